@@ -1,0 +1,1 @@
+"""Findings about a release, and the report that shows them."""

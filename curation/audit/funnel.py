@@ -1,0 +1,20 @@
+"""Where every row and file of each source ended."""
+
+import polars as pl
+
+from curation import tables
+
+
+def exits(ledger: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:
+    """One ledger row for each entry that is in no task: that of the task in which it got furthest."""
+    order = pl.col("stage").replace_strict({stage: index for index, stage in enumerate(tables.STAGES)})
+    return ledger.join(items, on=tables.CLIP, how="anti").sort(order, "task").unique(tables.CLIP, keep="last")
+
+
+def source_counts(entries: pl.DataFrame, items: pl.DataFrame, left_out: pl.DataFrame) -> dict[str, dict[str, int]]:
+    """Each count comes from a table of its own, so that their adding up is a real check."""
+    parts = {"ingested": entries, "released": items.unique(tables.CLIP), "left_out": left_out}
+    return {
+        source: {name: part.filter(source=source).height for name, part in parts.items()}
+        for source in sorted(set(entries["source"]))
+    }

@@ -1,0 +1,46 @@
+"""The `mme-emotion` command. Each command imports what it needs when it runs, so that `--help` is instant."""
+
+import errno
+from typing import Any
+
+import click
+
+from curation.cli import curating, evaluating
+from curation.engine.quiet import quiet_libraries
+from curation.errors import ClipError, InputError, MachineError
+from curation.version import __version__
+
+_EVAL_EXTRA = {"altair", "decord", "ffmpeg", "pebble", "soundfile", "vl_convert"}
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        """Turn what a user can mend into one message with no traceback."""
+        quiet_libraries()
+        try:
+            return super().invoke(ctx)
+        except (InputError, MachineError, ClipError) as error:
+            raise click.ClickException(str(error)) from error
+        except ModuleNotFoundError as error:
+            curating_now = ctx.invoked_subcommand in ("stage", "doctor")
+            extra = "eval" if error.name in _EVAL_EXTRA and not curating_now else "build"
+            raise click.ClickException(
+                f"This command needs the `{extra}` extra ({error.name} is not installed). "
+                f"In a clone of mme-emotion, run: pip install '.[{extra}]'"
+            ) from error
+        except MemoryError as error:
+            raise click.ClickException("Out of memory. Lower `workers` in params.yaml and run again.") from error
+        except OSError as error:
+            if error.errno in (None, errno.EPIPE):
+                raise
+            where = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(f"{where}{error.strerror}. Mend that and run again.") from error
+
+
+@click.group(cls=_Commands, commands=[*curating.COMMANDS, *evaluating.COMMANDS])
+@click.version_option(__version__, prog_name="mme-emotion")
+def main() -> None:
+    """Build an emotion benchmark from your corpora, and score answers to it.
+
+    To build, run `dvc repro` in a workspace. `mme-emotion init DIR` makes one.
+    """

@@ -1,0 +1,64 @@
+"""The curator's commands. All but `init` run in a workspace."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from curation.workspace.layout import Workspace
+
+_STAGES = "stamp ingest gather agree segment transcribe cues filter split release check audit publish".split()
+
+
+def _workspace() -> "Workspace":
+    from curation.workspace.layout import Workspace
+
+    return Workspace.around(Path())
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+def init(folder: Path) -> None:
+    """Make a workspace that builds the sample corpus at once."""
+    from curation.workspace.scaffold import make_workspace
+
+    make_workspace(folder)
+    click.echo(f"Made a workspace in {folder}. Run `dvc repro` there, then name your own corpora in params.yaml.")
+
+
+@click.command()
+def doctor() -> None:
+    """Check programs, models, sources and settings before a long run."""
+    from curation.stages.doctor import examine
+
+    faults = 0
+    for subject, healthy, remark in examine(_workspace()):
+        click.echo(f"{'ok  ' if healthy else 'FAIL'}  {subject}: {remark}")
+        faults += not healthy
+    if faults:
+        raise click.ClickException(f"{faults} check(s) failed. Mend them before `dvc repro`.")
+
+
+@click.command()
+@click.argument("clip")
+def explain(clip: str) -> None:
+    """Tell one clip's story: its votes, its cues, and why it is in or out.
+
+    CLIP is a clip's id, SOURCE/ID, its file's name, or the id of one of its items.
+    """
+    from curation.audit.story import tell_story
+
+    click.echo(tell_story(_workspace(), clip))
+
+
+@click.command(hidden=True)
+@click.argument("name", type=click.Choice(_STAGES))
+@click.argument("arguments", nargs=-1)
+def stage(name: str, arguments: tuple[str, ...]) -> None:
+    """Run one stage of dvc.yaml."""
+    import_module(f"curation.stages.{name}").run(_workspace(), *arguments)
+
+
+COMMANDS = [init, doctor, explain, stage]

@@ -1,0 +1,137 @@
+"""What a reader found in one source, with every row and every media file accounted for."""
+
+import json
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from curation import tables
+from curation.corpora.folder import File, Folder
+from curation.digests import digest, file_digest
+from curation.engine.cache import Cache
+from curation.engine.progress import bar
+from curation.errors import InputError, suggest
+from curation.tables import Row, Table
+from curation.workspace.sources import Source
+from curation.workspace.user_files import column_name
+
+_SPLIT_NAMES = {"train": "train", "training": "train", "test": "test", "testing": "test"} | dict.fromkeys(
+    ["validation", "valid", "val", "dev"], "validation"
+)
+
+
+def official_split(name: str | None, place: str) -> str | None:
+    if name is not None and name.lower() not in _SPLIT_NAMES:
+        raise InputError(f"{place}: '{name}' is not a split. {suggest(name.lower(), tables.SPLITS)}")
+    return name and _SPLIT_NAMES[name.lower()]
+
+
+class Corpus:
+    def __init__(self, name: str, source: Source, folder: Folder, multi_label: Collection[str] = ()) -> None:
+        self.name = name
+        self.source = source
+        self.folder = folder
+        self.multi_label = multi_label  # the questions whose answers are sets
+        self.spans: dict[str, Row] = {}
+        self._recordings: dict[str, Row] = {}
+        self._labels: list[Row] = []
+        self._votes: list[pl.DataFrame] = []
+        self._problems: list[Row] = []
+        self._passed_over: dict[File, str] = {}
+
+    def add_clip(self, clip_id: str, files: Sequence[File] = (), missing: str | None = None, **fields: Any) -> None:
+        """An annotated row. `files` are copies of its media, best first; `fields` are columns of the spans table."""
+        if clip_id in self.spans:
+            raise InputError(f"{self.folder.root}: the clip '{clip_id}' is listed twice. Remove one of its rows.")
+        recording = self.add_recording(files) if files else None
+        if recording is None and files:
+            self.leave_out(clip_id, "git_lfs_pointer", f"{files[0]} is a Git LFS pointer; run `git lfs pull`")
+        elif recording is None:
+            self.leave_out(clip_id, "no_media", missing or "no file for this row")
+        language = fields.pop("language", None) or self.source.language
+        self.spans[clip_id] = {"clip_id": clip_id, "recording": recording, "language": language, **fields}
+
+    def add_recording(self, files: Sequence[File], uncut_name: str | None = None) -> str | None:
+        """Take the best real copy among `files`. With `uncut_name`, it is footage for `segment` to cut."""
+        usable = next((file for file in files if not self.folder.is_lfs_pointer(file)), None)
+        if usable is None:
+            return None
+        name = uncut_name or str(usable)
+        self._recordings[name] = {"recording": name, "path": str(usable), "uncut": uncut_name is not None}
+        self._passed_over.update({file: str(usable) for file in files if file != usable})
+        return name
+
+    def add_label(
+        self,
+        clip_id: str,
+        question: str,
+        answer: str | Sequence[str],
+        origin: str = "perceived",
+        extra: Mapping[str, Any] | None = None,
+        **fields: Any,
+    ) -> None:
+        """The corpus's own final answer to a question."""
+        self._labels.append(
+            {
+                "clip_id": clip_id,
+                "question": column_name(question),
+                "answer": [answer] if isinstance(answer, str) else list(answer),
+                "origin": origin,
+                "extra": json.dumps(extra, ensure_ascii=False) if extra else None,
+                **fields,
+            }
+        )
+
+    def add_votes(self, votes: pl.DataFrame) -> None:
+        """Rows of the votes table. By default each is one vote by this source's raters, on any modality."""
+        self._votes.append(
+            tables.VOTES.conform(votes)
+            .with_columns(
+                pl.col("modality").fill_null("any"),
+                pl.col("rater_kind").fill_null(self.source.raters),
+                pl.col("count").fill_null(1),
+            )
+            .filter(pl.col("count") > 0)
+        )
+
+    def leave_out(self, clip_id: str, reason: str, detail: str) -> None:
+        self._problems.append({"clip_id": clip_id, "stage": "ingest", "reason": reason, "detail": detail})
+
+    def finish(self, cache: Cache) -> list[tuple[Table, pl.DataFrame]]:
+        hashes = self._hashes(cache)
+        recordings = [{**row, "sha256": hashes[row["path"]]} for row in self._recordings.values()]
+        unused = [self._unused(file) for file in self.folder.media if str(file) not in hashes]
+        frames = [
+            (tables.RECORDINGS, tables.RECORDINGS.of(recordings)),
+            (tables.SPANS, tables.SPANS.of(self.spans.values())),
+            (tables.VOTES, pl.concat([tables.VOTES.of(), *self._votes])),
+            (tables.LABELS, tables.LABELS.of(self._labels)),
+            (tables.INGEST_PROBLEMS, tables.INGEST_PROBLEMS.of(self._problems + unused)),
+        ]
+        return [(table, frame.with_columns(source=pl.lit(self.name))) for table, frame in frames]
+
+    def _unused(self, file: File) -> Row:
+        if self.folder.is_lfs_pointer(file):
+            reason, detail = "git_lfs_pointer", "a Git LFS pointer; run `git lfs pull`"
+        elif file in self._passed_over:
+            reason, detail = "other_copy", f"{self._passed_over[file]} is used instead"
+        else:
+            reason, detail = "no_row", "no annotation names this file"
+        entry = f"{file} (file)" if str(file) in self.spans else str(file)
+        return {"clip_id": entry, "stage": "ingest", "reason": reason, "detail": detail}
+
+    def _hashes(self, cache: Cache) -> dict[str, str]:
+        """Each used file's SHA-256. A file is read again only if its size or times have changed."""
+        key = digest(str(self.folder.root.resolve()))
+        known, current = cache.get("hashes", key) or {}, {}
+        paths = sorted({row["path"] for row in self._recordings.values()})
+        with bar(f"ingest {self.name}", len(paths), "file") as progress:
+            for path in paths:
+                status = (self.folder.root / path).stat()
+                state = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+                unchanged = path in known and known[path][1:] == state
+                current[path] = known[path] if unchanged else [file_digest(self.folder.root / path), *state]
+                progress.update()
+        cache.put("hashes", key, current)
+        return {path: entry[0] for path, entry in current.items()}

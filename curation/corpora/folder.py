@@ -1,0 +1,87 @@
+"""A source's files, found by walking its folder, because the folders that wrap a download vary."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from fnmatch import fnmatchcase
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+
+from curation.errors import InputError, some
+from curation.workspace.user_files import TABLE_SUFFIXES
+
+VIDEO_SUFFIXES = ".mp4 .m4v .mov .mkv .webm .avi .flv .wmv .mpg .mpeg .ts .mts .m2ts .3gp .ogv .mxf .vob .dv".split()
+AUDIO_SUFFIXES = ".wav .flac .aiff .aif .sph .au .caf .m4a .ogg .opus .oga .aac .wma .amr .mp3".split()
+MEDIA_SUFFIXES = VIDEO_SUFFIXES + AUDIO_SUFFIXES  # in order of preference
+File = PurePosixPath  # relative to the source's folder
+
+
+class Folder:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    @cached_property
+    def files(self) -> list[File]:
+        """Every file, in order, without the hidden ones that archives and editors leave behind."""
+        found: list[File] = []
+        visited = set()
+        for parent, folders, names in os.walk(self.root, followlinks=True, onerror=_refuse):
+            if (real := os.path.realpath(parent)) in visited:  # a link that leads back up
+                folders.clear()
+                continue
+            visited.add(real)
+            folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "__MACOSX")
+            inside = File(Path(parent).relative_to(self.root))
+            found += [inside / n for n in names if not n.startswith((".", "~$")) and Path(parent, n).is_file()]
+        for file in found:
+            if any("\ud800" <= letter <= "\udfff" for letter in str(file)):
+                raise InputError(f"{self.root}: the name {str(file)!a} is not valid UTF-8. Rename that file.")
+        return sorted(found)
+
+    @cached_property
+    def media(self) -> list[File]:
+        return [file for file in self.files if file.suffix.lower() in MEDIA_SUFFIXES]
+
+    def media_by(self, key: Callable[[File], str | None]) -> dict[str, list[File]]:
+        """Media files grouped by `key`, each group best first: video, then lossless sound, then the rest."""
+        groups = defaultdict(list)
+        for file in best_first(self.media):
+            if name := key(file):
+                groups[name].append(file)
+        return groups
+
+    def matching(self, pattern: str) -> list[Path]:
+        """Files at any depth whose path ends in `pattern`, whatever its letter case. Shallowest first."""
+        ending = f"*/{pattern.lower()}"
+        matches = [file for file in self.files if fnmatchcase(f"/{file}".lower(), ending)]
+        return [self.root / file for file in sorted(matches, key=lambda file: len(file.parts))]
+
+    def find(self, pattern: str) -> Path | None:
+        return next(iter(self.matching(pattern)), None)
+
+    def find_table(self, stem: str) -> Path | None:
+        """The table of that name in any format."""
+        found = [path for suffix in TABLE_SUFFIXES for path in self.matching(stem + suffix)]
+        nearest = [path for path in found if len(path.parts) == min(len(other.parts) for other in found)]
+        if len(nearest) > 1:
+            raise InputError(f"{some(map(str, nearest))} could each be the table '{stem}'. Keep just one of them.")
+        return next(iter(nearest), None)
+
+    def mismatch(self, looked_for: str) -> InputError:
+        top = sorted({file.parts[0] + "/" * (len(file.parts) > 1) for file in self.files})
+        return InputError(
+            f"{self.root}: looked for {looked_for}, but found {some(top, 8) or 'an empty folder'}. "
+            "Point `sources` in params.yaml at the unpacked corpus."
+        )
+
+    def is_lfs_pointer(self, file: File) -> bool:
+        path = self.root / file
+        return path.stat().st_size < 1024 and path.read_bytes().startswith(b"version https://git-lfs")
+
+
+def best_first(files: Iterable[File]) -> list[File]:
+    return sorted(files, key=lambda file: (MEDIA_SUFFIXES.index(file.suffix.lower()), len(file.parts), file))
+
+
+def _refuse(error: OSError) -> None:
+    raise error

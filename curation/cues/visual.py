@@ -1,0 +1,74 @@
+"""Measure a clip's picture in one pass over its frames."""
+
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from curation.cues.face_actions import describe_faces
+from curation.cues.faces import Face, find_faces
+from curation.cues.measured import Measured
+from curation.media.frames import read_frames
+from curation.tables import FACE_MEASURES
+
+_THUMBNAIL = (64, 36)
+
+
+def measure_video(video: Path, face_model: Path | None, frames_per_second: float) -> dict[str, Any]:
+    times, changes, light, contrast, sharpness, still = [], [], [], [], [], []
+    sightings: list[tuple[float, list[Face]]] = []
+    previous = None
+    for time, frame in read_frames(video):
+        small = cv2.resize(frame, _THUMBNAIL, interpolation=cv2.INTER_AREA).astype(np.float32) / 255
+        difference = np.abs(small - (small if previous is None else previous))
+        previous = small
+        grey = cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)
+        times.append(time)
+        changes.append(difference.mean())
+        still.append(difference.max() < 0.01)
+        light.append(grey.mean())
+        contrast.append(grey.std())
+        if time >= len(sharpness) / frames_per_second - 1e-3:
+            sharpness.append(_sharpness(frame))
+            if face_model:
+                sightings.append((time, find_faces(face_model, frame)))
+
+    found = Measured()
+    change = np.array(changes)
+    cuts = shot_changes(change)
+    steady = np.delete(change, [0, *cuts])
+    found.record(
+        "a single frame",
+        shot_changes=len(cuts),
+        motion=steady.mean() * (len(times) - 1) / times[-1] if len(steady) else None,
+        brightness=np.mean(light),
+        contrast=np.mean(contrast),
+        sharpness=np.median(sharpness),
+        frozen_share=np.mean(still),
+        black_share=np.mean((np.array(light) < 0.03) & (np.array(contrast) < 0.015)),
+    )
+    for index in cuts:
+        found.event("shot_change", times[index], times[index])
+    if face_model:
+        describe_faces(found, sightings, [times[index] for index in cuts], 1 / frames_per_second, times[-1])
+    else:
+        found.skip(FACE_MEASURES, "faces are turned off")
+    return found.result()
+
+
+def shot_changes(change: Any) -> list[int]:
+    """Frames that differ much from the one before, and far more than their neighbours do."""
+    return [
+        int(index)
+        for index in np.flatnonzero(change > 0.06)
+        if change[index] > 3 * np.median(np.delete(change[max(0, index - 3) : index + 4], min(index, 3)))
+    ]
+
+
+def _sharpness(frame: Any) -> float:
+    """Variance of the Laplacian, at one height so that clips of different sizes compare."""
+    height, width = frame.shape[:2]
+    grey = cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY)
+    scaled = cv2.resize(grey, (max(1, round(width * 360 / height)), 360), interpolation=cv2.INTER_AREA)
+    return float(cv2.Laplacian(scaled, cv2.CV_32F).var())

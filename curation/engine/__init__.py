@@ -1,0 +1,1 @@
+"""The per-clip cache, and the workers that fill it."""

@@ -1,0 +1,17 @@
+"""Settings that libraries read from the environment as they load."""
+
+import logging
+import os
+import warnings
+
+NO_TELEMETRY = {"PYANNOTE_METRICS_ENABLED": "false", "HF_HUB_DISABLE_TELEMETRY": "1", "DVC_NO_ANALYTICS": "1"}
+NO_CHATTER = {"TRANSFORMERS_VERBOSITY": "error", "DATASETS_VERBOSITY": "error", "TOKENIZERS_PARALLELISM": "false"}
+
+
+def quiet_libraries() -> None:
+    """Keep libraries from reporting to their makers, and their warnings off the screen."""
+    os.environ.update(NO_TELEMETRY)
+    for name, value in NO_CHATTER.items():
+        os.environ.setdefault(name, value)
+    warnings.simplefilter("ignore")
+    logging.disable(logging.WARNING)

@@ -1,0 +1,38 @@
+"""The three ways in which work can fail, told apart by who can mend them."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(Exception):
+    """A mistake in a file, setting or argument. The message names the place and the remedy."""
+
+
+class MachineError(Exception):
+    """Memory, disk, network or a missing program or model. It stops the run and says nothing about any clip."""
+
+
+class ClipError(Exception):
+    """One clip cannot be used. It goes to the ledger and the run goes on."""
+
+    def __init__(self, reason: str, detail: str) -> None:
+        super().__init__(reason, detail)
+        self.reason = reason
+        self.detail = detail
+
+    def __str__(self) -> str:
+        return f"{self.reason}: {self.detail}"
+
+
+def suggest(wrong: str, valid: Iterable[str]) -> str:
+    """A sentence that names the nearest valid word, or some valid words when none is near."""
+    options = sorted(valid)
+    if nearest := get_close_matches(wrong, options, n=1):
+        return f"Did you mean '{nearest[0]}'?"
+    return f"Choose from: {some(options, 15)}." if options else "There are none."
+
+
+def some(names: Iterable[str], most: int = 5) -> str:
+    """The first few of many names, for a message."""
+    listed = list(names)
+    return ", ".join(listed[:most]) + (f" and {len(listed) - most:,} more" if len(listed) > most else "")

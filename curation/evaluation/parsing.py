@@ -1,0 +1,119 @@
+"""Read the answer out of a model's raw text. What is ambiguous is unreadable, never guessed."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import json_repair
+
+from curation.evaluation.mentions import asserted, mentions, plain, whole_label
+
+LONGEST = 50_000  # characters; past this, a response's end is what counts
+_ANSWER_NAMES = "answers?|predictions?|conclusion|result|verdict"
+_TOPIC_NAMES = "labels?|emo|emotions?|sentiment|intent|intention|category|class"
+_CONCLUDES = re.compile(
+    r"\b(?:therefore|thus|hence|overall|in (?:conclusion|summary|short)|to (?:conclude|summari[sz]e)|ultimately|"
+    r"taken together|all in all|most likely|best (?:fit|label|match|describ)\w*|i (?:would |'d |will )?"
+    r"(?:choose|pick|select|say|conclude|go with))\b|^\W*so\b"
+)
+
+
+def without_reasoning(response: str) -> str:
+    """What follows a thinking block. A block that never closes was cut off before its answer."""
+    after = re.split(r"(?i)</(?:think|thinking|reasoning)>", response)[-1]
+    return re.split(r"(?i)<(?:think|thinking|reasoning)>", after)[0][-LONGEST:].strip()
+
+
+def read_labels(response: str, choices: Sequence[str], several: bool = False) -> list[str] | None:
+    """The label, or with `several` the labels, that `response` gives. None where it is unreadable."""
+    text = without_reasoning(response)
+    if label := whole_label(text, choices):
+        return [label]
+    # A model that marks its answer is held to it, even where the marked text is no label.
+    for marked in (*_marked(text, _ANSWER_NAMES), *_marked(text, _TOPIC_NAMES)):
+        if marked:
+            return _settle(marked, choices, several)
+    sentences = [part for part in re.split(r"(?<=[.!?。])\s+|\n+", text) if part.strip()]
+    naming = [sentence for sentence in sentences if mentions(plain(sentence), choices)]
+    if several and naming and all(whole_label(re.sub(r"^\s*(?:[-•]|\d+[.)])", "", s), choices) for s in naming):
+        naming = [text]  # a list, one label to a line
+    concluding = [
+        s for s in naming[-1:] if _CONCLUDES.search(plain(s)) or re.search(r"\b(?:answer|label) is\b", plain(s))
+    ]
+    alone = [
+        s
+        for s in (*sentences[:1], *sentences[-1:])
+        if whole_label(re.split(r"[,:—–]|\s-\s", s)[0], choices) and not several
+    ]
+    bold = ", ".join(re.findall(r"\*\*([^*\n:]{1,60})\*\*(?!:)", text))
+    if concluding:
+        return _settle(concluding[0], choices, several)
+    everything = _settle(text, choices, several) if not several or len(naming) == 1 else None
+    return everything or _standing_alone(alone, choices) or _emphasised(bold, text, choices, several)
+
+
+def _settle(text: str, choices: Sequence[str], several: bool) -> list[str] | None:
+    labels = asserted(text, choices, several)
+    if len(labels) != 1 and not several:
+        # "Angry. She never sounds sad, though the words are neutral." answers first and explains after.
+        opening = re.split(r"[.\n(]|,? (?:because|since|as) ", text.strip(), maxsplit=1)
+        if (
+            len(opening) > 1
+            and (label := whole_label(opening[0], choices))
+            and not _has_second_thoughts(opening[1], choices)
+        ):
+            return [label]
+    return labels if len(labels) == 1 or (labels and several) else None
+
+
+def _has_second_thoughts(rest: str, choices: Sequence[str]) -> bool:
+    bare = any(whole_label(part, choices) for part in re.split(r"[.\n]", rest))
+    return bare or bool(
+        re.match(r"\W*(?:or|maybe|perhaps|possibly)\b", plain(rest)) or re.search(r"\b(?:actually|wait)\b", plain(rest))
+    )
+
+
+def _standing_alone(sentences: list[str], choices: Sequence[str]) -> list[str] | None:
+    """A first or last sentence that is a label and no more, or "Yes, ..." where the choices are true and false."""
+    labels = set()
+    for sentence in sentences:
+        opening = re.match(r"\W*(yes|no),", sentence.lower())
+        labels.add(whole_label(opening[1] if opening else sentence, choices))
+    found = [label for label in labels if label]
+    return found if len(found) == 1 else None
+
+
+def _emphasised(bold: str, text: str, choices: Sequence[str], several: bool) -> list[str] | None:
+    standing = asserted(text, choices, several)
+    labels = [label for label in asserted(bold, choices, True) if label in standing]
+    return labels if len(labels) == 1 or (labels and several) else None
+
+
+def _marked(text: str, names: str) -> Iterator[str | None]:
+    """What the text marks with one of `names`: as a tag, a JSON key or a heading. The last marking counts."""
+    tagged = re.findall(rf"(?is)<((?:final_?)?(?:{names}))>(.{{0,2000}}?)(?:</\1>|$)", text)
+    yield tagged[-1][1] if tagged else None
+    if names == _ANSWER_NAMES:
+        yield next(reversed(re.findall(r"\\boxed\{(?:\\text\w*\{)?([^{}]*)", text)), None)
+    key = rf"(?:(?:final|predicted|overall|primary|dominant|main|the|my)[ _])*(?:{names})(?:[ _](?:labels?|answer))?"
+    yield _json_value(text, key)
+    headed = re.findall(
+        rf"(?im)(?:^|[.!?,;>])[^\w\n]{{0,8}}(?:step \d+\W{{1,4}}|\d+\W{{1,4}})?{key}[ *_]*(?:is[ *]*)?[:：=][ *_]*\s*"
+        r"((?:^\s*[-*•] .*\n?)+|.*)",
+        text,
+    )
+    yield headed[-1] if headed else None
+
+
+def _json_value(text: str, key: str) -> str | None:
+    for block in reversed(re.findall(r"\{[^{}]{1,5000}(?:\}|$)", text)):
+        parsed: Any = json_repair.loads(block)
+        values = (
+            [value for name, value in parsed.items() if re.fullmatch(key, name.lower())]
+            if isinstance(parsed, dict)
+            else []
+        )
+        if values:
+            flat = [part for value in values for part in (value if isinstance(value, list) else [value])]
+            return ", ".join(map(str, flat)) or "none"
+    return None

@@ -1,0 +1,1 @@
+"""Probe, cut and decode: the only code that knows ffmpeg and decord."""

@@ -1,0 +1,101 @@
+"""From a clip's recipe to its files. They live in the cache, and are cut again when they are gone."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from curation.digests import digest
+from curation.engine.cache import Cache
+from curation.engine.workers import Job, Result, Step, run_step
+from curation.errors import ClipError, InputError
+from curation.media.cut import cut
+from curation.workspace.manifest import Variant
+from curation.workspace.settings import SegmentSettings
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Recipe:
+    source: str
+    path: str  # within the source
+    sha256: str
+    start: float | None
+    end: float | None
+    variant: Variant | None = None
+
+    @classmethod
+    def of(cls, row: Mapping[str, Any]) -> "Recipe":
+        variant = Variant.model_validate_json(row["variant"]) if row.get("variant") else None
+        return cls(row["source"], row["path"], row["sha256"], row["start"], row["end"], variant)
+
+    @property
+    def content(self) -> list[object]:
+        """What the clip holds, wherever its file lies and whatever it is called."""
+        return [self.sha256, self.start, self.end, self.variant and self.variant.model_dump(exclude_defaults=True)]
+
+
+@dataclass(frozen=True)
+class ClipFiles:
+    video: Path | None
+    audio: Path | None
+
+
+@dataclass(frozen=True)
+class ClipStore:
+    cache: Cache
+    folders: Mapping[str, Path]  # of each source
+    settings: SegmentSettings
+
+    @property
+    def identity(self) -> dict[str, object]:
+        return {"version": VERSION, "max_height": self.settings.max_height}
+
+    def key(self, recipe: Recipe) -> str:
+        return digest(self.identity, recipe.content)
+
+    def files(self, recipe: Recipe) -> ClipFiles:
+        """The clip's files, cut again if they are missing or not the size that was written."""
+        if not self._intact(recipe):
+            self.make(recipe)
+        sizes = self.cache.get("clips", self.key(recipe))
+        video, audio = (self._path(recipe, suffix) if suffix in sizes else None for suffix in (".mp4", ".wav"))
+        return ClipFiles(video, audio)
+
+    def video(self, recipe: Recipe) -> Path:
+        self.files(recipe)
+        return self._path(recipe, ".mp4")
+
+    def sound(self, recipe: Recipe) -> Path:
+        self.files(recipe)
+        return self._path(recipe, ".wav")
+
+    def make(self, recipe: Recipe) -> Result:
+        original = self.folders[recipe.source] / recipe.path
+        if not original.is_file():
+            raise InputError(f"{original} has gone since it was ingested. Run `dvc repro` again.")
+        mp4, wav = self._path(recipe, ".mp4"), self._path(recipe, ".wav")
+        seed = int(digest(recipe.content)[:8], 16)
+        made = cut(original, (recipe.start, recipe.end), mp4, wav, self.settings, recipe.variant, seed)
+        written = [path for path, wanted in ((mp4, made.has_video), (wav, made.has_audio)) if wanted]
+        self.cache.put("clips", self.key(recipe), {path.suffix: path.stat().st_size for path in written})
+        return asdict(made)
+
+    def make_all(self, recipes: list[Recipe], workers: int) -> list[Result | ClipError]:
+        """What each clip turned out to hold. Only clips that the cache does not know are cut."""
+        step = Step("segment", {**self.identity, "max_seconds": self.settings.max_seconds}, self.make)
+        timeout = 120 + 10 * self.settings.max_seconds
+        return run_step(step, [Job(r.path, r.content, (r,), timeout) for r in recipes], self.cache, workers)
+
+    def restore(self, recipes: list[Recipe], workers: int) -> None:
+        """Cut, side by side, the clips whose files are not in the cache. `files` would cut them one by one."""
+        self.make_all([recipe for recipe in recipes if not self._intact(recipe)], workers)
+
+    def _path(self, recipe: Recipe, suffix: str) -> Path:
+        return self.cache.path("clips", self.key(recipe), suffix)
+
+    def _intact(self, recipe: Recipe) -> bool:
+        sizes = self.cache.get("clips", self.key(recipe)) or {}
+        paths = {self._path(recipe, suffix): size for suffix, size in sizes.items()}
+        return bool(paths) and all(path.is_file() and path.stat().st_size == size for path, size in paths.items())

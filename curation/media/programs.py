@@ -1,0 +1,63 @@
+"""Run ffmpeg and ffprobe, and tell a bad file from a failing machine."""
+
+import re
+import subprocess
+from pathlib import Path
+from typing import Any
+
+import ffmpeg
+
+from curation.errors import ClipError, MachineError
+
+INSTALL_HINT = "Install ffmpeg (Debian: `apt-get install ffmpeg`; macOS: `brew install ffmpeg`), or run `make setup`."
+_MACHINE_FAULTS = re.compile(
+    "No space left|Disk quota|File too large|Cannot allocate memory|Permission denied|Input/output error|"
+    "Read-only file system|Too many open files|Resource temporarily unavailable|Unknown encoder|Unrecognized option|"
+    "error while loading shared"
+)
+
+
+def address(path: Path) -> str:
+    """A file's name as ffmpeg must get it, so that a leading dash or a colon is just a character."""
+    return f"file:{path.absolute()}"
+
+
+def open_input(path: Path, **options: Any) -> Any:
+    # A playlist under a video's name must not make ffmpeg go to the network.
+    return ffmpeg.input(address(path), protocol_whitelist="file", threads=1, **options)
+
+
+def run_ffmpeg(graph: Any, feed: bytes | None = None) -> bytes:
+    """Run an ffmpeg-python graph, stopping at the first damaged packet or frame."""
+    program = ["ffmpeg", "-nostdin", "-v", "error", "-xerror", "-filter_complex_threads", "1"]
+    return run(ffmpeg.compile(graph, cmd=program, overwrite_output=True), "damaged_media", feed)
+
+
+def run(command: list[str], reason: str, feed: bytes | None = None) -> bytes:
+    try:
+        done = subprocess.run(command, input=feed or b"", capture_output=True)
+    except FileNotFoundError as error:
+        raise MachineError(f"{command[0]} was not found. {INSTALL_HINT}") from error
+    complaint = done.stderr.decode(errors="replace")
+    # Verdicts are cached and shared, so they hold no path and no memory address.
+    for argument in command:
+        if argument.startswith("file:"):
+            complaint = complaint.replace(f"{argument}: ", "").replace(argument, "the file")
+    if fault := _MACHINE_FAULTS.search(complaint):
+        files = " or ".join(argument.removeprefix("file:") for argument in command if argument.startswith("file:"))
+        raise MachineError(f"{command[0]} failed on {files}: {fault[0]}. Mend that and run again.")
+    if done.returncode in (-2, -9, -15, -25, 255):  # interrupted, killed, or over a file size limit
+        raise MachineError(f"{command[0]} was stopped from outside (exit status {done.returncode}). Run again.")
+    if done.returncode:
+        lines = re.sub(r"\[[^\]]* @ 0x[0-9a-f]+\] ?", "", complaint).strip().splitlines()
+        raise ClipError(reason, lines[0] if lines else f"{command[0]} ended with status {done.returncode}")
+    return done.stdout
+
+
+def ffmpeg_version() -> str:
+    return run(["ffmpeg", "-version"], "no_version").decode().split()[2]
+
+
+def missing_encoders() -> list[str]:
+    listed = run(["ffmpeg", "-hide_banner", "-encoders"], "no_encoders").decode().split()
+    return [name for name in ("libx264", "aac") if name not in listed]

@@ -1,0 +1,1 @@
+"""Write, read and publish the folder that `load_dataset` opens."""

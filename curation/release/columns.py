@@ -1,0 +1,46 @@
+"""A release's columns, each with the least that a source must share for it to be published."""
+
+from typing import Any
+
+import polars as pl
+
+from curation import tables
+from curation.workspace.sources import Sharing
+
+_BY_SHARING: dict[Sharing, str] = {
+    "ids": "id task source corpus clip_id group speaker language start end duration variant choices label_origin",
+    "annotations": "prompt context answer votes raters agreement difficulty transcript transcript_origin "
+    "sex age race ethnicity extra digest",
+    "media": "video audio media_sha256 transcript_match words word_times turns audio_cues visual_cues "
+    "audio_measures visual_measures unmeasured warnings",
+}
+SHARING = {name: level for level, names in _BY_SHARING.items() for name in names.split()}
+MEDIA = ["video", "audio"]
+
+_FIRST = "id task video audio prompt choices answer context source clip_id group duration".split()
+_TYPES = {
+    **tables.CLIPS.columns,
+    **tables.TRANSCRIPTS.columns,
+    **tables.CUES.columns,
+    **tables.VERDICTS.columns,
+    **tables.ITEMS.columns,
+    "media_sha256": pl.String,
+    "digest": pl.String,
+}
+NAMES = list(dict.fromkeys([*_FIRST, *SHARING]))
+SCHEMA = {name: _TYPES[name] for name in NAMES if name not in MEDIA}
+
+
+def features() -> Any:
+    """One declared schema for every shard: a column that is all null in one must still match the next."""
+    import datasets
+
+    def feature(kind: Any) -> Any:
+        if isinstance(kind, pl.List):
+            return datasets.List(feature(kind.inner))
+        if isinstance(kind, pl.Struct):
+            return {field.name: feature(field.dtype) for field in kind.fields}
+        return datasets.Value(str(kind).lower().replace("boolean", "bool"))
+
+    media = {name: datasets.Video() if name.endswith("video") else datasets.Audio() for name in MEDIA}
+    return datasets.Features({name: media[name] if name in media else feature(SCHEMA[name]) for name in NAMES})

@@ -1,0 +1,55 @@
+"""Write a release beside the old one, and swap it in when it is whole."""
+
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from curation.digests import file_digest
+from curation.errors import InputError
+from curation.files import write_json, write_text
+from curation.release.card import render_card
+from curation.release.info import FILE, ReleaseInfo
+from curation.release.reading import Release
+from curation.release.shards import write_shards
+from curation.tables import Row
+
+
+def write_release(folder: Path, info: ReleaseInfo, rows_of: Callable[[str, str], Iterable[Row]]) -> Release:
+    """`rows_of` gives the rows of a task's split. The lists of shards in `info` are filled in here."""
+    info = info.model_copy(deep=True, update={"files": {}})
+    folder.mkdir(parents=True, exist_ok=True)
+    for task, about in info.tasks.items():
+        for split, part in about.splits.items():
+            part.shards = write_shards(folder, task, split, rows_of(task, split))
+            info.files.update({shard: file_digest(folder / shard) for shard in part.shards})
+    release = Release(folder, info)
+    write_text(folder / "README.md", render_card(release))
+    write_json(folder / FILE, info.model_dump(mode="json"))
+    return release
+
+
+def require_replaceable(folder: Path) -> None:
+    if folder.exists() and not (folder / FILE).is_file() and (folder.is_file() or any(folder.iterdir())):
+        raise InputError(
+            f"{folder} exists and is not a release, so it is not replaced. Move it, or rename the benchmark."
+        )
+
+
+@contextmanager
+def swapping_in(folder: Path) -> Iterator[Path]:
+    """A new folder that takes the place of `folder` if the block succeeds. Until then the old one stays whole."""
+    require_replaceable(folder)
+    new, old = (folder.with_name(f".{folder.name}.{age}") for age in ("new", "old"))
+    shutil.rmtree(new, ignore_errors=True)
+    if old.exists() and not folder.exists():  # a run was killed between the two renames
+        old.rename(folder)
+    try:
+        yield new
+        shutil.rmtree(old, ignore_errors=True)
+        if folder.exists():
+            folder.rename(old)
+        new.rename(folder)
+        shutil.rmtree(old, ignore_errors=True)
+    finally:
+        shutil.rmtree(new, ignore_errors=True)

@@ -1,0 +1,1 @@
+"""Which clips are fit for use: gates, duplicates and the curator's decisions."""

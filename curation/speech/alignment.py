@@ -1,0 +1,65 @@
+"""Time the words of a text against its sound."""
+
+import re
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from curation.engine.models import Model
+from curation.errors import InputError
+from curation.media.sound import SPEECH_RATE, Samples
+
+LONGEST = 60  # seconds; the aligner's memory grows with the square of a clip's length
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # kana and Chinese characters are timed one by one
+Word = dict[str, Any]
+
+
+def split_words(text: str) -> list[str]:
+    pieces = re.findall(rf"[{_UNSPACED}][^\w\s]*|[^\s{_UNSPACED}]+", text)
+    return [piece for piece in pieces if re.search(r"[^\W_]", piece)]
+
+
+@cache
+def _load(model: Model) -> tuple[Any, dict[str, Any]]:
+    import whisperx.alignment
+    from nltk.tokenize import PunktSentenceTokenizer
+
+    # WhisperX would download a sentence splitter, and sentences play no part here.
+    whisperx.alignment.nltk_load = lambda _: PunktSentenceTokenizer()
+    try:
+        # Words arrive already split by spaces, so WhisperX is told English whatever the language.
+        aligner, metadata = whisperx.alignment.load_align_model("en", "cpu", model_name=str(model.fetch()))
+    except ValueError as error:
+        raise InputError(f"params.yaml, speech.aligners: '{model.name}' is not a wav2vec2 CTC model.") from error
+    return aligner.eval(), metadata
+
+
+def align_words(model: Model, samples: Samples, words: list[str], offset: float) -> list[Word] | None:
+    """Each word with its start and end, or None where the text cannot be laid over the sound."""
+    import whisperx
+
+    seconds = len(samples) / SPEECH_RATE
+    if not 0.1 <= seconds <= LONGEST:
+        return None
+    # Punctuation would be aligned as if it were spoken, and stretch words into the pauses after them.
+    spoken = " ".join(re.sub(r"[^\w']|_", "", word.replace("’", "'")) for word in words)
+    level = (samples - samples.mean()) / (samples.std() + 1e-7)  # as wav2vec2 was trained
+    segment = {"text": spoken, "start": 0.0, "end": seconds}
+    timed = whisperx.align([segment], *_load(model), level, "cpu")["word_segments"]
+    if len(timed) != len(words) or any("start" not in entry for entry in timed):
+        return None
+    return [
+        _word(word, offset + entry["start"], offset + min(entry["end"], seconds))
+        for word, entry in zip(words, timed, strict=True)
+    ]
+
+
+def spread_words(words: list[str], start: float, end: float) -> list[Word]:
+    """Coarse times: the stretch of speech, shared out by the words' lengths."""
+    edges = start + (end - start) * np.cumsum([0, *map(len, words)]) / sum(map(len, words))
+    return [_word(word, edges[index], edges[index + 1]) for index, word in enumerate(words)]
+
+
+def _word(word: str, start: float, end: float) -> Word:
+    return {"word": word, "start": round(float(start), 3), "end": round(float(end), 3)}

@@ -1,0 +1,113 @@
+"""One clip's transcript: text, timed words and speaker turns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib.metadata import version
+
+import numpy as np
+from rapidfuzz.distance import Indel
+
+from curation.engine.models import Model
+from curation.engine.workers import Result
+from curation.media.sound import SPEECH_RATE, Samples
+from curation.speech import whisper
+from curation.speech.activity import STEP, overlap_seconds, speaker_activity, speaker_turns, split_at_lulls
+from curation.speech.alignment import Word, align_words, split_words, spread_words
+
+VERSION = 1
+LIBRARIES = ["whisperx", "faster-whisper", "ctranslate2", "pyannote.audio", "torch"]
+
+
+@dataclass(frozen=True)
+class Transcriber:
+    recogniser: Model
+    aligners: Mapping[str, Model]  # by language
+
+    @property
+    def identity(self) -> dict[str, object]:
+        return {
+            "version": VERSION,
+            "libraries": {name: version(name) for name in LIBRARIES},
+            "recogniser": self.recogniser.revision,
+            "aligners": {language: model.revision for language, model in self.aligners.items()},
+        }
+
+    @property
+    def revisions(self) -> dict[str, str]:
+        """For a release's record, so a folder goes by its last name alone."""
+        models = [self.recogniser, *self.aligners.values()]
+        return {model.folder.name if model.folder else model.name: model.revision for model in models}
+
+    def fetch_models(self) -> None:
+        whisper.prepare_whisper(self.recogniser)
+        for aligner in self.aligners.values():
+            aligner.fetch()
+
+    def transcribe(self, samples: Samples, given: str | None, language: str | None) -> Result:
+        """`given` is the corpus's own text. It is kept and timed, and compared with what the recogniser hears."""
+        seconds = len(samples) / SPEECH_RATE
+        activity = speaker_activity(samples)
+        speech = activity.max(axis=1)
+        turns = speaker_turns(activity, seconds)
+        spoken_language = language and language.lower().replace("_", "-").partition("-")[0]
+
+        pieces: list[tuple[float, float, str]] = []
+        for start, end in split_at_lulls(speech, 0, seconds, whisper.LONGEST - 2):
+            likelihood = float(speech[round(start / STEP) : round(end / STEP) + 1].max())
+            if heard := self._hear(_between(samples, start, end), likelihood, spoken_language):
+                pieces.append((start, end, heard.text))
+                spoken_language = spoken_language or heard.language
+        heard_text = " ".join(text for _, _, text in pieces)
+
+        words: list[Word] = []
+        coarse = False
+        aligner = self.aligners.get(spoken_language or "")
+        for start, end, text in [(0.0, seconds, given)] if given and pieces else pieces:
+            if untimed := split_words(text):
+                timed = align_words(aligner, _between(samples, start, end), untimed, start) if aligner else None
+                coarse = coarse or timed is None
+                words += timed or spread_words(untimed, *_speaking(turns, start, end))
+        return {
+            "transcript": given or heard_text or None,
+            "transcript_origin": "corpus" if given else "model" if heard_text else None,
+            "heard": heard_text or None,
+            "transcript_match": text_match(given, heard_text, spoken_language) if given else None,
+            "language": language or spoken_language,
+            "words": words,
+            "word_times": ("coarse" if coarse else "aligned") if words else None,
+            "turns": turns,
+            "overlap_seconds": overlap_seconds(turns),
+        }
+
+    def _hear(self, samples: Samples, speech_likelihood: float, language: str | None) -> whisper.Heard | None:
+        """Whisper invents words on noise; the detector misses quiet voices and takes music for speech. Ask both."""
+        if np.ptp(samples) < 1e-4:
+            return None
+        heard = whisper.recognise(self.recogniser, samples, language)
+        if speech_likelihood > 0.5:
+            convincing = heard.no_speech < 0.6 or heard.confidence > -1
+        else:
+            convincing = heard.no_speech < 0.5 and heard.confidence > -1
+        return heard if convincing and split_words(heard.text) else None
+
+
+def text_match(given: str, heard: str, language: str | None) -> float:
+    """The share of characters that two texts have in common and in order, once spelling is normalised."""
+    return round(Indel.normalized_similarity(*(normalise(t, language).replace(" ", "") for t in (given, heard))), 3)
+
+
+def normalise(text: str, language: str | None) -> str:
+    """Whisper's own normalisation, under which "eleven o'clock" and "11 o'clock" are the same."""
+    from transformers.models.whisper.english_normalizer import BasicTextNormalizer, EnglishTextNormalizer
+
+    normaliser = EnglishTextNormalizer({}) if language == "en" else BasicTextNormalizer()
+    return str(normaliser(text.replace("’", "'"))).strip()
+
+
+def _between(samples: Samples, start: float, end: float) -> Samples:
+    return samples[round(start * SPEECH_RATE) : round(end * SPEECH_RATE)]
+
+
+def _speaking(turns: list[Word], start: float, end: float) -> tuple[float, float]:
+    inside = [turn for turn in turns if turn["end"] > start and turn["start"] < end] or [{"start": start, "end": end}]
+    return max(start, min(turn["start"] for turn in inside)), min(end, max(turn["end"] for turn in inside))

@@ -1,0 +1,114 @@
+"""Recognise up to 30 seconds of speech with WhisperX's model."""
+
+import math
+import tempfile
+import zlib
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from filelock import FileLock
+from pebble import concurrent
+from platformdirs import user_cache_path
+
+from curation.engine.models import Model
+from curation.engine.progress import say
+from curation.engine.quiet import quiet_libraries
+from curation.errors import InputError
+from curation.media.sound import SPEECH_RATE, Samples
+
+LONGEST = 30  # seconds
+
+
+@dataclass(frozen=True)
+class Heard:
+    text: str
+    language: str
+    no_speech: float  # Whisper's own probability that nobody speaks
+    confidence: float  # mean log probability of a token
+
+
+def prepare_whisper(model: Model) -> Path:
+    """The model in CTranslate2 form. A Transformers checkpoint is converted once for all workspaces."""
+    converted = user_cache_path("mme-emotion") / "whisper" / model.revision
+    if converted.is_dir():
+        return converted
+    original = model.fetch()
+    if (original / "model.bin").is_file():
+        return original
+    converted.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(converted.with_suffix(".lock")), tempfile.TemporaryDirectory(dir=converted.parent) as scratch:
+        if not converted.is_dir():
+            say(f"Converting {model.name} for WhisperX; this happens once.")
+            _convert(model.name, original, Path(scratch, "model")).result()
+            Path(scratch, "model").rename(converted)
+    return converted
+
+
+@concurrent.process  # a process of its own gives the memory back
+def _convert(name: str, original: Path, target: Path) -> None:
+    quiet_libraries()
+    from ctranslate2.converters import TransformersConverter
+    from transformers import AutoConfig, WhisperFeatureExtractor, WhisperTokenizerFast
+
+    if (family := AutoConfig.from_pretrained(original).model_type) != "whisper":
+        raise InputError(f"params.yaml, speech.model: '{name}' is a {family} model. Name a Whisper model.")
+    TransformersConverter(str(original)).convert(str(target), quantization="int8")
+    # Fine-tuned checkpoints often lack tokenizer.json, and faster-whisper would then download another model's.
+    WhisperTokenizerFast.from_pretrained(original).backend_tokenizer.save(str(target / "tokenizer.json"))
+    WhisperFeatureExtractor.from_pretrained(original).save_pretrained(target)
+
+
+@cache
+def _load(model: Model) -> Any:
+    from whisperx.asr import WhisperModel
+
+    return WhisperModel(str(prepare_whisper(model)), device="cpu", compute_type="int8", cpu_threads=1)
+
+
+def recognise(model: Model, samples: Samples, language: str | None) -> Heard:
+    """The text of `samples`, in `language` where Whisper knows it, else in the one that it detects."""
+    whisper = _load(model)
+    seconds = len(samples) / SPEECH_RATE
+    if not whisper.model.is_multilingual:
+        language = "en"
+    elif language not in whisper.supported_languages:
+        language = whisper.model.detect_language(_encode(whisper, samples, LONGEST))[0][0][0].strip("<|>")
+    # Whisper's usual 30 s of padding is most of its cost. Less depends on this clip's length alone.
+    padded = min(LONGEST, max(10, 5 * math.ceil((seconds + 4) / 5)))
+    heard = _decode(whisper, _encode(whisper, samples, padded), language, seconds, beam_size=1)
+    if _loops(heard.text):
+        encoded = _encode(whisper, samples, LONGEST)
+        heard = _decode(whisper, encoded, language, seconds, beam_size=3, no_repeat_ngram_size=4)
+    return heard
+
+
+def _encode(whisper: Any, samples: Samples, seconds: int) -> Any:
+    from whisperx.audio import log_mel_spectrogram
+
+    level = samples * (0.5 / max(float(np.abs(samples).max()), 1e-3))
+    features = log_mel_spectrogram(level, whisper.model.n_mels, padding=max(0, seconds * SPEECH_RATE - len(samples)))
+    return whisper.encode(features.numpy()[:, : 100 * seconds])
+
+
+def _decode(whisper: Any, encoded: Any, language: str, seconds: float, **search: int) -> Heard:
+    from faster_whisper.tokenizer import Tokenizer
+
+    tokenizer = Tokenizer(whisper.hf_tokenizer, whisper.model.is_multilingual, task="transcribe", language=language)
+    (result,) = whisper.model.generate(
+        encoded,
+        [whisper.get_prompt(tokenizer, [], without_timestamps=True)],
+        max_length=min(whisper.max_length, 40 + round(30 * seconds)),  # nobody speaks faster; a loop ends sooner
+        suppress_tokens=[-1],
+        return_scores=True,
+        return_no_speech_prob=True,
+        **search,
+    )
+    return Heard(tokenizer.decode(result.sequences_ids[0]).strip(), language, result.no_speech_prob, result.scores[0])
+
+
+def _loops(text: str) -> bool:
+    raw = text.encode()
+    return len(raw) > 2.4 * len(zlib.compress(raw))  # Whisper's own test

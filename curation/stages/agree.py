@@ -1,0 +1,11 @@
+"""Turn votes into labels. This reads no media, and covers the clips that have none."""
+
+from curation import tables
+from curation.agreement.labels import answers_from
+from curation.workspace.layout import Workspace
+
+
+def run(workspace: Workspace) -> None:
+    votes, labels = tables.VOTES.read(workspace.build), tables.LABELS.read(workspace.build)
+    answers = answers_from(votes, labels, workspace.all_questions, workspace.settings.agreement)
+    tables.ANSWERS.write(workspace.build, answers)

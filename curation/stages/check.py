@@ -1,0 +1,13 @@
+"""Load the release as an outsider would, and score the baselines. A broken release fails here."""
+
+from curation.evaluation.checking import check_release
+from curation.files import write_json
+from curation.release.reading import Release
+from curation.workspace.layout import Workspace
+
+
+def run(workspace: Workspace) -> None:
+    write_json(
+        workspace.check_file,
+        check_release(Release.open(workspace.release), workspace.cache, workspace.settings.workers),
+    )

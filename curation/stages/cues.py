@@ -1,0 +1,133 @@
+"""Measure each clip's sound and picture, and put the measures into words."""
+
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from curation import tables
+from curation.cues import face_model
+from curation.cues.sentences import audio_sentences, visual_sentences
+from curation.cues.speakers import relative_to_speaker
+from curation.engine.workers import Job, Result, Step, run_step
+from curation.media.clips import ClipStore, Recipe
+from curation.media.sound import read_wav
+from curation.stages.shared import clip_store, successes
+from curation.tables import Row
+from curation.workspace.layout import Workspace
+
+AUDIO_VERSION = 1
+VISUAL_VERSION = 1
+ByClip = dict[tuple[str, str], Result]
+
+
+def identities(workspace: Workspace) -> dict[str, dict[str, Any]]:
+    return {
+        "audio": {"version": AUDIO_VERSION, "praat": version("praat-parselmouth")},
+        "visual": {
+            "version": VISUAL_VERSION,
+            "libraries": {name: version(name) for name in ("decord2", "mediapipe")},
+            "face_model": face_model.SHA256,
+            "frames_per_second": workspace.settings.cues.frames_per_second,
+        },
+    }
+
+
+def sources_with_faces(workspace: Workspace) -> list[str]:
+    return [name for name, source in workspace.sources.items() if source.faces and workspace.settings.cues.faces]
+
+
+def run(workspace: Workspace) -> None:
+    clips = tables.CLIPS.read(workspace.build).filter(pl.col("duration").is_not_null()).drop("context")
+    problems: list[Row] = []
+    seen = _see(workspace, clips.filter("has_video").to_dicts(), problems)  # first, as it may lack its model
+    heard = _hear(workspace, clips.filter("has_audio").to_dicts(), problems)
+
+    schema: dict[str, Any] = {
+        **dict.fromkeys(tables.CLIP, pl.String),
+        **dict.fromkeys(tables.AUDIO_MEASURES, pl.Float64),
+    }
+    voices = pl.DataFrame(
+        [dict(zip(tables.CLIP, clip, strict=True)) | result["measures"] for clip, result in heard.items()], schema
+    )
+    voices = clips.select(*tables.CLIP, "speaker").join(voices, on=tables.CLIP, how="left", maintain_order="left")
+    voices = relative_to_speaker(voices, workspace.settings.cues.min_speaker_clips)
+    voices = voices.join(_word_rates(workspace), on=tables.CLIP, how="left").with_columns(word_rate="words_per_second")
+    cues = tables.CUES.of(_cues(voice, heard, seen) for voice in voices.iter_rows(named=True))
+    tables.CUES.write(workspace.build, cues)
+    tables.CUE_PROBLEMS.write(workspace.build, tables.CUE_PROBLEMS.of(problems))
+
+
+def _hear(workspace: Workspace, rows: list[Row], problems: list[Row]) -> ByClip:
+    store = clip_store(workspace)
+    jobs = [Job(row["clip_id"], store.key(Recipe.of(row)), (store, Recipe.of(row)), _timeout(row)) for row in rows]
+    return _measure(workspace, Step("audio-cues", identities(workspace)["audio"], _audio), rows, jobs, problems)
+
+
+def _see(workspace: Workspace, rows: list[Row], problems: list[Row]) -> ByClip:
+    store, rate = clip_store(workspace), workspace.settings.cues.frames_per_second
+    models = dict.fromkeys(sources_with_faces(workspace), face_model.face_model_path(workspace.models_folder))
+    jobs = []
+    for row in rows:
+        recipe, model = Recipe.of(row), models.get(row["source"])
+        jobs.append(Job(row["clip_id"], [store.key(recipe), bool(model)], (store, recipe, model, rate), _timeout(row)))
+
+    def fetch_model() -> None:
+        if any(row["source"] in models for row in rows):
+            face_model.fetch_face_model(workspace.models_folder)
+
+    return _measure(
+        workspace, Step("visual-cues", identities(workspace)["visual"], _visual, fetch_model), rows, jobs, problems
+    )
+
+
+def _measure(workspace: Workspace, step: Step, rows: list[Row], jobs: list[Job], problems: list[Row]) -> ByClip:
+    outcomes = run_step(step, jobs, workspace.cache, workspace.settings.workers)
+    return {(row["source"], row["clip_id"]): result for row, result in successes("cues", rows, outcomes, problems)}
+
+
+def _timeout(row: Row) -> float:
+    return float(180 + 30 * row["duration"])
+
+
+def _audio(store: ClipStore, recipe: Recipe) -> Result:
+    from curation.cues.audio import measure_audio
+
+    return measure_audio(read_wav(store.sound(recipe)))
+
+
+def _visual(store: ClipStore, recipe: Recipe, model: Path | None, frames_per_second: float) -> Result:
+    from curation.cues.visual import measure_video  # decord stays out of the process that must not hang
+
+    return measure_video(store.video(recipe), model, frames_per_second)
+
+
+def _word_rates(workspace: Workspace) -> pl.DataFrame:
+    words = pl.col("words")
+    seconds = words.list.last().struct.field("end") - words.list.first().struct.field("start")
+    rate = pl.when(seconds > 0.2).then((words.list.len() / seconds).round(3))
+    return tables.TRANSCRIPTS.read(workspace.build).select(*tables.CLIP, words_per_second=rate)
+
+
+def _cues(voice: Row, heard: ByClip, seen: ByClip) -> Row:
+    clip = (voice["source"], voice["clip_id"])
+    row: Row = dict(zip(tables.CLIP, clip, strict=True))
+    unmeasured = {}
+    if sound := heard.get(clip):
+        row["audio_measures"] = {name: voice[name] for name in tables.AUDIO_MEASURES}
+        row["audio_cues"] = audio_sentences(voice, sound["events"])
+        unmeasured |= sound["unmeasured"]
+        if voice["word_rate"] is None:
+            unmeasured["word_rate"] = "no timed words"
+        if any(voice[name] is not None and voice[f"{name}_relative"] is None for name in tables.VOICE_MEASURES):
+            unmeasured["*_relative"] = "too few clips of this speaker" if voice["speaker"] else "the speaker is unknown"
+    else:
+        unmeasured["audio_measures"] = "the clip has no usable sound"
+    if picture := seen.get(clip):
+        row["visual_measures"] = {name: picture["measures"].get(name) for name in tables.VISUAL_MEASURES}
+        row["visual_cues"] = visual_sentences(picture["measures"], picture["events"])
+        unmeasured |= picture["unmeasured"]
+    else:
+        unmeasured["visual_measures"] = "the clip has no usable picture"
+    return row | {"unmeasured": [{"name": name, "detail": reason} for name, reason in unmeasured.items()]}

@@ -1,0 +1,51 @@
+"""Stop on a failed audit. Else publish, where there is a destination, and say what was built."""
+
+from tabulate import tabulate
+
+from curation.errors import InputError
+from curation.files import read_json
+from curation.release.publishing import publish_to_folder
+from curation.release.reading import Release
+from curation.workspace.layout import Workspace
+
+
+def run(workspace: Workspace) -> None:
+    release, audited = Release.open(workspace.release), read_json(workspace.quality / "metrics.json")
+    failed, warned = ([gate for gate, status in audited["gates"].items() if status == s] for s in ("fail", "warn"))
+    report = workspace.quality / "audit.html"
+    if failed:
+        raise InputError(
+            f"The release was built, but failed its audit ({', '.join(failed)}) and is not published. "
+            f"Read {report}; then mend the cause, or change the gate in quality/gates.yaml."
+        )
+    published = "no; set release.publish_to in params.yaml"
+    if destination := workspace.settings.release.publish_to:
+        target, new = publish_to_folder(release, workspace.resolve(destination))
+        published = f"{target}{'' if new else ' (it was there already)'}"
+    info = release.info
+    clips = [
+        [name, *(f"{counts[key]:,}" for key in ("ingested", "released", "left_out"))]
+        for name, counts in audited["sources"].items()
+    ]
+    places = [
+        [
+            "Tasks",
+            ", ".join(
+                f"{name} {sum(part.items for part in task.splits.values()):,}" for name, task in info.tasks.items()
+            ),
+        ],
+        ["Load", f'datasets.load_dataset("{info.benchmark}")'],
+        ["Audit", f"{report} (passed{', with warnings: ' + ', '.join(warned) if warned else ''})"],
+        ["Ledger", f"{workspace.quality / 'ledger.csv'} (or: mme-emotion explain CLIP)"],
+        ["Published", published],
+    ]
+    print(f"\nBuilt {info.benchmark} {info.version}: {audited['items']:,} items, fingerprint {info.fingerprint}\n")
+    print(
+        tabulate(
+            clips,
+            ["source", "ingested", "released", "left out"],
+            colalign=["left", *["right"] * 3],
+            disable_numparse=True,
+        )
+    )
+    print(f"\n{tabulate(places, tablefmt='plain')}")

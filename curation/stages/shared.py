@@ -1,0 +1,37 @@
+"""What several stages need."""
+
+from collections.abc import Iterable, Iterator
+
+from curation import tables
+from curation.engine.models import Model, find_model
+from curation.engine.workers import Result
+from curation.errors import ClipError
+from curation.media.clips import ClipStore
+from curation.speech.transcript import Transcriber
+from curation.tables import Row
+from curation.workspace.layout import Workspace
+
+
+def clip_store(workspace: Workspace) -> ClipStore:
+    folders = {name: workspace.source_folder(name).absolute() for name in workspace.sources}
+    return ClipStore(workspace.cache, folders, workspace.settings.segment)
+
+
+def transcriber(workspace: Workspace) -> Transcriber:
+    def find(name: str) -> Model:
+        return find_model(name, workspace.root.absolute(), workspace.models_folder, workspace.cache)
+
+    speech = workspace.settings.speech
+    return Transcriber(find(speech.model), {language: find(name) for language, name in speech.aligners.items()})
+
+
+def successes(
+    stage: str, rows: Iterable[Row], outcomes: Iterable[Result | ClipError], problems: list[Row]
+) -> Iterator[tuple[Row, Result]]:
+    """Each row with its result. The rows that failed are added to `problems` instead."""
+    for row, outcome in zip(rows, outcomes, strict=True):
+        if isinstance(outcome, ClipError):
+            clip = {name: row[name] for name in tables.CLIP}
+            problems.append({**clip, "stage": stage, "reason": outcome.reason, "detail": outcome.detail})
+        else:
+            yield row, outcome

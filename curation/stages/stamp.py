@@ -1,0 +1,92 @@
+"""Write down, for each stage, all that it depends on besides other stages' tables.
+
+This is the one stage that always runs. DVC reruns another only when its stamp or its input tables change. So
+a wrong setting or path stops the build before DVC deletes any output, and DVC never hashes a corpus.
+"""
+
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from curation.corpora.folder import Folder
+from curation.digests import digest, file_digest
+from curation.files import write_json
+from curation.media import clips
+from curation.media.programs import ffmpeg_version
+from curation.release.assembly import recorded_settings
+from curation.release.writing import require_replaceable
+from curation.screening.decisions import read_decisions
+from curation.speech import pauses
+from curation.stages import cues
+from curation.stages.shared import transcriber
+from curation.version import __version__
+from curation.workspace.layout import Workspace
+
+_PACKAGE = Path(__file__).parents[1]
+
+
+def run(workspace: Workspace) -> None:
+    require_replaceable(workspace.release)
+    for name, stamp in stamps(workspace).items():
+        write_json(workspace.build / "stamps" / f"{name}.json", stamp)
+
+
+def stamps(workspace: Workspace) -> dict[str, dict[str, Any]]:
+    settings, sources = workspace.settings, workspace.sources
+    described = {name: source.model_dump() for name, source in sources.items()}
+    questions = {name: {key: q.model_dump() for key, q in workspace.questions(name).items()} for name in sources}
+    manifest = workspace.manifest.model_dump(exclude_unset=True)
+    agreement, gates = settings.agreement.model_dump(), workspace.gates.model_dump()
+    decisions = read_decisions(workspace.decisions_file).rows()
+    # Stages that only reshape tables are cheap, so any change to the code runs them again.
+    cheap = {
+        **{
+            f"ingest/{name}": {
+                "source": described[name],
+                "questions": questions[name],
+                "files": _listing(workspace, name),
+            }
+            for name in sources
+        },
+        "gather": {"sources": list(sources)},
+        "agree": {"questions": questions, "agreement": agreement},
+        "filter": {"questions": questions, "agreement": agreement, "gates": gates["clip"], "decisions": decisions},
+        "split": {"manifest": manifest, "seed": settings.seed, "group_by": {n: s.group_by for n, s in sources.items()}},
+        "release": {
+            "manifest": manifest,
+            "sources": described,
+            "settings": recorded_settings(workspace),
+            "version": settings.release.version,
+            "datasets": version("datasets"),
+        },
+        "check": {},
+        "audit": {"gates": gates},
+        "publish": settings.release.model_dump(),
+    }
+    speech = transcriber(workspace)
+    per_clip = {
+        "segment": {
+            "cut": clips.VERSION,
+            "pauses": pauses.identity(),
+            "ffmpeg": ffmpeg_version(),
+            **settings.segment.model_dump(),
+        },
+        "transcribe": {**speech.identity, "use_corpus_text": settings.speech.use_corpus_text},
+        "cues": {
+            **cues.identities(workspace),
+            **settings.cues.model_dump(),
+            "faces": cues.sources_with_faces(workspace),
+        },
+    }
+    cheap["release"]["models"] = speech.revisions
+    code = digest([file_digest(path) for path in sorted(_PACKAGE.rglob("*")) if path.suffix in (".py", ".j2")])
+    return {
+        **{name: {"code": code, **stamp} for name, stamp in cheap.items()},
+        **{name: {"toolkit": __version__, **stamp} for name, stamp in per_clip.items()},
+    }
+
+
+def _listing(workspace: Workspace, source: str) -> str:
+    folder = Folder(workspace.source_folder(source))
+    states = ((str(file), (folder.root / file).stat()) for file in folder.files)
+    return digest([(name, state.st_size, state.st_mtime_ns, state.st_ctime_ns) for name, state in states])

@@ -1,0 +1,39 @@
+"""Give each clip with sound its text, timed words and speaker turns."""
+
+from curation import tables
+from curation.engine.workers import Job, Result, Step, run_step
+from curation.media.clips import ClipStore, Recipe
+from curation.media.sound import read_wav
+from curation.speech.transcript import Transcriber
+from curation.stages.shared import clip_store, successes, transcriber
+from curation.tables import Row
+from curation.workspace.layout import Workspace
+
+
+def run(workspace: Workspace) -> None:
+    store, speech = clip_store(workspace), transcriber(workspace)
+    rows = tables.CLIPS.read(workspace.build).filter("has_audio").drop("context").to_dicts()
+    jobs = []
+    for row in rows:
+        recipe, text = Recipe.of(row), row["text"] if workspace.settings.speech.use_corpus_text else None
+        jobs.append(
+            Job(
+                row["clip_id"],
+                [store.key(recipe), text, row["language"]],
+                (store, speech, recipe, text, row["language"]),
+            )
+        )
+    step = Step("transcribe", speech.identity, _transcribe, speech.fetch_models)
+    outcomes = run_step(step, jobs, workspace.cache, workspace.settings.workers)
+    problems: list[Row] = []
+    transcripts = tables.TRANSCRIPTS.of(
+        row | result for row, result in successes("transcribe", rows, outcomes, problems)
+    )
+    tables.TRANSCRIPTS.write(workspace.build, transcripts)
+    tables.TRANSCRIBE_PROBLEMS.write(workspace.build, tables.TRANSCRIBE_PROBLEMS.of(problems))
+
+
+def _transcribe(
+    store: ClipStore, speech: Transcriber, recipe: Recipe, text: str | None, language: str | None
+) -> Result:
+    return speech.transcribe(read_wav(store.sound(recipe)), text, language)

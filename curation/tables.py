@@ -1,0 +1,241 @@
+"""Every table that passes between stages, declared once."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from curation.errors import InputError
+from curation.files import replacing
+
+FORMAT = 1
+Row = dict[str, Any]
+
+CLIP = ["source", "clip_id"]
+STAGES = ["ingest", "agree", "segment", "transcribe", "cues", "filter", "split"]
+SPLITS = ["train", "validation", "test"]
+
+Text, Number, Count, Flag = pl.String, pl.Float64, pl.Int64, pl.Boolean
+Texts = pl.List(Text)
+Context = pl.List(pl.Struct({"clip_id": Text, "speaker": Text, "text": Text}))
+Tally = pl.List(pl.Struct({"label": Text, "count": Count}))
+Words = pl.List(pl.Struct({"word": Text, "start": Number, "end": Number}))
+Turns = pl.List(pl.Struct({"speaker": Text, "start": Number, "end": Number}))
+Notes = pl.List(pl.Struct({"name": Text, "detail": Text}))
+
+# Measures that are also given relative to the speaker's own clips.
+VOICE_MEASURES = [
+    "pitch_semitones",
+    "pitch_range",
+    "pitch_movement",
+    "pitch_slope",
+    "loudness_db",
+    "loudness_peak_db",
+    "loudness_spread_db",
+    "syllable_rate",
+    "voiced_share",
+    "pause_share",
+    "harmonicity_db",
+    "jitter",
+    "shimmer",
+    "alpha_ratio_db",
+    "low_band_db",
+    "high_band_db",
+    "first_formant_hz",
+]
+AUDIO_MEASURES = [
+    *VOICE_MEASURES,
+    *(f"{name}_relative" for name in VOICE_MEASURES),
+    *["pitch_hz", "word_rate", "pause_count", "peak_dbfs", "snr_db", "clipped_share"],
+]
+FACE_ACTIONS = ["smile", "mouth_open", "lips_pressed", "brows_raised", "brows_lowered", "eyes_wide", "eyes_closed"]
+PICTURE_MEASURES = ["shot_changes", "motion", "brightness", "contrast", "sharpness", "frozen_share", "black_share"]
+FACE_MEASURES = ["face_share", "face_count", "face_size", "head_movement", *FACE_ACTIONS]
+VISUAL_MEASURES = [*PICTURE_MEASURES, *FACE_MEASURES]
+
+
+@dataclass(frozen=True)
+class Table:
+    """A schema, and the file that holds it below a stage's folder. Rows are stored in the order of `key`."""
+
+    stage: str
+    name: str
+    key: list[str]
+    columns: Mapping[str, Any]
+
+    def of(self, rows: Iterable[Mapping[str, Any]] = ()) -> pl.DataFrame:
+        """A frame from rows. Columns that a row lacks are null."""
+        return pl.DataFrame([{name: row.get(name) for name in self.columns} for row in rows], schema=self.columns)
+
+    def conform(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """Just this table's columns, in order. Columns that the frame lacks are null."""
+        missing = [pl.lit(None, kind).alias(name) for name, kind in self.columns.items() if name not in frame.columns]
+        complete = frame.with_columns(missing)
+        return complete.select(pl.col(name).cast(kind) for name, kind in self.columns.items())
+
+    def path(self, build: Path, source: str | None = None) -> Path:
+        """Where the table lies: the whole of it, or the part that ingesting one source wrote."""
+        return (build / "ingest" / source if source else build / self.stage) / f"{self.name}.parquet"
+
+    def write(self, build: Path, frame: pl.DataFrame, source: str | None = None) -> None:
+        ordered = self.conform(frame).sort(self.key, maintain_order=True)
+        with replacing(self.path(build, source)) as scratch:
+            ordered.write_parquet(scratch, metadata={"format": str(FORMAT)})
+
+    def read(self, build: Path, source: str | None = None) -> pl.DataFrame:
+        path = self.path(build, source)
+        if not path.is_file():
+            raise InputError(f"{path} has not been built yet. Run `dvc repro`.")
+        content = path.read_bytes()  # polars would take brackets in a path for a pattern
+        if int(pl.read_parquet_metadata(content)["format"]) > FORMAT:
+            raise InputError(f"{path} was written by a later mme-emotion. Upgrade this one.")
+        return self.conform(pl.read_parquet(content))
+
+
+_CLIP = {"source": Text, "clip_id": Text}
+_PROBLEM = {**_CLIP, "task": Text, "stage": Text, "reason": Text, "detail": Text}
+_SPAN = {
+    **_CLIP,
+    "recording": Text,  # null where the row has no media
+    "start": Number,  # seconds; null means the recording's own start or end
+    "end": Number,
+    "corpus": Text,  # where a source collects several corpora
+    "speaker": Text,
+    "dialogue": Text,
+    "sex": Text,
+    "age": Number,
+    "race": Text,
+    "ethnicity": Text,
+    "text": Text,
+    "language": Text,
+    "split": Text,  # the corpus's official split
+    "context": Context,
+}
+_LABEL = {
+    **_CLIP,
+    "question": Text,
+    "origin": Text,  # acted, perceived, model or simulated
+    "answer": Texts,
+    # What a published benchmark fixes for each of its items:
+    "choices": Texts,
+    "prompt": Text,
+    "answer_clip": Text,
+    "extra": Text,
+}
+_CERTAINTY = {"votes": Tally, "raters": Count, "agreement": Number, "difficulty": Text}
+_ANSWER = {**_LABEL, "modality": Text, **_CERTAINTY, "tie": Flag}
+_ANSWER_KEY = [*CLIP, "question", "modality", "origin"]
+
+RECORDINGS = Table(
+    "gather",
+    "recordings",
+    ["source", "recording"],
+    {"source": Text, "recording": Text, "path": Text, "sha256": Text, "uncut": Flag},
+)
+SPANS = Table("gather", "spans", CLIP, _SPAN)
+VOTES = Table(
+    "gather",
+    "votes",
+    [*CLIP, "question", "modality", "rater", "value"],
+    {**_CLIP, "question": Text, "modality": Text, "rater": Text, "rater_kind": Text, "value": Text, "count": Count},
+)
+LABELS = Table("gather", "labels", [*CLIP, "question", "origin"], _LABEL)
+INGEST_PROBLEMS = Table("gather", "problems", CLIP, _PROBLEM)
+INGESTED = [RECORDINGS, SPANS, VOTES, LABELS, INGEST_PROBLEMS]
+
+ANSWERS = Table("agree", "answers", _ANSWER_KEY, _ANSWER)
+
+CLIPS = Table(
+    "segment",
+    "clips",
+    CLIP,
+    {
+        **_SPAN,
+        "path": Text,
+        "sha256": Text,
+        "found": Flag,  # cut from uncut footage by us, not named by the corpus
+        "duration": Number,  # null where there is no playable clip
+        "has_video": Flag,
+        "has_audio": Flag,
+        "copied": Flag,
+    },
+)
+SEGMENT_PROBLEMS = Table("segment", "problems", CLIP, _PROBLEM)
+
+TRANSCRIPTS = Table(
+    "transcribe",
+    "transcripts",
+    CLIP,
+    {
+        **_CLIP,
+        "transcript": Text,
+        "transcript_origin": Text,  # corpus or model
+        "heard": Text,  # the recogniser's own text; it never sees the corpus's
+        "transcript_match": Number,
+        "language": Text,
+        "words": Words,
+        "word_times": Text,  # aligned or coarse
+        "turns": Turns,
+        "overlap_seconds": Number,
+    },
+)
+TRANSCRIBE_PROBLEMS = Table("transcribe", "problems", CLIP, _PROBLEM)
+
+CUES = Table(
+    "cues",
+    "cues",
+    CLIP,
+    {
+        **_CLIP,
+        "audio_cues": Texts,
+        "visual_cues": Texts,
+        "audio_measures": pl.Struct(dict.fromkeys(AUDIO_MEASURES, Number)),
+        "visual_measures": pl.Struct(dict.fromkeys(VISUAL_MEASURES, Number)),
+        "unmeasured": Notes,
+    },
+)
+CUE_PROBLEMS = Table("cues", "problems", CLIP, _PROBLEM)
+
+VERDICTS = Table(
+    "filter",
+    "verdicts",
+    CLIP,
+    {
+        **_CLIP,
+        "stage": Text,  # with the reason, null where nothing rules the clip out
+        "reason": Text,
+        "detail": Text,
+        "warnings": Notes,
+        "copy_of": Text,
+        "decision": Text,
+        "withdrawn": Flag,  # dropped by the curator, which holds even where gates only warn
+    },
+)
+JUDGED_ANSWERS = Table("filter", "answers", _ANSWER_KEY, {**_ANSWER, "reason": Text, "detail": Text})
+
+ITEMS = Table(
+    "split",
+    "items",
+    ["task", "split", "id"],
+    {
+        "id": Text,
+        "task": Text,
+        "split": Text,
+        **_CLIP,
+        "group": Text,
+        "prompt": Text,
+        "choices": Texts,
+        "context": Context,
+        "answer": Texts,
+        "answer_clip": Text,
+        "label_origin": Text,
+        **_CERTAINTY,
+        "has_video": Flag,
+        "has_audio": Flag,
+        "variant": Text,  # JSON; null for the clip as it is
+        "extra": Text,
+    },
+)
+LEDGER = Table("split", "ledger", [*CLIP, "task"], _PROBLEM)

@@ -1,0 +1,1 @@
+"""From screened clips to items: selection, splits and prompts."""

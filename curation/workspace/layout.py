@@ -1,0 +1,135 @@
+"""A workspace: its files, read once, and the places where a build writes."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from curation.engine.cache import Cache
+from curation.errors import InputError, suggest
+from curation.workspace.gates import Gates
+from curation.workspace.manifest import Manifest, Task
+from curation.workspace.settings import Settings
+from curation.workspace.sources import Question, Source
+from curation.workspace.user_files import column_name
+from curation.workspace.yaml_files import read_yaml
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+
+    @classmethod
+    def around(cls, folder: Path) -> "Workspace":
+        """The workspace that `folder` is, or lies in."""
+        for candidate in [folder, *folder.absolute().parents]:
+            if (candidate / "params.yaml").is_file():
+                return cls(candidate)
+        raise InputError(
+            f"There is no params.yaml in {folder.absolute()} or above it. "
+            "Change to a workspace, or make one with `mme-emotion init DIR`."
+        )
+
+    @cached_property
+    def settings(self) -> Settings:
+        return read_yaml(self.root / "params.yaml", Settings)
+
+    @cached_property
+    def sources(self) -> dict[str, Source]:
+        """The enabled sources, by name."""
+        return {name: read_yaml(self._named("sources", name), Source) for name in sorted(self.settings.sources)}
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        return read_yaml(self.manifest_file, Manifest)
+
+    @cached_property
+    def gates(self) -> Gates:
+        path = self.root / "quality" / "gates.yaml"
+        return read_yaml(path, Gates) if path.exists() else Gates()
+
+    @cached_property
+    def tasks(self) -> dict[str, Task]:
+        """The tasks that an enabled source feeds, each without its other sources."""
+        described = [path.stem for path in (self.root / "sources").glob("*.yaml")]
+        tasks = {}
+        for name, task in self.manifest.tasks.items():
+            for source in task.draws.keys() - described:
+                raise InputError(
+                    f"{self.manifest_file}, tasks.{name}.from: there is no sources/{source}.yaml. "
+                    + suggest(source, described)
+                )
+            if draws := {source: draw for source, draw in task.draws.items() if source in self.sources}:
+                tasks[name] = task.model_copy(update={"draws": draws})
+        if not tasks:
+            raise InputError(
+                f"No task in {self.manifest_file} draws from an enabled source ({', '.join(self.sources)}). "
+                "Add the source under a task's `from`, or change `benchmark` or `sources` in params.yaml."
+            )
+        return tasks
+
+    def questions(self, source: str) -> dict[str, Question]:
+        """The questions that the source's file declares or a task asks of it."""
+        asked = {
+            column_name(str(task.draw(source).question)): Question(level="multi" if task.kind == "multi" else "nominal")
+            for task in self.tasks.values()
+            if source in task.draws
+        }
+        return asked | {column_name(name): question for name, question in self.sources[source].questions.items()}
+
+    @cached_property
+    def all_questions(self) -> dict[tuple[str, str], Question]:
+        return {(source, name): spec for source in self.sources for name, spec in self.questions(source).items()}
+
+    def resolve(self, setting: str) -> Path:
+        """A path from params.yaml, which is relative to the workspace."""
+        return self.root / Path(setting).expanduser()
+
+    def source_folder(self, name: str) -> Path:
+        folder = self.resolve(self.settings.sources[name])
+        if not folder.is_dir():
+            raise InputError(f"params.yaml, sources.{name}: {folder} is not a folder. Point it at the unpacked corpus.")
+        return folder
+
+    @property
+    def manifest_file(self) -> Path:
+        return self._named("manifests", self.settings.benchmark)
+
+    @property
+    def decisions_file(self) -> Path:
+        return self.root / "quality" / "decisions.csv"
+
+    @property
+    def build(self) -> Path:
+        return self.root / "build"
+
+    @property
+    def screening_file(self) -> Path:
+        return self.build / "filter" / "summary.json"
+
+    @property
+    def check_file(self) -> Path:
+        return self.build / "check" / "result.json"
+
+    @property
+    def release(self) -> Path:
+        return self.root / self.settings.benchmark
+
+    @property
+    def quality(self) -> Path:
+        return self.root / "quality" / self.settings.benchmark
+
+    @property
+    def cache(self) -> Cache:
+        return Cache(self.resolve(self.settings.cache.folder).absolute())
+
+    @property
+    def models_folder(self) -> Path | None:
+        folder = self.settings.models.folder
+        return self.resolve(folder).absolute() if folder else None
+
+    def _named(self, folder: str, name: str) -> Path:
+        path = self.root / folder / f"{name}.yaml"
+        if not path.is_file():
+            hint = suggest(name, (other.stem for other in path.parent.glob("*.yaml")))
+            raise InputError(f"params.yaml names '{name}', but there is no {path}. {hint}")
+        return path

@@ -1,0 +1,97 @@
+"""params.yaml."""
+
+import re
+from typing import Annotated, Literal
+
+from pydantic import Field, PositiveFloat, PositiveInt, field_validator
+
+from curation.workspace.yaml_files import Name, Section
+
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class CacheSettings(Section):
+    folder: str = ".cache"
+
+
+class ModelSettings(Section):
+    folder: str | None = None
+
+
+class UncutSettings(Section):
+    min_pause: PositiveFloat = 0.4
+    min_seconds: PositiveFloat = 0.8
+    max_seconds: float = Field(15, ge=2)
+
+
+class SegmentSettings(Section):
+    max_height: int = Field(1080, ge=64)
+    max_seconds: float = Field(180, gt=0, le=600)
+    uncut: UncutSettings = UncutSettings()
+
+
+class SpeechSettings(Section):
+    model: str = "openai/whisper-small"
+    aligners: dict[str, str] = Field(default={"en": "facebook/wav2vec2-base-960h"})
+    use_corpus_text: bool = True
+
+
+class CueSettings(Section):
+    faces: bool = True
+    frames_per_second: float = Field(5, gt=0, le=60)
+    min_speaker_clips: int = Field(5, ge=3)
+
+
+class AgreementSettings(Section):
+    min_share: Share = 0.6
+    min_raters: PositiveInt = 3
+    without_votes: Literal["keep", "drop"] = "keep"
+    label_share: float = Field(0.5, gt=0, le=1)
+    min_overlap: Share = 0.5
+
+
+class ReleaseSettings(Section):
+    version: str = "0.1.0"
+    publish_to: str | None = None
+
+    @field_validator("version", mode="before")
+    @classmethod
+    def _three_numbers(cls, version: object) -> object:
+        if not re.fullmatch(r"\d+\.\d+\.\d+", str(version)):
+            raise ValueError(f"'{version}' is not a version. Write three numbers, such as 1.0.0")
+        return version
+
+    @field_validator("publish_to")
+    @classmethod
+    def _a_folder(cls, destination: str | None) -> str | None:
+        if destination and "://" in destination:
+            raise ValueError("this version publishes to a folder only. Name one")
+        return destination
+
+
+class Settings(Section):
+    benchmark: Name
+    sources: dict[Name, str]
+    seed: int = 0
+    workers: PositiveInt = 2
+    cache: CacheSettings = CacheSettings()
+    models: ModelSettings = ModelSettings()
+    segment: SegmentSettings = SegmentSettings()
+    speech: SpeechSettings = SpeechSettings()
+    cues: CueSettings = CueSettings()
+    agreement: AgreementSettings = AgreementSettings()
+    release: ReleaseSettings = ReleaseSettings()
+
+    @field_validator("benchmark")
+    @classmethod
+    def _not_a_workspace_folder(cls, name: str) -> str:
+        if name.lower() in ("build", "sources", "manifests", "quality"):
+            raise ValueError(f"the release would replace the workspace's own folder '{name}'. Choose another name")
+        return name
+
+    @field_validator("sources", mode="before")
+    @classmethod
+    def _at_least_one(cls, sources: object) -> object:
+        if not sources:
+            raise ValueError("no source is enabled. Add one, such as `sample: sources/sample`")
+        return sources

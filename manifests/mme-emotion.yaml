@@ -1,0 +1,92 @@
+# MME-Emotion's eight tasks, selected afresh from the sources that params.yaml enables.
+# The benchmark is zero-shot, so every item is in `test`, which is the default.
+title: MME-Emotion tasks, selected afresh
+description: >-
+  The eight tasks of MME-Emotion (arXiv 2508.09210), filled from the sources below under this toolkit's agreement
+  thresholds and gates. These are not the paper's items, so scores do not compare with the paper's.
+
+tasks:
+  ER-Lab:
+    title: emotion, recorded in a studio
+    question: emotion
+    kind: single
+    labels: [angry, disgusted, fearful, happy, neutral, sad]
+    prompt: &emotion "Which emotion does the speaker express? Choose one of: {choices}."
+    from:
+      sample: {items: 500, map: {surprised: null}}
+      crema-d: {items: 300, origin: perceived}
+      ravdess: {items: 200, map: {calm: neutral, surprised: null}}
+    balance: true
+    splits: {test: 1.0}
+
+  ER-Wild:
+    title: emotion, in the wild
+    question: emotion
+    kind: single
+    labels: &seven [angry, disgusted, fearful, happy, neutral, sad, surprised]
+    prompt: *emotion
+    from:
+      sample: all
+      meld:
+        items: 300
+        map: {anger: angry, disgust: disgusted, fear: fearful, joy: happy, sadness: sad, surprise: surprised}
+
+  Noise-ER:
+    title: emotion, under noise and blur
+    question: emotion
+    kind: single
+    labels: *seven
+    prompt: *emotion
+    from:
+      sample: {items: 14, variant: {noise_snr_db: 5, blur: 1}}
+    balance: true
+
+  FG-ER:
+    title: fine-grained emotions
+    question: fine_emotions
+    kind: multi
+    labels: [affection, anger, annoyance, anticipation, aversion, confidence, disapproval, disconnection,
+             disquietment, doubt/confusion, embarrassment, engagement, esteem, excitement, fatigue, fear, happiness,
+             pain, peace, pleasure, sadness, sensitivity, suffering, surprise, sympathy, yearning]
+    prompt: &emotions "Which emotions does the person show? Choose all that apply from: {choices}."
+    from:
+      sample: all
+
+  ML-ER:
+    title: several emotions at once
+    question: emotions
+    kind: multi
+    labels: *seven
+    prompt: *emotions
+    from:
+      sample: all
+
+  SA:
+    title: sentiment
+    question: sentiment
+    kind: single
+    labels: [negative, neutral, positive]
+    prompt: "The speaker says: \"{text}\"\nWhat sentiment do they convey? Choose one of: {choices}."
+    from:
+      sample: all
+      meld: 400
+
+  FG-SA:
+    title: fine-grained sentiment
+    question: fine_sentiment
+    kind: single
+    labels: [very strong negative, strong negative, negative, weak negative, neutral,
+             weak positive, positive, strong positive, very strong positive]
+    prompt: "What sentiment does the speaker convey, and how strongly? Choose one of: {choices}."
+    from:
+      sample:
+        labels: [strong negative, weak negative, neutral, weak positive, strong positive]
+
+  IR:
+    title: intent
+    question: intent
+    kind: single
+    labels: [acknowledging, agreeing, consoling, encouraging, neutral, questioning, suggesting, wishing]
+    prompt: "What is the speaker's intent in saying this? Choose one of: {choices}."
+    from:
+      sample: all

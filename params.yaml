@@ -1,0 +1,48 @@
+# Every setting of a build. Paths are relative to this folder. After a change, run `dvc repro`.
+
+benchmark: mme-emotion            # manifests/mme-emotion.yaml builds the folder mme-emotion/
+
+sources:                          # a name in sources/, and where your copy is
+  sample: sources/sample          # a made-up demonstration: remove it when you add a real corpus
+  # crema-d: /data/CREMA-D
+  # meld: /data/MELD.Raw
+  # ravdess: /data/RAVDESS
+
+seed: 0                           # decides which clips fill a quota, and which groups go to which split
+workers: 2                        # processes, each with one core and up to 2 GB; the release does not depend on it
+
+cache:
+  folder: .cache                  # work on single clips; deleting it costs only time
+
+models:
+  folder: null                    # looked in before anything is downloaded
+
+segment:
+  max_height: 1080                # taller video is scaled down
+  max_seconds: 180                # a longer clip goes to the ledger uncut; at most 600
+  uncut:                          # finding clips in uncut footage
+    min_pause: 0.4                # seconds of silence that part two clips
+    min_seconds: 0.8
+    max_seconds: 15
+
+speech:
+  model: openai/whisper-small     # any Whisper: org/name[@revision] on the Hub, or a folder
+  aligners:                       # a wav2vec2 model for each language; other languages get coarse word times
+    en: facebook/wav2vec2-base-960h
+  use_corpus_text: true           # false ships the recogniser's text even where the corpus has its own
+
+cues:
+  faces: true                     # false needs no face model, and leaves the face cues null
+  frames_per_second: 5            # how often faces are looked for
+  min_speaker_clips: 5            # fewer give no "usual" pitch or loudness for a speaker
+
+agreement:
+  min_share: 0.6                  # of a clip's votes that its label must have; a tie never passes
+  min_raters: 3
+  without_votes: keep             # or drop: labels that come with no votes, whose agreement is unknown
+  label_share: 0.5                # multi-label: of the raters who must tick a label for it to count
+  min_overlap: 0.5                # multi-label: the raters' mean Jaccard overlap with the resulting set
+
+release:
+  version: 0.1.0
+  publish_to: null                # a folder; the version goes to <folder>/<benchmark>/<version>
