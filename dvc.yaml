@@ -39,14 +39,19 @@ stages:
     deps: [build/stamps/cues.json, build/segment/clips.parquet, build/transcribe/transcripts.parquet]
     outs: [build/cues]
 
+  match:
+    cmd: mme-emotion stage match
+    deps: [build/stamps/match.json, build/segment/clips.parquet]
+    outs: [build/match]
+
   filter:
     cmd: mme-emotion stage filter
-    deps: [build/stamps/filter.json, build/gather, build/agree, build/segment, build/transcribe, build/cues]
+    deps: [build/stamps/filter.json, build/gather, build/agree, build/segment, build/transcribe, build/cues, build/match]
     outs: [build/filter]
 
   split:
     cmd: mme-emotion stage split
-    deps: [build/stamps/split.json, build/segment/clips.parquet, build/filter]
+    deps: [build/stamps/split.json, build/gather/votes.parquet, build/segment/clips.parquet, build/filter]
     outs: [build/split]
 
   release:
@@ -63,12 +68,17 @@ stages:
 
   audit:
     cmd: mme-emotion stage audit
-    deps: [build/stamps/audit.json, "${benchmark}", build/gather, build/segment, build/filter, build/split, build/check]
+    deps: [build/stamps/audit.json, "${benchmark}", build/gather, build/segment, build/transcribe, build/cues,
+           build/filter, build/split, build/check]
     outs:
+      # Not cached either: it holds clips.
       - quality/${benchmark}/audit.html: {cache: false}
       - quality/${benchmark}/ledger.csv
     metrics:
       - quality/${benchmark}/metrics.json
+    plots:
+      - quality/${benchmark}/thresholds.csv: {x: min_agreement, y: clips, title: Clips that each threshold keeps}
+      - quality/${benchmark}/labels.csv: {x: items, y: label, template: bar_horizontal, title: Items for each label}
 
   publish:
     cmd: mme-emotion stage publish

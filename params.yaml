@@ -40,8 +40,15 @@ agreement:
   min_share: 0.6                  # of a clip's votes that its label must have; a tie never passes
   min_raters: 3
   without_votes: keep             # or drop: labels that come with no votes, whose agreement is unknown
+  exclude_raters: []              # names, or source/name: their votes are ignored
+  reserve_raters: []              # kept out of the labels, to give the human score
+  min_probability: 0.9            # Dawid-Skene: the model's probability of the label
+  max_spread: 0.2                 # scales: the votes' mean distance from their centre, as a share of the scale
   label_share: 0.5                # multi-label: of the raters who must tick a label for it to count
   min_overlap: 0.5                # multi-label: the raters' mean Jaccard overlap with the resulting set
+
+audit:
+  media_megabytes: 25             # of clips that play inside audit.html
 
 release:
   version: 0.1.0

@@ -14,13 +14,14 @@ FORMAT = 1
 Row = dict[str, Any]
 
 CLIP = ["source", "clip_id"]
-STAGES = ["ingest", "agree", "segment", "transcribe", "cues", "filter", "split"]
+STAGES = ["ingest", "agree", "segment", "transcribe", "cues", "match", "filter", "split"]
 SPLITS = ["train", "validation", "test"]
 
 Text, Number, Count, Flag = pl.String, pl.Float64, pl.Int64, pl.Boolean
 Texts = pl.List(Text)
 Context = pl.List(pl.Struct({"clip_id": Text, "speaker": Text, "text": Text}))
 Tally = pl.List(pl.Struct({"label": Text, "count": Count}))
+Shares = pl.List(pl.Struct({"label": Text, "share": Number}))
 Words = pl.List(pl.Struct({"word": Text, "start": Number, "end": Number}))
 Turns = pl.List(pl.Struct({"speaker": Text, "start": Number, "end": Number}))
 Notes = pl.List(pl.Struct({"name": Text, "detail": Text}))
@@ -104,6 +105,7 @@ _SPAN = {
     "corpus": Text,  # where a source collects several corpora
     "speaker": Text,
     "dialogue": Text,
+    "episode": Text,  # or session: what several dialogues were recorded in
     "sex": Text,
     "age": Number,
     "race": Text,
@@ -112,10 +114,12 @@ _SPAN = {
     "language": Text,
     "split": Text,  # the corpus's official split
     "context": Context,
+    "profile": Text,  # of the people in the clip, for prompts
 }
 _LABEL = {
     **_CLIP,
     "question": Text,
+    "modality": Text,  # voice, face, audiovisual or any
     "origin": Text,  # acted, perceived, model or simulated
     "answer": Texts,
     # What a published benchmark fixes for each of its items:
@@ -124,8 +128,15 @@ _LABEL = {
     "answer_clip": Text,
     "extra": Text,
 }
-_CERTAINTY = {"votes": Tally, "raters": Count, "agreement": Number, "difficulty": Text}
-_ANSWER = {**_LABEL, "modality": Text, **_CERTAINTY, "tie": Flag}
+CERTAINTY = {
+    "votes": Tally,
+    "soft_label": Shares,
+    "raters": Count,
+    "agreement": Number,
+    "difficulty": Text,
+    "modalities_disagree": Flag,  # those who only heard the clip and those who only saw it chose other labels
+}
+_ANSWER = {**_LABEL, **CERTAINTY, "tie": Flag, "measure": Text, "sureness": Number}
 _ANSWER_KEY = [*CLIP, "question", "modality", "origin"]
 
 RECORDINGS = Table(
@@ -141,7 +152,7 @@ VOTES = Table(
     [*CLIP, "question", "modality", "rater", "value"],
     {**_CLIP, "question": Text, "modality": Text, "rater": Text, "rater_kind": Text, "value": Text, "count": Count},
 )
-LABELS = Table("gather", "labels", [*CLIP, "question", "origin"], _LABEL)
+LABELS = Table("gather", "labels", _ANSWER_KEY, _LABEL)
 INGEST_PROBLEMS = Table("gather", "problems", CLIP, _PROBLEM)
 INGESTED = [RECORDINGS, SPANS, VOTES, LABELS, INGEST_PROBLEMS]
 
@@ -198,6 +209,10 @@ CUES = Table(
 )
 CUE_PROBLEMS = Table("cues", "problems", CLIP, _PROBLEM)
 
+COPIES = Table("match", "copies", CLIP, {**_CLIP, "copy_of": Text})
+MATCH_PROBLEMS = Table("match", "problems", CLIP, _PROBLEM)
+PROBLEMS = [INGEST_PROBLEMS, SEGMENT_PROBLEMS, TRANSCRIBE_PROBLEMS, CUE_PROBLEMS, MATCH_PROBLEMS]
+
 VERDICTS = Table(
     "filter",
     "verdicts",
@@ -210,10 +225,20 @@ VERDICTS = Table(
         "warnings": Notes,
         "copy_of": Text,
         "decision": Text,
+        "kept": Flag,  # by the curator, whatever the gates say
         "withdrawn": Flag,  # dropped by the curator, which holds even where gates only warn
     },
 )
 JUDGED_ANSWERS = Table("filter", "answers", _ANSWER_KEY, {**_ANSWER, "reason": Text, "detail": Text})
+TRIALS = Table(
+    "filter",
+    "trials",  # of held-out votes, for the human score
+    [*_ANSWER_KEY, "given"],
+    {
+        **dict.fromkeys(_ANSWER_KEY, Text),
+        **{"answer": Texts, "given": Texts, "weight": Number, "raters": Count, "reserved": Flag},
+    },
+)
 
 ITEMS = Table(
     "split",
@@ -226,12 +251,13 @@ ITEMS = Table(
         **_CLIP,
         "group": Text,
         "prompt": Text,
+        "prompt_origin": Text,  # authors, manifest or default
         "choices": Texts,
         "context": Context,
         "answer": Texts,
         "answer_clip": Text,
         "label_origin": Text,
-        **_CERTAINTY,
+        **CERTAINTY,
         "has_video": Flag,
         "has_audio": Flag,
         "variant": Text,  # JSON; null for the clip as it is

@@ -2,8 +2,9 @@
 # The benchmark is zero-shot, so every item is in `test`, which is the default.
 title: MME-Emotion tasks, selected afresh
 description: >-
-  The eight tasks of MME-Emotion (arXiv 2508.09210), filled from the sources below under this toolkit's agreement
-  thresholds and gates. These are not the paper's items, so scores do not compare with the paper's.
+  The eight tasks of MME-Emotion (arXiv 2508.09210), filled from source corpora.
+  These are not the paper's items, so scores do not compare with the paper's.
+headline: rec_s
 
 tasks:
   ER-Lab:

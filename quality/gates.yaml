@@ -7,13 +7,26 @@ clip:                                            # action: drop, warn or off
   clipped: {action: warn, limit: 0.01}           # share of the samples at full scale
   black: {action: drop, limit: 0.9}              # share of the frames
   frozen: {action: warn, limit: 0.95}
-  duplicate: {action: drop}                      # the first by name is kept
+  duplicate: {action: drop}                      # exact or near; in each task the longest copy stays
   # These rest on a model's output. If they drop, another machine may build another fingerprint.
   no_face: {action: warn, limit: 0.1}            # share of the frames with a face
   transcript_mismatch: {action: warn, limit: 0.4}
 
 release:                                         # action: fail, warn or off. A failure stops `publish`.
-  leakage: {action: fail}
+  accounting: {action: fail}                     # every row and file is in the release or in the ledger
+  leakage: {action: fail}                        # a group or a duplicate on both sides of a split that we made
+  official_leakage: {action: warn}               # the same, in a corpus's official split
+  overlap: {action: warn}                        # speakers, dialogues, episodes or files shared between splits
+  duplicates: {action: warn}                     # copies of one clip within a task
+  conflicting_duplicates: {action: warn}         # copies with different labels
+  answer_in_prompt: {action: fail, limit: 0.2}   # share of a task's prompts; fewer only warn
+  answer_in_evidence: {action: warn, limit: 0.2} # share of the items whose clues or other notes name the label
+  constant_answer: {action: warn, limit: 0.6}    # its score; beating the best published model also trips this
+  text_shortcut: {action: warn, limit: 0.15}     # accuracy over the constant answer's
+  metadata_shortcut: {action: warn, limit: 0.15}
   low_agreement: {action: warn, limit: 0.4}      # Krippendorff's alpha before the filter
+  doubtful_raters: {action: warn}
+  small_panel: {action: warn}                    # the human score rests on fewer than seven raters a clip
   few_items: {action: warn, limit: 30}           # in a task's split
   imbalance: {action: warn, limit: 10}           # a task's commonest label over its rarest
+  unmatched_decisions: {action: warn}

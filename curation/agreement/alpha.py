@@ -1,41 +1,122 @@
-"""Krippendorff's alpha, before and after the filter."""
+"""Krippendorff's alpha, with a bootstrap over clips. The `krippendorff` package does nominal and ordinal."""
+
+from collections.abc import Callable
+from typing import Any
 
 import krippendorff
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
+from scipy import sparse
 
-from curation.agreement.labels import UNIT, Questions, with_origin
-from curation.tables import Row
+from curation.agreement.votes import JOINER
 
-PANEL = ["source", "question", "modality", "origin"]
-
-
-def nominal_alpha(votes: pl.DataFrame) -> float | None:
-    """Alpha over `clip_id`, `value` and `count`; None where it is undefined."""
-    pairable = votes.filter(pl.col("count").sum().over("clip_id") > 1)
-    if pairable["value"].n_unique() < 2:
-        return None
-    clips, values = (pairable[column].rank("dense").to_numpy() - 1 for column in ("clip_id", "value"))
-    counts = np.zeros((clips.max() + 1, values.max() + 1), int)
-    np.add.at(counts, (clips, values), pairable["count"].to_numpy())
-    return round(float(krippendorff.alpha(value_counts=counts, level_of_measurement="nominal")), 6)
+ROUNDS = 200
+MOST_LABELS = 200
+MOST_SETS = 10_000
+_MOST_CELLS = 50_000_000  # the package builds several arrays of clips x labels x labels
+_RESAMPLED_CELLS = 400_000
+_RESAMPLED_CLIPS = 20_000
+Clips = NDArray[np.int64]  # indices; a clip may be drawn more than once
+Statistic = Callable[[Clips], float]
 
 
-def panel_statistics(votes: pl.DataFrame, judged: pl.DataFrame, questions: Questions) -> list[Row]:
-    """For each source, question and modality: alpha over all rated clips, and over those that pass."""
-    passed = judged.filter(pl.col("reason").is_null()).select(UNIT)
-    rows = []
-    for key, panel in sorted(with_origin(votes).partition_by(PANEL, as_dict=True).items()):
-        if key[:2] in questions:
-            kept = panel.join(passed, on=UNIT, how="semi")
-            rows.append(
-                {
-                    **dict(zip(PANEL, key, strict=True)),
-                    "votes": panel["count"].sum(),
-                    "clips": panel["clip_id"].n_unique(),
-                    "alpha": nominal_alpha(panel),
-                    "clips_kept": kept["clip_id"].n_unique(),
-                    "alpha_kept": nominal_alpha(kept),
-                }
-            )
-    return rows
+def alpha_of(votes: pl.DataFrame, level: str) -> dict[str, Any]:
+    """Alpha, its 95% interval and raw agreement; or why there are none.
+
+    `votes` has `clip_id`, `value` and `count`, and on a scale `number`.
+    """
+    key = "number" if level in ("ordinal", "interval") else "value"
+    counted = votes.group_by("clip_id", key).agg(pl.col("count").sum()).sort("clip_id", key)
+    pairable = counted.filter(pl.col("count").sum().over("clip_id") > 1)
+    result = {"clips": counted["clip_id"].n_unique(), "votes": counted["count"].sum(), "alpha": None, "interval": None}
+    if pairable.is_empty():
+        return {**result, "raw_agreement": None, "note": "no clip has two votes"}
+    values, count = pairable[key].unique().sort(), pairable["count"].to_numpy().astype(float)
+    counts = sparse.csr_array((count, tuple(pairable[name].rank("dense").to_numpy() - 1 for name in ("clip_id", key))))
+    raters = counts.sum(axis=1)
+    result["raw_agreement"] = round(float(np.mean((counts.power(2).sum(axis=1) - raters) / (raters * (raters - 1)))), 6)
+    if len(values) == 1:
+        return {**result, "note": "every vote is the same, so there is no chance level to compare with"}
+    if level != "interval" and len(values) > (limit := MOST_SETS if level == "multi" else MOST_LABELS):
+        return {
+            **result,
+            "note": f"{len(values):,} different answers are more than the limit of {limit:,} at this level",
+        }
+
+    chance, total = np.random.RandomState(0), counts.shape[0]
+    clips, drawn, note = np.arange(total), _RESAMPLED_CLIPS, None
+    if level == "interval":
+        statistic = _interval(counts, values.to_numpy())
+    elif level == "multi":
+        statistic = _masi(counts, values)
+    else:
+        statistic = _packaged(counts, level)
+        drawn = max(200, _RESAMPLED_CELLS // len(values) ** 2)
+        if total * len(values) ** 2 > _MOST_CELLS:
+            clips = chance.choice(total, _MOST_CELLS // len(values) ** 2, replace=False)
+            note = f"estimated on {len(clips):,} clips drawn at random"
+    alpha = statistic(clips)
+    # A large table is resampled in part, and the spread scaled down to its whole size.
+    drawn = min(drawn, len(clips))
+    rounds = np.array([statistic(chance.randint(total, size=drawn)) for _ in range(ROUNDS)])
+    bounds = alpha + (np.nanpercentile(rounds, [2.5, 97.5]) - alpha) * np.sqrt(drawn / len(clips))
+    return {
+        **result,
+        "alpha": round(alpha, 6),
+        "interval": bounds.round(4).tolist() if total > 1 else None,
+        "note": note,
+    }
+
+
+def _packaged(counts: Any, level: Any) -> Statistic:
+    def statistic(clips: Clips) -> float:
+        table = counts[clips].toarray().astype(np.int64)
+        if np.count_nonzero(table.sum(axis=0)) < 2:
+            return np.nan
+        return float(krippendorff.alpha(value_counts=table, level_of_measurement=level))
+
+    return statistic
+
+
+def _interval(counts: Any, values: NDArray[np.float64]) -> Statistic:
+    """Squared differences between all pairs follow from sums and sums of squares, so no pair is ever formed."""
+    centred = values - values.mean()
+    raters, sums, squares = counts.sum(axis=1), counts @ centred, counts @ centred**2
+    within = (raters * squares - sums**2) / (raters - 1)
+
+    def statistic(clips: Clips) -> float:
+        votes = raters[clips].sum()
+        overall = (votes * squares[clips].sum() - sums[clips].sum() ** 2) / (votes - 1)
+        return float(1 - within[clips].sum() / overall) if overall > 1e-12 * squares[clips].sum() else np.nan
+
+    return statistic
+
+
+def _masi(counts: Any, sets: pl.Series) -> Statistic:
+    distance = _masi_distances(sets)
+    votes = counts.tocoo()
+    ballots = pl.DataFrame({"clip": votes.row, "set": votes.col, "count": votes.data})
+    pairs = ballots.join(ballots, on="clip")
+    apart = distance[pairs["set"], pairs["set_right"]] * (pairs["count"] * pairs["count_right"]).to_numpy()
+    within = np.bincount(pairs["clip"], apart) / (counts.sum(axis=1) - 1)
+
+    def statistic(clips: Clips) -> float:
+        totals = counts[clips].sum(axis=0)
+        overall = totals @ (distance @ totals.astype(np.float32)) / (totals.sum() - 1)
+        return float(1 - within[clips].sum() / overall) if overall else np.nan
+
+    return statistic
+
+
+def _masi_distances(sets: pl.Series) -> NDArray[np.float32]:
+    """One minus Jaccard's overlap, weighted by 1 for equal sets, 2/3 for a subset and 1/3 for any other overlap."""
+    labels = pl.DataFrame({"label": sets.str.split(JOINER)}).with_row_index().explode("label")
+    member = np.zeros((len(sets), labels["label"].n_unique()), np.float32)
+    member[labels["index"], labels["label"].rank("dense") - 1] = 1
+    sizes, distance = member.sum(axis=1), np.empty((len(sets), len(sets)), np.float32)
+    for row, size in enumerate(sizes):
+        shared = member @ member[row]
+        weight = (1 + (shared == np.minimum(sizes, size)) + (shared == np.maximum(sizes, size))) / 3
+        distance[row] = 1 - weight * shared / (sizes + size - shared)
+    return distance

@@ -2,42 +2,42 @@
 
 import polars as pl
 
-from curation.agreement.labels import Questions
 from curation.workspace.settings import AgreementSettings
 
+REASONS = [
+    "no_votes",
+    "too_few_raters",
+    "tie",
+    "no_majority",
+    "low_share",
+    "low_probability",
+    "low_overlap",
+    "wide_spread",
+]
 
-def judge_answers(answers: pl.DataFrame, questions: Questions, rules: AgreementSettings) -> pl.DataFrame:
+
+def judge_answers(answers: pl.DataFrame, rules: AgreementSettings) -> pl.DataFrame:
     """Add `reason` and `detail`, which are null where the label passes."""
-    levels = pl.DataFrame(
-        [(source, name, question.level) for (source, name), question in questions.items()],
-        schema=dict.fromkeys(["source", "question", "level"], pl.String),
-        orient="row",
-    )
-    raters, agreement, multi = pl.col("raters"), pl.col("agreement"), pl.col("level") == "multi"
-    field = pl.element().struct.field
-    tally = pl.col("votes").list.eval(pl.format("{} {}", field("label"), field("count"))).list.join(", ")
+    raters, sureness, field = pl.col("raters"), pl.col("sureness").round(9), pl.element().struct.field
+    votes = pl.col("votes").list.eval(pl.format("{} {}", field("label"), field("count"))).list.join(", ")
+
+    def beyond(measure: str, side: str, limit: float) -> tuple[pl.Expr, pl.Expr]:
+        fails = (pl.col("measure") == measure) & (sureness < limit if side == "<" else sureness > limit)
+        return fails, pl.format(f"{{}} {side} {limit:g} ({{}})", sureness.round(3), votes)
+
     checks = [
-        ("no_votes", raters.is_null() & (rules.without_votes == "drop"), pl.lit("agreement.without_votes is drop")),
-        ("too_few_raters", raters < rules.min_raters, pl.format(f"{{}} of at least {rules.min_raters}", raters)),
-        ("tie", pl.col("tie"), tally),
-        ("no_majority", raters.is_not_null() & (pl.col("answer").list.len() == 0), tally),
-        *(
-            (
-                reason,
-                applies & (agreement < limit - 1e-9),
-                pl.format(f"{{}} < {limit} ({{}})", agreement.round(3), tally),
-            )
-            for reason, applies, limit in [
-                ("low_overlap", multi, rules.min_overlap),
-                ("low_share", ~multi, rules.min_share),
-            ]
-        ),
+        (raters.is_null() & (rules.without_votes == "drop"), pl.lit("agreement.without_votes is drop")),
+        (raters < rules.min_raters, pl.format(f"{{}} of at least {rules.min_raters}", raters)),
+        (pl.col("tie"), votes),
+        (raters.is_not_null() & (pl.col("answer").list.len() == 0), votes),
+        beyond("share", "<", rules.min_share),
+        beyond("probability", "<", rules.min_probability),
+        beyond("overlap", "<", rules.min_overlap),
+        beyond("spread", ">", rules.max_spread),
     ]
-    return (
-        answers.join(levels, on=["source", "question"], how="left")
-        .with_columns(
-            reason=pl.coalesce(pl.when(fails).then(pl.lit(reason)) for reason, fails, _ in checks),
-            detail=pl.coalesce(pl.when(fails).then(detail) for _, fails, detail in checks),
-        )
-        .drop("level")
+    return answers.with_columns(
+        reason=pl.coalesce(
+            pl.when(fails).then(pl.lit(reason)) for reason, (fails, _) in zip(REASONS, checks, strict=True)
+        ),
+        detail=pl.coalesce(pl.when(fails).then(detail) for fails, detail in checks),
     )

@@ -1,14 +1,57 @@
-"""metrics.json, for `dvc metrics`."""
+"""The audit's figures as data: metrics.json for `dvc metrics`, and the tables behind `dvc plots`."""
 
 from typing import Any
 
+import polars as pl
+
+from curation.audit.checks import verdict
 from curation.audit.evidence import Evidence
-from curation.audit.findings import Finding
+from curation.audit.finding import Finding
+from curation.release.card import label_counts
 
 
 def metrics(evidence: Evidence, findings: list[Finding]) -> dict[str, Any]:
+    info = evidence.release.info
+    tasks: dict[str, Any] = {
+        name: {"items": sum(part.items for part in task.splits.values())} for name, task in info.tasks.items()
+    }
+    for name, scores in evidence.scores.items():
+        tasks[name] |= {
+            baseline: round(values[scores["main_metric"]], 4) for baseline, values in scores["baselines"].items()
+        }
+        if human := {
+            f"{part['source']}/{part['question']}": part["human"]["score"]
+            for part in info.tasks[name].agreement
+            if part["human"]
+        }:
+            tasks[name]["human"] = human
     return {
-        "items": len(evidence.release.items),
-        "sources": evidence.counts,
-        "gates": {f.gate: f.status for f in findings},
+        "format": 1,
+        "verdict": verdict(findings),
+        "fingerprint": info.fingerprint,
+        "items": len(evidence.items),
+        "sources": evidence.build.counts if evidence.build else {},
+        "tasks": tasks,
+        "agreement": {
+            "/".join(panel[key] for key in ("source", "question", "modality", "origin")): {
+                "alpha": panel["alpha"],
+                "alpha_kept": panel["kept"]["alpha"],
+                "clips": panel["clips"],
+                "clips_kept": panel["kept"]["clips"],
+            }
+            for panel in evidence.panels
+        },
+        "gates": {finding.gate: finding.status for finding in sorted(findings, key=lambda finding: finding.gate)},
+    }
+
+
+def plot_tables(evidence: Evidence, sweep: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    """`dvc plots` cannot draw a table with no rows, so each has at least one."""
+    kept = sweep.filter(aspect="all").group_by("min_agreement").agg(pl.sum("clips")).sort("min_agreement")
+    labels = [
+        (f"{name}: {label}", count) for name, items in evidence.labelled.items() for label, count in label_counts(items)
+    ]
+    return {
+        "thresholds.csv": kept if len(kept) else pl.DataFrame({"min_agreement": [0.0], "clips": [0]}),
+        "labels.csv": pl.DataFrame(labels or [("all items", len(evidence.items))], ["label", "items"], orient="row"),
     }

@@ -1,6 +1,5 @@
 """One clip's way through the build, in words."""
 
-import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
@@ -10,6 +9,7 @@ from curation import tables
 from curation.errors import InputError, some, suggest
 from curation.screening.duplicates import QUALIFIED
 from curation.tables import Row, Table
+from curation.text_tables import printable
 from curation.workspace.layout import Workspace
 
 
@@ -27,6 +27,7 @@ def tell_story(workspace: Workspace, name: str) -> str:
         "Warnings": [
             f"{note['name']}: {note['detail']}" for row in rows(tables.VERDICTS) for note in row["warnings"] or []
         ],
+        "Duplicates": [f"one of the copies of {row['copy_of']}" for row in rows(tables.COPIES)],
         "The curator's decision": [row["decision"] for row in rows(tables.VERDICTS) if row["decision"]],
         "In the release": [
             f"{row['task']} ({row['split']}) as item {row['id']}: {', '.join(row['answer'])} ({row['label_origin']})"
@@ -40,15 +41,14 @@ def tell_story(workspace: Workspace, name: str) -> str:
     story = [f"{source}/{clip_id}"]
     for title, lines in sections.items():
         story += ["", title, *(f"  {line}" for line in lines)] if lines else []
-    # A corpus's text must not reach the terminal as control codes.
-    return "\n".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line) for line in story)
+    return "\n".join(map(printable, story))
 
 
 def _identify(workspace: Workspace, name: str) -> tuple[str, str]:
     entries, clips = tables.VERDICTS.read(workspace.build), tables.CLIPS.read(workspace.build)
     file_name = f"/{PurePosixPath(name).name}"
     for matches in (
-        entries.filter((pl.col("clip_id") == name) | (QUALIFIED == name)),
+        entries.filter((pl.col("clip_id") == name) | (name == QUALIFIED)),
         tables.ITEMS.read(workspace.build).filter(id=name),
         clips.filter(pl.format("/{}", "path").str.ends_with(f"/{name}")),
         entries.filter(pl.format("/{}", "clip_id").str.ends_with(file_name)),
@@ -66,7 +66,8 @@ def _clip(row: Row) -> Iterator[str]:
         yield f"file {row['path']}{span if row['start'] or row['end'] else ''}"
     if row["duration"]:
         streams = " and ".join(name for name, key in (("picture", "has_video"), ("sound", "has_audio")) if row[key])
-        yield f"{row['duration']:.2f} s of {streams}{'; the video was copied, not encoded again' if row['copied'] else ''}"
+        copied = "; the video was copied, not encoded again" if row["copied"] else ""
+        yield f"{row['duration']:.2f} s of {streams}{copied}"
     if facts := [f"{key} {row[key]}" for key in ("speaker", "sex", "dialogue", "language", "split") if row[key]]:
         yield ", ".join(facts)
     if row["text"]:

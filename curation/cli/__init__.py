@@ -5,12 +5,12 @@ from typing import Any
 
 import click
 
-from curation.cli import curating, evaluating
+from curation.cli import auditing, curating, evaluating
 from curation.engine.quiet import quiet_libraries
 from curation.errors import ClipError, InputError, MachineError
 from curation.version import __version__
 
-_EVAL_EXTRA = {"altair", "decord", "ffmpeg", "pebble", "soundfile", "vl_convert"}
+_EVAL_EXTRA = {"decord", "ffmpeg", "pebble", "soundfile", "vl_convert"}
 
 
 class _Commands(click.Group):
@@ -37,7 +37,7 @@ class _Commands(click.Group):
             raise click.ClickException(f"{where}{error.strerror}. Mend that and run again.") from error
 
 
-@click.group(cls=_Commands, commands=[*curating.COMMANDS, *evaluating.COMMANDS])
+@click.group(cls=_Commands, commands=[*curating.COMMANDS, *evaluating.COMMANDS, *auditing.COMMANDS])
 @click.version_option(__version__, prog_name="mme-emotion")
 def main() -> None:
     """Build an emotion benchmark from your corpora, and score answers to it.

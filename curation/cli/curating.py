@@ -9,7 +9,7 @@ import click
 if TYPE_CHECKING:
     from curation.workspace.layout import Workspace
 
-_STAGES = "stamp ingest gather agree segment transcribe cues filter split release check audit publish".split()
+_STAGES = "stamp ingest gather agree segment transcribe cues match filter split release check audit publish".split()
 
 
 def _workspace() -> "Workspace":

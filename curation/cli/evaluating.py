@@ -6,33 +6,78 @@ from pathlib import Path
 
 import click
 
-_as_json = click.option("--json", "as_json", is_flag=True, help="Print the whole result as JSON.")
+as_json_option = click.option("--json", "as_json", is_flag=True, help="Print the whole result as JSON.")
+task_option = click.option("--task", "tasks", multiple=True, metavar="NAME", help="Only this task. Can be repeated.")
+
+
+def echo_json(result: object) -> None:
+    click.echo(json.dumps(result, indent=1, ensure_ascii=False))
 
 
 @click.command()
 @click.argument("release")
-@_as_json
+@as_json_option
 def check(release: str, as_json: bool) -> None:
     """Verify a release: load it, decode every clip, and score the baselines."""
     from curation.engine.cache import Cache
     from curation.evaluation.checking import check_release
+    from curation.evaluation.score_text import format_check
     from curation.release.reading import Release
 
     with tempfile.TemporaryDirectory() as scratch:
         result = check_release(Release.open(release), Cache(Path(scratch)), workers=2)
-    click.echo(json.dumps(result, indent=1))
+    echo_json(result) if as_json else click.echo(format_check(result))
 
 
 @click.command()
 @click.argument("release")
-@click.argument("predictions", type=click.Path(path_type=Path))
+@click.argument("predictions", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option("--split", default="test", show_default=True)
-@_as_json
-def score(release: str, predictions: Path, split: str, as_json: bool) -> None:
-    """Score a model's raw answers."""
+@task_option
+@click.option("--details", is_flag=True, help="Add confusion matrices, and results by source, language and difficulty.")
+@click.option("--bertscore/--no-bertscore", default=True, help="BERTScore loads a large model, downloading it once.")
+@as_json_option
+def score(
+    release: str,
+    predictions: tuple[Path, ...],
+    split: str,
+    tasks: tuple[str, ...],
+    details: bool,
+    bertscore: bool,
+    as_json: bool,
+) -> None:
+    """Score a model's raw answers.
+
+    PREDICTIONS are JSON Lines of {"id": ..., "response": "the model's raw text"}, or response files in the
+    benchmark authors' own formats. A missing or unreadable answer is wrong.
+    """
     from curation.evaluation import scoring
+    from curation.evaluation.score_text import format_scores
 
-    click.echo(json.dumps(scoring.score(release, predictions, split=split), indent=1))
+    result = scoring.score(release, predictions, split=split, tasks=tasks, bertscore=bertscore)
+    echo_json(result) if as_json else click.echo(format_scores(result, details))
 
 
-COMMANDS = [check, score]
+@click.command()
+@click.argument("release")
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path, file_okay=False))
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["chat", "preferences"]),
+    default="chat",
+    show_default=True,
+    help="Conversations, or pairs of a chosen and a rejected response.",
+)
+@click.option("--split", default="train", show_default=True)
+@task_option
+def export(release: str, folder: Path, form: str, split: str, tasks: tuple[str, ...]) -> None:
+    """Write a split as JSON Lines for fine-tuning, with its media."""
+    from curation.release.export import export_split
+    from curation.release.reading import Release
+
+    path, count = export_split(Release.open(release), folder, split, tasks, pairs=form == "preferences")
+    click.echo(f"Wrote {count:,} examples to {path}")
+
+
+COMMANDS = [check, score, export]

@@ -1,6 +1,9 @@
 """A source's files, found by walking its folder, because the folders that wrap a download vary."""
 
 import os
+import posixpath
+import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from fnmatch import fnmatchcase
@@ -77,6 +80,40 @@ class Folder:
     def is_lfs_pointer(self, file: File) -> bool:
         path = self.root / file
         return path.stat().st_size < 1024 and path.read_bytes().startswith(b"version https://git-lfs")
+
+
+class MediaNames:
+    """Finds a file as a person names it: in any case, with either slash, without its folders or its suffix."""
+
+    def __init__(self, folder: Folder) -> None:
+        self._root = folder.root
+        self._paths = {str(file): file for file in folder.files}
+        self._by_ending: dict[str, list[File]] = defaultdict(list)
+        for file in best_first(folder.media):
+            for form in (file, file.with_suffix("")):
+                for depth in range(len(form.parts)):
+                    self._by_ending[_fold("/".join(form.parts[depth:]))].append(file)
+
+    def ending_in(self, name: str) -> list[File]:
+        """Every file whose path ends in `name`, best first."""
+        return self._by_ending.get(_fold(posixpath.normpath(name)), [])
+
+    def find(self, name: str, beside: Path, where: str) -> list[File]:
+        """The copies of the one clip that a table in the folder `beside` means by `name`."""
+        written = name.replace("\\", "/").removeprefix(f"{beside.absolute().as_posix()}/")
+        path = posixpath.normpath(posixpath.join(beside.relative_to(self._root).as_posix(), written))
+        if path.startswith(("/", "../")) or re.match(r"[A-Za-z]+:/", written):
+            raise InputError(f"{where}: '{name}' is outside {self._root}. Name files relative to the table.")
+        if path in self._paths:
+            return [self._paths[path]]
+        matches = self.ending_in(path) or self.ending_in(written)
+        if len({file.with_suffix("") for file in matches}) > 1:
+            raise InputError(f"{where}: '{name}' could be {some(map(str, matches))}. Write its whole path.")
+        return matches
+
+
+def _fold(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def best_first(files: Iterable[File]) -> list[File]:

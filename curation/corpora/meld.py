@@ -35,6 +35,7 @@ def read(corpus: Corpus) -> None:
                 files,
                 speaker=row["speaker"],
                 dialogue=dialogue,
+                episode=row.get("episode") and f"s{row.get('season')}e{row['episode']}",
                 text=text,
                 split=official_split(split, str(path)),
                 context=list(context),

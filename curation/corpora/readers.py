@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from curation.corpora import crema_d, meld, ravdess, table
+from curation.corpora.benchmarks import avamerg, emobench_m, empathyagent, mme_emotion
 from curation.corpora.corpus import Corpus
 from curation.corpora.folder import Folder
 from curation.errors import InputError, suggest
@@ -13,6 +14,10 @@ READERS: dict[str, Callable[[Corpus], None]] = {
     "meld": meld.read,
     "ravdess": ravdess.read,
     "table": table.read,
+    "mme-emotion": mme_emotion.read,
+    "emobench-m": emobench_m.read,
+    "avamerg": avamerg.read,
+    "empathyagent": empathyagent.read,
 }
 
 

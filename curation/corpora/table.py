@@ -1,8 +1,6 @@
 """A corpus of one's own: media, a table of clips and a table of votes."""
 
-import posixpath
 import re
-import unicodedata
 from collections import defaultdict
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -11,8 +9,8 @@ import polars as pl
 
 from curation.agreement.votes import read_votes, split_labels
 from curation.corpora.corpus import Corpus, official_split
-from curation.corpora.folder import MEDIA_SUFFIXES, File, Folder
-from curation.errors import InputError, some
+from curation.corpora.folder import File, MediaNames
+from curation.errors import InputError
 from curation.tables import Row
 from curation.workspace.user_files import LINE, parse_numbers, parse_seconds, place, read_table, require_filled
 
@@ -41,44 +39,12 @@ def read(corpus: Corpus) -> None:
         _read_votes(corpus, votes, footage, must_match=clips is None)
 
 
-class _MediaNames:
-    """Finds a file as a person names it: in any case, with either slash, without its folders or its suffix."""
-
-    def __init__(self, folder: Folder, table: Path) -> None:
-        self.root = folder.root
-        self.beside = table.parent.relative_to(folder.root).as_posix()
-        self.paths = {str(file): file for file in folder.files}
-        self.by_ending: dict[str, list[File]] = defaultdict(list)
-        for file in folder.media:
-            for form in (file, file.with_suffix("")):
-                for depth in range(len(form.parts)):
-                    self.by_ending[self._fold("/".join(form.parts[depth:]))].append(file)
-
-    @staticmethod
-    def _fold(name: str) -> str:
-        return unicodedata.normalize("NFC", name).casefold()
-
-    def find(self, name: str, where: str) -> list[File]:
-        written = name.replace("\\", "/").removeprefix(f"{self.root.absolute().as_posix()}/")
-        path = posixpath.normpath(posixpath.join(self.beside, written))
-        if path.startswith(("/", "../")) or re.match(r"[A-Za-z]+:/", written):
-            raise InputError(f"{where}: '{name}' is outside {self.root}. Name files relative to the table.")
-        if path in self.paths:
-            return [self.paths[path]]
-        matches = self.by_ending.get(self._fold(path)) or self.by_ending.get(
-            self._fold(posixpath.normpath(written)), []
-        )
-        if len({file.with_suffix("") for file in matches}) > 1:
-            raise InputError(f"{where}: '{name}' could be {some(map(str, matches))}. Write its whole path.")
-        return sorted(matches, key=lambda file: MEDIA_SUFFIXES.index(file.suffix.lower()))
-
-
 def _read_clips(corpus: Corpus, path: Path) -> set[File]:
     """Add the table's clips and final labels, and give the files that it names."""
     table = read_table(path, ["id", "file"])
     require_filled(path, table, ["id"])
     table = parse_numbers(path, table, {"age"} & set(table.columns))
-    names = _MediaNames(corpus.folder, path)
+    names = MediaNames(corpus.folder)
     questions = [column for column in table.columns if column not in _RESERVED and not column.startswith("_")]
     named: set[File] = set()
     seen: dict[str, Row] = {}
@@ -92,7 +58,7 @@ def _read_clips(corpus: Corpus, path: Path) -> set[File]:
         start, end = (parse_seconds(row.get(column), f"{where}, {column}") for column in ("start", "end"))
         if start is not None and end is not None and end < start:
             raise InputError(f"{where}: the clip ends ({row['end']}) before it starts ({row['start']}).")
-        files = names.find(row["file"], where) if row["file"] else []
+        files = names.find(row["file"], path.parent, where) if row["file"] else []
         named.update(files)
         corpus.add_clip(
             row["id"],

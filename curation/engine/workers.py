@@ -105,6 +105,8 @@ def start_worker() -> None:
     quiet_libraries()
     # One thread each: faster than sharing cores, and sums come out the same whatever the number of workers.
     os.environ.update(dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1"))
+    # torch would otherwise keep a compiled kernel, with its buffers, for every length of clip that it meets.
+    os.environ.update(dict.fromkeys(["ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"], "1"))
     if not os.environ.get("MME_EMOTION_DEBUG"):
         # Native libraries log straight to the descriptor. Errors still reach the parent, as exceptions.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())

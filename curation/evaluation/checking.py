@@ -23,21 +23,18 @@ def check_release(release: Release, cache: Cache, workers: int) -> dict[str, Any
     _require_none(release, [*_item_faults(release), *_loading_faults(release)])
     decoded, faults = playback_faults(release, cache, workers)
     _require_none(release, faults)
-    baselines = reference_scores(release)
+    tasks = reference_scores(release)
+    # A free text need not score 1 against itself: ROUGE-L finds no words in "?!".
+    gold = {
+        name: t["baselines"]["gold"][t["main_metric"]]
+        for name, t in tasks.items()
+        if release.info.tasks[name].kind != "text"
+    }
     _require_none(
         release,
-        [
-            f"the gold answers of {task} score {scores['gold']['accuracy']:.1%}: its labels cannot be told apart in text"
-            for task, scores in baselines.items()
-            if scores["gold"]["accuracy"] < 1
-        ],
+        [f"the gold answers of {name} score {value:.1%}, not 100%" for name, value in gold.items() if value < 1 - 1e-9],
     )
-    return {
-        "fingerprint": release.info.fingerprint,
-        "items": len(release.items),
-        "decoded": decoded,
-        "baselines": baselines,
-    }
+    return {"fingerprint": release.info.fingerprint, "items": len(release.items), "decoded": decoded, "tasks": tasks}
 
 
 def _require_none(release: Release, faults: list[str]) -> None:
@@ -58,13 +55,13 @@ def _file_faults(release: Release) -> Iterator[str]:
 def _item_faults(release: Release) -> Iterator[str]:
     info, items = release.info, release.items
     complete = items.filter(~pl.col("source").is_in(list(info.withheld)))
-    answered = items.filter(pl.col("answer").is_not_null())
+    answered = items.filter(
+        pl.col("task").is_in([n for n, task in info.tasks.items() if task.kind in ("single", "multi")])
+    )
     off_list = pl.col("answer").list.set_difference("choices").list.len() > 0
     for what, wrong in {
         "share their id with another": items.filter(pl.col("id").is_duplicated()),
-        "have no prompt or no answer": complete.filter(
-            pl.col("prompt").is_null() | (pl.col("answer").list.len().fill_null(0) == 0)
-        ),
+        "have no prompt or no answer": complete.filter(pl.col("prompt").is_null() | pl.col("answer").is_null()),
         "have an answer that is not among their choices": answered.filter(off_list),
         "do not match their digest": complete.filter(item_digests(complete) != complete["digest"]),
         "have lost their media": complete.filter(

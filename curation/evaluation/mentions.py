@@ -7,9 +7,7 @@ from functools import lru_cache
 from nltk.stem.snowball import EnglishStemmer
 
 # Forms of one word, and the names that corpora give to one class. Mere neighbours (furious, upset) are not here.
-_FAMILIES = [
-    family.split()
-    for family in """
+_FAMILIES = """
     angry anger angered angrily, happy happiness happily joy joyful joyous, sad sadness sadly saddened,
     fear fearful afraid scared frightened, disgust disgusted, surprise surprised, neutral neutrality neutrally,
     calm calmness calmly, excited excitement, frustration frustrated, worried worry, anxiety anxious,
@@ -19,9 +17,8 @@ _FAMILIES = [
     disapproval disapproving, disconnection disconnected, proud pride, grateful gratitude, guilty guilt,
     jealous jealousy, lonely loneliness, hopeful hopefulness, nostalgic nostalgia, ashamed shame,
     positive positively positivity, negative negatively negativity, strong strongly, weak weakly slightly mildly
-    """.split(",")
-]
-_FORMS = {word: family for family in _FAMILIES for word in family}
+"""
+_FORMS = {word: family.split() for family in _FAMILIES.split(",") for word in family.split()}
 _SHORT_ANSWERS = {"yes": "true", "no": "false", "true": "yes", "false": "no"}
 _CLAUSE_END = re.compile(r"[.,;:!?\n()—–]|\s-\s|\b(?:but|however|yet|though|although|so|and|because|just)\b")
 _NEGATION = re.compile(

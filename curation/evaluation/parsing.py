@@ -117,3 +117,94 @@ def _json_value(text: str, key: str) -> str | None:
             flat = [part for value in values for part in (value if isinstance(value, list) else [value])]
             return ", ".join(map(str, flat)) or "none"
     return None
+
+
+def choices_by_question(choices: Sequence[str]) -> dict[str, list[str]]:
+    """A joint item's choices are written `question: label`."""
+    questions: dict[str, list[str]] = {}
+    for choice in choices:
+        question, _, label = choice.partition(": ")
+        questions.setdefault(question, []).append(label)
+    return questions
+
+
+def read_joint(response: str, choices: Sequence[str]) -> list[str] | None:
+    """One label for each question: marked with the question's name, or in the questions' order, or unmistakable."""
+    text, questions = without_reasoning(response), choices_by_question(choices)
+    names = "|".join(name.replace("_", "[ _]") for name in questions)
+    # Each marking gets a line of its own, so that one does not run on into the next.
+    lined = re.sub(rf"(?i)(?<![\w'\"<])((?:{names})(?: label)?[ *]*[:=])", r"\n\1", text)
+    body = next(filter(None, _marked(text, _ANSWER_NAMES)), text)
+    parts = [part for part in re.split(r"[,;/\n]| and | - ", body) if part.strip()]
+    answer = []
+    for position, (name, labels) in enumerate(questions.items()):
+        if marked := next(filter(None, _marked(lined, name.replace("_", "[ _]"))), None):
+            found = _settle(marked, labels, several=False)
+        elif len(parts) == len(questions) and (label := whole_label(parts[position], labels)):
+            found = [label]
+        else:
+            shared = {label for other, theirs in questions.items() if other != name for label in theirs}
+            stated = re.search(rf"(?i)\b{name} (?:label )?(?:is|seems) (\W*\w+)", body)
+            found = _settle(stated[1], labels, several=False) if stated else None
+            found = found or [label for label in _settle(body, labels, several=False) or [] if label not in shared]
+        if not found:
+            return None
+        answer += found
+    return answer
+
+
+def action_tokens(response: str) -> list[str]:
+    return re.findall(r"<([^<>/\n][^<>\n]*)>", re.sub(r"(?i)<answer>", "", without_reasoning(response)))
+
+
+def read_actions(response: str) -> list[str] | None:
+    """The names in angle brackets, in order. Speech is no action; a response with no brackets is unreadable."""
+    tokens = action_tokens(response)
+    return [token for token in tokens if token.lower() != "dialogue"] if tokens else None
+
+
+def read_text_answer(response: str) -> list[str] | None:
+    """The reply itself, without the reasoning, tags or JSON around it."""
+    text = without_reasoning(response)
+    # AvaMERG's own prompt ends the reply with </response>, and opens no tag.
+    if tagged := re.findall(r"(?is)<(answer|response|reply)>(.*?)(?:</\1>|$)", text):
+        text = tagged[-1][1]
+    elif text.lstrip("`json \n").startswith("{") and (
+        value := _json_value(text, "(?:final_)?(?:answer|response|reply)")
+    ):
+        text = value
+    elif (
+        len(
+            headed := re.split(
+                r"(?im)^[^\w\n]{0,8}(?:\d+\W{1,4})?(?:final |empathetic )?(?:answer|response|reply)[ *]*:[ *]*", text
+            )
+        )
+        > 1
+    ):
+        text = headed[-1]
+    elif "</response>" in text:
+        text = text.partition("</response>")[0].rstrip().rpartition("\n")[2]
+    text = re.sub(r"(?is)<emo>.*?</emo>|</response>", "", text).strip()
+    return [text] if text else None
+
+
+def read_answer(response: str, kind: str, choices: Sequence[str] | None) -> list[str] | None:
+    """The answer in a model's raw text, in the form of the release's `answer` column; None where it is unreadable."""
+    if kind == "text":
+        return read_text_answer(response)
+    if kind == "actions":
+        return read_actions(response)
+    if kind == "joint":
+        return read_joint(response, choices or [])
+    return read_labels(response, choices or [], several=kind == "multi")
+
+
+def as_response(answer: Sequence[str], kind: str, choices: Sequence[str] | None) -> str:
+    """An answer as a model would write it: the inverse of `read_answer`."""
+    if kind == "joint":
+        return "\n".join(
+            f"{name}: {label}" for name, label in zip(choices_by_question(choices or []), answer, strict=True)
+        )
+    if kind == "actions":
+        return ", ".join(f"<{action}>" for action in answer or ["dialogue"])
+    return answer[0] if kind == "text" else ", ".join(answer)

@@ -1,55 +1,100 @@
-"""Decode a release's embedded media, in workers."""
+"""Work on a release's embedded media, in workers."""
 
 import hashlib
+from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import polars as pl
 import pyarrow.parquet as pq
 
+from curation import tables
 from curation.engine.cache import Cache
 from curation.engine.workers import Job, Result, Step, run_step
 from curation.errors import ClipError
-from curation.media.frames import read_frames
 from curation.media.sound import SPEECH_RATE, read_wav
 from curation.release.columns import MEDIA
 from curation.release.reading import Release
+from curation.screening import signatures
+from curation.screening.duplicates import find_copies
+from curation.tables import Row
 
 VERSION = 1
-_TOLERANCE = 0.35  # seconds between a stream's length and the item's stated duration
+_TOLERANCE = 0.1  # seconds between the sound's length and the item's stated duration
+_TIMEOUT = 600
+Place = tuple[Path, int, int]  # shard, row group and row
 
 
 def playback_faults(release: Release, cache: Cache, workers: int) -> tuple[int, list[str]]:
     """How many different files were decoded, and what is wrong with any."""
     jobs, stated = [], []
-    for _, _, shard in release.shards:
-        for group in range(pq.ParquetFile(shard).num_row_groups):
-            for index, row in enumerate(_row_group(shard, group)):
-                for column in filter(row.get, MEDIA):
-                    content = hashlib.sha256(row[column]["bytes"] or b"").hexdigest()
-                    jobs.append(Job(f"{column} of item {row['id']}", content, (shard, group, index, column), 600))
-                    stated.append(row["duration"] if column in ("video", "audio") else None)
-    _row_group.cache_clear()
+    for place, row in embedded_media(release):
+        for column in filter(row.get, MEDIA):
+            jobs.append(Job(f"{column} of item {row['id']}", _content(row[column]), (place, column), _TIMEOUT))
+            stated.append(row["duration"] if column == "audio" else None)
     faults = []
-    for job, duration, result in zip(
-        jobs, stated, run_step(Step("decode", {"version": VERSION}, _decode), jobs, cache, workers), strict=True
-    ):
+    results = run_step(Step("decode", {"version": VERSION}, _decode), jobs, cache, workers)
+    for job, duration, result in zip(jobs, stated, results, strict=True):
         if isinstance(result, ClipError):
             faults.append(f"the {job.name} does not decode: {result.detail}")
-        elif duration and job.arguments[3] == "audio" and abs(result["seconds"] - duration) > _TOLERANCE:
+        elif duration and abs(result["seconds"] - duration) > _TOLERANCE:
             faults.append(f"the {job.name} lasts {result['seconds']:.2f} s, not {duration:.2f} s")
     return len({job.inputs for job in jobs}), faults
 
 
+def embedded_copies(release: Release, cache: Cache, workers: int) -> pl.DataFrame:
+    """The duplicates among a release's clips, found from their bytes rather than from what the release says."""
+    clips: dict[tuple[str, str], tuple[Place, str]] = {}
+    for place, row in embedded_media(release):
+        clip = (row["source"], row["clip_id"])
+        if (row["video"] or row["audio"]) and (clip not in clips or row["variant"] is None):
+            clips[clip] = place, _content(row["video"]) + _content(row["audio"])
+    jobs = [Job(clip_id, content, (place,), _TIMEOUT) for (_, clip_id), (place, content) in clips.items()]
+    results = run_step(Step("signatures", {"version": signatures.VERSION}, _sign), jobs, cache, workers)
+    signed = [
+        (clip, job, result) for clip, job, result in zip(clips, jobs, results, strict=True) if isinstance(result, dict)
+    ]
+    rows = tables.CLIPS.of(
+        {"source": source, "clip_id": clip_id, "sha256": job.inputs} for (source, clip_id), job, _ in signed
+    )
+    shared = [name for name, source in release.info.sources.items() if source.shared_media]
+    return find_copies(rows, [result for _, _, result in signed], shared)
+
+
+def embedded_media(release: Release) -> Iterator[tuple[Place, Row]]:
+    """Each item's names and media, one row group in memory at a time."""
+    for _, _, shard in release.shards:
+        for group in range(pq.ParquetFile(shard).num_row_groups):
+            yield from (((shard, group, index), row) for index, row in enumerate(_row_group(shard, group)))
+    _row_group.cache_clear()
+
+
 @lru_cache(maxsize=1)
 def _row_group(shard: Path, group: int) -> Any:
-    return pq.ParquetFile(shard).read_row_group(group, columns=["id", "duration", *MEDIA]).to_pylist()
+    columns = ["id", *tables.CLIP, "variant", "duration", *MEDIA]
+    return pq.ParquetFile(shard).read_row_group(group, columns=columns).to_pylist()
 
 
-def _decode(shard: Path, group: int, index: int, column: str) -> Result:
-    content = _row_group(shard, group)[index][column]["bytes"]
-    if not content:
+def _content(cell: Row | None) -> str:
+    return hashlib.sha256(cell["bytes"] or b"").hexdigest() if cell else ""
+
+
+def _bytes(place: Place, column: str) -> bytes | None:
+    shard, group, index = place
+    cell = _row_group(shard, group)[index][column]
+    return cell["bytes"] if cell else None
+
+
+def _decode(place: Place, column: str) -> Result:
+    from curation.media.frames import read_frames  # decord stays out of the process that must not hang
+
+    if not (content := _bytes(place, column)):
         raise ClipError("damaged_media", "it has a name but no bytes")
     if column.endswith("audio"):
         return {"seconds": len(read_wav(content)) / SPEECH_RATE}
     return {"seconds": max(time for time, _ in read_frames(content, (64, 36)))}
+
+
+def _sign(place: Place) -> Result:
+    return signatures.sign(_bytes(place, "video"), _bytes(place, "audio"))

@@ -1,34 +1,214 @@
 """Score a model's raw responses against a release."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 import polars as pl
 
-from curation.errors import InputError, suggest
-from curation.evaluation.metrics import label_scores
-from curation.evaluation.parsing import read_labels
+from curation.digests import digest
+from curation.errors import InputError, MachineError, suggest
+from curation.evaluation.baselines import blind_baselines
+from curation.evaluation.bertscore import bertscores
+from curation.evaluation.headline import headline
+from curation.evaluation.intervals import GroupBootstrap
+from curation.evaluation.metrics import (
+    GAMEABLE,
+    Answer,
+    class_indicators,
+    distinct_share,
+    f1_scores,
+    paper_legality,
+    score_items,
+)
+from curation.evaluation.parsing import read_answer
 from curation.evaluation.predictions import Predictions, match_predictions
+from curation.release.info import TaskInfo
 from curation.release.reading import Release
+from curation.workspace.manifest import LABEL_KINDS
+
+FORMAT = 1
+Result = dict[str, Any]
 
 
-def score(release: str | Path, predictions: Predictions, *, split: str = "test") -> dict[str, Any]:
-    """Score `predictions` on one split of the release in the folder `release`."""
+def score(
+    release: str | Path,
+    predictions: Predictions,
+    *,
+    split: str = "test",
+    tasks: Sequence[str] | None = None,
+    bertscore: bool = True,
+) -> Result:
+    """Score a model's raw text against a release, and return what `mme-emotion score --json` prints.
+
+    Args:
+        release: The release's folder.
+        predictions: A file, a list of files, a mapping from item id to response, or records with `id` and
+            `response`. The benchmark authors' own response files are read too.
+        split: The split to score.
+        tasks: Score only these. By default every task counts, and an item with no response is wrong.
+        bertscore: False skips that metric, which loads a large model.
+
+    Returns:
+        A dictionary with `overall`, `tasks` and `problems`; docs/evaluation.md lists its fields. Scores run from
+        0 to 1.
+
+    Raises:
+        InputError: The release or the predictions cannot be read, or no prediction matches an item.
+    """
     opened = Release.open(release)
-    items = opened.items.filter(pl.col("answer").is_not_null(), split=split)
+    items = scored_items(opened, split, tasks)
+    names = [name for name in opened.info.tasks if name in items["task"]]
+    responses = match_predictions(predictions, opened.items, names, split)
+    if not responses.by_id.keys() & set(items["id"]):
+        stray = f" Its first unknown id is '{responses.unknown[0]}'." if responses.unknown else ""
+        raise InputError(
+            f"No prediction answers an item in the {split} split of {release}.{stray} Check the release and --split."
+        )
+    items = items.with_columns(response=pl.Series([responses.by_id.get(id_) for id_ in items["id"]], dtype=pl.String))
+    results, scored = {}, []
+    for name in names:
+        results[name], rows = _score_task(items.filter(task=name), opened.info.tasks[name], bertscore)
+        scored.append(rows)
+    rows, info = pl.concat(scored, how="diagonal"), opened.info
+    return {
+        "format": FORMAT,
+        "release": info.model_dump(include={"benchmark", "version", "fingerprint"}),
+        "split": split,
+        "withheld": opened.items.filter(pl.col("answer").is_null(), split=split).height,
+        "overall": _overall(rows, results),
+        "headline": headline(info, results),
+        "tasks": results,
+        "problems": {
+            **{status: rows.filter(status=status)["id"].to_list() for status in ("missing", "unreadable")},
+            "unknown": responses.unknown,
+            "repeated": responses.repeated,
+        },
+    }
+
+
+def scored_items(release: Release, split: str, tasks: Sequence[str] | None) -> pl.DataFrame:
+    """The split's items that have an answer here. A published edition may withhold some."""
+    tasks = [tasks] if isinstance(tasks, str) else tasks
+    release.require_tasks(tasks or [])
+    items = release.items.filter(pl.col("task").is_in(tasks or list(release.info.tasks)))
+    if split not in items["split"]:
+        raise InputError(f"{release.folder} has no split '{split}'. {suggest(split, set(items['split']))}")
+    items = items.filter(pl.col("answer").is_not_null(), split=split)
     if items.is_empty():
-        raise InputError(f"{release} has no answers in '{split}'. {suggest(split, set(opened.items['split']))}")
-    responses = match_predictions(predictions, opened.items)
-    tasks = {}
-    for name, task in opened.info.tasks.items():
-        rows = items.filter(task=name).to_dicts()
-        if rows:
-            texts = [responses.by_id.get(row["id"]) for row in rows]
-            given = [read_labels(t or "", r["choices"], task.kind == "multi") for r, t in zip(rows, texts, strict=True)]
-            missing = texts.count(None)
-            scores = label_scores([row["answer"] for row in rows], given)
-            tasks[name] = {"items": len(rows), **scores, "missing": missing, "unreadable": given.count(None) - missing}
-    overall = {key: sum(task[key] for task in tasks.values()) for key in ("items", "missing", "unreadable")}
-    overall["accuracy"] = fmean([t["accuracy"] for t in tasks.values()], [t["items"] for t in tasks.values()])
-    return {"overall": overall, "tasks": tasks, "unknown": responses.unknown, "repeated": responses.repeated}
+        raise InputError(f"{release.folder} withholds all these answers, as its sources' terms demand.")
+    return items
+
+
+def _score_task(items: pl.DataFrame, task: TaskInfo, with_bertscore: bool) -> tuple[Result, pl.DataFrame]:
+    gold = items["answer"].to_list()
+    given = [
+        read_answer(text or "", task.kind, choices) for text, choices in items.select("response", "choices").iter_rows()
+    ]
+    scores, not_computed = _item_scores(items, given, task, with_bertscore)
+    missing, unread = items["response"].is_null(), pl.Series([answer is None for answer in given])
+    status = pl.when(missing).then(pl.lit("missing")).when(unread).then(pl.lit("unreadable"))
+    rows = items.select("id", "group", "corpus", "language", "difficulty", status=status).hstack(scores)
+
+    bootstrap = GroupBootstrap(items["group"])
+    metrics, rounds = scores.mean().row(0, named=True), bootstrap.means(scores)
+    details: Result = {}
+    if task.has_labels:
+        indicators = class_indicators(gold, given, task.kind)
+        metrics |= f1_scores(*indicators)
+        rounds |= bootstrap.f1s(*indicators)
+        details = {"confusion": _confusion(gold, given, task.kind), "neutral_rate": _neutral_rate(items, given)}
+    elif task.kind == "text":
+        texts = [answer[0] for answer in given if answer]
+        metrics |= {f"dist_{n}": distinct_share(texts, n) for n in (1, 2) if f"dist_{n}" in task.scoring.text_metrics}
+    return {
+        "kind": task.kind,
+        "items": len(items),
+        "groups": bootstrap.groups,
+        **_problem_counts(rows),
+        "main_metric": scores.columns[0],
+        "metrics": list(metrics),
+        **metrics,
+        "intervals": {name: bootstrap.interval(values) for name, values in rounds.items()},
+        "gameable": {name: note for name, note in GAMEABLE.items() if name in metrics},
+        "not_computed": not_computed,
+        **details,
+        **_breakdowns(rows, scores.columns),
+        "baselines": blind_baselines(items, task),
+        "human": [{"source": part["source"], **part["human"]} for part in task.agreement if part["human"]],
+        "prompts": {"origin": sorted(set(items["prompt_origin"])), "digest": digest(items["prompt"].to_list())[:16]},
+        "fingerprint": task.splits[items["split"][0]].fingerprint,
+    }, rows
+
+
+def _item_scores(
+    items: pl.DataFrame, given: list[Answer], task: TaskInfo, with_bertscore: bool
+) -> tuple[pl.DataFrame, dict[str, str]]:
+    """Each item's scores, and why any metric is not among them."""
+    scores, not_computed = score_items(items, given, task), {}
+    if "action_legality" in scores.columns:
+        pairs = items.select("response", "choices").iter_rows()
+        scores = scores.with_columns(legality=pl.Series([paper_legality(text or "", legal) for text, legal in pairs]))
+    if task.kind == "text" and "bertscore" in task.scoring.text_metrics:
+        try:
+            if not with_bertscore:
+                raise MachineError("it was turned off")
+            scores = scores.with_columns(
+                bertscore=pl.Series(bertscores(items["answer"].to_list(), given, task.scoring.bertscore))
+            )
+        except MachineError as error:
+            not_computed["bertscore"] = str(error)
+    return scores, not_computed
+
+
+def _problem_counts(rows: pl.DataFrame) -> dict[str, int]:
+    return {status: rows.filter(status=status).height for status in ("missing", "unreadable")}
+
+
+def _breakdowns(rows: pl.DataFrame, metrics: list[str]) -> Result:
+    def by(column: str) -> Result:
+        means = (
+            rows.drop_nulls(column).group_by(column).agg(pl.len().alias("items"), pl.col(metrics).mean()).sort(column)
+        )
+        return {row.pop(column): row for row in means.to_dicts()}
+
+    return {"by_source": by("corpus"), "by_language": by("language"), "by_difficulty": by("difficulty")}
+
+
+def _confusion(gold: list[list[str]], given: list[Answer], kind: str) -> dict[str, dict[str, int]]:
+    """Counts by gold label, then by given label. For sets, each gold label meets each given one."""
+    counts: dict[str, dict[str, int]] = {}
+    for truth, answer in zip(gold, given, strict=True):
+        for label in [" + ".join(truth)] if kind == "joint" else truth:
+            row = counts.setdefault(label, {})
+            for guess in ["(no answer)"] if not answer else [" + ".join(answer)] if kind == "joint" else answer:
+                row[guess] = row.get(guess, 0) + 1
+    return {label: dict(sorted(row.items())) for label, row in sorted(counts.items())}
+
+
+def _neutral_rate(items: pl.DataFrame, given: list[Answer]) -> dict[str, float] | None:
+    """Models often retreat to "neutral". For a joint task this is about the first question."""
+    if not items["choices"].explode().str.contains(r"(?i)(^|: )neutral$").any():
+        return None
+    joint = items["choices"].explode().str.contains(": ", literal=True).all()
+    sides = {"given": given, "gold": items["answer"].to_list()}
+    return {
+        side: fmean("neutral" in map(str.lower, (answer or [])[: 1 if joint else None]) for answer in answers)
+        for side, answers in sides.items()
+    }
+
+
+def _overall(rows: pl.DataFrame, results: dict[str, Result]) -> Result:
+    """Accuracy is pooled over the items that have labels. F1 is the mean over those tasks, whose classes differ."""
+    overall: Result = {"items": len(rows), **_problem_counts(rows), "accuracy": None}
+    if labelled := [result for result in results.values() if result["kind"] in LABEL_KINDS]:
+        rows = rows.drop_nulls("accuracy")
+        bootstrap = GroupBootstrap(rows["group"])
+        overall |= {
+            "accuracy": rows["accuracy"].mean(),
+            **{name: fmean(result[name] for result in labelled) for name in ("macro_f1", "weighted_f1")},
+            "intervals": {"accuracy": bootstrap.interval(bootstrap.means(rows.select("accuracy"))["accuracy"])},
+            **_breakdowns(rows, ["accuracy"]),
+        }
+    return overall

@@ -1,17 +1,21 @@
 """Join the stages' tables into a release's rows, and describe it."""
 
 from collections.abc import Iterator
+from dataclasses import asdict
 from typing import Any
 
 import polars as pl
 
 from curation import tables
+from curation.files import read_json
 from curation.media.clips import ClipStore, Recipe
+from curation.release.columns import MEDIA
 from curation.release.fingerprint import item_digests, release_fingerprint, split_fingerprint
 from curation.release.info import ReleaseInfo, SplitInfo, TaskInfo
 from curation.tables import Row
 from curation.version import __version__
 from curation.workspace.layout import Workspace
+from curation.workspace.user_files import column_name
 
 _HAS_MEDIA = pl.col("has_video") | pl.col("has_audio")
 _FROM_SOUND = ["transcript_match", "words", "word_times", "turns", "audio_cues", "audio_measures"]
@@ -38,37 +42,52 @@ def joined_items(workspace: Workspace) -> pl.DataFrame:
         language=pl.coalesce("language_clips", "language"),
         corpus=pl.coalesce("corpus", "source"),
     )
+    recipe = pl.struct("source", "path", "sha256", "start", "end")
+    replies = tables.CLIPS.read(workspace.build).select("source", answer_clip="clip_id", answer_recipe=recipe)
+    items = items.join(replies, on=["source", "answer_clip"], how="left", maintain_order="left")
     return items.with_columns(item_digests(items))
 
 
+def _recipes(row: Row) -> dict[str, Recipe]:
+    """By the prefix of the columns that each fills."""
+    holders = {"": row if row["media_sha256"] else None, "answer_": row["answer_recipe"]}
+    return {prefix: Recipe.of(holder) for prefix, holder in holders.items() if holder}
+
+
 def recipes(items: pl.DataFrame) -> list[Recipe]:
-    return [Recipe.of(row) for row in items.filter(_HAS_MEDIA).iter_rows(named=True)]
+    needed = items.select("source", "path", "sha256", "start", "end", "variant", "media_sha256", "answer_recipe")
+    return [recipe for row in needed.iter_rows(named=True) for recipe in _recipes(row).values()]
 
 
 def with_media(items: pl.DataFrame, store: ClipStore) -> Iterator[Row]:
     for row in items.iter_rows(named=True):
-        files = store.files(Recipe.of(row)) if row["media_sha256"] else None
-        for name in ("video", "audio"):
-            path = getattr(files, name, None)
-            # Named after the item, because a corpus's own file name often tells the label.
-            row[name] = path and {"bytes": path.read_bytes(), "path": row["id"] + path.suffix}
-        yield row
+        media: Row = dict.fromkeys(MEDIA)
+        for prefix, recipe in _recipes(row).items():
+            for kind, path in asdict(store.files(recipe)).items():
+                # Named after the item, because a corpus's own file name often tells the label.
+                media[prefix + kind] = path and {"bytes": path.read_bytes(), "path": prefix + row["id"] + path.suffix}
+        yield row | media
 
 
-def describe(
-    workspace: Workspace, items: pl.DataFrame, screening: dict[str, Any], models: dict[str, str]
-) -> ReleaseInfo:
+def describe(workspace: Workspace, items: pl.DataFrame, models: dict[str, str]) -> ReleaseInfo:
+    screening, task_agreement = read_json(workspace.screening_file), read_json(workspace.task_agreement_file)
+    # Raters' names and records stay with the curator.
+    panels = [{key: value for key, value in panel.items() if key != "raters"} for panel in screening["agreement"]]
     tasks = {}
     for name, task in workspace.tasks.items():
         draws = {source: task.draw(source) for source in task.draws}
         digests = {s: items.filter(task=name, split=s)["digest"] for s in tables.SPLITS}
+        if name not in items["task"]:
+            continue
         tasks[name] = TaskInfo(
             title=task.title,
             kind=task.kind,
             select=task.select,
-            questions={source: str(draw.question) for source, draw in draws.items()},
+            scoring=task.scoring,
+            questions={source: [*map(column_name, draw.questions)] for source, draw in draws.items()},
             quotas={source: draw.items for source, draw in draws.items() if draw.items},
             official_splits=[source for source, draw in draws.items() if draw.splits is None],
+            agreement=task_agreement[name],
             splits={
                 split: SplitInfo(items=len(part), fingerprint=split_fingerprint(part), shards=[])
                 for split, part in digests.items()
@@ -87,10 +106,13 @@ def describe(
         title=manifest.title,
         description=manifest.description,
         citation=manifest.citation,
+        headline=manifest.headline,
+        best_published=manifest.best_published,
+        levels={name: task.scoring.level for name, task in manifest.tasks.items() if task.scoring.level},
         tasks=tasks,
         absent_tasks={name: list(task.draws) for name, task in manifest.tasks.items() if name not in tasks},
         sources={name: source for name, source in workspace.sources.items() if name in used},
-        agreement=[panel for panel in screening["agreement"] if panel["source"] in used],
+        agreement=[panel for panel in panels if panel["source"] in used],
         decisions=screening["decisions"],
         settings=recorded_settings(workspace),
         models=models,
@@ -99,6 +121,8 @@ def describe(
 
 
 def recorded_settings(workspace: Workspace) -> dict[str, Any]:
-    """The settings that shape a release. None of them is a path on the curator's machine."""
+    """The settings that shape a release. They hold no path and no rater's name."""
     shaping = workspace.settings.model_dump(include={"seed", "segment", "cues", "agreement"})
+    for names in ("exclude_raters", "reserve_raters"):
+        shaping["agreement"][names] = len(shaping["agreement"][names])
     return {**shaping, "gates": workspace.gates.model_dump()}

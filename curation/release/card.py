@@ -10,8 +10,10 @@ from ruamel.yaml import YAML
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
 from curation import tables
+from curation.agreement.text import human_remark
 from curation.digests import digest
 from curation.release.reading import Release
+from curation.workspace.manifest import LABEL_KINDS
 from curation.workspace.sources import Sharing
 
 _quoted = DoubleQuotedScalarString  # the Hub reads YAML 1.1, where a bare `no` (Norwegian) is false
@@ -33,6 +35,12 @@ def render_card(release: Release) -> str:
         info=info,
         items=len(items),
         tasks={name: _task_facts(items.filter(task=name), task.kind) for name, task in info.tasks.items()},
+        human=[
+            (name, part, human_remark(part["human"]))
+            for name, task in info.tasks.items()
+            for part in task.agreement
+            if part["human"]
+        ],
         source_items=dict(items["source"].value_counts().iter_rows()),
         without_media=items.filter(~pl.col("has_video") & ~pl.col("has_audio")).height,
         without_votes=items.filter(pl.col("agreement").is_null()).height,
@@ -53,9 +61,10 @@ def label_counts(items: pl.DataFrame) -> list[tuple[str, int]]:
 
 def _task_facts(items: pl.DataFrame, kind: str) -> dict[str, Any]:
     return {
-        "labels": label_counts(items) if kind in ("single", "multi", "joint") else [],
+        "labels": label_counts(items) if kind in LABEL_KINDS else [],
         "sources": sorted(set(items["source"])),
         "origins": sorted(set(items["label_origin"])),
+        "prompts": sorted({"the authors'" if origin == "authors" else "ours" for origin in items["prompt_origin"]}),
         "agreement": items["agreement"].mean(),
         "variants": sorted(set(items["variant"].drop_nulls())),
     }

@@ -8,14 +8,15 @@ from curation import tables
 from curation.workspace.sources import Sharing
 
 _BY_SHARING: dict[Sharing, str] = {
-    "ids": "id task source corpus clip_id group speaker language start end duration variant choices label_origin",
-    "annotations": "prompt context answer votes raters agreement difficulty transcript transcript_origin "
-    "sex age race ethnicity extra digest",
-    "media": "video audio media_sha256 transcript_match words word_times turns audio_cues visual_cues "
-    "audio_measures visual_measures unmeasured warnings",
+    "ids": """id task source corpus clip_id group speaker dialogue episode copy_of language start end duration variant
+        choices label_origin prompt_origin answer_clip""",
+    "annotations": """prompt context answer votes soft_label raters agreement difficulty modalities_disagree
+        transcript transcript_origin sex age race ethnicity extra digest""",
+    "media": """video audio answer_video answer_audio media_sha256 transcript_match words word_times turns
+        audio_cues visual_cues audio_measures visual_measures unmeasured warnings""",
 }
 SHARING = {name: level for level, names in _BY_SHARING.items() for name in names.split()}
-MEDIA = ["video", "audio"]
+MEDIA = ["video", "audio", "answer_video", "answer_audio"]  # the last two are a reference reply's
 
 _FIRST = "id task video audio prompt choices answer context source clip_id group duration".split()
 _TYPES = {

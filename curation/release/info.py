@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from curation.workspace.manifest import Kind
+from curation.workspace.manifest import LABEL_KINDS, Kind, Published, Scoring
 from curation.workspace.sources import Source
 
 FORMAT = 1
@@ -21,10 +21,16 @@ class TaskInfo(BaseModel):
     title: str | None
     kind: Kind
     select: str
-    questions: dict[str, str]  # by source
+    scoring: Scoring
+    questions: dict[str, list[str]]  # by source
     quotas: dict[str, int]  # by source, where one was set
     official_splits: list[str]  # the sources whose own split was kept
+    agreement: list[dict[str, Any]]  # for each source and question with votes: alpha and the human score
     splits: dict[str, SplitInfo]
+
+    @property
+    def has_labels(self) -> bool:
+        return self.kind in LABEL_KINDS
 
 
 class ReleaseInfo(BaseModel):
@@ -36,6 +42,9 @@ class ReleaseInfo(BaseModel):
     title: str | None
     description: str | None
     citation: str | None
+    headline: str | None
+    best_published: Published | None
+    levels: dict[str, str]  # of each task that has one, present or absent
     tasks: dict[str, TaskInfo]
     absent_tasks: dict[str, list[str]]  # with the sources that would feed them
     sources: dict[str, Source]

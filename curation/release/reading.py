@@ -1,5 +1,6 @@
 """Open a release without loading its media."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pydantic import ValidationError
 
-from curation.errors import InputError
+from curation.errors import InputError, suggest
 from curation.release import columns
 from curation.release.info import FILE, FORMAT, ReleaseInfo
 from curation.workspace.user_files import read_json_file
@@ -33,6 +34,11 @@ class Release:
         except ValidationError as error:
             field = ".".join(map(str, error.errors()[0]["loc"]))
             raise InputError(f"{folder / FILE} is damaged at '{field}'. Build or fetch the release again.") from error
+
+    def require_tasks(self, tasks: Iterable[str]) -> None:
+        for task in tasks:
+            if task not in self.info.tasks:
+                raise InputError(f"{self.folder} has no task '{task}'. {suggest(task, self.info.tasks)}")
 
     @property
     def shards(self) -> list[tuple[str, str, Path]]:

@@ -21,8 +21,8 @@ def read_decisions(path: Path) -> pl.DataFrame:
     table = table.with_columns(
         pl.col("action").str.to_lowercase(),
         pl.col("question").map_elements(column_name, pl.String),
-        # The ledger guards such ids with an apostrophe, and people copy them from it.
-        pl.col("clip_id").str.replace(r"^'([=+\-@])", "$1"),
+        # The ledger and the report guard such text with an apostrophe.
+        pl.col("clip_id", "label", "reason").str.replace(r"^'([=+\-@])", "$1"),
     )
     for row in table.iter_rows(named=True):
         if row["action"] not in ACTIONS:
@@ -44,9 +44,10 @@ def read_decisions(path: Path) -> pl.DataFrame:
     return table
 
 
-def match_decisions(decisions: pl.DataFrame, clips: pl.DataFrame) -> pl.DataFrame:
-    """A row for each decision and each clip that it applies to."""
+def match_decisions(decisions: pl.DataFrame, clips: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:
+    """A row for each decision and each clip that it applies to. A relabelling must name a question of its source."""
     known = clips.select(*tables.CLIP, "speaker")
-    by_clip = decisions.join(known, on=tables.CLIP, how="semi")
+    misnamed = decisions.filter(action="relabel").join(answers, on=["source", "question"], how="anti")
+    by_clip = decisions.join(known, on=tables.CLIP, how="semi").join(misnamed, on=LINE, how="anti")
     by_speaker = decisions.drop("clip_id").join(known, on=["source", "speaker"])
     return pl.concat([by_clip, by_speaker], how="diagonal").sort(LINE, "clip_id")

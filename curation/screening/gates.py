@@ -1,36 +1,39 @@
 """The clip gates. quality/gates.yaml gives each its limit and says whether it drops or warns."""
 
+from typing import NamedTuple
+
 import polars as pl
 
 from curation import tables
 from curation.workspace.gates import ClipGates
 
 
-def _audio(name: str) -> pl.Expr:
-    return pl.col("audio_measures").struct.field(name)
+class Gate(NamedTuple):
+    fault: str  # completes "clips that are ..."
+    measure: pl.Expr
+    trips_when: str  # the side of the limit
+    wording: str  # of the value, for the ledger
 
 
-def _visual(name: str) -> pl.Expr:
-    return pl.col("visual_measures").struct.field(name)
-
-
-# What each gate measures, the side of its limit that trips it, and how the ledger words the value.
+_audio, _visual = pl.col("audio_measures").struct.field, pl.col("visual_measures").struct.field
 GATES = {
-    "too_short": (pl.col("duration"), "<", "{} s long"),
-    "too_long": (pl.col("duration"), ">", "{} s long"),
-    "silent": (_audio("peak_dbfs"), "<", "peak of {} dBFS"),
-    "clipped": (_audio("clipped_share"), ">", "{} of the samples are at full scale"),
-    "black": (_visual("black_share"), ">", "{} of the frames are black"),
-    "frozen": (_visual("frozen_share"), ">", "{} of the frames repeat the one before"),
-    "no_face": (_visual("face_share"), "<", "a face in {} of the frames"),
-    "transcript_mismatch": (pl.col("transcript_match"), "<", "the text matches what is heard by {}"),
+    "too_short": Gate("too short", pl.col("duration"), "<", "{} s long"),
+    "too_long": Gate("too long", pl.col("duration"), ">", "{} s long"),
+    "silent": Gate("silent", _audio("peak_dbfs"), "<", "peak of {} dBFS"),
+    "clipped": Gate("distorted by clipping", _audio("clipped_share"), ">", "{} of the samples are at full scale"),
+    "black": Gate("black", _visual("black_share"), ">", "{} of the frames are black"),
+    "frozen": Gate("frozen", _visual("frozen_share"), ">", "{} of the frames repeat the one before"),
+    "no_face": Gate("without a face", _visual("face_share"), "<", "a face in {} of the frames"),
+    "transcript_mismatch": Gate(
+        "at odds with their transcript", pl.col("transcript_match"), "<", "text and sound match by {}"
+    ),
 }
 
 
 def tripped_gates(clips: pl.DataFrame, gates: ClipGates) -> pl.DataFrame:
     """A row for each gate that a clip trips, with `reason`, `detail` and `action`. No measure trips no gate."""
     tripped = []
-    for name, (value, side, wording) in GATES.items():
+    for name, (_, value, side, wording) in GATES.items():
         gate = getattr(gates, name)
         tripped.append(
             clips.filter(value < gate.limit if side == "<" else value > gate.limit).select(

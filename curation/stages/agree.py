@@ -2,10 +2,13 @@
 
 from curation import tables
 from curation.agreement.labels import answers_from
+from curation.agreement.units import require_raters
 from curation.workspace.layout import Workspace
 
 
 def run(workspace: Workspace) -> None:
     votes, labels = tables.VOTES.read(workspace.build), tables.LABELS.read(workspace.build)
+    for setting in ("exclude_raters", "reserve_raters"):
+        require_raters(votes, getattr(workspace.settings.agreement, setting), f"params.yaml, agreement.{setting}")
     answers = answers_from(votes, labels, workspace.all_questions, workspace.settings.agreement)
     tables.ANSWERS.write(workspace.build, answers)

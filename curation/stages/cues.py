@@ -13,7 +13,7 @@ from curation.cues.speakers import relative_to_speaker
 from curation.engine.workers import Job, Result, Step, run_step
 from curation.media.clips import ClipStore, Recipe
 from curation.media.sound import read_wav
-from curation.stages.shared import clip_store, successes
+from curation.stages.shared import clip_store, decoding_timeout, successes
 from curation.tables import Row
 from curation.workspace.layout import Workspace
 
@@ -61,7 +61,9 @@ def run(workspace: Workspace) -> None:
 
 def _hear(workspace: Workspace, rows: list[Row], problems: list[Row]) -> ByClip:
     store = clip_store(workspace)
-    jobs = [Job(row["clip_id"], store.key(Recipe.of(row)), (store, Recipe.of(row)), _timeout(row)) for row in rows]
+    jobs = [
+        Job(row["clip_id"], store.key(Recipe.of(row)), (store, Recipe.of(row)), decoding_timeout(row)) for row in rows
+    ]
     return _measure(workspace, Step("audio-cues", identities(workspace)["audio"], _audio), rows, jobs, problems)
 
 
@@ -71,7 +73,9 @@ def _see(workspace: Workspace, rows: list[Row], problems: list[Row]) -> ByClip:
     jobs = []
     for row in rows:
         recipe, model = Recipe.of(row), models.get(row["source"])
-        jobs.append(Job(row["clip_id"], [store.key(recipe), bool(model)], (store, recipe, model, rate), _timeout(row)))
+        jobs.append(
+            Job(row["clip_id"], [store.key(recipe), bool(model)], (store, recipe, model, rate), decoding_timeout(row))
+        )
 
     def fetch_model() -> None:
         if any(row["source"] in models for row in rows):
@@ -85,10 +89,6 @@ def _see(workspace: Workspace, rows: list[Row], problems: list[Row]) -> ByClip:
 def _measure(workspace: Workspace, step: Step, rows: list[Row], jobs: list[Job], problems: list[Row]) -> ByClip:
     outcomes = run_step(step, jobs, workspace.cache, workspace.settings.workers)
     return {(row["source"], row["clip_id"]): result for row, result in successes("cues", rows, outcomes, problems)}
-
-
-def _timeout(row: Row) -> float:
-    return float(180 + 30 * row["duration"])
 
 
 def _audio(store: ClipStore, recipe: Recipe) -> Result:

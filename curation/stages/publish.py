@@ -6,6 +6,7 @@ from curation.errors import InputError
 from curation.files import read_json
 from curation.release.publishing import publish_to_folder
 from curation.release.reading import Release
+from curation.text_tables import table
 from curation.workspace.layout import Workspace
 
 
@@ -40,12 +41,5 @@ def run(workspace: Workspace) -> None:
         ["Published", published],
     ]
     print(f"\nBuilt {info.benchmark} {info.version}: {audited['items']:,} items, fingerprint {info.fingerprint}\n")
-    print(
-        tabulate(
-            clips,
-            ["source", "ingested", "released", "left out"],
-            colalign=["left", *["right"] * 3],
-            disable_numparse=True,
-        )
-    )
+    print(table(clips, ["source", "ingested", "released", "left out"]))
     print(f"\n{tabulate(places, tablefmt='plain')}")

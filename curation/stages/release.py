@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from curation.engine.progress import bar
-from curation.files import read_json
 from curation.release.assembly import describe, joined_items, recipes, with_media
 from curation.release.writing import swapping_in, write_release
 from curation.stages.shared import clip_store, transcriber
@@ -13,7 +12,7 @@ from curation.workspace.layout import Workspace
 
 def run(workspace: Workspace) -> None:
     items, store = joined_items(workspace), clip_store(workspace)
-    info = describe(workspace, items, read_json(workspace.screening_file), transcriber(workspace).revisions)
+    info = describe(workspace, items, transcriber(workspace).revisions)
     store.restore(recipes(items), workspace.settings.workers)
     with swapping_in(workspace.release) as folder, bar("release", len(items), "item") as progress:
 

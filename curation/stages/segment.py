@@ -14,9 +14,10 @@ from curation.workspace.layout import Workspace
 def run(workspace: Workspace) -> None:
     recordings, spans = tables.RECORDINGS.read(workspace.build), tables.SPANS.read(workspace.build)
     problems: list[Row] = []
-    found = _find_spans(workspace, recordings.filter("uncut"), spans, problems)
-    spans = pl.concat([spans.with_columns(found=False), found.with_columns(found=True)])
-    spans = spans.join(recordings, on=["source", "recording"], how="left")
+    files = recordings.drop("uncut")
+    named = spans.join(files, on=["source", "recording"], how="left").with_columns(found=False)
+    found = _find_spans(workspace, recordings.filter("uncut"), named, problems).with_columns(found=True)
+    spans = pl.concat([named, found.join(files, on=["source", "recording"])], how="diagonal")
 
     rows = spans.filter(pl.col("path").is_not_null()).select(*tables.CLIP, "path", "sha256", "start", "end").to_dicts()
     outcomes = clip_store(workspace).make_all([Recipe.of(row) for row in rows], workspace.settings.workers)
@@ -38,7 +39,7 @@ def _find_spans(workspace: Workspace, footage: pl.DataFrame, named: pl.DataFrame
     for row, result in successes(
         "segment", rows, run_step(step, jobs, workspace.cache, workspace.settings.workers), problems
     ):
-        rated = named.filter(source=row["source"], recording=row["recording"]).select("start", "end").rows()
+        rated = named.filter(source=row["source"], path=row["path"]).select("start", "end").rows()
         # A stretch that has votes keeps its own span, and is not found a second time.
         new = [
             (start, end)

@@ -35,3 +35,8 @@ def successes(
             problems.append({**clip, "stage": stage, "reason": outcome.reason, "detail": outcome.detail})
         else:
             yield row, outcome
+
+
+def decoding_timeout(clip: Row) -> float:
+    """Seconds after which a decoder is taken to hang: many times what the slowest machine needs."""
+    return float(180 + 30 * clip["duration"])

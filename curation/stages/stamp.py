@@ -15,9 +15,10 @@ from curation.media import clips
 from curation.media.programs import ffmpeg_version
 from curation.release.assembly import recorded_settings
 from curation.release.writing import require_replaceable
+from curation.screening import signatures
 from curation.screening.decisions import read_decisions
 from curation.speech import pauses
-from curation.stages import cues
+from curation.stages import cues, match
 from curation.stages.shared import transcriber
 from curation.version import __version__
 from curation.workspace.layout import Workspace
@@ -51,7 +52,14 @@ def stamps(workspace: Workspace) -> dict[str, dict[str, Any]]:
         "gather": {"sources": list(sources)},
         "agree": {"questions": questions, "agreement": agreement},
         "filter": {"questions": questions, "agreement": agreement, "gates": gates["clip"], "decisions": decisions},
-        "split": {"manifest": manifest, "seed": settings.seed, "group_by": {n: s.group_by for n, s in sources.items()}},
+        "split": {
+            "manifest": manifest,
+            "seed": settings.seed,
+            "group_by": {name: source.group_by for name, source in sources.items()},
+            "duplicates": gates["clip"]["duplicate"],
+            "questions": questions,
+            "agreement": agreement,
+        },
         "release": {
             "manifest": manifest,
             "sources": described,
@@ -60,11 +68,12 @@ def stamps(workspace: Workspace) -> dict[str, dict[str, Any]]:
             "datasets": version("datasets"),
         },
         "check": {},
-        "audit": {"gates": gates},
+        "audit": {"gates": gates, **settings.audit.model_dump()},
         "publish": settings.release.model_dump(),
     }
     speech = transcriber(workspace)
     per_clip = {
+        "match": {"signatures": signatures.VERSION, "shared_media": match.shared_media(workspace)},
         "segment": {
             "cut": clips.VERSION,
             "pauses": pauses.identity(),
@@ -79,7 +88,9 @@ def stamps(workspace: Workspace) -> dict[str, dict[str, Any]]:
         },
     }
     cheap["release"]["models"] = speech.revisions
-    code = digest([file_digest(path) for path in sorted(_PACKAGE.rglob("*")) if path.suffix in (".py", ".j2")])
+    code = digest(
+        [file_digest(path) for path in sorted(_PACKAGE.rglob("*")) if path.suffix in (".py", ".j2", ".js", ".css")]
+    )
     return {
         **{name: {"code": code, **stamp} for name, stamp in cheap.items()},
         **{name: {"toolkit": __version__, **stamp} for name, stamp in per_clip.items()},

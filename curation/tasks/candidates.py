@@ -7,40 +7,41 @@ import polars as pl
 from curation import tables
 from curation.errors import InputError, suggest
 from curation.screening.verdicts import CURATOR, DROPPED
-from curation.workspace.manifest import Draw, Task
+from curation.tasks.label_maps import add_own_choices, map_labels
+from curation.tasks.ruling import rule_out
+from curation.workspace.manifest import LABEL_KINDS, Draw, Task
 from curation.workspace.sources import Origin
 from curation.workspace.user_files import column_name
 
-_ANSWER_COLUMNS = ["answer", "choices", "prompt", "answer_clip", "extra", "votes", "raters", "agreement", "difficulty"]
-
-
-def rule_out(
-    rows: pl.DataFrame, when: pl.Expr, stage: str, reason: str | pl.Expr, detail: str | pl.Expr
-) -> pl.DataFrame:
-    """Record a reason on the rows that meet `when`, unless the same or an earlier stage has ruled them out."""
-    earlier = tables.STAGES[: tables.STAGES.index(stage) + 1]
-    applies = when.fill_null(False) & ~pl.col("stage").is_in(earlier).fill_null(False)
-    values = {"stage": stage, "reason": reason, "detail": detail}
-    return rows.with_columns(
-        pl.when(applies).then(pl.lit(value) if isinstance(value, str) else value).otherwise(name).alias(name)
-        for name, value in values.items()
-    )
+_FIXED = ["choices", "prompt", "answer_clip", "extra"]  # by a published benchmark, for each item
 
 
 def candidates(clips: pl.DataFrame, answers: pl.DataFrame, task: Task, draw: Draw, where: str) -> pl.DataFrame:
     """`clips` carry their verdicts. The result has the same rows, with a null `reason` where the task can use one."""
-    rows = _with_shipped_media(clips, task, draw)
-    rows = _with_answer(rows, answers, str(draw.question), draw.origin, where)
-    missing = pl.format(f"no {draw.question} label from {{}} votes or the corpus", "modality")
-    rows = rule_out(rows, pl.col("answer").is_null(), "agree", "no_label", missing)
-    if task.select == "gated":
-        rows = rule_out(
-            rows, pl.col("objection").is_not_null(), "filter", pl.col("objection"), pl.col("objection_detail")
-        )
+    shipped = _with_shipped_media(clips, task, draw)
+    asked = {}
+    for question, labels in draw.questions.items():
+        rows = _with_answer(shipped, answers, question, draw.origin, where)
+        missing = pl.format(f"no {column_name(question)} label from {{}} votes or the corpus", "modality")
+        rows = rule_out(rows, pl.col("answer").is_null(), "agree", "no_label", missing)
+        if task.select == "gated":
+            objection = pl.col("objection")
+            rows = rule_out(rows, objection.is_not_null(), "filter", objection, pl.col("objection_detail"))
+        if task.kind not in LABEL_KINDS:
+            rows = rows.with_columns(choices=pl.lit(labels, tables.Texts))
+        elif task.select == "given":
+            rows = add_own_choices(rows, labels)
+        else:
+            rows = map_labels(rows, labels or [], draw.map, where)
+        asked[column_name(question)] = rows.sort("clip_id")
+    rows = _joined(asked) if task.kind == "joint" else rows
     if draw.within:
         outside = ~pl.col("split").is_in(draw.within).fill_null(False)
+        detail = pl.format("official split {}", pl.col("split").fill_null("none"))
+        rows = rule_out(rows, outside, "split", "other_split", detail)
+    if draw.corpus:
         rows = rule_out(
-            rows, outside, "split", "other_split", pl.format("official split {}", pl.col("split").fill_null("none"))
+            rows, pl.col("corpus").ne_missing(draw.corpus), "split", "other_corpus", f"not in {draw.corpus}"
         )
     return rows
 
@@ -80,8 +81,43 @@ def _with_answer(
         .join(rows.select("clip_id", shipped="modality"), on="clip_id")
         .filter((pl.col("modality") == pl.col("shipped")) | (pl.col("modality") == "any"))
         .sort(pl.col("origin") != CURATOR, pl.col("modality") == "any")
-        .with_columns(pl.col("choices", "prompt", "answer_clip", "extra").backward_fill().over("clip_id"))
+        .with_columns(pl.col(*_FIXED, "votes", "soft_label", "raters").backward_fill().over("clip_id"))
         .unique("clip_id", keep="first")
-        .select("clip_id", *_ANSWER_COLUMNS, label_origin="origin", objection="reason", objection_detail="detail")
+        .select(
+            "clip_id",
+            "answer",
+            *_FIXED,
+            *tables.CERTAINTY,
+            label_origin="origin",
+            objection="reason",
+            objection_detail="detail",
+        )
     )
     return rows.join(best, on="clip_id", how="left")
+
+
+def _joined(asked: dict[str, pl.DataFrame]) -> pl.DataFrame:
+    """One answer for each question. Choices and votes say which question they belong to; the least sure part counts."""
+    rows, *others = asked.values()
+    for other in others:
+        for stage in tables.STAGES:
+            failed = pl.lit(other["stage"] == stage)
+            rows = rule_out(rows, failed, stage, pl.lit(other["reason"]), pl.lit(other["detail"]))
+
+    def named(question: str, part: pl.DataFrame) -> pl.DataFrame:
+        prefixed = pl.element().struct.with_fields(label=f"{question}: " + pl.field("label"))
+        return part.with_columns(
+            pl.col("choices").list.eval(f"{question}: " + pl.element()),
+            pl.col("votes", "soft_label").list.eval(prefixed),
+        )
+
+    parts = pl.concat(named(question, part) for question, part in asked.items())
+    lists = ["answer", "choices", "votes", "soft_label"]
+    merged = parts.group_by("clip_id").agg(
+        pl.col(lists).explode().drop_nulls(),
+        pl.col("raters", "agreement").min(),
+        pl.col("difficulty").sort_by("agreement").first(),
+        pl.col("modalities_disagree").max(),
+    )
+    merged = merged.with_columns(pl.when(pl.col(name).list.len() > 0).then(name) for name in lists)
+    return rows.drop(set(merged.columns) - {"clip_id"}).join(merged, on="clip_id")

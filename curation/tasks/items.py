@@ -4,84 +4,103 @@ import polars as pl
 
 from curation import tables
 from curation.digests import digest
+from curation.engine.progress import say
 from curation.errors import InputError
-from curation.tasks.candidates import candidates, rule_out
-from curation.tasks.label_maps import map_labels
+from curation.tasks.candidates import candidates
 from curation.tasks.prompts import default_prompt, fill_prompt
-from curation.tasks.selection import apply_quota
+from curation.tasks.ruling import USABLE, rule_out
+from curation.tasks.selection import apply_quota, drop_copies
 from curation.tasks.splits import assign_splits, group_of, join_copies
 from curation.workspace.layout import Workspace
 from curation.workspace.manifest import Draw, Task
+from curation.workspace.user_files import column_name
 
-_USABLE = pl.col("reason").is_null()
 
-
-def make_items(
-    workspace: Workspace, clips: pl.DataFrame, verdicts: pl.DataFrame, answers: pl.DataFrame
-) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The items and the ledger."""
-    judged = clips.join(verdicts, on=tables.CLIP)
-    items, left_out = [], []
+def task_rows(workspace: Workspace, clips: pl.DataFrame, answers: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    """For each task, a row for every clip of its sources: an item, or the reason why not. `clips` have verdicts."""
+    asked = set(answers.select("source", "question").unique().iter_rows())
+    rows = {}
     for name, task in workspace.tasks.items():
-        rows = _task_rows(workspace, name, task, judged, answers)
-        items.append(tables.ITEMS.conform(rows.filter(_USABLE)))
-        left_out.append(tables.LEDGER.conform(rows.filter(~_USABLE)))
-    made = pl.concat(items)
-    return made, _ledger(pl.concat(left_out), made, verdicts)
+        wanted = {(source, column_name(question)) for source in task.draws for question in task.draw(source).questions}
+        if task.select == "given" and not wanted & asked:
+            say(f"{name} is left out: the download holds none of its questions.")
+        else:
+            rows[name] = _one_task(workspace, name, task, clips, answers)
+    if not rows:
+        raise InputError(f"{workspace.manifest_file}: the sources hold none of the tasks' questions. Check `question`.")
+    return rows
 
 
-def _task_rows(workspace: Workspace, name: str, task: Task, clips: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:
-    seed = workspace.settings.seed
+def items_and_ledger(tasks: list[pl.DataFrame], verdicts: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    items = pl.concat(tables.ITEMS.conform(rows.filter(USABLE)) for rows in tasks)
+    playable = verdicts.filter(pl.col("stage").fill_null("filter") == "filter", ~pl.col("withdrawn"))
+    items = items.join(
+        playable.select("source", answer_clip="clip_id", plays=True), on=["source", "answer_clip"], how="left"
+    )
+    items = items.with_columns(answer_clip=pl.when("plays").then("answer_clip"))
+    return items, _ledger(pl.concat(tables.LEDGER.conform(rows.filter(~USABLE)) for rows in tasks), items, verdicts)
+
+
+def _one_task(workspace: Workspace, name: str, task: Task, clips: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:
+    seed, where = workspace.settings.seed, f"{workspace.manifest_file}, tasks.{name}"
     draws = {source: task.draw(source) for source in task.draws}
     group_by = {source: spec.group_by for source, spec in workspace.sources.items()}
     group_by |= {source: draw.group_by for source, draw in draws.items() if draw.group_by}
     groups = pl.coalesce(pl.when(pl.col("source") == source).then(group_of(by)) for source, by in group_by.items())
     clips = join_copies(clips.with_columns(group=groups))
 
-    parts = []
+    drawn = []
     for source, draw in draws.items():
-        where = f"{workspace.manifest_file}, tasks.{name}.from.{source}"
-        mine = pl.col("source") == source
-        rows = candidates(clips.filter(mine), answers.filter(mine), task, draw, where)
-        if draw.labels:
-            rows = map_labels(rows, draw, where)
-        template = draw.prompt or default_prompt(task.kind, str(draw.question))
-        if "{text}" in template:
-            rows = rule_out(rows, pl.col("text").is_null(), "split", "no_corpus_text", "the prompt quotes {text}")
-        if draw.splits is None:
-            rows = rule_out(rows, pl.col("split").is_null(), "split", "no_official_split", "`splits` is official")
-        else:
-            # Over all of the source's groups, not just this task's, so that tasks agree on who is in test.
-            everyone = rows.filter(_USABLE).select("group").vstack(clips.filter(mine & _USABLE).select("group"))
-            splits = assign_splits(everyone["group"].unique(), {str(k): v for k, v in draw.splits.items()}, seed)
-            rows = rows.with_columns(split=pl.col("group").replace_strict(splits, default=None, return_dtype=pl.String))
-        rows = apply_quota(rows, draw.items, task.balance, seed, name, source)
-        parts.append(_as_items(rows, name, draw, template))
-    rows = pl.concat(parts, how="diagonal_relaxed")
-    _require_items(rows, list(draws.values()), f"{workspace.manifest_file}, tasks.{name}")
+        own = clips.filter(source=source)
+        rows = candidates(own, answers.filter(source=source), task, draw, f"{where}.from.{source}")
+        rows = rows.with_columns(prompt=pl.when(task.authors_prompt).then("prompt"))
+        if "{text}" in (draw.prompt or ""):
+            unquotable = pl.col("text").is_null() & pl.col("prompt").is_null()
+            rows = rule_out(rows, unquotable, "split", "no_corpus_text", "the prompt quotes {text}")
+        drawn.append(_with_splits(rows, own, draw, seed))
+    rows = pl.concat(drawn, how="diagonal_relaxed")
+    if task.select == "gated" and workspace.gates.clip.duplicate.action == "drop":
+        rows = drop_copies(rows)
+    rows = pl.concat(
+        _as_items(
+            apply_quota(rows.filter(source=source), draw.items, task.balance, seed, name, source), name, task, draw
+        )
+        for source, draw in draws.items()
+    )
+    _require_items(rows, list(draws.values()), where)
     return rows
 
 
-def _as_items(rows: pl.DataFrame, task: str, draw: Draw, template: str) -> pl.DataFrame:
-    chosen = rows.filter(_USABLE)
-    variant = draw.variant and draw.variant.model_dump_json(exclude_defaults=True)
-    # Opaque, because many corpora put the label in a clip's name.
-    ids = [digest(task, *clip)[:16] for clip in chosen.select(tables.CLIP).iter_rows()]
-    shown = chosen.select("choices", "text", "context").iter_rows(named=True)
+def _with_splits(rows: pl.DataFrame, clips: pl.DataFrame, draw: Draw, seed: int) -> pl.DataFrame:
+    if draw.splits is None:
+        return rule_out(rows, pl.col("split").is_null(), "split", "no_official_split", "`splits` is official")
+    # Over all of the source's groups, not just this task's, so that tasks agree on who is in test.
+    groups = pl.concat([rows.filter(USABLE)["group"], clips.filter(USABLE)["group"]]).unique()
+    splits = assign_splits(groups, {str(split): share for split, share in draw.splits.items()}, seed)
+    return rows.with_columns(split=pl.col("group").replace_strict(splits, default=None, return_dtype=pl.String))
+
+
+def _as_items(rows: pl.DataFrame, name: str, task: Task, draw: Draw) -> pl.DataFrame:
+    chosen = rows.filter(USABLE)
+    template = draw.prompt or default_prompt(task.kind, draw.questions)
+    shown = chosen.select("prompt", "choices", "text", "context", "profile").iter_rows(named=True)
+    ours = pl.lit("manifest" if draw.prompt else "default")
     chosen = chosen.with_columns(
-        id=pl.Series(ids, dtype=pl.String),
-        prompt=pl.Series([fill_prompt(template, row) for row in shown], dtype=pl.String),
-        variant=pl.lit(variant, pl.String),
+        # Opaque, because many corpora put the label in a clip's name.
+        id=pl.Series([digest(name, *clip)[:16] for clip in chosen.select(tables.CLIP).iter_rows()], dtype=pl.String),
+        prompt=pl.Series([row["prompt"] or fill_prompt(template, task.kind, row) for row in shown], dtype=pl.String),
+        prompt_origin=pl.when(pl.col("prompt").is_not_null()).then(pl.lit("authors")).otherwise(ours),
+        variant=pl.lit(draw.variant and draw.variant.model_dump_json(exclude_defaults=True), pl.String),
     )
-    return pl.concat([chosen, rows.filter(~_USABLE)], how="diagonal").with_columns(task=pl.lit(task))
+    return pl.concat([chosen, rows.filter(~USABLE)], how="diagonal").with_columns(task=pl.lit(name))
 
 
 def _require_items(rows: pl.DataFrame, draws: list[Draw], where: str) -> None:
-    chosen = rows.filter(_USABLE)
+    chosen = rows.filter(USABLE)
     if chosen.is_empty():
-        reasons = rows.group_by("reason").agg(pl.len(), pl.col("detail").min()).sort("len", "reason", descending=True)
+        reasons = rows.group_by("reason").agg(pl.len(), pl.min("detail")).sort("len", "reason", descending=True)
         listed = "; ".join(
-            f"{count:,} {reason} (such as: {detail})" for reason, count, detail in reasons.head(4).iter_rows()
+            f"{count:,} {reason} (such as: {detail})" for reason, count, detail in reasons.head(4).rows()
         )
         raise InputError(f"{where}: no clip qualifies. Left out: {listed}. Mend these, or remove the task.")
     if empty := sorted({split for draw in draws for split in draw.splits or {}} - set(chosen["split"])):
@@ -94,11 +113,13 @@ def _require_items(rows: pl.DataFrame, draws: list[Draw], where: str) -> None:
 
 def _ledger(by_task: pl.DataFrame, items: pl.DataFrame, verdicts: pl.DataFrame) -> pl.DataFrame:
     """One row with no task where an earlier stage rules a clip out of them all; else a row for each task."""
-    released = items.select(*tables.CLIP, released=pl.lit(True)).unique()
+    replies = items.select("source", clip_id="answer_clip").drop_nulls()
+    released = pl.concat([items.select(tables.CLIP), replies]).unique().with_columns(released=pl.lit(True))
     same_everywhere = (pl.struct("stage", "reason").n_unique().over(tables.CLIP) == 1) & (pl.col("stage") != "split")
     general = same_everywhere & pl.col("released").is_null()
-    rows = by_task.join(released, on=tables.CLIP, how="left", maintain_order="left")
+    rows = by_task.join(replies, on=tables.CLIP, how="anti", maintain_order="left")
+    rows = rows.join(released, on=tables.CLIP, how="left", maintain_order="left")
     rows = rows.with_columns(task=pl.when(~general).then("task")).unique([*tables.CLIP, "task"], keep="first")
     untouched = verdicts.join(rows, on=tables.CLIP, how="anti").join(released, on=tables.CLIP, how="anti")
-    untouched = rule_out(untouched, _USABLE, "split", "no_task", "no task draws from this source")
+    untouched = rule_out(untouched, USABLE, "split", "no_task", "no task draws from this source")
     return pl.concat([tables.LEDGER.conform(rows), tables.LEDGER.conform(untouched)])

@@ -1,21 +1,29 @@
 """Translate a corpus's labels into a task's."""
 
+from collections.abc import Mapping
+
 import polars as pl
 
+from curation import tables
 from curation.errors import InputError, suggest
-from curation.tasks.candidates import rule_out
-from curation.workspace.manifest import Draw
+from curation.tasks.ruling import rule_out
 
 
 def _fold(label: str) -> str:
     return " ".join(label.lower().split())
 
 
-def map_labels(rows: pl.DataFrame, draw: Draw, where: str) -> pl.DataFrame:
-    """Spell answers and votes as the task does. A label that is neither the task's nor mapped is an error."""
-    labels = draw.labels or []
+def label_rules(labels: list[str], mapping: Mapping[str, str | None]) -> dict[str, str | None]:
+    """From a label in lower case to the task's own spelling of what it becomes; None drops it."""
     spelling = {_fold(label): label for label in labels}
-    rules = spelling | {_fold(old): new and spelling[_fold(new)] for old, new in draw.map.items()}
+    # A joint task's map also holds the targets of its other questions.
+    own = {old: new for old, new in mapping.items() if new is None or _fold(new) in spelling}
+    return {**spelling, **{_fold(old): new and spelling[_fold(new)] for old, new in own.items()}}
+
+
+def map_labels(rows: pl.DataFrame, labels: list[str], mapping: Mapping[str, str | None], where: str) -> pl.DataFrame:
+    """Spell answers and votes as the task does. A label that is neither the task's nor mapped is an error."""
+    rules = label_rules(labels, mapping)
     # A misspelt vote would only weaken a majority in silence, so the losing votes are checked too.
     voted = pl.col("votes").list.eval(pl.element().struct.field("label"))
     used = pl.concat([rows.select("clip_id", label=column) for column in (pl.col("answer"), voted)]).explode("label")
@@ -32,16 +40,37 @@ def map_labels(rows: pl.DataFrame, draw: Draw, where: str) -> pl.DataFrame:
     answer = pl.col("answer").list.eval(translated).list.drop_nulls().list.unique().list.sort()
     detail = pl.format("{} is mapped to null", pl.col("answer").list.join(", "))
     rows = rule_out(rows, answer.list.len() == 0, "split", "label_dropped", detail)
-    votes = (
-        rows.select("clip_id", "votes")
-        .explode("votes")
-        .unnest("votes")
-        .drop_nulls()
-        .group_by("clip_id", pl.col("label").replace({old: new for old, new in translation.items() if new}))
-        .agg(pl.col("count").sum())
-        .sort("count", "label", descending=[True, False])
-        .group_by("clip_id")
-        .agg(votes=pl.struct("label", "count"))
-    )
-    mapped = rows.drop("votes").join(votes, on="clip_id", how="left")
-    return mapped.with_columns(answer=answer, choices=pl.lit(labels, pl.List(pl.String)))
+    renamed = {old: new for old, new in translation.items() if new}
+    for column, amount in (("votes", pl.col("count").sum()), ("soft_label", pl.col("share").sum().round(4).clip(0, 1))):
+        merged = (
+            rows.select("clip_id", column)
+            .explode(column)
+            .unnest(column)
+            .drop_nulls()
+            .group_by("clip_id", pl.col("label").replace(renamed))
+            .agg(amount)
+            .sort(pl.last(), "label", descending=[True, False])
+            .group_by("clip_id")
+            .agg(pl.struct(pl.all().exclude("clip_id")).alias(column))
+        )
+        rows = rows.drop(column).join(merged, on="clip_id", how="left")
+    return rows.with_columns(answer=answer, choices=pl.lit(labels, tables.Texts))
+
+
+def add_own_choices(rows: pl.DataFrame, labels: list[str] | None) -> pl.DataFrame:
+    """For items taken as given: their own choices, else the task's labels and any other that an answer uses.
+
+    A stray label joins the choices of all items that share them, so that it gives no single answer away.
+    """
+    rows = rows.with_columns(pl.col("choices").fill_null(pl.lit(labels or [], tables.Texts)))
+    offered = rows.group_by("choices").agg(used=pl.col("answer").explode().drop_nulls().unique().sort())
+    completed = []
+    for choices, used in offered.iter_rows():
+        spelling = {_fold(label): label for label in [*used, *choices]}
+        strays = [label for label in used if spelling[_fold(label)] == label and label not in choices]
+        mine = rows.filter(pl.col("choices") == pl.lit(choices, tables.Texts))
+        respelt = pl.element().replace({label: spelling[_fold(label)] for label in used})
+        completed.append(
+            mine.with_columns(pl.col("answer").list.eval(respelt), choices=pl.lit([*choices, *strays], tables.Texts))
+        )
+    return pl.concat(completed)

@@ -1,16 +1,20 @@
-"""Fill a quota in seeded order, so that adding a clip displaces at most one other."""
+"""Choose among a task's usable clips. Quotas fill in seeded order, so a new clip displaces at most one other."""
 
 import polars as pl
 
+from curation import tables
 from curation.digests import draw
-from curation.tasks.candidates import rule_out
+from curation.screening.duplicates import QUALIFIED
+from curation.tasks.ruling import USABLE, rule_out
+
+CONFLICT = "duplicate_other_label"
 
 
 def apply_quota(rows: pl.DataFrame, quota: int | None, balance: bool, *seed: object) -> pl.DataFrame:
     """With `balance`, classes take turns until the quota is full or, without a quota, until the rarest runs out."""
     if quota is None and not balance:
         return rows
-    usable = rows.filter(pl.col("reason").is_null()).select("clip_id", label=pl.col("answer").list.join(";"))
+    usable = rows.filter(USABLE).select("clip_id", label=pl.col("answer").list.join(";"))
     order = pl.Series([draw(*seed, clip_id) for clip_id in usable["clip_id"]], dtype=pl.Float64)
     usable = usable.with_columns(order=order).sort("order")
     usable = usable.with_columns(turn=pl.int_range(pl.len()).over("label") if balance else 0).sort("turn", "order")
@@ -25,8 +29,22 @@ def apply_quota(rows: pl.DataFrame, quota: int | None, balance: bool, *seed: obj
         chosen, reason, detail = usable.head(quota), "over_quota", f"{quota} of {len(usable)} were chosen"
     return rule_out(
         rows,
-        pl.col("reason").is_null() & ~pl.col("clip_id").is_in(chosen["clip_id"].implode()),
+        USABLE & ~pl.col("clip_id").is_in(chosen["clip_id"].implode()),
         "split",
         reason,
         detail,
+    )
+
+
+def drop_copies(rows: pl.DataFrame) -> pl.DataFrame:
+    """Of a task's usable copies of one clip, keep the longest, then the first by name, and any that the curator keeps."""
+    copies = rows.filter(USABLE & pl.col("copy_of").is_not_null())
+    best = copies.sort(-pl.col("duration").round(1), *tables.CLIP).unique("copy_of", keep="first")
+    rows = rows.join(best.select("copy_of", original=QUALIFIED, its_answer="answer"), on="copy_of", how="left")
+    spare = USABLE & (pl.col("original") != QUALIFIED) & ~pl.col("kept")
+    labels = [pl.col(name).list.join(", ") for name in ("its_answer", "answer")]
+    conflict = pl.format("the same as {}, which is labelled {} and not {}", "original", *labels)
+    rows = rule_out(rows, spare & (pl.col("answer") != pl.col("its_answer")), "filter", CONFLICT, conflict)
+    return rule_out(rows, spare, "filter", "duplicate", pl.format("the same as {}", "original")).drop(
+        "original", "its_answer"
     )

@@ -8,7 +8,6 @@ import polars as pl
 from scipy.cluster.hierarchy import DisjointSet
 
 from curation.digests import draw
-from curation.screening.duplicates import QUALIFIED
 
 _FALLBACK = ["dialogue", "speaker", "recording", "clip_id"]
 
@@ -20,9 +19,8 @@ def group_of(group_by: str | None) -> pl.Expr:
 
 
 def join_copies(clips: pl.DataFrame) -> pl.DataFrame:
-    """Merge the groups that share a clip, where its copies are kept rather than dropped."""
-    kept = clips.filter(pl.col("reason").is_null())
-    links = kept.join(kept.select(copy_of=QUALIFIED, other="group"), on="copy_of").select("group", "other")
+    """Merge the groups that hold copies of one clip, so that no two tasks put those on different sides."""
+    links = clips.drop_nulls("copy_of").select("group", other=pl.min("group").over("copy_of"))
     merged = DisjointSet([*links["group"], *links["other"]])
     for group, other in links.iter_rows():
         merged.merge(group, other)

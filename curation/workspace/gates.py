@@ -40,10 +40,23 @@ class ClipGates(_GateSet):
 
 
 class ReleaseGates(_GateSet):
+    accounting: ReleaseGate = ReleaseGate(action="fail")
     leakage: ReleaseGate = ReleaseGate(action="fail")
+    official_leakage: ReleaseGate = ReleaseGate(action="warn")
+    overlap: ReleaseGate = ReleaseGate(action="warn")
+    duplicates: ReleaseGate = ReleaseGate(action="warn")
+    conflicting_duplicates: ReleaseGate = ReleaseGate(action="warn")
+    answer_in_prompt: ReleaseGate = ReleaseGate(action="fail", limit=0.2)
+    answer_in_evidence: ReleaseGate = ReleaseGate(action="warn", limit=0.2)
+    constant_answer: ReleaseGate = ReleaseGate(action="warn", limit=0.6)
+    text_shortcut: ReleaseGate = ReleaseGate(action="warn", limit=0.15)
+    metadata_shortcut: ReleaseGate = ReleaseGate(action="warn", limit=0.15)
     low_agreement: ReleaseGate = ReleaseGate(action="warn", limit=0.4)
+    doubtful_raters: ReleaseGate = ReleaseGate(action="warn")
+    small_panel: ReleaseGate = ReleaseGate(action="warn")
     few_items: ReleaseGate = ReleaseGate(action="warn", limit=30)
     imbalance: ReleaseGate = ReleaseGate(action="warn", limit=10)
+    unmatched_decisions: ReleaseGate = ReleaseGate(action="warn")
 
 
 class Gates(Section):

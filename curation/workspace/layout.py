@@ -70,9 +70,10 @@ class Workspace:
     def questions(self, source: str) -> dict[str, Question]:
         """The questions that the source's file declares or a task asks of it."""
         asked = {
-            column_name(str(task.draw(source).question)): Question(level="multi" if task.kind == "multi" else "nominal")
+            column_name(question): Question(level="multi" if task.kind == "multi" else "nominal")
             for task in self.tasks.values()
             if source in task.draws
+            for question in task.draw(source).questions
         }
         return asked | {column_name(name): question for name, question in self.sources[source].questions.items()}
 
@@ -105,6 +106,10 @@ class Workspace:
     @property
     def screening_file(self) -> Path:
         return self.build / "filter" / "summary.json"
+
+    @property
+    def task_agreement_file(self) -> Path:
+        return self.build / "split" / "agreement.json"
 
     @property
     def check_file(self) -> Path:

@@ -12,7 +12,10 @@ from curation.workspace.yaml_files import Label, Name, Section
 
 Kind = Literal["single", "multi", "joint", "text", "actions"]
 Split = Literal["train", "validation", "test"]
+TextMetric = Literal["bleu_4", "bertscore", "dist_1", "dist_2"]  # beside ROUGE-L, which every text task has
+LABEL_KINDS = ("single", "multi", "joint")
 PLACEHOLDER = re.compile(r"\{([A-Za-z_][\w.]*)\}")  # other braces, such as a JSON example's, stay as they are
+PROMPT_FIELDS = ["choices", "text", "context", "profile"]
 
 
 def _shares(value: Any) -> Any:
@@ -50,16 +53,39 @@ class Variant(Section):
     seed: int = 0
 
 
+class BertScore(Section):
+    model: str = "FacebookAI/roberta-large"
+    layer: PositiveInt = 17
+
+
+class Published(Section):
+    """The best score in the benchmark's paper, which the audit compares blind answers with."""
+
+    model: str
+    score: float = Field(ge=0, le=1)
+
+
+class Scoring(Section):
+    """How a task is scored, beyond what its kind implies."""
+
+    level: str | None = None  # for a benchmark that averages its tasks by level
+    text_metrics: list[TextMetric] = Field(default=["bleu_4", "bertscore"])
+    bertscore: BertScore = BertScore()
+    best_published: Published | None = None  # on the task's main metric
+    coarse: dict[Label, list[Label]] = Field(default_factory=dict)  # wider classes, each with its labels
+
+
 class Draw(Section):
     """What one task takes from one source. What is not set here comes from the task."""
 
     items: Annotated[PositiveInt | None, BeforeValidator(lambda value: None if value == "all" else value)] = None
-    question: str | None = None
+    question: str | list[str] | None = None
     origin: Origin | None = None
     map: dict[Label, Label | None] = Field(default_factory=dict)
-    labels: Labels | None = None
+    labels: Labels | dict[str, Labels] | None = None
     splits: Splits = None
     within: list[Split] | None = None  # only clips from these official splits
+    corpus: str | None = None  # only this part of a source that has several
     group_by: GroupBy | None = None
     variant: Variant | None = None
     prompt: str | None = None
@@ -69,19 +95,27 @@ class Draw(Section):
     def _quota_alone(cls, value: Any) -> Any:
         return {"items": value} if isinstance(value, str | int) else value
 
+    @property
+    def questions(self) -> dict[str, list[str] | None]:
+        """Each question asked, with its labels. Only a joint task asks several."""
+        names = self.question if isinstance(self.question, list) else [str(self.question)]
+        return {name: self.labels.get(name) if isinstance(self.labels, dict) else self.labels for name in names}
+
 
 class Task(Section):
     title: str | None = None
-    question: str
+    question: str | list[str]
     kind: Kind = "single"
-    labels: Labels | None = None
+    labels: Labels | dict[str, Labels] | None = None
     prompt: str | None = None
-    draws: dict[Name, Draw] = Field(alias="from", min_length=1)
+    authors_prompt: bool = True  # where a benchmark's download holds prompts, they come before `prompt`
+    draws: dict[Name, Draw] = Field(alias="from")
     balance: bool = False
     splits: Splits = Field(default={"test": 1.0})
     select: Literal["gated", "given"] = "gated"
     media: Literal["required", "optional"] = "required"
     variant: Variant | None = None
+    scoring: Scoring = Scoring()
 
     def draw(self, source: str) -> Draw:
         """A source's entry, completed from the task."""
@@ -93,32 +127,48 @@ class Task(Section):
     def _consistent(self) -> Self:
         for source in self.draws:
             draw = self.draw(source)
-            if self.select == "given" and (draw.items or draw.map or self.balance):
-                raise ValueError("`select: given` takes the items as they are. Remove `items`, `map` and `balance`")
-            if self.select == "gated" and self.kind in ("single", "multi") and not draw.labels:
-                raise ValueError("list the task's `labels`")
-            known = {label.casefold() for label in draw.labels or []}
-            for target in draw.map.values():
-                if target is not None and target.casefold() not in known:
-                    hint = suggest(target, draw.labels or [])
-                    raise ValueError(f"the map for {source} leads to '{target}', which is not in `labels`. {hint}")
+            self._check_questions(draw)
+            self._check_map(source, draw)
             for field in PLACEHOLDER.findall(draw.prompt or ""):
-                if field not in (fields := ["choices", "text", "context"]):
-                    raise ValueError(f"the prompt has the unknown field {{{field}}}. {suggest(field, fields)}")
+                if field not in PROMPT_FIELDS:
+                    raise ValueError(f"the prompt has the unknown field {{{field}}}. {suggest(field, PROMPT_FIELDS)}")
         return self
+
+    def _check_questions(self, draw: Draw) -> None:
+        joint = self.kind == "joint"
+        if joint != (len(draw.questions) > 1):
+            raise ValueError("a `joint` task lists its questions, as in [emotion, intent]; any other has just one")
+        if draw.labels and (isinstance(draw.labels, dict) != joint or not all(draw.questions.values())):
+            raise ValueError("`labels` is a list; for a `joint` task, a list under the name of each question")
+        if not draw.labels and self.kind in LABEL_KINDS and self.select == "gated":
+            raise ValueError("list the task's `labels`")
+
+    def _check_map(self, source: str, draw: Draw) -> None:
+        if self.select == "given" and (draw.items or draw.map or self.balance):
+            raise ValueError("`select: given` takes the items as they are. Remove `items`, `map` and `balance`")
+        labels = [label for listed in draw.questions.values() for label in listed or []]
+        for target in filter(None, draw.map.values()):
+            if target.lower() not in map(str.lower, labels):
+                hint = suggest(target, labels)
+                raise ValueError(f"the map for {source} leads to '{target}', which is not in `labels`. {hint}")
 
 
 class Manifest(Section):
     title: str | None = None
     description: str | None = None
     citation: str | None = None
+    # The paper's own overall score: pooled over items (MME-Emotion), or the mean of levels (EmoBench-M).
+    headline: Literal["rec_s", "levels"] | None = None
+    best_published: Published | None = None  # on that overall score
     tasks: dict[Name, Task] = Field(min_length=1)
 
     @model_validator(mode="after")
-    def _usable_names(self) -> Self:
+    def _usable(self) -> Self:
         names = [name.lower() for name in self.tasks]
         if {"all", "default"} & set(names):
             raise ValueError("no task can be called 'all' or 'default': those name the config that holds every task")
         if len(set(names)) < len(names):
             raise ValueError("two tasks' names differ only in letter case. Rename one")
+        if self.headline == "levels" and not all(task.scoring.level for task in self.tasks.values()):
+            raise ValueError("`headline: levels` needs a `scoring.level` in every task")
         return self

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, PositiveFloat, PositiveInt, field_validator
 
-from curation.workspace.yaml_files import Name, Section
+from curation.workspace.yaml_files import Label, Name, Section
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -48,6 +48,14 @@ class AgreementSettings(Section):
     without_votes: Literal["keep", "drop"] = "keep"
     label_share: float = Field(0.5, gt=0, le=1)
     min_overlap: Share = 0.5
+    max_spread: Share = 0.2
+    min_probability: Share = 0.9
+    exclude_raters: list[Label] = Field(default_factory=list)
+    reserve_raters: list[Label] = Field(default_factory=list)
+
+
+class AuditSettings(Section):
+    media_megabytes: float = Field(25, ge=0, le=300)
 
 
 class ReleaseSettings(Section):
@@ -80,6 +88,7 @@ class Settings(Section):
     speech: SpeechSettings = SpeechSettings()
     cues: CueSettings = CueSettings()
     agreement: AgreementSettings = AgreementSettings()
+    audit: AuditSettings = AuditSettings()
     release: ReleaseSettings = ReleaseSettings()
 
     @field_validator("benchmark")

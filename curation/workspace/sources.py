@@ -1,16 +1,19 @@
 """sources/<name>.yaml: how a corpus is read, and on what terms it may be used."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
-from curation.workspace.yaml_files import Section
+from curation.workspace.user_files import column_name
+from curation.workspace.yaml_files import Label, Section
 
 Origin = Literal["perceived", "simulated", "model", "acted"]  # in order of preference
 GroupBy = Literal["speaker", "dialogue", "recording"]
 Sharing = Literal["ids", "annotations", "media"]  # from least to most
 RaterKind = Literal["human", "simulated", "model"]
-Level = Literal["nominal", "multi"]
+Level = Literal["nominal", "ordinal", "interval", "multi"]
+Method = Literal["majority", "dawid_skene", "mean", "median", "share"]
+_METHODS = {"nominal": ["majority", "dawid_skene"], "multi": ["share"]}
 
 
 class License(Section):
@@ -25,8 +28,37 @@ class License(Section):
         return {"name": value} if isinstance(value, str) else value
 
 
+class Bins(Section):
+    edges: list[float] = Field(min_length=1)
+    labels: list[Label]
+
+    @model_validator(mode="after")
+    def _fit(self) -> Self:
+        if len(self.labels) != len(self.edges) + 1 or self.edges != sorted(self.edges):
+            raise ValueError("list the edges from low to high, and one label more than there are edges")
+        return self
+
+
 class Question(Section):
     level: Level = "nominal"
+    label_by: Method | None = None  # by default majority, median, mean or share, as the level suggests
+    order: list[Label] | None = Field(None, min_length=2)  # an ordinal question's labels, from low to high
+    scale: tuple[float, float] | None = None  # the lowest and the highest number that a rater can give
+    bins: Bins | None = None
+    of: Annotated[str, AfterValidator(column_name)] | None = None  # another question, whose votes this one reads
+
+    @model_validator(mode="after")
+    def _fit(self) -> Self:
+        methods = _METHODS.get(self.level, ["mean", "median"])
+        if self.label_by and self.label_by not in methods:
+            raise ValueError(f"a {self.level} question is labelled by {' or '.join(methods)}")
+        if (self.scale or self.bins) and (self.level in _METHODS or self.order):
+            raise ValueError("`scale` and `bins` are for numbers on an ordinal or interval level")
+        if self.order and self.level != "ordinal":
+            raise ValueError("an `order` is for the ordinal level")
+        if self.scale and self.scale[0] >= self.scale[1]:
+            raise ValueError("write the `scale` as [lowest, highest]")
+        return self
 
 
 class Source(Section):
@@ -41,8 +73,17 @@ class Source(Section):
     group_by: GroupBy | None = None
     questions: dict[str, Question] = Field(default_factory=dict)
     faces: bool = True
+    shared_media: bool = False  # several items use one video by design, so they are no duplicates
     demonstration: bool = False
     # For the table reader:
     raters: RaterKind = "human"
     origin: Origin = "perceived"
     uncut: list[str] = Field(default=["uncut/*"])
+
+    @model_validator(mode="after")
+    def _scales_stated(self) -> Self:
+        for name, question in self.questions.items():
+            # Taken from the votes, a scale's width would let one new vote change other clips' verdicts.
+            if question.level not in _METHODS and not (question.order or question.scale):
+                raise ValueError(f"the question '{name}' needs its `scale`, such as [-3, 3], or its `order`")
+        return self

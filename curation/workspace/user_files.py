@@ -14,6 +14,7 @@ import fastexcel
 import polars as pl
 
 from curation.errors import InputError, some
+from curation.files import replacing
 
 LINE = "_line"  # the column that says where each row stands in its file
 MAX_BYTES = 2 * 1024**3
@@ -34,9 +35,9 @@ def read_text(path: Path) -> str:
     return str(best)
 
 
-def read_json_file(path: Path) -> Any:
+def read_json_file(path: Path, damaged_utf8: bool = False) -> Any:
     try:
-        return json.loads(read_text(path))
+        return json.loads(path.read_text("utf-8-sig", "replace") if damaged_utf8 else read_text(path))
     except json.JSONDecodeError as error:
         raise InputError(f"{path}, line {error.lineno}: not valid JSON ({error.msg}).") from error
 
@@ -46,10 +47,11 @@ def column_name(header: str) -> str:
     return re.sub(r"[\W_]+", "_", header.casefold()).strip("_")
 
 
-def read_table(path: Path, required: Sequence[str]) -> pl.DataFrame:
+def read_table(path: Path, required: Sequence[str], any_of: Sequence[str] = (), hint: str = "") -> pl.DataFrame:
     """A CSV file or workbook as trimmed text, with null for a blank cell, and a `LINE` column.
 
-    The header is the first row that holds the `required` columns, which also settles the separator or sheet.
+    The header is the first row that holds the `required` columns and one of `any_of`. That also settles the
+    separator or sheet.
     """
     _require_file(path)
     wanted = {column_name(name) for name in required}
@@ -59,14 +61,14 @@ def read_table(path: Path, required: Sequence[str]) -> pl.DataFrame:
     for rows in _sheets(path) if is_workbook else _dialects(path):
         for _, cells in islice(rows, _HEADER_WITHIN):
             names = [column_name(cell) for cell in cells]
-            if wanted <= set(names):
+            if wanted <= set(names) and (not any_of or {*map(column_name, any_of)} & set(names)):
                 found.append((names, rows))
                 break
             nearest = max(nearest, [name for name in names if name], key=lambda n: (len(wanted & set(n)), len(n)))
     if not found:
-        missing = [name for name in required if column_name(name) not in nearest]
+        missing = [name for name in required if column_name(name) not in nearest] or any_of[:1]
         raise InputError(
-            f"{path} needs a header with the column(s) {some(missing)}. Found: {some(nearest, 12) or 'none'}."
+            f"{path} needs a header with the column(s) {some(missing)}. Found: {some(nearest, 12) or 'none'}.{hint}"
         )
     if is_workbook and len(found) > 1:
         raise InputError(f"{path} has {len(found)} sheets with the columns {some(required)}. Keep the rows on one.")
@@ -162,7 +164,8 @@ def parse_seconds(text: str | None, place: str) -> float | None:
 
 def write_csv(path: Path, rows: pl.DataFrame) -> None:
     """CSV whose cells stay text in a spreadsheet: an apostrophe goes before what would start a formula."""
-    rows.with_columns(pl.col(pl.String).str.replace(r"^([=+\-@\t\r])", "'$1")).write_csv(path)
+    with replacing(path) as scratch:
+        rows.with_columns(pl.col(pl.String).str.replace(r"^([=+\-@\t\r])", "'$1")).write_csv(scratch)
 
 
 def place(path: Path, row: Mapping[str, Any]) -> str:

@@ -58,7 +58,7 @@ def read_yaml(path: Path, model: type[SectionT]) -> SectionT:
         raise InputError(_explain(path, document, error.errors()[0])) from error
 
 
-def _explain(path: Path, document: Any, error: ErrorDetails) -> str:
+def _explain(path: Path | str, document: Any, error: ErrorDetails) -> str:
     steps = [*error["loc"], *([error["ctx"]["key"]] if error["type"] == "unknown_key" else [])]
     keys, line = [], None
     for step in steps:
@@ -77,3 +77,11 @@ def _explain(path: Path, document: Any, error: ErrorDetails) -> str:
         message += f", not {error['input']!r}"
     where = ", ".join(filter(None, [str(path), line and f"line {line}", ".".join(keys)]))
     return f"{where}: {message}{'' if message[-1] in '.?' else '.'}"
+
+
+def from_options(model: type[SectionT], options: dict[str, Any]) -> SectionT:
+    """The same settings, given on the command line."""
+    try:
+        return model.model_validate(options)
+    except ValidationError as error:
+        raise InputError(_explain("the options", options, error.errors()[0])) from error

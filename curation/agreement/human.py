@@ -1,0 +1,88 @@
+"""An honest human score: a vote that had no part in the label or the filter, scored against the others."""
+
+import polars as pl
+
+from curation.agreement.labels import label_clips
+from curation.agreement.scales import as_label, with_numbers
+from curation.agreement.thresholds import judge_answers
+from curation.agreement.units import tally
+from curation.agreement.votes import JOINER
+from curation.digests import draw
+from curation.tables import Row
+from curation.workspace.settings import AgreementSettings
+from curation.workspace.sources import Question
+
+SMALL_PANEL = 7  # with fewer raters, the clips that pass without one vote are easier than the released ones
+_MOST_CLIPS = 50_000
+
+
+def held_out_votes(
+    votes: pl.DataFrame, reserved: pl.DataFrame, question: Question, rules: AgreementSettings
+) -> pl.DataFrame:
+    """Trials of `given` against `answer`, each with a `weight`; a clip's weights add up to 1 at most.
+
+    A reserved rater is scored against the whole panel. Else each vote is left out in turn, and the rest make the
+    label and pass the filter, or that trial does not count.
+    """
+    if len(reserved):
+        labelled = label_clips(votes, question, rules, "")
+        trials = tally(reserved).with_columns(weight=pl.col("count") / pl.sum("count").over("clip_id"), trial="clip_id")
+    else:
+        counts = tally(_sample(votes))
+        trials = counts.with_columns(
+            weight=pl.col("count") / pl.sum("count").over("clip_id"), trial=pl.int_range(pl.len()).cast(pl.String)
+        )
+        rest = trials.select("clip_id", "trial", held="value").join(counts, on="clip_id")
+        rest = rest.select("value", clip_id="trial", count=pl.col("count") - (pl.col("value") == pl.col("held")))
+        # Dawid-Skene has learnt from every vote, so the rest decide by majority.
+        blind = question.model_copy(update={"label_by": None}) if question.label_by == "dawid_skene" else question
+        labelled = label_clips(rest.filter(pl.col("count") > 0), blind, rules, "")
+        rules = rules.model_copy(update={"min_raters": max(1, rules.min_raters - 1)})
+    passed = judge_answers(labelled, rules).filter(pl.col("reason").is_null())
+    if question.level in ("ordinal", "interval"):
+        trials = with_numbers(trials, question, "a reserved rater's vote").with_columns(
+            value=as_label(pl.col("number"), question)
+        )
+    return trials.join(passed.select("answer", "raters", trial="clip_id"), on="trial").select(
+        "clip_id",
+        "answer",
+        "weight",
+        given=pl.col("value").str.split(JOINER) if question.level == "multi" else pl.concat_list("value"),
+        raters=pl.col("raters") + (not len(reserved)),
+        reserved=pl.lit(len(reserved) > 0),
+    )
+
+
+def _sample(votes: pl.DataFrame) -> pl.DataFrame:
+    clips = votes["clip_id"].unique()
+    if len(clips) <= _MOST_CLIPS:
+        return votes
+    return votes.filter(
+        pl.col("clip_id").is_in([clip for clip in clips if draw("human", clip) < _MOST_CLIPS / len(clips)])
+    )
+
+
+def human_score(trials: pl.DataFrame, balance: dict[str, float] | None = None) -> Row | None:
+    """Accuracy, or F1 for sets. `balance` gives each class the weight that it has in a balanced task."""
+    if trials.is_empty():
+        return None
+    answer, given, weight = pl.col("answer"), pl.col("given"), pl.col("weight")
+    if balance:
+        label = answer.list.join(JOINER)
+        trials = trials.with_columns(weight * label.replace_strict(balance, default=0.0) / weight.sum().over(label))
+    match = 2 * answer.list.set_intersection(given).list.len() / (answer.list.len() + given.list.len())
+    summary = (
+        trials.sort("clip_id", "weight")
+        .select(
+            score=((match * weight).sum() / weight.sum()).round(6).fill_nan(None),
+            clips=pl.col("clip_id").n_unique(),
+            raters=pl.col("raters").median(),
+            reserved=pl.col("reserved").all(),
+        )
+        .row(0, named=True)
+    )
+    return (
+        {**summary, "small_panel": not summary["reserved"] and summary["raters"] < SMALL_PANEL}
+        if summary["score"] is not None
+        else None
+    )

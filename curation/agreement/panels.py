@@ -1,0 +1,73 @@
+"""All that is known about one panel's agreement."""
+
+import polars as pl
+
+from curation.agreement.alpha import alpha_of
+from curation.agreement.human import held_out_votes, human_score
+from curation.agreement.raters import confusion, rater_statistics
+from curation.agreement.scales import as_label, with_numbers
+from curation.agreement.units import Panel, is_named
+from curation.agreement.votes import JOINER
+from curation.tables import Row
+from curation.workspace.settings import AgreementSettings
+from curation.workspace.sources import Question
+
+MOST_CLASSES = 40  # more are not reported one by one
+
+
+def counted_votes(votes: pl.DataFrame, question: Question, rules: AgreementSettings, source: str) -> pl.DataFrame:
+    """The votes that make labels, ready for `alpha_of`."""
+    counted = votes.filter(~is_named([*rules.exclude_raters, *rules.reserve_raters], source))
+    return _numbered(counted, question)
+
+
+def describe_panel(
+    panel: Panel, votes: pl.DataFrame, judged: pl.DataFrame, question: Question, rules: AgreementSettings
+) -> tuple[Row, pl.DataFrame | None]:
+    """The panel's statistics, and its held-out trials. `judged` has each clip's `reason` and `language`."""
+    source, level = panel["source"], question.level
+    counted = counted_votes(votes, question, rules, source)
+    by_clip = counted.join(judged.select("clip_id", "reason", "language"), on="clip_id", how="left")
+    classed = _as_classes(counted, question)
+    classes = sorted(
+        set(classed["value"].str.split(JOINER).explode() if level == "multi" else classed["value"].unique())
+    )
+    classes = classes if len(classes) <= MOST_CLASSES else []
+
+    def one_against_rest(label: str) -> Row:
+        chose = pl.col("value").str.split(JOINER).list.contains(label) if level == "multi" else pl.col("value") == label
+        return alpha_of(classed.with_columns(value=chose), "nominal")
+
+    overall, languages = alpha_of(counted, level), by_clip.drop_nulls("language").partition_by("language", as_dict=True)
+    # A model's votes say nothing about how well people do, and a bare number is no class to get right.
+    scorable = panel["origin"] != "model" and len(counted) and (level != "interval" or question.bins)
+    reserved = votes.filter(is_named(rules.reserve_raters, source))
+    trials = held_out_votes(counted, reserved, question, rules) if scorable else None
+    statistics = {
+        **panel,
+        "level": level,
+        **overall,
+        "kept": alpha_of(by_clip.filter(pl.col("reason").is_null()), level),
+        "dropped": dict(judged["reason"].drop_nulls().value_counts().sort("reason").iter_rows()),
+        "by_class": {label: one_against_rest(label) for label in classes},
+        "by_language": {
+            language: overall if len(part) == len(counted) else alpha_of(part, level)
+            for (language,), part in sorted(languages.items())
+        },
+        "confusion": confusion(classed) if classes and level != "multi" else {},
+        "human": None if trials is None else human_score(trials),
+        "raters": rater_statistics(
+            _numbered(votes.filter(~is_named(rules.exclude_raters, source)), question), question
+        ),
+    }
+    return statistics, trials
+
+
+def _numbered(votes: pl.DataFrame, question: Question) -> pl.DataFrame:
+    return with_numbers(votes, question, "a vote") if question.level in ("ordinal", "interval") else votes
+
+
+def _as_classes(votes: pl.DataFrame, question: Question) -> pl.DataFrame:
+    if question.level == "interval" and not question.bins:
+        return votes.clear()
+    return votes.with_columns(value=as_label(pl.col("number"), question)) if "number" in votes.columns else votes

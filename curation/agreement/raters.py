@@ -1,0 +1,101 @@
+"""How each rater compares with the others on the same clips."""
+
+import polars as pl
+
+from curation.agreement.labels import jaccard
+from curation.agreement.scales import scale_width
+from curation.agreement.units import tally
+from curation.agreement.votes import JOINER
+from curation.tables import Row
+from curation.workspace.sources import Question
+
+MIN_ANSWERS = 10
+_FAR_BELOW = 0.2  # agreement under the median rater's
+_BIASED = 0.2  # more of a rater's answers than of the others'; on a scale, half as much of its width
+_COUNT = pl.col("count")
+
+
+def rater_statistics(votes: pl.DataFrame, question: Question) -> list[Row]:
+    """For each named rater: answers, agreement with the others, the strongest bias, and what to look into."""
+    votes = votes.with_columns(others=_COUNT.sum().over("clip_id") - 1)
+    named = votes.filter(pl.col("rater").is_not_null())
+    if named.is_empty():
+        return []
+    compared = votes.filter(pl.col("others") > 0)
+    scaled = question.level in ("ordinal", "interval")
+    measures = (
+        _on_scale(compared, scale_width(votes, question)) if scaled else _on_labels(compared, question.level == "multi")
+    )
+    table = named.group_by("rater").agg(answers=pl.len()).join(measures, on="rater", how="left")
+    enough, agreement = pl.col("answers") >= MIN_ANSWERS, pl.col("agreement")
+    flags = {
+        "too few answers": ~enough,
+        "far from the others": enough & (agreement < agreement.filter(enough).median() - _FAR_BELOW),
+        # With few answers, chance alone leans that far.
+        "biased": enough & (pl.col("bias") > pl.max_horizontal(_BIASED, 1.5 / pl.col("answers").sqrt()) / (1 + scaled)),
+    }
+    flagged = pl.concat_list(
+        pl.when(condition).then(pl.lit(flag)) for flag, condition in flags.items()
+    ).list.drop_nulls()
+    return (
+        table.with_columns(pl.col("agreement", "bias").round(4), flags=flagged)
+        .sort("agreement", "rater", nulls_last=True)
+        .to_dicts()
+    )
+
+
+def _on_scale(votes: pl.DataFrame, width: float) -> pl.DataFrame:
+    number = pl.col("number")
+    offset = (number - ((number * _COUNT).sum().over("clip_id") - number) / pl.col("others")) / width
+    raters = (
+        votes.with_columns(offset=offset)
+        .group_by("rater")
+        .agg(agreement=1 - pl.col("offset").abs().mean(), lean=pl.mean("offset"))
+    )
+    toward = pl.when(pl.col("lean") > 0).then(pl.lit("higher values")).otherwise(pl.lit("lower values"))
+    return raters.select("rater", "agreement", toward=toward, bias=pl.col("lean").abs())
+
+
+def _on_labels(votes: pl.DataFrame, several: bool) -> pl.DataFrame:
+    labels = pl.col("value").str.split(JOINER) if several else pl.col("value")
+    own = votes.drop_nulls("rater").select("clip_id", "rater", "others", own=labels)
+    met = own.join(tally(votes).with_columns(labels), on="clip_id")
+    alike = jaccard("own", "value") if several else pl.col("own") == pl.col("value")
+    # Every sum over a clip's votes holds the rater's own once.
+    agreement = (
+        met.group_by("rater", "clip_id")
+        .agg(agreement=((alike * _COUNT).sum() - 1) / pl.first("others"))
+        .group_by("rater")
+        .agg(pl.mean("agreement"), compared=pl.len())
+    )
+    ticks = met.explode("value") if several else met
+    chose = pl.col("own").list.contains(pl.col("value")) if several else pl.col("own") == pl.col("value")
+    ticks = (
+        ticks.with_columns(chose=chose)
+        .group_by("rater", "clip_id", "value")
+        .agg(_COUNT.sum(), pl.first("chose", "others"))
+    )
+    excess = ticks.group_by("rater", "value").agg(
+        excess=(pl.col("chose") - (_COUNT - pl.col("chose")) / pl.col("others")).sum().round(6)
+    )
+    strongest = excess.sort("excess", "value").unique("rater", keep="last")
+    return agreement.join(strongest, on="rater").select(
+        "rater", "agreement", toward="value", bias=pl.col("excess") / pl.col("compared")
+    )
+
+
+def confusion(votes: pl.DataFrame) -> dict[str, dict[str, float]]:
+    """When one rater gives a label, the share of the other raters of that clip who give each label."""
+    counts = tally(votes).with_columns(others=_COUNT.sum().over("clip_id") - 1).filter(pl.col("others") > 0)
+    partners = pl.col("count_right") - (pl.col("value") == pl.col("value_right"))
+    pairs = (
+        counts.join(counts, on="clip_id")
+        .group_by("value", "value_right")
+        .agg(weight=(_COUNT * partners / pl.col("others")).sum())
+    )
+    shares: dict[str, dict[str, float]] = {}
+    for label, other, share in (
+        pairs.with_columns(pl.col("weight") / pl.sum("weight").over("value")).sort("value", "value_right").iter_rows()
+    ):
+        shares.setdefault(label, {})[other] = round(share, 4)
+    return shares

@@ -1,0 +1,53 @@
+"""Votes on an ordinal or interval scale, as numbers, and numbers as labels."""
+
+import polars as pl
+
+from curation.errors import InputError, suggest
+from curation.workspace.sources import Question
+
+
+def with_numbers(votes: pl.DataFrame, question: Question, where: str) -> pl.DataFrame:
+    """Add `number`: a vote's place in the question's order, or its own value."""
+    if question.order:
+        order = [label.lower() for label in question.order]
+        number = pl.col("value").str.to_lowercase().replace_strict(order, range(len(order)), default=None)
+    else:
+        number = pl.col("value").str.replace(",", ".").str.replace("−", "-")
+    numbered = votes.with_columns(number=number.cast(pl.Float64, strict=False))
+    low, high = question.scale or (-1e300, 1e300)
+    for row in numbered.filter(~pl.col("number").is_between(low, high).fill_null(False)).head(1).to_dicts():
+        if question.order:
+            fault = f"is not in the question's order. {suggest(row['value'], question.order)}"
+        elif question.scale:
+            fault = f"is not a number from {low:g} to {high:g}."
+        else:
+            fault = "is not a number. For words on an ordinal scale, give their order."
+        raise InputError(f"{where}: '{row['value']}', given to clip {row['clip_id']}, {fault}")
+    return numbered
+
+
+def scale_width(votes: pl.DataFrame, question: Question) -> float:
+    """From end to end; where the question does not say, as far as the votes reach."""
+    if question.order:
+        return len(question.order) - 1
+    low, high = question.scale or votes.select(low=pl.min("number"), high=pl.max("number")).row(0)
+    return float(high - low) or 1.0
+
+
+def as_label(number: pl.Expr, question: Question) -> pl.Expr:
+    """The bin that a number falls in, or the nearest step of the order, or else the number itself."""
+    number = number.round(6)
+    if bins := question.bins:
+        # An edge belongs to the side nearer the middle of the scale, so that both ends are treated alike.
+        middle = (bins.edges[0] + bins.edges[-1]) / 2
+        index = pl.sum_horizontal(
+            (number >= edge if edge < middle else number > edge).cast(pl.Int64) for edge in bins.edges
+        )
+        return index.replace_strict(range(len(bins.labels)), bins.labels, return_dtype=pl.String)
+    if question.order:
+        return (
+            number.round()
+            .cast(pl.Int64)
+            .replace_strict(range(len(question.order)), question.order, return_dtype=pl.String)
+        )
+    return (number + 0.0).cast(pl.String).str.strip_suffix(".0")

@@ -1,0 +1,29 @@
+"""The audit's checks. Each is named after its gate in quality/gates.yaml."""
+
+from curation.audit.checks import clips, integrity, labels, shortcuts
+from curation.audit.evidence import Evidence
+from curation.audit.finding import Finding, Skipped
+from curation.workspace.gates import Gates
+
+CHECKS = integrity.CHECKS | shortcuts.CHECKS | labels.CHECKS
+_WORST_FIRST = ["fail", "warn", "note", "pass", "skipped", "off"]
+
+
+def run_checks(evidence: Evidence, gates: Gates) -> list[Finding]:
+    findings = []
+    for name, gate in gates.release:
+        check = CHECKS[name]
+        outcome = [] if gate.action == "off" else check.look(evidence, gate.limit)
+        if isinstance(outcome, Skipped):
+            findings.append(Finding(name, "skipped", check.trouble, why_skipped=outcome.why))
+        elif outcome:
+            status = "warn" if all(fault.minor for fault in outcome) else gate.action
+            findings.append(Finding(name, status, check.trouble, check.remedy, outcome))
+        else:
+            findings.append(Finding(name, "off" if gate.action == "off" else "pass", check.trouble))
+    findings += clips.clip_findings(evidence, gates.clip)
+    return sorted(findings, key=lambda finding: _WORST_FIRST.index(finding.status))
+
+
+def verdict(findings: list[Finding]) -> str:
+    return findings[0].status if findings[0].status in ("fail", "warn") else "pass"

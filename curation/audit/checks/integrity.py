@@ -1,0 +1,151 @@
+"""Is every clip accounted for, is any there twice, and does anything cross a split?"""
+
+from itertools import combinations
+
+import polars as pl
+
+from curation import tables
+from curation.audit.evidence import Evidence
+from curation.audit.finding import Check, Fault, Outcome, Skipped, noted
+from curation.screening.duplicates import QUALIFIED
+from curation.tasks.selection import CONFLICT
+from curation.workspace.user_files import LINE
+
+_NO_BUILD = Skipped("this needs the workspace that built the release")
+_ONE_SPLIT = Skipped("all items are in one split")
+_IN_SOURCE = {name: pl.format("{}/{}", "source", name) for name in ("speaker", "dialogue", "episode")}
+
+
+def _accounting(evidence: Evidence, _: float) -> Outcome:
+    if not evidence.build:
+        return _NO_BUILD
+    return [
+        Fault(
+            f"{source}: {n['ingested']:,} went in, but {n['released']:,} are released and {n['left_out']:,} "
+            "in the ledger."
+        )
+        for source, n in evidence.build.counts.items()
+        if n["ingested"] != n["released"] + n["left_out"]
+    ]
+
+
+def _crossings(items: pl.DataFrame, key: pl.Expr, things: str) -> list[Fault]:
+    """Across all tasks: a model trained on one task's training items is tested on all the others."""
+    keyed = items.with_columns(key=key).drop_nulls("key")
+    faults = []
+    for earlier, later in combinations(tables.SPLITS, 2):
+        tested = keyed.filter(split=later)
+        crossing = tested.join(keyed.filter(split=earlier), on="key", how="semi")
+        if len(crossing):
+            text = (
+                f"{crossing['key'].n_unique():,} of the {tested['key'].n_unique():,} {things} in {later} "
+                f"are also in {earlier}, which touches {len(crossing):,} {later} items."
+            )
+            faults.append(Fault(text, noted(crossing, pl.format(f"{{}} is also in {earlier}", "key"))))
+    return faults
+
+
+def _leaks(evidence: Evidence, official: bool) -> Outcome:
+    items = evidence.items
+    if items["split"].n_unique() == 1:
+        return _ONE_SPLIT
+    kept = [f"{name}/{source}" for name, task in evidence.release.info.tasks.items() for source in task.official_splits]
+    items = items.with_columns(official=pl.format("{}/{}", "task", "source").is_in(kept))
+    faults = []
+    for column, things in (("group", "groups"), ("copy_of", "duplicated clips")):
+        # A leak is the corpus's own only where every item that takes part in it keeps the corpus's split.
+        faults += _crossings(items.filter(pl.col("official").all().over(column) == official), pl.col(column), things)
+    return faults
+
+
+def _overlap(evidence: Evidence, _: float) -> Outcome:
+    if evidence.items["split"].n_unique() == 1:
+        return _ONE_SPLIT
+    keys = {f"{name}s": key for name, key in _IN_SOURCE.items()} | {"source files": pl.col("media_sha256").str.head(12)}
+    shared = [name for name, source in evidence.release.info.sources.items() if source.shared_media]
+    keys["source files"] = pl.when(~pl.col("source").is_in(shared)).then(keys["source files"])
+    return [fault for things, key in keys.items() for fault in _crossings(evidence.items, key, things)]
+
+
+def _copies_in_tasks(evidence: Evidence) -> pl.DataFrame:
+    return evidence.items.drop_nulls("copy_of").filter(pl.len().over("task", "copy_of") > 1).sort("task", "copy_of")
+
+
+def _needs_media(evidence: Evidence) -> Skipped | None:
+    return (
+        None
+        if evidence.items.select(pl.any_horizontal("has_video", "has_audio").any()).item()
+        else Skipped("the release has no media")
+    )
+
+
+def _duplicates(evidence: Evidence, _: float) -> Outcome:
+    others = QUALIFIED.str.join(", ").over("task", "copy_of")
+    return _needs_media(evidence) or [
+        Fault(
+            f"{task}: {len(part):,} items are copies of {part['copy_of'].n_unique():,} clips.",
+            noted(part, pl.format("copies: {}", others)),
+        )
+        for (task,), part in _copies_in_tasks(evidence).partition_by("task", as_dict=True).items()
+    ]
+
+
+def _conflicts(evidence: Evidence, _: float) -> Outcome:
+    label = pl.col("answer").list.join(", ")
+    released = _copies_in_tasks(evidence).filter(label.n_unique().over("task", "copy_of") > 1)
+    clips = noted(released, pl.format("labelled {} in {}; one of the copies of {}", label, "task", "copy_of"))
+    if evidence.build:
+        dropped = evidence.build.ledger.filter(reason=CONFLICT)
+        stayed = evidence.items.filter(
+            QUALIFIED.is_in(dropped["detail"].str.extract("the same as (.*), which is").implode())
+        )
+        clips = pl.concat(
+            [clips, noted(dropped, pl.col("detail")), noted(stayed, pl.lit("the copy that was released"))]
+        )
+    text = (
+        f"{len(clips):,} clips are copies of each other but carry different labels, so some of these labels are wrong."
+    )
+    return _needs_media(evidence) or ([Fault(text, clips)] if len(clips) else [])
+
+
+def _unmatched(evidence: Evidence, _: float) -> Outcome:
+    if not evidence.build:
+        return _NO_BUILD
+    return [
+        Fault(
+            f"Line {row[LINE]} ({row['action']} {row['source']}/{row['clip_id'] or row['speaker']}) matches "
+            "no clip or question."
+        )
+        for row in evidence.build.unmatched_decisions
+    ]
+
+
+CHECKS = {
+    "accounting": Check(
+        "Rows or files are unaccounted for", "This is a fault in the toolkit. Please report it.", _accounting
+    ),
+    "leakage": Check(
+        "Groups or duplicates cross a split that the build made",
+        "Give the tasks that share a source the same `splits` and `group_by`.",
+        lambda evidence, _: _leaks(evidence, official=False),
+    ),
+    "official_leakage": Check(
+        "Groups or duplicates cross a corpus's official split",
+        "Keep the official split to compare with earlier work, or set shares in `splits` for a clean one.",
+        lambda evidence, _: _leaks(evidence, official=True),
+    ),
+    "overlap": Check(
+        "Splits share speakers, dialogues, episodes or files",
+        "Only `group_by` is kept apart. Say so with your results, or group by what matters most.",
+        _overlap,
+    ),
+    "duplicates": Check(
+        "A task holds a clip twice", "Set the clip gate `duplicate` to drop, or drop copies one by one.", _duplicates
+    ),
+    "conflicting_duplicates": Check(
+        "Copies of a clip carry different labels", "Play them, then relabel or drop.", _conflicts
+    ),
+    "unmatched_decisions": Check(
+        "A decision matches no clip", "Correct or remove those lines of quality/decisions.csv.", _unmatched
+    ),
+}

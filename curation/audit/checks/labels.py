@@ -1,0 +1,124 @@
+"""Are the labels reliable, and are there enough of each?"""
+
+import polars as pl
+
+from curation.audit.evidence import Evidence
+from curation.audit.finding import Check, Fault, Outcome, Skipped, noted
+from curation.errors import some
+from curation.release.card import label_counts
+from curation.tables import Row
+from curation.text_tables import percent
+
+_NO_VOTES = Skipped("no source has votes, so agreement is unknown")
+
+
+def panel_name(panel: Row) -> str:
+    modality = "" if panel["modality"] == "any" else f", {panel['modality']}"
+    raters = "" if panel["origin"] == "perceived" else f" ({panel['origin']} votes)"
+    return f"{panel['source']}: {panel['question']}{modality}{raters}"
+
+
+def items_of(evidence: Evidence, panel: Row) -> pl.DataFrame:
+    """The items whose labels come from this panel."""
+    tasks = [
+        name
+        for name, task in evidence.release.info.tasks.items()
+        if panel["question"] in task.questions.get(panel["source"], [])
+    ]
+    items = evidence.items.filter(pl.col("task").is_in(tasks), source=panel["source"], label_origin=panel["origin"])
+    video, audio = pl.col("has_video"), pl.col("has_audio")
+    shipped = {"voice": audio & ~video, "face": video & ~audio, "audiovisual": video == audio}
+    return items.filter(shipped.get(panel["modality"], True))
+
+
+def _low_agreement(evidence: Evidence, limit: float) -> Outcome:
+    faults = []
+    for panel in evidence.panels:
+        items = items_of(evidence, panel).sort("agreement", "id")
+        if len(items) and (panel["alpha"] is None or panel["alpha"] < limit):
+            found = (
+                f"is undefined, as {panel['note']}"
+                if panel["alpha"] is None
+                else f"is {panel['alpha']:.2f}, under {limit:g}"
+            )
+            text = f"{panel_name(panel)}. Alpha {found}; {len(items):,} items rest on these votes."
+            faults.append(Fault(text, noted(items, pl.format("agreement {}", pl.col("agreement").round(2)))))
+    return faults if evidence.panels else _NO_VOTES
+
+
+def _doubtful_raters(evidence: Evidence, _: float) -> Outcome:
+    panels = [panel for panel in evidence.panels if panel.get("raters")]
+    faults = []
+    for panel in panels:
+        for flag in ("far from the others", "biased", "too few answers"):
+            if names := [
+                r["rater"] + (f" (to {r['toward']})" if flag == "biased" else "")
+                for r in panel["raters"]
+                if flag in r["flags"]
+            ]:
+                faults.append(
+                    Fault(
+                        f"{panel_name(panel)}. {flag.capitalize()}: {some(names, 8)}.", minor=flag == "too few answers"
+                    )
+                )
+    return faults if panels else Skipped("no votes with raters' names are at hand")
+
+
+def _small_panel(evidence: Evidence, _: float) -> Outcome:
+    scores = [
+        (name, part) for name, task in evidence.release.info.tasks.items() for part in task.agreement if part["human"]
+    ]
+    faults = [
+        Fault(
+            f"{name}: the human score of {percent(part['human']['score'])} on {part['source']} rests on "
+            f"{part['human']['raters']:g} raters a clip, which flatters it."
+        )
+        for name, part in scores
+        if part["human"]["small_panel"]
+    ]
+    return faults if scores else Skipped("no task has a human score")
+
+
+def _few_items(evidence: Evidence, limit: float) -> Outcome:
+    return [
+        Fault(f"{name} has {part.items:,} {split} items, so its scores will be very uncertain.")
+        for name, task in evidence.release.info.tasks.items()
+        for split, part in task.splits.items()
+        if part.items < limit
+    ]
+
+
+def _imbalance(evidence: Evidence, limit: float) -> Outcome:
+    faults = []
+    for name, items in evidence.labelled.items():
+        counts = label_counts(items)
+        (commonest, most), (rarest, least) = counts[0], counts[-1]
+        if most > limit * least:
+            rare = items.filter(pl.col("answer").list.contains(rarest))
+            faults.append(
+                Fault(
+                    f"{name} has {most:,} of {commonest} but {least:,} of {rarest}.",
+                    noted(rare, pl.lit("the rarest label")),
+                )
+            )
+        offered = {choice.rpartition(": ")[2] for choice in items["choices"].explode().unique()}
+        if unused := sorted(offered - {label for label, _ in counts}):
+            faults.append(Fault(f"{name} offers choices that are never the answer: {some(unused)}.", minor=True))
+    return faults if evidence.labelled else Skipped("no task has labels that this edition shares")
+
+
+CHECKS = {
+    "low_agreement": Check(
+        "Raters agree little",
+        "The filter keeps the clearer clips, but cannot make the question reliable. See which classes raters confuse.",
+        _low_agreement,
+    ),
+    "doubtful_raters": Check(
+        "Some raters stand out", "Look at their votes; `agreement.exclude_raters` leaves a rater out.", _doubtful_raters
+    ),
+    "small_panel": Check(
+        "A human score rests on few raters", "Add a rater and name them in `agreement.reserve_raters`.", _small_panel
+    ),
+    "few_items": Check("A task has few items", "Add a source, raise a quota or lower a threshold.", _few_items),
+    "imbalance": Check("Classes are uneven", "Set `balance: true` with a smaller quota, or read macro F1.", _imbalance),
+}

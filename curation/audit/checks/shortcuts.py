@@ -1,0 +1,162 @@
+"""Can a task be answered without the skill that it claims to test?"""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import partial
+
+import polars as pl
+
+from curation.audit.evidence import Evidence
+from curation.audit.finding import Check, Fault, Outcome, Skipped, noted
+from curation.evaluation.headline import blind_headline
+from curation.evaluation.mentions import mentions, plain
+from curation.evaluation.parsing import choices_by_question
+from curation.tables import Row
+from curation.text_tables import percent
+
+_NO_LABELS = Skipped("no task has labels that this edition shares")
+_LEAST_ITEMS = 30  # on fewer, a classifier's lead is luck
+
+
+def _constant(evidence: Evidence, limit: float) -> Outcome:
+    info, faults = evidence.release.info, []
+    best, blind = info.best_published, blind_headline(info, evidence.scores)
+    if best and blind is not None and blind >= best.score and not info.absent_tasks:
+        faults.append(
+            Fault(
+                f"Constant answers, one for each label set of a task, reach {percent(blind)} under the paper's rule. "
+                f"That is above the best published model's {percent(best.score)} ({best.model})."
+            )
+        )
+    for name, scores in evidence.scores.items():
+        metric, best = scores["main_metric"], info.tasks[name].scoring.best_published
+        constant = scores["baselines"]["majority"]
+        answers = " / ".join(", ".join(answer) for answer in constant["answers"][:3])[:200]
+        said = f'{name}: always answering "{answers}" scores {percent(constant[metric])} ({metric})'
+        if best and constant[metric] >= best.score:
+            faults.append(Fault(f"{said}, above the best published model's {percent(best.score)} ({best.model})."))
+        elif constant[metric] > limit:
+            faults.append(Fault(f"{said}."))
+    return faults if evidence.scores else _NO_LABELS
+
+
+def _classifier(baseline: str, using: str, evidence: Evidence, limit: float) -> Outcome:
+    faults, tried = [], False
+    for name, scores in evidence.scores.items():
+        baselines, metric = scores["baselines"], scores["main_metric"]
+        if baseline in baselines and scores["tested"] >= _LEAST_ITEMS:
+            tried = True
+            reached, constant = baselines[baseline][metric], baselines["majority"][metric]
+            if reached > constant + limit:
+                faults.append(
+                    Fault(
+                        f"{name}: {using} alone give {percent(reached)}, against {percent(constant)} for a "
+                        "constant answer."
+                    )
+                )
+    return faults if tried else Skipped(f"no task has {using} for {_LEAST_ITEMS} labelled items")
+
+
+def _singles_out(row: Row, kind: str) -> bool:
+    """Whether the prompt names the answer more often than it names every other choice."""
+    if kind == "text":
+        return any(len(answer.split()) > 3 and plain(answer) in plain(row["prompt"]) for answer in row["answer"])
+    questions = list(choices_by_question(row["choices"]).values()) if kind == "joint" else [row["choices"]]
+    for position, choices in enumerate(questions):
+        answer = row["answer"][position : position + 1] if kind == "joint" else row["answer"]
+        named = Counter(label for _, _, label in mentions(plain(row["prompt"]), choices))
+        if max(named[label] for label in answer) > max(
+            (named[label] for label in choices if label not in answer), default=10**9
+        ):
+            return True
+    return False
+
+
+def _answer_in_prompt(evidence: Evidence, limit: float) -> Outcome:
+    faults = []
+    for name, task in evidence.release.info.tasks.items():
+        items = evidence.items.filter(pl.col("answer").is_not_null(), task=name)
+        if task.kind == "actions" or items.is_empty():
+            continue
+        asked = items.select("prompt", "choices", "answer").unique()
+        # A prompt that all items share gives nothing away, though its wording may favour one label.
+        if (
+            asked["prompt"].n_unique() <= asked["choices"].n_unique()
+            and asked["answer"].n_unique() > asked["prompt"].n_unique()
+        ):
+            continue
+        telling = asked.filter(pl.Series([_singles_out(row, task.kind) for row in asked.iter_rows(named=True)]))
+        wrong = items.join(telling, on=["prompt", "answer"], how="semi")
+        if len(wrong):
+            text = f"{name}: {len(wrong):,} of {len(items):,} prompts name their own answer."
+            faults.append(
+                Fault(
+                    text,
+                    noted(wrong, pl.col("prompt")),
+                    minor=len(wrong) / len(items) <= limit or task.select == "given",
+                )
+            )
+    return faults
+
+
+def _notes(row: Row) -> Iterator[tuple[str, str]]:
+    """The free text that ships with an item, which a judge may be shown."""
+    yield from (
+        (f"extra.{key}", text)
+        for key, text in json.loads(row["extra"] or "{}").items()
+        if isinstance(text, str) and " " in text
+    )
+    yield from ((column, "; ".join(row[column])) for column in ("audio_cues", "visual_cues") if row[column])
+
+
+def _answer_in_evidence(evidence: Evidence, limit: float) -> Outcome:
+    present: Counter[str] = Counter()
+    naming = defaultdict(list)
+    for items in evidence.labelled.values():
+        for row in items.select("source", "clip_id", "answer", "extra", "audio_cues", "visual_cues").iter_rows(
+            named=True
+        ):
+            for field, text in _notes(row):
+                present[field] += 1
+                if mentions(plain(text), row["answer"]):
+                    naming[field].append({"source": row["source"], "clip_id": row["clip_id"], "note": text[:600]})
+    faults = [
+        Fault(
+            f"`{field}` names the label in {len(rows):,} of {present[field]:,} items "
+            f"({len(rows) / present[field]:.0%}).",
+            noted(pl.DataFrame(rows), pl.col("note")),
+        )
+        for field, rows in naming.items()
+        if len(rows) / present[field] > limit
+    ]
+    return faults if present else Skipped("no labelled item ships a clue or cue")
+
+
+CHECKS = {
+    "constant_answer": Check(
+        "A constant answer scores well",
+        "Balance the classes, and report the constant answer beside every score.",
+        _constant,
+    ),
+    "text_shortcut": Check(
+        "The words alone predict the label",
+        "If the task should need sound or picture, add clips whose words mislead; else report a text-only baseline.",
+        partial(_classifier, "text", "the words"),
+    ),
+    "metadata_shortcut": Check(
+        "Source, speaker and length predict the label",
+        "Balance the classes within each source and speaker.",
+        partial(_classifier, "metadata", "source, speaker and duration"),
+    ),
+    "answer_in_prompt": Check(
+        "Prompts give the answer away",
+        "Reword the prompt, or drop the clips whose quoted line names the label.",
+        _answer_in_prompt,
+    ),
+    "answer_in_evidence": Check(
+        "Clues or cues name the label",
+        "Never show it to the tested model. A judge that reads it is no independent witness.",
+        _answer_in_evidence,
+    ),
+}

@@ -1,0 +1,62 @@
+"""What each agreement threshold would keep, and whom."""
+
+import polars as pl
+
+from curation import tables
+from curation.audit.checks.labels import items_of, panel_name
+from curation.audit.evidence import Evidence
+
+THRESHOLDS = [round(0.1 * step, 1) for step in range(3, 11)]
+AGE_BAND = (
+    pl.col("age")
+    .cut([30, 45, 60], labels=["under 30", "30 to 44", "45 to 59", "60 and over"], left_closed=True)
+    .cast(pl.String)
+)
+_ASPECTS = {
+    "all": pl.lit("all"),
+    "label": pl.col("answer"),
+    "sex": pl.col("sex"),
+    "age": AGE_BAND,
+    "race": pl.col("race"),
+}
+_SCHEMA = {
+    "panel": pl.String,
+    "aspect": pl.String,
+    "value": pl.String,
+    "min_agreement": pl.Float64,
+    "clips": pl.Int64,
+    "share": pl.Float64,
+}
+
+
+def threshold_sweep(evidence: Evidence) -> pl.DataFrame:
+    """For each panel that labels some item: the clips of each label, sex, age and race that pass each threshold.
+
+    A build covers every rated clip, with or without media; a release alone, only those that it kept.
+    """
+    parts = [pl.DataFrame(schema=_SCHEMA)]
+    for panel in evidence.panels:
+        clips = items_of(evidence, panel).unique(tables.CLIP)
+        if evidence.build and len(clips):
+            rated = evidence.build.answers.filter(
+                **{key: panel[key] for key in ("source", "question", "modality", "origin")}
+            )
+            rated = rated.filter(~pl.col("tie"), pl.col("reason").ne_missing("too_few_raters"))
+            clips = rated.join(
+                evidence.build.clips.select(*tables.CLIP, "sex", "age", "race"), on=tables.CLIP, how="left"
+            )
+        for aspect, value in _ASPECTS.items():
+            valued = clips.select("agreement", value=value)
+            valued = (valued.explode("value") if aspect == "label" else valued).drop_nulls()
+            counted = valued.group_by("value").agg(
+                (pl.col("agreement") >= limit).sum().alias(str(limit)) for limit in THRESHOLDS
+            )
+            long = counted.unpivot(index="value", variable_name="min_agreement", value_name="clips").with_columns(
+                panel=pl.lit(panel_name(panel)),
+                aspect=pl.lit(aspect),
+                share=(pl.col("clips") / pl.sum("clips").over("min_agreement")).round(4).fill_nan(None),
+            )
+            parts.append(
+                long.select(pl.col(name).cast(kind) for name, kind in _SCHEMA.items()).sort("value", "min_agreement")
+            )
+    return pl.concat(parts)

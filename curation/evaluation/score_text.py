@@ -1,0 +1,140 @@
+"""Scores as text for a terminal. Figures are percentages."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from curation.errors import some
+from curation.text_tables import percent, table
+
+Result = dict[str, Any]
+_PROBLEMS = {
+    "missing": "have no response, and are wrong",
+    "unreadable": "have no readable answer, and are wrong",
+    "unknown": "ids are not in the release, and are ignored",
+    "repeated": "ids are repeated; differing responses count as unreadable",
+}
+
+
+def span(interval: Sequence[float] | None) -> str:
+    return f"{percent(interval[0])}-{percent(interval[1])}" if interval else "-"
+
+
+def format_scores(result: Result, details: bool) -> str:
+    release, overall = result["release"], result["overall"]
+    title = (
+        f"{release['benchmark']} {release['version']} ({release['fingerprint']}), {result['split']}: "
+        f"{overall['items']:,} items"
+    )
+    blocks = [
+        title,
+        _task_table(result["tasks"]),
+        "\n".join([*_overall(overall), *_headline(result["headline"])]),
+        "\n".join(_notes(result)),
+    ]
+    if details:
+        blocks += [block for name, task in result["tasks"].items() for block in _details(name, task)]
+    return "\n\n".join(filter(None, blocks))
+
+
+def _task_table(tasks: Result) -> str:
+    rows = []
+    for name, task in tasks.items():
+        for index, metric in enumerate(task["metrics"]):
+            blind = {key: baseline.get(metric) for key, baseline in task["baselines"].items()}
+            constant = max(
+                (value for key, value in blind.items() if key != "random" and value is not None), default=None
+            )
+            counts = [f"{task[key]:,}" if index == 0 else "" for key in ("items", "missing", "unreadable")]
+            scores = [
+                percent(task[metric]),
+                span(task["intervals"].get(metric)),
+                percent(blind["random"]),
+                percent(constant),
+            ]
+            rows.append([name * (index == 0), metric + "*" * (metric in task["gameable"]), *scores, *counts])
+    headers = ["task", "metric", "score", "95% interval", "random", "constant", "items", "missing", "unreadable"]
+    return table(rows, headers, text_columns=2)
+
+
+def _overall(overall: Result) -> Iterator[str]:
+    if overall["accuracy"] is not None:
+        yield (
+            f"Overall: accuracy {percent(overall['accuracy'])} ({span(overall['intervals']['accuracy'])}), "
+            f"macro F1 {percent(overall['macro_f1'])}, weighted F1 {percent(overall['weighted_f1'])}"
+        )
+
+
+def _headline(headline: Result | None) -> Iterator[str]:
+    if not headline:
+        return
+    if headline["name"] == "rec_s":
+        yield (
+            f"Rec-S by the paper's rule*: {percent(headline['value'])} (constant answers reach "
+            f"{percent(headline['blind'])})"
+        )
+        yield (
+            f"Rec-S with F1 for sets: {percent(headline['sound'])} (constant answers reach "
+            f"{percent(headline['sound_blind'])})"
+        )
+    else:
+        for title, part in (("as in the paper", headline), ("over the scored label tasks", headline["without_judge"])):
+            levels = ", ".join(f"{level} {percent(value)}" for level, value in part["levels"].items())
+            yield f"Levels {title}: {levels}; mean {percent(part['value'])}"
+        if headline["value"] is None:
+            yield "A level is '-' while one of its scenarios is not scored; a free-text scenario needs a judge."
+    if headline["absent_tasks"]:
+        yield f"Not comparable with the paper's overall score, as it lacks {some(headline['absent_tasks'], 13)}."
+
+
+def _notes(result: Result) -> Iterator[str]:
+    tasks = result["tasks"].values()
+    yield from dict.fromkeys(f"* {metric} is {note}." for task in tasks for metric, note in task["gameable"].items())
+    yield from dict.fromkeys(
+        f"{metric} was not computed: {why}" for task in tasks for metric, why in task["not_computed"].items()
+    )
+    wording = {"authors": "the benchmark authors'", "manifest": "the manifest's", "default": "the toolkit's defaults"}
+    yield (
+        "Prompts: "
+        + " and ".join(wording[origin] for origin in sorted({o for task in tasks for o in task["prompts"]["origin"]}))
+        + "."
+    )
+    if result["withheld"]:
+        yield f"{result['withheld']:,} items are not scored, because this edition withholds their answers."
+    for problem, ids in result["problems"].items():
+        if ids:
+            yield f"{len(ids):,} {_PROBLEMS[problem]}: {some(map(ascii, ids), 3)}"
+    if any(len(ids) > 3 for ids in result["problems"].values()):
+        yield "--json lists them all."
+
+
+def _details(name: str, task: Result) -> Iterator[str]:
+    metric = task["main_metric"]
+    parts = [
+        [f"{key.removeprefix('by_')} {value}", percent(part[metric]), f"{part['items']:,}"]
+        for key in ("by_source", "by_language", "by_difficulty")
+        for value, part in task[key].items()
+    ]
+    yield table(parts, [name, metric, "items"])
+    if rate := task.get("neutral_rate"):
+        yield f"Neutral: {percent(rate['given'])}% of the answers, {percent(rate['gold'])}% of the gold."
+    if confusion := task.get("confusion"):
+        given = sorted({label for row in confusion.values() for label in row})
+        yield table(
+            [[gold, *(row.get(label, "") for label in given)] for gold, row in confusion.items()],
+            ["gold \\ given", *given],
+        )
+
+
+def format_check(result: Result) -> str:
+    baselines = ["gold", "random", "majority", "metadata", "text", "cues"]
+    rows, notes = [], []
+    for name, task in result["tasks"].items():
+        scores = [percent(task["baselines"].get(key, {}).get(task["main_metric"])) for key in baselines]
+        rows.append([name, task["main_metric"], f"{task['items']:,}", *scores])
+        notes += [f"No {baseline} classifier where {why}." for baseline, why in task["untried"].items()]
+    title = (
+        f"The release is sound: {result['items']:,} items load, {result['decoded']:,} media files decode, "
+        f"fingerprint {result['fingerprint']}."
+    )
+    blocks = [title, table(rows, ["task", "metric", "items", *baselines], 2), "\n".join(dict.fromkeys(notes))]
+    return "\n\n".join(filter(None, blocks))

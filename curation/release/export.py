@@ -1,0 +1,60 @@
+"""Write a split as chat-format JSON Lines for fine-tuning, with its media beside it."""
+
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from curation.errors import InputError, suggest
+from curation.evaluation.parsing import as_response
+from curation.files import replacing
+from curation.release.reading import Release
+from curation.release.shards import read_rows
+from curation.tables import Row
+
+
+def export_split(release: Release, folder: Path, split: str, tasks: Sequence[str], pairs: bool) -> tuple[Path, int]:
+    """The file that was written and its number of lines. With `pairs`, only items with ranked responses."""
+    release.require_tasks(tasks)
+    shards = [(task, path) for task, name, path in release.shards if name == split and task in (tasks or [task])]
+    if not shards:
+        splits = {name for _, name, _ in release.shards}
+        raise InputError(f"{release.folder} has no split '{split}'. {suggest(split, splits)} Do not train on test.")
+    path, count = folder / f"{split}{'-preferences' if pairs else ''}.jsonl", 0
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8") as file:
+        for task, shard in shards:
+            for row in read_rows(shard):
+                if example := _example(row, release.info.tasks[task].kind, folder, pairs):
+                    file.write(json.dumps(example, ensure_ascii=False) + "\n")
+                    count += 1
+        if not count:
+            lacking = "ranked responses" if pairs else "an answer that this edition shares"
+            raise InputError(f"No item in the {split} split of {release.folder} has {lacking}.")
+    return path, count
+
+
+def _example(row: Row, kind: str, folder: Path, pairs: bool) -> dict[str, Any] | None:
+    extra = json.loads(row["extra"] or "{}")
+    if row["answer"] is None or (pairs and "rejected" not in extra):
+        return None
+    asked = {"role": "user", "content": [*_media(row, folder), {"type": "text", "text": row["prompt"]}]}
+    # A ranked response keeps its spoken part, which the answer's list of actions leaves out.
+    reply = _reply(extra.get("chosen") or as_response(row["answer"], kind, row["choices"]))
+    turns = (
+        {"prompt": [asked], "chosen": [reply], "rejected": [_reply(extra["rejected"])]}
+        if pairs
+        else {"messages": [asked, reply]}
+    )
+    return {"id": row["id"], "task": row["task"], **turns}
+
+
+def _reply(text: str) -> dict[str, Any]:
+    return {"role": "assistant", "content": [{"type": "text", "text": text}]}
+
+
+def _media(row: Row, folder: Path) -> Iterator[dict[str, str]]:
+    for kind in filter(row.get, ("video", "audio")):
+        name = f"media/{Path(row[kind]['path']).name}"
+        with replacing(folder / name) as scratch:
+            scratch.write_bytes(row[kind]["bytes"])
+        yield {"type": kind, kind: name}

@@ -1,0 +1,39 @@
+"""Find the clips that are copies of each other, within and across sources."""
+
+import polars as pl
+
+from curation import tables
+from curation.engine.workers import Job, Result, Step, run_step
+from curation.media.clips import ClipStore, Recipe
+from curation.screening import signatures
+from curation.screening.duplicates import find_copies
+from curation.stages.shared import clip_store, decoding_timeout, successes
+from curation.tables import Row
+from curation.workspace.layout import Workspace
+
+
+def run(workspace: Workspace) -> None:
+    store = clip_store(workspace)
+    rows = tables.CLIPS.read(workspace.build).filter(pl.col("duration").is_not_null()).drop("context").to_dicts()
+    jobs = [
+        Job(row["clip_id"], store.key(Recipe.of(row)), (store, Recipe.of(row)), decoding_timeout(row)) for row in rows
+    ]
+    outcomes = run_step(
+        Step("signatures", {"version": signatures.VERSION}, _sign), jobs, workspace.cache, workspace.settings.workers
+    )
+    problems: list[Row] = []
+    signed = list(successes("match", rows, outcomes, problems))
+    clips = tables.CLIPS.of(row for row, _ in signed)
+    tables.COPIES.write(
+        workspace.build, find_copies(clips, [signature for _, signature in signed], shared_media(workspace))
+    )
+    tables.MATCH_PROBLEMS.write(workspace.build, tables.MATCH_PROBLEMS.of(problems))
+
+
+def shared_media(workspace: Workspace) -> list[str]:
+    return [name for name, source in workspace.sources.items() if source.shared_media]
+
+
+def _sign(store: ClipStore, recipe: Recipe) -> Result:
+    files = store.files(recipe)
+    return signatures.sign(files.video, files.audio)
