@@ -28,7 +28,7 @@ def word_error_rate(clips: pl.DataFrame) -> float:
     pairs = [
         (normalise(text, "en"), normalise(heard or "", "en")) for text, heard in spoken.select("text", "heard").rows()
     ]
-    return float(jiwer.wer(*map(list, zip(*((text, heard) for text, heard in pairs if text), strict=True))))
+    return float(jiwer.wer([text for text, _ in pairs if text], [heard for text, heard in pairs if text]))
 
 
 def acted_recall(clips: pl.DataFrame, build: Path) -> float:

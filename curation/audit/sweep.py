@@ -9,7 +9,7 @@ from curation.audit.evidence import Evidence
 THRESHOLDS = [round(0.1 * step, 1) for step in range(3, 11)]
 AGE_BAND = (
     pl.col("age")
-    .cut([30, 45, 60], labels=["under 30", "30 to 44", "45 to 59", "60 and over"], left_closed=True)
+    .cut([30, 45, 60], labels=["0 to 29", "30 to 44", "45 to 59", "60 and over"], left_closed=True)
     .cast(pl.String)
 )
 _ASPECTS = {

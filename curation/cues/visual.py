@@ -16,7 +16,8 @@ _THUMBNAIL = (64, 36)
 
 
 def measure_video(video: Path, face_model: Path | None, frames_per_second: float) -> dict[str, Any]:
-    times, changes, light, contrast, sharpness, still = [], [], [], [], [], []
+    times, changes, light, contrast, still = [], [], [], [], []
+    sharpness: list[float] = []
     sightings: list[tuple[float, list[Face]]] = []
     previous = None
     for time, frame in read_frames(video):
@@ -60,8 +61,8 @@ def measure_video(video: Path, face_model: Path | None, frames_per_second: float
 def shot_changes(change: Any) -> list[int]:
     """Frames that differ much from the one before, and far more than their neighbours do."""
     return [
-        int(index)
-        for index in np.flatnonzero(change > 0.06)
+        index
+        for index in map(int, np.flatnonzero(change > 0.06))
         if change[index] > 3 * np.median(np.delete(change[max(0, index - 3) : index + 4], min(index, 3)))
     ]
 

@@ -8,7 +8,14 @@ from tqdm import tqdm
 
 def bar(title: str, total: int, unit: str = "clip") -> Any:
     """A bar with the time left. In a log file it redraws seldom."""
-    return tqdm(desc=title, total=total, unit=unit, smoothing=0.05, mininterval=0.2 if sys.stderr.isatty() else 30)
+    return tqdm(
+        desc=title,
+        disable=not total,
+        total=total,
+        unit=unit,
+        smoothing=0.05,
+        mininterval=0.2 if sys.stderr.isatty() else 30,
+    )
 
 
 def say(message: str) -> None:

@@ -26,11 +26,15 @@ _NEGATION = re.compile(
     r"instead of|lacks?|absence|rul(?:es?|ed|ing) out|far from|unlike|whether|impossible|if)\b|n't\b"
 )
 _DENIAL_AFTER = re.compile(
-    r"\s*(?:[:?]\s*(?:no|none|unlikely)\s*(?:$|[.,;\n])|(?:is|are|seems?|can be|does|would) ?"
+    r"\s*(?:\?(?!\s*yes\b)|:\s*(?:no|none|unlikely)\s*(?:$|[.,;\n])|(?:is|are|seems?|can be|does|would) ?"
     r"(?:not\b|n't|unlikely|absent|ruled out|wrong|incorrect))"
 )
 # "a rising tone, suggesting that ..." does not name the intent `suggesting`.
 _USED_AS_VERB = re.compile(r"\s+(?:that|an?|the|he|she|they|it|his|her|their|some)\b")
+# A model's own manners: "I'm afraid I cannot", "sadly, ...", "I'd be happy to help".
+_COURTESY = re.compile(
+    r"\bi(?:'m| am|'d be| would be) (?:afraid|happy|sad|not confident|confident)\b|\b(?:sadly|happily),"
+)
 _stem = EnglishStemmer().stem
 
 
@@ -75,7 +79,7 @@ def asserted(text: str, choices: Sequence[str], several: bool) -> list[str]:
     """The labels that `text` puts forward, in order: not those that it denies, nor an echo of the choices."""
     if label := whole_label(text, choices):
         return [label]
-    text = plain(text)
+    text = _COURTESY.sub(",", plain(text))
     found = mentions(text, choices)
     labels = []
     for listed in _lists(text, found):

@@ -40,16 +40,15 @@ def read_labels(response: str, choices: Sequence[str], several: bool = False) ->
     concluding = [
         s for s in naming[-1:] if _CONCLUDES.search(plain(s)) or re.search(r"\b(?:answer|label) is\b", plain(s))
     ]
-    alone = [
-        s
-        for s in (*sentences[:1], *sentences[-1:])
-        if whole_label(re.split(r"[,:—–]|\s-\s", s)[0], choices) and not several
-    ]
     bold = ", ".join(re.findall(r"\*\*([^*\n:]{1,60})\*\*(?!:)", text))
     if concluding:
         return _settle(concluding[0], choices, several)
     everything = _settle(text, choices, several) if not several or len(naming) == 1 else None
-    return everything or _standing_alone(alone, choices) or _emphasised(bold, text, choices, several)
+    return (
+        everything
+        or (None if several else _standing_alone(sentences, choices))
+        or _emphasised(bold, text, choices, several)
+    )
 
 
 def _settle(text: str, choices: Sequence[str], several: bool) -> list[str] | None:
@@ -74,13 +73,11 @@ def _has_second_thoughts(rest: str, choices: Sequence[str]) -> bool:
 
 
 def _standing_alone(sentences: list[str], choices: Sequence[str]) -> list[str] | None:
-    """A first or last sentence that is a label and no more, or "Yes, ..." where the choices are true and false."""
-    labels = set()
-    for sentence in sentences:
-        opening = re.match(r"\W*(yes|no),", sentence.lower())
-        labels.add(whole_label(opening[1] if opening else sentence, choices))
-    found = [label for label in labels if label]
-    return found if len(found) == 1 else None
+    """The one bare label, where it ends the text; or "Yes, ..." where the choices are true and false."""
+    if opening := sentences and re.match(r"\W*(yes|no)[,.]", sentences[0].lower()):
+        return [label] if (label := whole_label(opening[1], choices)) else None
+    bare = [whole_label(sentence, choices) for sentence in sentences]
+    return [bare[-1]] if bare and bare[-1] and len(set(filter(None, bare))) == 1 else None
 
 
 def _emphasised(bold: str, text: str, choices: Sequence[str], several: bool) -> list[str] | None:
@@ -106,16 +103,18 @@ def _marked(text: str, names: str) -> Iterator[str | None]:
 
 
 def _json_value(text: str, key: str) -> str | None:
-    for block in reversed(re.findall(r"\{[^{}]{1,5000}(?:\}|$)", text)):
+    """The value under `key` in the last object that has it, however loosely the JSON is written."""
+    for block in reversed(re.findall(r"\{(?:[^{}]|\{[^{}]{0,2000}\}){1,5000}(?:\}|$)", text)):
         parsed: Any = json_repair.loads(block)
-        values = (
-            [value for name, value in parsed.items() if re.fullmatch(key, name.lower())]
+        levels = (
+            [parsed, *(value for value in parsed.values() if isinstance(value, dict))]
             if isinstance(parsed, dict)
             else []
         )
-        if values:
-            flat = [part for value in values for part in (value if isinstance(value, list) else [value])]
-            return ", ".join(map(str, flat)) or "none"
+        for level in levels:
+            if values := [value for name, value in level.items() if re.fullmatch(key, name.lower())]:
+                flat = [part for value in values for part in (value if isinstance(value, list) else [value])]
+                return ", ".join(map(str, flat)) or "none"
     return None
 
 

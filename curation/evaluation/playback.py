@@ -45,21 +45,20 @@ def playback_faults(release: Release, cache: Cache, workers: int) -> tuple[int, 
 
 def embedded_copies(release: Release, cache: Cache, workers: int) -> pl.DataFrame:
     """The duplicates among a release's clips, found from their bytes rather than from what the release says."""
-    clips: dict[tuple[str, str], tuple[Place, str]] = {}
+    clips: dict[tuple[str, str], tuple[Row, Job]] = {}
     for place, row in embedded_media(release):
         clip = (row["source"], row["clip_id"])
         if (row["video"] or row["audio"]) and (clip not in clips or row["variant"] is None):
-            clips[clip] = place, _content(row["video"]) + _content(row["audio"])
-    jobs = [Job(clip_id, content, (place,), _TIMEOUT) for (_, clip_id), (place, content) in clips.items()]
-    results = run_step(Step("signatures", {"version": signatures.VERSION}, _sign), jobs, cache, workers)
+            content = _content(row["video"]) + _content(row["audio"])
+            about = {name: row[name] for name in (*tables.CLIP, "dialogue", "duration")}
+            clips[clip] = about | {"sha256": content}, Job(row["clip_id"], content, (place,), _TIMEOUT)
+    step = Step("signatures", {"version": signatures.VERSION}, _sign)
+    results = run_step(step, [job for _, job in clips.values()], cache, workers)
     signed = [
-        (clip, job, result) for clip, job, result in zip(clips, jobs, results, strict=True) if isinstance(result, dict)
+        (row, result) for (row, _), result in zip(clips.values(), results, strict=True) if isinstance(result, dict)
     ]
-    rows = tables.CLIPS.of(
-        {"source": source, "clip_id": clip_id, "sha256": job.inputs} for (source, clip_id), job, _ in signed
-    )
     shared = [name for name, source in release.info.sources.items() if source.shared_media]
-    return find_copies(rows, [result for _, _, result in signed], shared)
+    return find_copies(tables.CLIPS.of(row for row, _ in signed), [result for _, result in signed], shared)
 
 
 def embedded_media(release: Release) -> Iterator[tuple[Place, Row]]:
@@ -72,7 +71,7 @@ def embedded_media(release: Release) -> Iterator[tuple[Place, Row]]:
 
 @lru_cache(maxsize=1)
 def _row_group(shard: Path, group: int) -> Any:
-    columns = ["id", *tables.CLIP, "variant", "duration", *MEDIA]
+    columns = ["id", *tables.CLIP, "dialogue", "variant", "duration", *MEDIA]
     return pq.ParquetFile(shard).read_row_group(group, columns=columns).to_pylist()
 
 

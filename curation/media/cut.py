@@ -51,6 +51,8 @@ def cut(
         start, seconds = _snap_to_frames(picture, start, seconds)
 
     rate = media.sound.rate if media.sound and media.sound.rate in (16_000, 32_000, 44_100) else 48_000
+    if variant.noise_snr_db is not None:
+        rate = SPEECH_RATE  # so that the ratio holds in the sound that a model gets
     samples = decode_sound(source, media.sound, start, seconds, rate) if media.sound else np.zeros(0, np.float32)
     if not picture:
         _require_length(len(samples) / rate, seconds)
@@ -71,7 +73,7 @@ def cut(
             scratch = stack.enter_context(replacing(mp4))
             options = {"acodec": "aac", "audio_bitrate": "96k", "movflags": "+faststart", **_BARE}
             if copied:
-                stream = open_input(source)[str(picture.index)]
+                stream = open_input(source, itsoffset=f"{-picture.clock - picture.offset:.6f}")[str(picture.index)]
                 outputs.append(ffmpeg.output(stream, *sound, address(scratch), vcodec="copy", **options))
                 outputs.append(stream.output("-", f="null"))  # copying alone would pass damaged frames on
             else:
@@ -112,12 +114,10 @@ def _snap_to_frames(picture: Picture, start: float, seconds: float) -> tuple[flo
 
 def _frames(source: Path, picture: Picture, start: float, seconds: float, max_height: int, blur: float | None) -> Any:
     # Seek early by whole frames and count from there: a seek alone is not exact in every container.
-    lead = min(math.floor(start * picture.rate), round(2 * picture.rate))
+    lead = min(math.floor(start * picture.rate), round(picture.lead * picture.rate))
     seek = start - float(lead / picture.rate)
-    if seek * picture.rate < 1:  # from the very start, where some containers cannot seek
-        stream = open_input(source)[str(picture.index)].filter("setpts", f"PTS-{seek:.6f}/TB")
-    else:
-        stream = open_input(source, ss=f"{seek:.6f}")[str(picture.index)]
+    stream = open_input(source, **({"ss": f"{seek:.6f}"} if seek * picture.rate >= 1 else {}))[str(picture.index)]
+    stream = stream.setpts(f"PTS-({picture.clock + seek:.6f})/TB")
     if picture.interlaced:
         stream = stream.filter("yadif")
     shrink = min(1.0, max_height / picture.height)

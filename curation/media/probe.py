@@ -20,6 +20,8 @@ class Picture:
     width: int  # as displayed: upright, with square pixels
     height: int
     rate: Fraction
+    clock: float  # the file's own timestamp at its start
+    lead: float  # seconds by which to seek early, to be sure of passing a keyframe
     offset: float  # of the first frame, from the start of the file
     duration: float | None
     interlaced: bool
@@ -32,6 +34,8 @@ class Sound:
     rate: int
     channels: int
     layout: str
+    clock: float
+    open_ended: bool  # a WAV whose writer never came back to fill in its length
 
 
 @dataclass(frozen=True)
@@ -51,13 +55,13 @@ def probe(path: Path) -> Media:
     sounds = [s for s in streams if s.get("channels") and int(s.get("sample_rate", 0))]
     if not pictures and not sounds:
         raise ClipError("unreadable_media", "the file holds neither picture nor sound")
-    stated = found["format"].get("duration")
+    stated, container = found["format"].get("duration"), found["format"]["format_name"]
     # Without an index, ffprobe only guesses the length of these from their bit rate.
-    guessed = found["format"]["format_name"] in ("mp3", "aac")
+    guessed = container in ("mp3", "aac")
     return Media(
         duration=float(stated) if stated and not guessed else _counted_duration(path) - start,
-        picture=_picture(pictures[0], start) if pictures else None,
-        sound=_sound(sounds[0]) if sounds else None,
+        picture=_picture(pictures[0], start, container) if pictures else None,
+        sound=_sound(sounds[0], start, container == "wav" and _is_open_ended(path)) if sounds else None,
     )
 
 
@@ -76,7 +80,7 @@ def _ratio(text: str | None) -> Fraction:
     return Fraction(int(top), int(bottom)) if int(bottom) else Fraction(0)
 
 
-def _picture(stream: dict[str, Any], file_start: float) -> Picture:
+def _picture(stream: dict[str, Any], file_start: float, container: str) -> Picture:
     if stream["width"] * stream["height"] > MAX_PIXELS:
         raise ClipError("too_large", f"{stream['width']}x{stream['height']} pixels; the limit is 8192x4320")
     stretch = _ratio(stream.get("sample_aspect_ratio")) or Fraction(1)
@@ -94,6 +98,8 @@ def _picture(stream: dict[str, Any], file_start: float) -> Picture:
         width=width,
         height=height,
         rate=min(rate, Fraction(MAX_FRAME_RATE)).limit_denominator(10_000),
+        clock=file_start,
+        lead=30 if container in ("mpegts", "mpeg") else 2,  # these have no index of keyframes
         offset=float(stream.get("start_time", file_start)) - file_start,
         duration=float(stream["duration"]) if "duration" in stream else None,
         interlaced=stream.get("field_order") in ("tt", "bb", "tb", "bt"),
@@ -101,5 +107,12 @@ def _picture(stream: dict[str, Any], file_start: float) -> Picture:
     )
 
 
-def _sound(stream: dict[str, Any]) -> Sound:
-    return Sound(stream["index"], int(stream["sample_rate"]), stream["channels"], stream.get("channel_layout", ""))
+def _sound(stream: dict[str, Any], file_start: float, open_ended: bool) -> Sound:
+    rate, layout = int(stream["sample_rate"]), stream.get("channel_layout", "")
+    return Sound(stream["index"], rate, stream["channels"], layout, file_start, open_ended)
+
+
+def _is_open_ended(wav: Path) -> bool:
+    with wav.open("rb") as file:
+        stated = int.from_bytes(file.read(8)[4:], "little")
+    return stated == 0 or stated >= 0x7FFF0000 > wav.stat().st_size

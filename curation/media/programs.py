@@ -27,9 +27,10 @@ def open_input(path: Path, **options: Any) -> Any:
     return ffmpeg.input(address(path), protocol_whitelist="file", threads=1, **options)
 
 
-def run_ffmpeg(graph: Any, feed: bytes | None = None) -> bytes:
-    """Run an ffmpeg-python graph, stopping at the first damaged packet or frame."""
-    program = ["ffmpeg", "-nostdin", "-v", "error", "-xerror", "-filter_complex_threads", "1"]
+def run_ffmpeg(graph: Any, feed: bytes | None = None, strict: bool = True) -> bytes:
+    """Run an ffmpeg-python graph. With `strict`, the first damaged packet or frame stops it."""
+    # Left to itself, ffmpeg restarts the clock at whichever streams are read, which parts sound from picture.
+    program = ["ffmpeg", "-nostdin", "-v", "error", "-copyts", "-filter_complex_threads", "1", *["-xerror"] * strict]
     return run(ffmpeg.compile(graph, cmd=program, overwrite_output=True), "damaged_media", feed)
 
 

@@ -19,11 +19,17 @@ _LEAD_IN = 0.5  # seconds decoded and thrown away, because a codec needs a momen
 def decode_sound(path: Path, sound: Sound, start: float, seconds: float | None, rate: int) -> Samples:
     """One channel from `start`, for `seconds` or to the end. It is shorter where the sound ends early."""
     lead = min(start, _LEAD_IN)
-    window = {**({"ss": f"{start - lead:.6f}"} if start > lead else {}), **({"t": lead + seconds} if seconds else {})}
-    # Gaps and a late start become silence, so that the sound never drifts from the picture.
-    in_step = f"aresample={rate}:async=1:min_hard_comp=0.02:first_pts=0"
-    graph = open_input(path, **window)[str(sound.index)].output("pipe:", f="f32le", af=in_step, ac=sound.channels)
-    channels = np.nan_to_num(np.frombuffer(run_ffmpeg(graph), np.float32).reshape(-1, sound.channels))
+    stream = open_input(path, **({"ss": f"{start - lead:.6f}"} if start > lead else {}))[str(sound.index)]
+    filters = [
+        f"asetpts=PTS-({sound.clock + start - lead:.6f})/TB",
+        # Gaps and a late start become silence, so that the sound never drifts from the picture.
+        f"aresample={rate}:async=1:min_hard_comp=0.02:first_pts=0",
+        *([f"atrim=end={lead + seconds + 0.01:.6f}"] if seconds else []),
+    ]
+    raw = run_ffmpeg(
+        stream.output("pipe:", f="f32le", af=",".join(filters), ac=sound.channels), strict=not sound.open_ended
+    )
+    channels = np.nan_to_num(np.frombuffer(raw, np.float32).reshape(-1, sound.channels))
     mixed = _mix(channels[round(lead * rate) :], sound.layout)
     return mixed[: round(seconds * rate)] if seconds else mixed
 

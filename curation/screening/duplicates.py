@@ -19,6 +19,9 @@ from curation.screening.signatures import GRID, PICTURE_RATE, SOUND_RATE
 
 QUALIFIED = pl.format("{}/{}", "source", "clip_id")  # a clip's name among all sources
 MIN_OVERLAP = 0.7  # of the shorter clip
+MIN_LENGTH = 0.3  # of the shorter clip, over the longer one's
+# A corpus's turns often run into the next one, without being copies of it.
+MIN_LENGTH_IN_DIALOGUE = 0.6
 _MOST_BIT_ERRORS = 0.25  # unrelated sound gives a half
 _LEAST_CODES = 16  # a fifth of a second
 _COMMON = 200  # a code found in more clips than this says nothing about any of them
@@ -37,21 +40,25 @@ class _Signature:
 
     @property
     def audible(self) -> bool:
-        return np.count_nonzero(self.sound) >= _LEAST_CODES
+        return bool(np.count_nonzero(self.sound) >= _LEAST_CODES)
 
 
 def find_copies(clips: pl.DataFrame, signatures: Sequence[Result], shared: Collection[str]) -> pl.DataFrame:
     """For each clip that has a duplicate, `copy_of`: the first name in its set. That clip names itself.
 
-    `clips` has `sha256`, `start` and `end`, and a signature for each row. Within a source in `shared`, items have
-    one video by design.
+    `clips` are rows of the clips table, with a signature for each. Within a source in `shared`, items have one
+    video by design.
     """
     indexed = clips.select(*tables.CLIP, "sha256", "start", "end", name=QUALIFIED).with_row_index()
     indexed = indexed.with_columns(first=pl.first("index").over("sha256", "start", "end"))
     distinct = indexed.filter(pl.col("index") == pl.col("first"))["index"].to_list()
     sets = DisjointSet(distinct)
-    for one, other in _near_pairs([_Signature.of(signatures[index]) for index in distinct]):
-        sets.merge(distinct[one], distinct[other])
+    seconds, dialogues = clips["duration"].to_list(), clips.select(pl.format("{}/{}", "source", "dialogue")).to_series()
+    for pair in _near_pairs([_Signature.of(signatures[index]) for index in distinct]):
+        one, other = (distinct[index] for index in pair)
+        least = MIN_LENGTH_IN_DIALOGUE if dialogues[one] and dialogues[one] == dialogues[other] else MIN_LENGTH
+        if min(seconds[one], seconds[other]) >= least * max(seconds[one], seconds[other]):
+            sets.merge(one, other)
     indexed = indexed.with_columns(set=pl.Series([sets[first] for first in indexed["first"]], dtype=pl.Int64))
     by_design = (pl.n_unique("source").over("set") == 1) & pl.col("source").is_in(list(shared))
     copies = indexed.filter((pl.len().over("set") > 1) & ~by_design)
@@ -76,7 +83,7 @@ def _near_pairs(signatures: list[_Signature]) -> Iterator[tuple[int, int]]:
 def _candidates(
     codes: list[NDArray[np.uint32]], wanted: NDArray[np.bool_], offsets: int = 3
 ) -> list[tuple[int, int, int]]:
-    """Pairs of clips, one of them `wanted`, that share a code; with the likeliest offsets of the second in the first."""
+    """Pairs of clips, one of them `wanted`, that share a code; with the second's likeliest offsets in the first."""
     if not codes:
         return []
     starts = np.cumsum([0, *map(len, codes)])
@@ -129,6 +136,8 @@ def _picture_codes(picture: NDArray[np.uint8]) -> NDArray[np.uint32]:
 
 def _same_picture(first: NDArray[np.uint8], second: NDArray[np.uint8]) -> bool:
     """The same scene is not enough: what moves in it must move alike."""
+    if min(len(first), len(second)) < PICTURE_RATE // 2:  # in less, any two movements look alike
+        return False
     for offset in range(1 - len(second), len(first)):
         if shared := _overlap(first, second, offset):
             one, other = first[shared[0]].astype(np.float32), second[shared[1]].astype(np.float32)

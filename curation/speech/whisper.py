@@ -74,8 +74,8 @@ def recognise(model: Model, samples: Samples, language: str | None) -> Heard:
     seconds = len(samples) / SPEECH_RATE
     if not whisper.model.is_multilingual:
         language = "en"
-    elif language not in whisper.supported_languages:
-        language = whisper.model.detect_language(_encode(whisper, samples, LONGEST))[0][0][0].strip("<|>")
+    elif language is None or language not in whisper.supported_languages:
+        language = str(whisper.model.detect_language(_encode(whisper, samples, LONGEST))[0][0][0]).strip("<|>")
     # Whisper's usual 30 s of padding is most of its cost. Less depends on this clip's length alone.
     padded = min(LONGEST, max(10, 5 * math.ceil((seconds + 4) / 5)))
     heard = _decode(whisper, _encode(whisper, samples, padded), language, seconds, beam_size=1)

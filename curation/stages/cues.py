@@ -113,7 +113,7 @@ def _word_rates(workspace: Workspace) -> pl.DataFrame:
 def _cues(voice: Row, heard: ByClip, seen: ByClip) -> Row:
     clip = (voice["source"], voice["clip_id"])
     row: Row = dict(zip(tables.CLIP, clip, strict=True))
-    unmeasured = {}
+    unmeasured: dict[str, str] = {}
     if sound := heard.get(clip):
         row["audio_measures"] = {name: voice[name] for name in tables.AUDIO_MEASURES}
         row["audio_cues"] = audio_sentences(voice, sound["events"])

@@ -4,6 +4,7 @@ import polars as pl
 
 from curation import tables
 from curation.engine.workers import Job, Result, Step, run_step
+from curation.errors import ClipError
 from curation.media.clips import ClipStore, Recipe
 from curation.screening import signatures
 from curation.screening.duplicates import find_copies
@@ -13,14 +14,8 @@ from curation.workspace.layout import Workspace
 
 
 def run(workspace: Workspace) -> None:
-    store = clip_store(workspace)
     rows = tables.CLIPS.read(workspace.build).filter(pl.col("duration").is_not_null()).drop("context").to_dicts()
-    jobs = [
-        Job(row["clip_id"], store.key(Recipe.of(row)), (store, Recipe.of(row)), decoding_timeout(row)) for row in rows
-    ]
-    outcomes = run_step(
-        Step("signatures", {"version": signatures.VERSION}, _sign), jobs, workspace.cache, workspace.settings.workers
-    )
+    outcomes = sign_clips(workspace, rows)
     problems: list[Row] = []
     signed = list(successes("match", rows, outcomes, problems))
     clips = tables.CLIPS.of(row for row, _ in signed)
@@ -28,6 +23,14 @@ def run(workspace: Workspace) -> None:
         workspace.build, find_copies(clips, [signature for _, signature in signed], shared_media(workspace))
     )
     tables.MATCH_PROBLEMS.write(workspace.build, tables.MATCH_PROBLEMS.of(problems))
+
+
+def sign_clips(workspace: Workspace, clips: list[Row]) -> list[Result | ClipError]:
+    store, step = clip_store(workspace), Step("signatures", {"version": signatures.VERSION}, _sign)
+    jobs = [
+        Job(row["clip_id"], store.key(Recipe.of(row)), (store, Recipe.of(row)), decoding_timeout(row)) for row in clips
+    ]
+    return run_step(step, jobs, workspace.cache, workspace.settings.workers)
 
 
 def shared_media(workspace: Workspace) -> list[str]:

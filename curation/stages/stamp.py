@@ -40,7 +40,7 @@ def stamps(workspace: Workspace) -> dict[str, dict[str, Any]]:
     agreement, gates = settings.agreement.model_dump(), workspace.gates.model_dump()
     decisions = read_decisions(workspace.decisions_file).rows()
     # Stages that only reshape tables are cheap, so any change to the code runs them again.
-    cheap = {
+    cheap: dict[str, dict[str, Any]] = {
         **{
             f"ingest/{name}": {
                 "source": described[name],

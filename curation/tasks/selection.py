@@ -37,7 +37,7 @@ def apply_quota(rows: pl.DataFrame, quota: int | None, balance: bool, *seed: obj
 
 
 def drop_copies(rows: pl.DataFrame) -> pl.DataFrame:
-    """Of a task's usable copies of one clip, keep the longest, then the first by name, and any that the curator keeps."""
+    """Of a task's copies of one clip, keep the longest, then the first by name, and any that the curator keeps."""
     copies = rows.filter(USABLE & pl.col("copy_of").is_not_null())
     best = copies.sort(-pl.col("duration").round(1), *tables.CLIP).unique("copy_of", keep="first")
     rows = rows.join(best.select("copy_of", original=QUALIFIED, its_answer="answer"), on="copy_of", how="left")

@@ -41,6 +41,7 @@ def _distinct(labels: list[str]) -> list[str]:
 
 # None stands for the corpus's official split.
 Splits = Annotated[dict[Split, Annotated[float, Field(ge=0)]] | None, BeforeValidator(_shares), AfterValidator(_whole)]
+_ALL_TEST: dict[Split, float] = {"test": 1.0}
 Labels = Annotated[list[Label], AfterValidator(_distinct)]
 
 
@@ -111,7 +112,7 @@ class Task(Section):
     authors_prompt: bool = True  # where a benchmark's download holds prompts, they come before `prompt`
     draws: dict[Name, Draw] = Field(alias="from")
     balance: bool = False
-    splits: Splits = Field(default={"test": 1.0})
+    splits: Splits = _ALL_TEST
     select: Literal["gated", "given"] = "gated"
     media: Literal["required", "optional"] = "required"
     variant: Variant | None = None

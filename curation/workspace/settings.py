@@ -21,12 +21,12 @@ class ModelSettings(Section):
 class UncutSettings(Section):
     min_pause: PositiveFloat = 0.4
     min_seconds: PositiveFloat = 0.8
-    max_seconds: float = Field(15, ge=2)
+    max_seconds: float = Field(default=15, ge=2)
 
 
 class SegmentSettings(Section):
-    max_height: int = Field(1080, ge=64)
-    max_seconds: float = Field(180, gt=0, le=600)
+    max_height: int = Field(default=1080, ge=64)
+    max_seconds: float = Field(default=180, gt=0, le=600)
     uncut: UncutSettings = UncutSettings()
 
 
@@ -38,15 +38,15 @@ class SpeechSettings(Section):
 
 class CueSettings(Section):
     faces: bool = True
-    frames_per_second: float = Field(5, gt=0, le=60)
-    min_speaker_clips: int = Field(5, ge=3)
+    frames_per_second: float = Field(default=5, gt=0, le=60)
+    min_speaker_clips: int = Field(default=5, ge=3)
 
 
 class AgreementSettings(Section):
     min_share: Share = 0.6
     min_raters: PositiveInt = 3
     without_votes: Literal["keep", "drop"] = "keep"
-    label_share: float = Field(0.5, gt=0, le=1)
+    label_share: float = Field(default=0.5, gt=0, le=1)
     min_overlap: Share = 0.5
     max_spread: Share = 0.2
     min_probability: Share = 0.9
@@ -55,7 +55,7 @@ class AgreementSettings(Section):
 
 
 class AuditSettings(Section):
-    media_megabytes: float = Field(25, ge=0, le=300)
+    media_megabytes: float = Field(default=25, ge=0, le=300)
 
 
 class ReleaseSettings(Section):

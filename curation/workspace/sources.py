@@ -42,7 +42,7 @@ class Bins(Section):
 class Question(Section):
     level: Level = "nominal"
     label_by: Method | None = None  # by default majority, median, mean or share, as the level suggests
-    order: list[Label] | None = Field(None, min_length=2)  # an ordinal question's labels, from low to high
+    order: list[Label] | None = Field(default=None, min_length=2)  # an ordinal question's labels, from low to high
     scale: tuple[float, float] | None = None  # the lowest and the highest number that a rater can give
     bins: Bins | None = None
     of: Annotated[str, AfterValidator(column_name)] | None = None  # another question, whose votes this one reads

@@ -9,8 +9,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 import fastexcel
+import ftfy
 import polars as pl
 
 from curation.errors import InputError, some
@@ -28,11 +28,11 @@ Rows = Iterator[tuple[int, list[str]]]
 
 def read_text(path: Path) -> str:
     _require_file(path)
-    # Left to choose among all code pages, a detector takes a few Western letters for something else.
-    best = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if best is None or "\0" in str(best):
+    # A statistical detector takes some valid UTF-8 for a Western code page. This tries UTF-8 first.
+    text, _ = ftfy.guess_bytes(path.read_bytes())
+    if "\0" in text:
         raise InputError(f"{path} is not a text file that can be read. Save it as UTF-8.")
-    return str(best)
+    return text.removeprefix("\ufeff")
 
 
 def read_json_file(path: Path, damaged_utf8: bool = False) -> Any:
@@ -164,8 +164,10 @@ def parse_seconds(text: str | None, place: str) -> float | None:
 
 def write_csv(path: Path, rows: pl.DataFrame) -> None:
     """CSV whose cells stay text in a spreadsheet: an apostrophe goes before what would start a formula."""
+    text = pl.col(pl.String)
+    guarded = pl.when(text.str.contains(r"^-[\d.]+$")).then(text).otherwise(text.str.replace(r"^([=+\-@\t\r])", "'$1"))
     with replacing(path) as scratch:
-        rows.with_columns(pl.col(pl.String).str.replace(r"^([=+\-@\t\r])", "'$1")).write_csv(scratch)
+        rows.with_columns(guarded).write_csv(scratch)
 
 
 def place(path: Path, row: Mapping[str, Any]) -> str:

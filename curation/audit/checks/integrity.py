@@ -102,9 +102,7 @@ def _conflicts(evidence: Evidence, _: float) -> Outcome:
         clips = pl.concat(
             [clips, noted(dropped, pl.col("detail")), noted(stayed, pl.lit("the copy that was released"))]
         )
-    text = (
-        f"{len(clips):,} clips are copies of each other but carry different labels, so some of these labels are wrong."
-    )
+    text = f"{len(clips):,} clips are copies of each other but carry different labels, so a label or a cut is wrong."
     return _needs_media(evidence) or ([Fault(text, clips)] if len(clips) else [])
 
 

@@ -8,11 +8,11 @@ import vl_convert
 Spec = dict[str, Any]
 Rows = list[dict[str, Any]]
 BLUE = "#3b6ea5"
-_COLOURS = [BLUE, "#e08a2e", "#4f9d69", "#c9504d", "#8a6bb8", "#8c6d54", "#d67fb3", "#6f7782", "#b0a92f", "#3fb0c2"]
+COLOURS = [BLUE, "#e08a2e", "#4f9d69", "#c9504d", "#8a6bb8", "#8c6d54", "#d67fb3", "#6f7782", "#b0a92f", "#3fb0c2"]
 _STYLE = {
     "font": "Helvetica, Arial, sans-serif",
     "view": {"stroke": None},
-    "range": {"category": _COLOURS},
+    "range": {"category": COLOURS},
     "axis": {
         "labelFontSize": 11,
         "titleFontSize": 11,
@@ -41,7 +41,10 @@ def amounts(field: str, title: str | None = None, **more: Any) -> Spec:
 
 
 def bars(counts: list[tuple[str, int]], title: str) -> str:
-    encoding = {"y": names("name", axis={"ticks": False, "domain": False}), "x": amounts("count", axis=None)}
+    encoding = {
+        "y": names("name", axis={"ticks": False, "domain": False, "labelPadding": 5}),
+        "x": amounts("count", axis=None),
+    }
     layers = [
         {"mark": {"type": "bar", "color": BLUE}},
         {
@@ -63,6 +66,6 @@ def heatmap(rows: Rows, title: str, scale: Spec, number_format: str, dark: str) 
             "encoding": {"text": amounts("value", format=number_format), "color": colour},
         },
     ]
-    bare = {"ticks": False, "domain": False}
+    bare = {"ticks": False, "domain": False, "labelPadding": 5}
     encoding = {"y": names("row", axis=bare), "x": names("column", axis={**bare, "labelAngle": -40})}
     return draw(rows, {"width": {"step": 38}, "height": {"step": 21}, "encoding": encoding, "layer": layers}, title)

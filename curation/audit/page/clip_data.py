@@ -55,7 +55,7 @@ def clip_data(evidence: Evidence, lists: list[pl.DataFrame], media: MediaSource,
     rows = wanted.join(known, on=tables.CLIP, how="left", maintain_order="left").to_dicts()
     labels, numbers = _labels(evidence, wanted), {clip: number for number, clip in enumerate(order)}
 
-    files = []
+    files: list[Row] = []
     for clip, kind, content in media([row for row in rows if row["duration"]]) if budget else ():
         if len(content) > budget and len(files) > 0.5 * MOST_LISTED:
             break

@@ -1,12 +1,14 @@
 """The page's figures, from the evidence. Each is an image's address, or a list of them with captions."""
 
+from itertools import cycle, islice
+
 import polars as pl
 
 from curation import tables
 from curation.audit.checks.labels import items_of, panel_name
 from curation.audit.evidence import Evidence
 from curation.audit.finding import noted
-from curation.audit.page.charts import BLUE, amounts, bars, draw, heatmap, names
+from curation.audit.page.charts import BLUE, COLOURS, amounts, bars, draw, heatmap, names
 from curation.audit.sweep import AGE_BAND
 from curation.release.card import label_counts
 from curation.tables import Row
@@ -92,12 +94,12 @@ def baselines(evidence: Evidence) -> Figures:
         for who in [*_BASELINES.values(), "held-out rater", "held-out simulated rater"]
         if any(row["who"] == who for row in rows)
     ]
-    who = names("who", scale={"domain": present})
+    legend = names("who", scale={"domain": present})
     encoding = {
         "y": names("task", axis={"grid": True}),
         "x": amounts("score", scale={"domain": [0, 1]}, axis={"format": "%"}),
-        "color": who,
-        "shape": who,
+        "color": legend,
+        "shape": legend,
     }
     spec = {
         "width": 620,
@@ -169,9 +171,11 @@ def balance(evidence: Evidence) -> Figures:
     for aspect, value in aspects.items():
         counts = evidence.items.group_by("task", value=value.fill_null("unknown")).len()
         if set(counts["value"]) != {"unknown"}:
-            rows = counts.sort(pl.col("value") == "unknown", "value", "task").to_dicts()
-            share = amounts("len", stack="normalize", axis={"format": "%"})
-            colour = names("value", legend={"orient": "bottom", "columns": 3})
+            rows = counts.sort("task", "value").to_dicts()
+            known = ["easy", "medium", "hard"] if aspect == "difficulty" else sorted(set(counts["value"]) - {"unknown"})
+            palette = {"domain": [*known, "unknown"], "range": [*islice(cycle(COLOURS), len(known)), "#d5d9df"]}
+            share = amounts("len", stack="normalize", axis={"format": "%", "tickCount": 2})
+            colour = names("value", scale=palette, legend={"orient": "bottom", "columns": 3})
             encoding = {"y": names("task", sort=list(evidence.release.info.tasks)), "x": share, "color": colour}
             spec = {"width": 200, "height": {"step": 17}, "mark": "bar", "encoding": encoding}
             figures.append((f"Items by {aspect}", draw(rows, spec, f"By {aspect}")))
@@ -186,12 +190,12 @@ def cues_by_label(evidence: Evidence) -> Figures:
             for kind, chosen in _CUES.items()
             for key, title in chosen.items()
         ]
-        common = [label for label, count in label_counts(items)[:12] if count >= 3]
+        common = [label for label, _ in label_counts(items)[:12]]
         standard = items.select("answer", *((cue - cue.mean()) / cue.std() for cue in cues)).explode("answer")
         means = (
             standard.filter(pl.col("answer").is_in(common))
             .group_by(column="answer")
-            .agg(pl.col(pl.Float64).mean())
+            .agg(pl.when(pl.col(name).count() >= 3).then(pl.mean(name)) for name in standard.columns[1:])
             .sort("column")
         )
         rows = means.unpivot(index="column", variable_name="row").filter(pl.col("value").is_finite()).to_dicts()

@@ -1,0 +1,84 @@
+"""Alpha against independent libraries and published values."""
+
+import tracemalloc
+
+import krippendorff
+import numpy as np
+import polars as pl
+import pytest
+from nltk.metrics import AnnotationTask, masi_distance
+
+from curation.agreement.alpha import alpha_of
+
+
+def votes_of(matrix):
+    """From raters by clips, with NaN for no vote."""
+    _, clip = np.nonzero(~np.isnan(matrix))
+    number = matrix[~np.isnan(matrix)]
+    return pl.DataFrame({"clip_id": clip, "number": number, "value": number.astype(str), "count": 1})
+
+
+def random_matrix(seed, clips=40):
+    chance = np.random.RandomState(seed)
+    matrix = np.round(chance.randint(0, 12, clips) + chance.randn(chance.randint(2, 7), clips) * 2) ** 2
+    return np.where(chance.rand(*matrix.shape) < 0.25, np.nan, matrix)
+
+
+@pytest.mark.parametrize("level", ["nominal", "ordinal", "interval"])
+@pytest.mark.parametrize("seed", range(5))
+def test_it_equals_the_packages_on_random_tables(level, seed):
+    matrix = random_matrix(seed)
+    result = alpha_of(votes_of(matrix), level)
+    assert result["alpha"] == pytest.approx(krippendorff.alpha(matrix, level_of_measurement=level), abs=1e-6)
+    assert result["interval"][0] < result["alpha"] < result["interval"][1]
+
+
+@pytest.mark.parametrize(("level", "published"), [("nominal", 0.743), ("ordinal", 0.815), ("interval", 0.849)])
+def test_krippendorffs_own_example(level, published):
+    rows = ["1 2 3 3 2 1 4 1 2 . . .", "1 2 3 3 2 2 4 1 2 5 . 3", ". 3 3 3 2 3 4 2 2 5 1 .", "1 2 3 3 2 4 4 1 2 5 1 ."]
+    matrix = np.array([row.replace(".", "nan").split() for row in rows], float)
+    assert alpha_of(votes_of(matrix), level)["alpha"] == pytest.approx(published, abs=0.001)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_masi_equals_nltks(seed):
+    chance = np.random.RandomState(seed)
+    sets = [
+        (rater, clip, frozenset([*chance.choice([*"abcd"], chance.randint(0, 3)), "abcd"[clip % 4]]))
+        for rater in range(3)
+        for clip in range(25)
+    ]
+    votes = pl.DataFrame(
+        [(clip, ";".join(sorted(labels)), 1) for _, clip, labels in sets], ["clip_id", "value", "count"], orient="row"
+    )
+    assert alpha_of(votes, "multi")["alpha"] == pytest.approx(AnnotationTask(sets, masi_distance).alpha(), abs=1e-5)
+
+
+def test_counts_give_what_single_votes_do():
+    votes = votes_of(random_matrix(0) % 3)
+    assert alpha_of(votes.group_by("clip_id", "value").agg(pl.sum("count")), "nominal") == alpha_of(votes, "nominal")
+
+
+def test_raw_agreement_is_the_share_of_agreeing_pairs():
+    assert alpha_of(votes_of(np.array([[1.0, 1], [1, 1], [1, 2]])), "nominal")["raw_agreement"] == pytest.approx(
+        (1 + 1 / 3) / 2
+    )
+
+
+@pytest.mark.parametrize(
+    ("matrix", "why"), [([[1.0, 2]], "no clip has two votes"), ([[1.0, 1], [1, 1]], "every vote is the same")]
+)
+def test_undefined_alpha_says_why(matrix, why):
+    result = alpha_of(votes_of(np.array(matrix)), "interval")
+    assert (result["alpha"], why in result["note"]) == (None, True)
+
+
+def test_interval_alpha_on_a_million_distinct_values_stays_small():
+    chance = np.random.RandomState(0)
+    votes = votes_of(1e6 + chance.randn(250_000) + chance.randn(4, 250_000))
+    tracemalloc.start()
+    result = alpha_of(votes, "interval")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert result["interval"][0] < 0.5 < result["interval"][1] < result["interval"][0] + 0.01
+    assert peak < 500e6

@@ -1,0 +1,31 @@
+import shutil
+
+import pytest
+
+from helpers import Bench
+
+
+@pytest.fixture(scope="session")
+def cache(tmp_path_factory):
+    """Shared, so that the models hear each of the sample's clips once."""
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture
+def bench(tmp_path, cache):
+    return Bench(tmp_path / "work space [1]", cache)
+
+
+@pytest.fixture(scope="session")
+def built(tmp_path_factory, cache):
+    """The sample, built by a real `dvc repro`. Tests only read it."""
+    bench = Bench(tmp_path_factory.mktemp("built") / "workspace", cache)
+    bench.output = bench.shell("dvc", "repro")
+    return bench
+
+
+@pytest.fixture
+def rebuilt(built, bench):
+    """A copy of that workspace, to change."""
+    shutil.copytree(built.root, bench.root, dirs_exist_ok=True)
+    return bench

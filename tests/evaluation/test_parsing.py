@@ -1,0 +1,174 @@
+"""Answers as models write them."""
+
+import pytest
+
+from curation.evaluation.parsing import read_answer
+
+EMOTIONS = ["angry", "disgusted", "fearful", "happy", "neutral", "sad", "surprised"]
+GRADED = [
+    "very strong negative",
+    "strong negative",
+    "negative",
+    "weak negative",
+    "neutral",
+    "positive",
+    "strong positive",
+]
+INTENTS = ["neutral", "questioning", "suggesting", "agreeing", "wishing"]
+JOINT = [
+    "emotion: happy",
+    "emotion: sad",
+    "emotion: neutral",
+    "intent: agreeing",
+    "intent: questioning",
+    "intent: neutral",
+]
+
+
+@pytest.mark.parametrize(
+    "response",
+    [
+        "angry",
+        " ANGRY.\n",
+        "**Anger**",
+        "{'emotion': 'angry'}",
+        '```json\n{"reasoning": "not sad, nor happy or calm; neutral words", "label": "Angry"}\n```',
+        '{"emotion": "angry", "confidence": 0.9',
+        '{"answer": {"emotion": "angry"}, "note": "a little sad"}',
+        '{"analysis": {"emotion": "sad at first"}, "answer": "angry"}',
+        "<think>Sad? Maybe happy.</think><answer>angry</answer>",
+        "<think>It could be sad.</think>\nShe is angry.",
+        "Perhaps sad, so \\boxed{\\text{angry}}",
+        "The pitch suggests fear or surprise.\n\n**Final Answer:** angry",
+        "Emotion: sad at first.\nAnswer: angry",
+        "### Conclusion\nAngry",
+        "Her smile might seem happy. The words are neutral. Therefore, the speaker is angry.",
+        "She could be sad or fearful. The most likely emotion is anger.",
+        "not sad but angry",
+        "Not sad, angry.",
+        "The speaker isn't happy or neutral; he sounds angry.",
+        "Angry rather than disgusted",
+        "Sadness is unlikely. It is anger.",
+        "There is no doubt that he is angry.",
+        "I'm not sure, but probably angry.",
+        "Angry. The words are neutral, and there is some sadness too.",
+        "Among angry, disgusted, fearful, happy, neutral, sad and surprised, I pick angry.",
+        "The words are neutral while the voice is **angry**.",
+        "He is not only loud but angry",
+        "Answer: angry (not sad)",
+        "Step 1: the face is neutral.\nStep 2: the voice is loud.\nangry",
+        "情绪是angry。",
+    ],
+)
+def test_these_all_say_angry(response):
+    assert read_answer(response, "single", EMOTIONS) == ["angry"]
+
+
+@pytest.mark.parametrize(
+    "response",
+    [
+        "",
+        "angry or sad",
+        "angry, sad",
+        "Angry.\nSad.",
+        "Angry. Or maybe sad.",
+        "He is not angry.",
+        "unhappy",
+        "furious",
+        "I'm sorry, I can't determine whether the speaker is angry.",
+        "I'm afraid I cannot help with that.",
+        "Sadly, I cannot view videos.",
+        "I'd be happy to help, but I cannot see the video.",
+        "The voice is sad. The face is happy.",
+        "It seems sad.\nAnswer: unknown",
+        '{"emotion": ["angry", "sad"]}',
+        "<think>She is angry, so",
+        "Choose one of: angry, disgusted, fearful, happy, neutral, sad, surprised.",
+        "Is she angry?",
+    ],
+)
+def test_these_are_unreadable(response):
+    assert read_answer(response, "single", EMOTIONS) is None
+
+
+@pytest.mark.parametrize(
+    ("response", "choices", "expected"),
+    [
+        ("It is very strongly negative.", GRADED, "very strong negative"),
+        ("strong_negative", GRADED, "strong negative"),
+        ("The sentiment is negative.", GRADED, "negative"),
+        ("Slightly negative", GRADED, "weak negative"),
+        ("A rising tone, suggesting that she is questioning him.", INTENTS, "questioning"),
+        ("Suggestion", INTENTS, "suggesting"),
+        ("She is happy", ["joy", "sadness"], "joy"),
+        ("She is happy", ["joy", "happy"], "happy"),
+        ("Yes.", ["true", "false"], "true"),
+        ("No, that line is sincere.", ["true", "false"], "false"),
+        ("confusion", ["Doubt/Confusion", "Peace"], "Doubt/Confusion"),
+        ("-1", ["-1", "0", "1"], "-1"),
+        ("The rating is -1.", ["-1", "0", "1"], "-1"),
+        ("她很开心", ["开心", "难过"], "开心"),
+    ],
+)
+def test_other_label_sets(response, choices, expected):
+    assert read_answer(response, "single", choices) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("response", "expected"),
+    [
+        ("angry;sad", ["angry", "sad"]),
+        ('["anger", "sadness"]', ["angry", "sad"]),
+        ("She is angry and sad, but not fearful.", ["angry", "sad"]),
+        ("The face is neutral.\nAnswer:\n- angry\n- sad", ["angry", "sad"]),
+        ("1. Angry\n2. Sad", ["angry", "sad"]),
+        (", ".join(EMOTIONS), EMOTIONS),
+        ("angry or sad", None),
+        ("The voice is sad. The face is happy.", None),
+    ],
+)
+def test_sets(response, expected):
+    assert read_answer(response, "multi", EMOTIONS) == expected
+
+
+@pytest.mark.parametrize(
+    ("response", "expected"),
+    [
+        ("{'emotion label': 'happy', 'intent label': 'neutral'}", ["happy", "neutral"]),
+        ("Intent: agreeing, Emotion: neutral", ["neutral", "agreeing"]),
+        ("neutral, questioning", ["neutral", "questioning"]),
+        ("She sounds sad while agreeing.", ["sad", "agreeing"]),
+        ("The emotion is neutral and the intent is agreeing.", ["neutral", "agreeing"]),
+        ("neutral", None),
+        ("Emotion: sad", None),
+    ],
+)
+def test_joint_answers(response, expected):
+    assert read_answer(response, "joint", JOINT) == expected
+
+
+@pytest.mark.parametrize(
+    "response",
+    [
+        "That is hard.",
+        "<think>Be kind.</think>That is hard.",
+        '{"response": "That is hard."}',
+        "Event: a loss\n<emo>sad</emo>\nGoal: comfort\nThat is hard.</response>",
+        "Cause: a loss\n**Reply:** That is hard.",
+    ],
+)
+def test_a_reply_is_taken_out_of_its_wrapping(response):
+    assert read_answer(response, "text", None) == ["That is hard."]
+
+
+def test_actions():
+    assert read_answer('<think>hm</think><sit_bed>, <open_fridge>, <dialogue>:"Rest."', "actions", None) == [
+        "sit_bed",
+        "open_fridge",
+    ]
+    assert (read_answer('<dialogue>:"Rest."', "actions", None), read_answer("Sit down.", "actions", None)) == ([], None)
+
+
+@pytest.mark.parametrize("piece", ["sad ", "not sad, ", "{", "<answer>", "Answer: ", "**", "\n", "sad. "])
+def test_a_model_that_loops_does_not_stall_the_reader(piece):
+    assert read_answer(piece * 100_000 + "\nFinal answer: angry", "single", EMOTIONS) in (["angry"], None)

@@ -1,0 +1,144 @@
+"""Writing, checking and publishing."""
+
+import json
+
+import pyarrow.parquet as pq
+import pytest
+from huggingface_hub import DatasetCard
+
+from curation import InputError
+from curation.engine.cache import Cache
+from curation.evaluation.checking import check_release
+from curation.release import shards
+from curation.release.reading import Release
+from curation.release.writing import swapping_in, write_release
+from helpers import cli, labelled_clips
+
+
+@pytest.fixture
+def small(bench):
+    return bench.add_source("s", labelled_clips(36, text=lambda n: f"line {n}")).add_tasks(t={}).run("release")
+
+
+def test_the_fingerprint_follows_what_scores_depend_on(small):
+    first = small.release.info.fingerprint
+    assert (
+        small.add_source("s", labelled_clips(36, sex=lambda _: "female")).run("release").release.info.fingerprint
+        == first
+    )
+    assert small.add_tasks(t={"prompt": "Other words: {choices}"}).run("release").release.info.fingerprint != first
+    relabelled = labelled_clips(36, emotion=lambda _: "sad")
+    assert small.add_source("s", relabelled).add_tasks(t={}).run("release").release.info.fingerprint != first
+
+
+def test_the_card_names_absent_tasks_and_keeps_a_sources_text_as_text(small):
+    small.edit("sources/s.yaml", description="<script>x</script>\n# [link](there)", language="no")
+    small.add_tasks(t={}, unfed={"from": {"meld": "all"}}).run("release")
+    card = DatasetCard.load(small.release.folder / "README.md")
+    assert ([config["config_name"] for config in card.data["configs"]], card.data["language"]) == (["all", "t"], ["no"])
+    assert "holds their questions: unfed" in card.text
+    assert r"&lt;script>x&lt;/script> \# \[link\](there)" in card.text
+
+
+def test_many_shards_load_as_one(small, monkeypatch, tmp_path):
+    monkeypatch.setattr(shards, "ROW_GROUP_BYTES", 20_000)
+    monkeypatch.setattr(shards, "SHARD_BYTES", 50_000)
+    release = small.run("release", start="release").release
+    assert len(release.shards) == 3
+    assert check_release(release, Cache(tmp_path), 1)["items"] == 36
+
+
+def test_a_failed_write_leaves_the_old_release_and_no_other_folder_is_replaced(small):
+    with pytest.raises(OSError, match="disk"), swapping_in(small.workspace.release) as new:
+        new.mkdir()
+        raise OSError("disk")
+    assert len(small.release.items) == 36
+    (small.workspace.release / "release.json").unlink()
+    with pytest.raises(InputError, match="is not a release, so it is not replaced"):
+        small.run("release", start="release")
+
+
+def test_a_release_from_a_later_version_says_so(small):
+    path = small.workspace.release / "release.json"
+    path.write_text(json.dumps({"format": 99}))
+    with pytest.raises(InputError, match="Upgrade"):
+        Release.open(path.parent)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"), [("byte", "has changed"), ("missing", "is missing"), ("card", "load_dataset")]
+)
+def test_check_fails_a_damaged_release(small, damage, message):
+    shard, card = small.release.shards[0][2], small.release.folder / "README.md"
+    if damage == "byte":
+        shard.write_bytes(shard.read_bytes().replace(b"PAR1", b"PAR2", 1))
+    elif damage == "missing":
+        shard.unlink()
+    else:
+        card.write_text(card.read_text().replace("test-00000", "test-00001"))
+    result = cli("check", small.release.folder)
+    assert (result.exit_code, message in result.stderr) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda row: {"answer": ["bored"]}, "not among their choices"),
+        (lambda row: {"prompt": "changed"}, "do not match their digest"),
+        (
+            lambda row: {"video": row["video"] and {**row["video"], "bytes": row["video"]["bytes"][:3000]}},
+            "does not decode",
+        ),
+        (lambda row: {"duration": 9.0}, "not 9.00 s"),
+    ],
+)
+def test_check_fails_a_release_that_was_written_wrong(built, tmp_path, change, message):
+    info = built.release.info.model_copy(deep=True)
+
+    def rows_of(task, split):
+        rows = list(shards.read_rows(built.release.folder / info.tasks[task].splits[split].shards[0]))
+        return [rows[0] | change(rows[0]), *rows[1:]]
+
+    with pytest.raises(InputError, match=message):
+        check_release(write_release(tmp_path / "wrong", info, rows_of), built.workspace.cache, 2)
+
+
+def publish(bench, version):
+    return (
+        bench.set(release={"version": version, "publish_to": "published"}).run("publish").root
+        / "published"
+        / bench.workspace.settings.benchmark
+        / version
+    )
+
+
+def test_a_published_version_never_changes(small, capsys):
+    target = publish(small, "1.0.0")
+    before = {path: path.read_bytes() for path in target.rglob("*.*")}
+    publish(small, "1.0.0")
+    assert "it was there already" in capsys.readouterr().out
+    with pytest.raises(InputError, match=r"already holds version 1\.0\.0"):
+        publish(small.add_source("s", labelled_clips(40)), "1.0.0")
+    assert {path: path.read_bytes() for path in target.rglob("*.*")} == before
+    assert len(Release.open(publish(small, "2.0.0")).items) == 40
+
+
+def test_a_failed_gate_stops_publishing_and_the_report_is_still_written(small):
+    with pytest.raises(InputError, match=r"failed its audit \(few_items\)"):
+        publish(small.edit("quality/gates.yaml", release={"few_items": {"action": "fail", "limit": 99}}), "1.0.0")
+    assert "Not fit to publish" in (small.workspace.quality / "audit.html").read_text()
+    assert not (small.root / "published").exists()
+
+
+@pytest.mark.parametrize(("share", "has_answers"), [("annotations", True), ("ids", False)])
+def test_the_edition_holds_only_what_a_source_shares(rebuilt, share, has_answers):
+    rebuilt.edit("sources/sample.yaml", license={"name": "restricted", "share": share})
+    rebuilt.set(release={"version": "1.0.0", "publish_to": "published"}).run("release", start="release").run(
+        "publish", start="publish"
+    )
+    edition = Release.open(rebuilt.root / "published/mme-emotion/1.0.0")
+    text = str([pq.read_table(path.open("rb")).to_pylist() for _, _, path in edition.shards])
+    assert not any(secret in text for secret in ("ftyp", "RIFF", "pitch around", "whole fence"))
+    assert ("garden key" in text, edition.items["answer"].null_count() == 0) == (has_answers, has_answers)
+    assert cli("check", edition.folder).exit_code == 0
+    assert edition.info.fingerprint == rebuilt.release.info.fingerprint

@@ -1,0 +1,80 @@
+"""The shape of the package."""
+
+import ast
+import subprocess
+import sys
+
+import pytest
+
+import curation
+from helpers import ROOT, cli
+
+BASE = {"digests", "errors", "files", "signals", "tables", "text_tables", "version"}
+LAYERS = [BASE, {"engine", "workspace", "media"}, None, {"stages"}, {"cli"}]  # None: the topic packages
+OWNERS = {"ffmpeg": "media", "decord": "media", "whisperx": "speech", "pyannote": "speech", "faster_whisper": "speech"}
+
+
+def imports():
+    for path in (ROOT / "curation").rglob("*.py"):
+        owner = path.relative_to(ROOT / "curation").with_suffix("").parts[0]
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.ImportFrom):
+                yield from ((owner, f"{node.module}.{name.name}") for name in node.names)
+            elif isinstance(node, ast.Import):
+                yield from ((owner, name.name) for name in node.names)
+
+
+def layer(name):
+    return next((depth for depth, names in enumerate(LAYERS) if names and name in names), LAYERS.index(None))
+
+
+def test_imports_point_one_way():
+    ours = [(owner, name.split(".")[1]) for owner, name in imports() if name.startswith("curation.")]
+    assert {(owner, name) for owner, name in ours if layer(name) > layer(owner)} == set()
+
+
+def test_each_media_library_is_known_to_one_package():
+    assert {(owner, name) for owner, name in imports() if OWNERS.get(name.split(".")[0], owner) != owner} == set()
+
+
+def test_the_public_surface():
+    assert curation.__all__ == ["InputError", "__version__", "score"]
+    assert callable(curation.score)
+
+
+def test_scoring_and_agreement_need_neither_extra():
+    heavy = {"torch", "ffmpeg", "decord", "pebble", "soundfile", "vl_convert", "dvc", "pooch", "platformdirs", "cv2"}
+    modules = (
+        "curation.evaluation.scoring, curation.evaluation.score_text, curation.agreement.any_table, "
+        "curation.agreement.text"
+    )
+    code = f"""
+import sys
+from importlib.machinery import PathFinder
+find_spec = PathFinder.find_spec
+PathFinder.find_spec = lambda name, *rest: None if name in {heavy!r} else find_spec(name, *rest)
+import curation.cli, curation.release.export, {modules}
+"""
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr == ""
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["explain", "x"], "There is no params.yaml"),
+        (["check", "nowhere"], "nowhere is not a release"),
+        (["score", "nowhere", "p.jsonl"], "nowhere is not a release"),
+        (["agreement", "votes.csv"], "votes.csv does not exist"),
+    ],
+)
+def test_a_mistake_gets_one_message(tmp_path, monkeypatch, arguments, message):
+    monkeypatch.chdir(tmp_path)
+    result = cli(*arguments)
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert message in result.stderr
+
+
+def test_init_overwrites_nothing(tmp_path):
+    (tmp_path / "params.yaml").write_text("mine")
+    assert "already exists" in cli("init", tmp_path).stderr
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]

@@ -1,0 +1,113 @@
+"""The real default models."""
+
+import numpy as np
+import pytest
+
+from curation.engine.cache import Cache
+from curation.engine.models import find_model
+from curation.errors import MachineError
+from curation.media.probe import probe
+from curation.media.sound import decode_sound, read_wav
+from curation.speech.activity import overlap_seconds, speaker_activity, speaker_turns
+from curation.speech.pauses import find_utterances
+from curation.speech.transcript import Transcriber, text_match
+from curation.stages.shared import transcriber
+from curation.workspace.settings import UncutSettings
+from helpers import SAMPLE, Bench, real
+
+TEXT = "The lamp in the hall needs a new bulb."
+
+
+def sound(name):
+    return decode_sound(SAMPLE / name, probe(SAMPLE / name).sound, 0, None, 16_000)
+
+
+@pytest.fixture(scope="module")
+def speech(tmp_path_factory, cache):
+    return transcriber(Bench(tmp_path_factory.mktemp("speech") / "w", cache).workspace)
+
+
+def test_words_are_timed_and_quiet_speech_is_not_lost(speech):
+    samples = np.pad(sound("media/sound-only.flac"), (16_000, 0)) * 0.02
+    result = speech.transcribe(samples, None, "en")
+    assert text_match(TEXT, result["transcript"], "en") > 0.9
+    starts = [word["start"] for word in result["words"]]
+    assert (result["word_times"], starts) == ("aligned", sorted(starts))
+    assert 1.1 < starts[0] < 1.6
+
+
+@pytest.mark.parametrize("kind", ["silence", "noise", "music"])
+def test_no_speech_gives_no_text(speech, kind):
+    time = np.arange(48_000) / 16_000
+    notes = 220 * 2 ** (np.floor(time * 4) % 5 / 6)
+    music = sum(np.sin(2 * np.pi * k * notes * time) / k for k in range(1, 6)) * np.exp(-3 * (time * 4 % 1)) / 5
+    samples = {"silence": 0 * time, "noise": np.random.RandomState(0).randn(48_000) / 10, "music": music}[kind]
+    result = speech.transcribe(samples.astype(np.float32), None, "en")
+    assert (result["transcript"], result["words"]) == (None, [])
+
+
+def test_a_corpus_text_is_kept_with_its_numbers_timed(speech):
+    result = speech.transcribe(sound("media/sound-only.flac"), "The lamp in the hall needs 1 new bulb!", "en-GB")
+    assert [word["word"] for word in result["words"]] == "The lamp in the hall needs 1 new bulb!".split()
+    assert 0.8 < result["transcript_match"] < 1
+
+
+def test_a_language_with_no_aligner_gets_coarse_times(speech):
+    result = Transcriber(speech.recogniser, {}).transcribe(sound("media/sound-only.flac"), None, None)
+    assert (result["language"], result["word_times"]) == ("en", "coarse")
+
+
+def test_a_clip_of_a_few_milliseconds_does_no_harm(speech):
+    assert speech.transcribe(sound("media/clip-02.mp4")[8000:8900], "Yes", "en")["transcript"] == "Yes"
+
+
+def test_a_clip_longer_than_whispers_window_is_heard_to_its_end(speech):
+    samples = np.concatenate(
+        [sound("uncut/conversation.mp4"), np.zeros(160_000, np.float32), sound("media/sound-only.flac")]
+    )
+    result = speech.transcribe(samples, None, "en")
+    assert "fence" in result["transcript"]
+    assert result["words"][-1]["word"].startswith("bulb")
+    assert result["words"][-1]["start"] > 32
+
+
+def test_spelling_does_not_lower_the_match():
+    assert text_match("It’s eleven o’clock.", "it's 11 o'clock", "en") == 1
+
+
+def test_pauses_part_the_six_turns_and_long_stretches_are_split():
+    footage = SAMPLE / "uncut/conversation.mp4"
+    assert len(find_utterances(footage, UncutSettings())["spans"]) == 6
+    spans = find_utterances(footage, UncutSettings(min_pause=5, max_seconds=8))["spans"]
+    assert len(spans) > 2
+    assert max(end - start for start, end in spans) <= 8
+
+
+def test_overlap_counts_only_time_with_two_voices():
+    turns = [{"start": 0, "end": 2}, {"start": 1.5, "end": 4}, {"start": 4, "end": 5}]
+    assert (overlap_seconds(turns), overlap_seconds([])) == (0.5, 0)
+
+
+def test_a_real_meeting_has_several_speakers_who_overlap():
+    path = real("ami-excerpts/dev01.wav")
+    turns = speaker_turns(speaker_activity(decode_sound(path, probe(path).sound, 0, None, 16_000)), 30)
+    assert len({turn["speaker"] for turn in turns}) > 1
+    assert overlap_seconds(turns) > 0
+    assert max(turn["end"] for turn in turns) <= 30
+
+
+def test_a_real_quiet_voice_that_the_detector_misses_is_heard(speech):
+    samples = read_wav(real("crema-d/AudioWAV/1030_IEO_FEA_LO.wav"))
+    assert speech.transcribe(samples, "It's eleven o'clock.", "en")["transcript_match"] == 1
+
+
+def test_a_model_is_looked_for_in_the_folder_first(tmp_path):
+    folder = tmp_path / "models" / "whisper-small"
+    folder.mkdir(parents=True)
+    (folder / "config.json").write_text("{}")
+    first = find_model("openai/whisper-small", tmp_path, tmp_path / "models", Cache(tmp_path))
+    (folder / "model.bin").write_text("weights")
+    assert first.fetch() == folder
+    assert find_model("models/whisper-small", tmp_path, None, Cache(tmp_path)).revision != first.revision
+    with pytest.raises(MachineError, match=r"models\.folder"):
+        find_model("/no/such/model", tmp_path, None, Cache(tmp_path))
