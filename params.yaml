@@ -52,4 +52,9 @@ audit:
 
 release:
   version: 0.1.0
-  publish_to: null                # a folder; the version goes to <folder>/<benchmark>/<version>
+  previous: null                  # a published version, such as 1.0.0, whose items and splits this one keeps
+  publish_to: null                # a folder, or hf://datasets/org/name
+  # For the Hub. The token comes from HF_TOKEN.
+  approve: null                   # the fingerprint that the audit shows, in quotes; without it nothing is sent
+  private: true
+  gated: false                    # or auto, or manual: readers must ask for access

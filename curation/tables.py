@@ -258,6 +258,7 @@ ITEMS = Table(
         "answer_clip": Text,
         "label_origin": Text,
         **CERTAINTY,
+        "modality": Text,  # what the item ships, and so whose votes it takes
         "has_video": Flag,
         "has_audio": Flag,
         "variant": Text,  # JSON; null for the clip as it is

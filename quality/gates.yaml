@@ -29,4 +29,5 @@ release:                                         # action: fail, warn or off. A 
   small_panel: {action: warn}                    # the human score rests on fewer than seven raters a clip
   few_items: {action: warn, limit: 30}           # in a task's split
   imbalance: {action: warn, limit: 10}           # a task's commonest label over its rarest
+  still_published: {action: warn}                # a published version holds a clip that you have since dropped
   unmatched_decisions: {action: warn}

@@ -1,8 +1,12 @@
+import os
 import shutil
 
 import pytest
 
+from curation.engine.quiet import NO_TELEMETRY
 from helpers import Bench
+
+os.environ.update(NO_TELEMETRY)  # before any test imports datasets
 
 
 @pytest.fixture(scope="session")

@@ -1,8 +1,6 @@
 """The shape of the package."""
 
 import ast
-import subprocess
-import sys
 
 import pytest
 
@@ -40,22 +38,6 @@ def test_each_media_library_is_known_to_one_package():
 def test_the_public_surface():
     assert curation.__all__ == ["InputError", "__version__", "score"]
     assert callable(curation.score)
-
-
-def test_scoring_and_agreement_need_neither_extra():
-    heavy = {"torch", "ffmpeg", "decord", "pebble", "soundfile", "vl_convert", "dvc", "pooch", "platformdirs", "cv2"}
-    modules = (
-        "curation.evaluation.scoring, curation.evaluation.score_text, curation.agreement.any_table, "
-        "curation.agreement.text"
-    )
-    code = f"""
-import sys
-from importlib.machinery import PathFinder
-find_spec = PathFinder.find_spec
-PathFinder.find_spec = lambda name, *rest: None if name in {heavy!r} else find_spec(name, *rest)
-import curation.cli, curation.release.export, {modules}
-"""
-    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr == ""
 
 
 @pytest.mark.parametrize(

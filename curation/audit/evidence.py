@@ -10,7 +10,9 @@ from curation import tables
 from curation.audit.funnel import exits, source_counts
 from curation.evaluation.baselines import reference_scores
 from curation.files import read_json
+from curation.release.lock import Lock
 from curation.release.reading import Release
+from curation.release.versions import published_versions
 from curation.tables import Row
 from curation.workspace.layout import Workspace
 
@@ -24,6 +26,7 @@ class Build:
     counts: dict[str, dict[str, int]]
     panels: list[Row]  # with their raters
     unmatched_decisions: list[Row]
+    still_published: dict[str, pl.DataFrame]  # by version: the clips that it holds and the curator has dropped
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,14 @@ class Evidence:
         counts = source_counts(entries.unique(), released, left_out)
         answers = tables.JUDGED_ANSWERS.read(folder)
         build = Build(
-            clips, answers, ledger, left_out, counts, screening["agreement"], screening["unmatched_decisions"]
+            clips,
+            answers,
+            ledger,
+            left_out,
+            counts,
+            screening["agreement"],
+            screening["unmatched_decisions"],
+            _still_published(workspace),
         )
         return cls(release, release.items, read_json(workspace.check_file)["tasks"], build)
 
@@ -69,3 +79,13 @@ class Evidence:
         answered = self.items.filter(pl.col("answer").is_not_null())
         names = [name for name, task in self.release.info.tasks.items() if task.has_labels and name in answered["task"]]
         return {name: answered.filter(task=name) for name in names}
+
+
+def _still_published(workspace: Workspace) -> dict[str, pl.DataFrame]:
+    withdrawn = tables.VERDICTS.read(workspace.build).filter("withdrawn")
+    held = {}
+    for version in published_versions(workspace):
+        items = Lock.read(workspace.lock_file(version)).items
+        clips = pl.concat([items.select(tables.CLIP), items.select("source", clip_id="answer_clip")])
+        held[version] = withdrawn.join(clips, on=tables.CLIP, how="semi")
+    return held

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from curation.cli import auditing, curating, evaluating
+from curation.cli import auditing, curating, evaluating, releasing
 from curation.engine.quiet import quiet_libraries
 from curation.errors import ClipError, InputError, MachineError
 from curation.version import __version__
@@ -37,7 +37,9 @@ class _Commands(click.Group):
             raise click.ClickException(f"{where}{error.strerror}. Mend that and run again.") from error
 
 
-@click.group(cls=_Commands, commands=[*curating.COMMANDS, *evaluating.COMMANDS, *auditing.COMMANDS])
+@click.group(
+    cls=_Commands, commands=[*curating.COMMANDS, *evaluating.COMMANDS, *auditing.COMMANDS, *releasing.COMMANDS]
+)
 @click.version_option(__version__, prog_name="mme-emotion")
 def main() -> None:
     """Build an emotion benchmark from your corpora, and score answers to it.

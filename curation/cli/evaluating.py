@@ -16,16 +16,18 @@ def echo_json(result: object) -> None:
 
 @click.command()
 @click.argument("release")
+@click.option("--lock", metavar="FILE", help="Also hold it to this lock, such as manifests/BENCHMARK/1.0.0.json.")
 @as_json_option
-def check(release: str, as_json: bool) -> None:
+def check(release: str, lock: str | None, as_json: bool) -> None:
     """Verify a release: load it, decode every clip, and score the baselines."""
     from curation.engine.cache import Cache
     from curation.evaluation.checking import check_release
     from curation.evaluation.score_text import format_check
+    from curation.release.lock import Lock
     from curation.release.reading import Release
 
     with tempfile.TemporaryDirectory() as scratch:
-        result = check_release(Release.open(release), Cache(Path(scratch)), workers=2)
+        result = check_release(Release.open(release), Cache(Path(scratch)), 2, Lock.open(lock) if lock else None)
     echo_json(result) if as_json else click.echo(format_check(result))
 
 
@@ -34,6 +36,7 @@ def check(release: str, as_json: bool) -> None:
 @click.argument("predictions", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option("--split", default="test", show_default=True)
 @task_option
+@click.option("--made-on", metavar="RELEASE", help="The version or lock that the predictions answer, if it is another.")
 @click.option("--details", is_flag=True, help="Add confusion matrices, and results by source, language and difficulty.")
 @click.option("--bertscore/--no-bertscore", default=True, help="BERTScore loads a large model, downloading it once.")
 @as_json_option
@@ -42,11 +45,12 @@ def score(
     predictions: tuple[Path, ...],
     split: str,
     tasks: tuple[str, ...],
+    made_on: str | None,
     details: bool,
     bertscore: bool,
     as_json: bool,
 ) -> None:
-    """Score a model's raw answers.
+    """Score a model's raw answers against RELEASE: a folder, or ORG/NAME@VERSION on the Hub.
 
     PREDICTIONS are JSON Lines of {"id": ..., "response": "the model's raw text"}, or response files in the
     benchmark authors' own formats. A missing or unreadable answer is wrong.
@@ -54,7 +58,7 @@ def score(
     from curation.evaluation import scoring
     from curation.evaluation.score_text import format_scores
 
-    result = scoring.score(release, predictions, split=split, tasks=tasks, bertscore=bertscore)
+    result = scoring.score(release, predictions, split=split, tasks=tasks, made_on=made_on, bertscore=bertscore)
     echo_json(result) if as_json else click.echo(format_scores(result, details))
 
 

@@ -99,11 +99,17 @@ class Corpus:
         self._problems.append({"clip_id": clip_id, "stage": "ingest", "reason": reason, "detail": detail})
 
     def finish(self, cache: Cache) -> list[tuple[Table, pl.DataFrame]]:
+        """The source's tables, with its media hashed."""
         hashes = self._hashes(cache)
-        recordings = [{**row, "sha256": hashes[row["path"]]} for row in self._recordings.values()]
-        unused = [self._unused(file) for file in self.folder.media if str(file) not in hashes]
+        for row in self._recordings.values():
+            row["sha256"] = hashes[row["path"]]
+        return self.annotations()
+
+    def annotations(self) -> list[tuple[Table, pl.DataFrame]]:
+        used = {row["path"] for row in self._recordings.values()}
+        unused = [self._unused(file) for file in self.folder.media if str(file) not in used]
         frames = [
-            (tables.RECORDINGS, tables.RECORDINGS.of(recordings)),
+            (tables.RECORDINGS, tables.RECORDINGS.of(self._recordings.values())),
             (tables.SPANS, tables.SPANS.of(self.spans.values())),
             (tables.VOTES, pl.concat([tables.VOTES.of(), *self._votes])),
             (tables.LABELS, tables.LABELS.of(self._labels)),

@@ -1,6 +1,7 @@
 """The readers, by the name that a source's file gives."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from pathlib import Path
 
 from curation.corpora import crema_d, meld, ravdess, table
 from curation.corpora.benchmarks import avamerg, emobench_m, empathyagent, mme_emotion
@@ -8,6 +9,7 @@ from curation.corpora.corpus import Corpus
 from curation.corpora.folder import Folder
 from curation.errors import InputError, suggest
 from curation.workspace.layout import Workspace
+from curation.workspace.sources import Question, Source
 
 READERS: dict[str, Callable[[Corpus], None]] = {
     "crema-d": crema_d.read,
@@ -22,11 +24,14 @@ READERS: dict[str, Callable[[Corpus], None]] = {
 
 
 def read_source(workspace: Workspace, name: str) -> Corpus:
-    source = workspace.sources[name]
+    return read_corpus(name, workspace.sources[name], workspace.source_folder(name), workspace.questions(name))
+
+
+def read_corpus(name: str, source: Source, folder: Path, questions: Mapping[str, Question]) -> Corpus:
     if source.reader not in READERS:
         hint = suggest(source.reader, READERS)
         raise InputError(f"sources/{name}.yaml, reader: there is no reader '{source.reader}'. {hint}")
-    multi_label = [question for question, spec in workspace.questions(name).items() if spec.level == "multi"]
-    corpus = Corpus(name, source, Folder(workspace.source_folder(name)), multi_label)
+    multi_label = [spec.of or question for question, spec in questions.items() if spec.level == "multi"]
+    corpus = Corpus(name, source, Folder(folder), multi_label)
     READERS[source.reader](corpus)
     return corpus

@@ -98,8 +98,20 @@ def _notes(result: Result) -> Iterator[str]:
         + " and ".join(wording[origin] for origin in sorted({o for task in tasks for o in task["prompts"]["origin"]}))
         + "."
     )
-    if result["withheld"]:
-        yield f"{result['withheld']:,} items are not scored, because this edition withholds their answers."
+    coverage = result["coverage"]
+    if coverage["made_on"]:
+        yield (
+            f"Scored on the {coverage['made_on']['shared']:,} of {coverage['items']:,} items that version "
+            f"{coverage['made_on']['version']} shares unchanged."
+        )
+    if coverage["withheld"]:
+        covered = ", ".join(f"{count:,} of {source}" for source, count in coverage["scored"].items())
+        yield (
+            f"This covers only {covered}. The answers of {len(coverage['withheld']):,} items are withheld until "
+            "hydrated."
+        )
+    if coverage["media_withheld"]:
+        yield f"{coverage['media_withheld']:,} scored items have no media in this edition until it is hydrated."
     for problem, ids in result["problems"].items():
         if ids:
             yield f"{len(ids):,} {_PROBLEMS[problem]}: {some(map(ascii, ids), 3)}"

@@ -24,7 +24,8 @@ from curation.evaluation.metrics import (
 )
 from curation.evaluation.parsing import read_answer
 from curation.evaluation.predictions import Predictions, match_predictions
-from curation.release.info import TaskInfo
+from curation.release.info import ReleaseInfo, TaskInfo
+from curation.release.lock import Lock
 from curation.release.reading import Release
 from curation.workspace.manifest import LABEL_KINDS
 
@@ -38,16 +39,19 @@ def score(
     *,
     split: str = "test",
     tasks: Sequence[str] | None = None,
+    made_on: str | Path | None = None,
     bertscore: bool = True,
 ) -> Result:
     """Score a model's raw text against a release, and return what `mme-emotion score --json` prints.
 
     Args:
-        release: The release's folder.
+        release: A release's folder, or `org/name@version` on the Hub.
         predictions: A file, a list of files, a mapping from item id to response, or records with `id` and
             `response`. The benchmark authors' own response files are read too.
         split: The split to score.
         tasks: Score only these. By default every task counts, and an item with no response is wrong.
+        made_on: The release or lock that the predictions answer, where that is another version. Only the items
+            that both share unchanged are scored.
         bertscore: False skips that metric, which loads a large model.
 
     Returns:
@@ -59,6 +63,10 @@ def score(
     """
     opened = Release.open(release)
     items = scored_items(opened, split, tasks)
+    wanted = opened.items.filter(pl.col("task").is_in(_listed(tasks) or list(opened.info.tasks)), split=split)
+    earlier = Lock.open(made_on) if made_on else None
+    if earlier and (items := _shared_with(earlier, items, opened.info)).is_empty():
+        raise InputError(f"{release} shares no unchanged item of its {split} split with {made_on}.")
     names = [name for name in opened.info.tasks if name in items["task"]]
     responses = match_predictions(predictions, opened.items, names, split)
     if not responses.by_id.keys() & set(items["id"]):
@@ -76,28 +84,51 @@ def score(
         "format": FORMAT,
         "release": info.model_dump(include={"benchmark", "version", "fingerprint"}),
         "split": split,
-        "withheld": opened.items.filter(pl.col("answer").is_null(), split=split).height,
+        "coverage": {
+            "items": len(wanted),
+            "scored": dict(items["source"].value_counts().sort("source").rows()),
+            "withheld": wanted.filter(pl.col("answer").is_null())["id"].to_list(),
+            "media_withheld": items.drop_nulls("withheld").height,
+            "made_on": earlier and {"version": earlier.header.version, "shared": len(items)},
+        },
         "overall": _overall(rows, results),
         "headline": headline(info, results),
         "tasks": results,
         "problems": {
             **{status: rows.filter(status=status)["id"].to_list() for status in ("missing", "unreadable")},
-            "unknown": responses.unknown,
+            "unknown": sorted(set(responses.unknown) - set(earlier.items["id"] if earlier else [])),
             "repeated": responses.repeated,
         },
     }
 
 
+def _listed(tasks: Sequence[str] | None) -> list[str]:
+    return [tasks] if isinstance(tasks, str) else list(tasks or [])
+
+
+def _shared_with(lock: Lock, items: pl.DataFrame, info: ReleaseInfo) -> pl.DataFrame:
+    """An item that has no digest in the lock is known to be unchanged only where its whole split is."""
+    split = items["split"][0]
+    same = [
+        task
+        for task, splits in info.split_fingerprints.items()
+        if splits.get(split) == lock.header.splits.get(task, {}).get(split)
+    ]
+    return items.filter(
+        pl.col("task").is_in(same) | pl.col("digest").is_in(lock.items["digest"].drop_nulls().implode())
+    )
+
+
 def scored_items(release: Release, split: str, tasks: Sequence[str] | None) -> pl.DataFrame:
     """The split's items that have an answer here. A published edition may withhold some."""
-    tasks = [tasks] if isinstance(tasks, str) else tasks
-    release.require_tasks(tasks or [])
+    tasks = _listed(tasks)
+    release.require_tasks(tasks)
     items = release.items.filter(pl.col("task").is_in(tasks or list(release.info.tasks)))
     if split not in items["split"]:
         raise InputError(f"{release.folder} has no split '{split}'. {suggest(split, set(items['split']))}")
     items = items.filter(pl.col("answer").is_not_null(), split=split)
     if items.is_empty():
-        raise InputError(f"{release.folder} withholds all these answers, as its sources' terms demand.")
+        raise InputError(f"{release.folder} withholds all these answers. Complete it with `mme-emotion hydrate`.")
     return items
 
 

@@ -1,6 +1,5 @@
 """Join the stages' tables into a release's rows, and describe it."""
 
-from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
@@ -11,7 +10,7 @@ from curation.files import read_json
 from curation.media.clips import ClipStore, Recipe
 from curation.release.columns import MEDIA
 from curation.release.fingerprint import item_digests, release_fingerprint, split_fingerprint
-from curation.release.info import ReleaseInfo, SplitInfo, TaskInfo
+from curation.release.info import ReleaseInfo, SplitInfo, TaskInfo, rater_key
 from curation.tables import Row
 from curation.version import __version__
 from curation.workspace.layout import Workspace
@@ -38,6 +37,7 @@ def joined_items(workspace: Workspace) -> pl.DataFrame:
         transcript_origin=pl.coalesce(
             heard.then("transcript_origin"), pl.when(pl.col("text").is_not_null()).then(pl.lit("corpus"))
         ),
+        withheld=pl.lit(None, pl.String),
         media_sha256=pl.when(_HAS_MEDIA).then("sha256"),
         language=pl.coalesce("language_clips", "language"),
         corpus=pl.coalesce("corpus", "source"),
@@ -48,7 +48,7 @@ def joined_items(workspace: Workspace) -> pl.DataFrame:
     return items.with_columns(item_digests(items))
 
 
-def _recipes(row: Row) -> dict[str, Recipe]:
+def recipes_of(row: Row) -> dict[str, Recipe]:
     """By the prefix of the columns that each fills."""
     holders = {"": row if row["media_sha256"] else None, "answer_": row["answer_recipe"]}
     return {prefix: Recipe.of(holder) for prefix, holder in holders.items() if holder}
@@ -56,17 +56,16 @@ def _recipes(row: Row) -> dict[str, Recipe]:
 
 def recipes(items: pl.DataFrame) -> list[Recipe]:
     needed = items.select("source", "path", "sha256", "start", "end", "variant", "media_sha256", "answer_recipe")
-    return [recipe for row in needed.iter_rows(named=True) for recipe in _recipes(row).values()]
+    return [recipe for row in needed.iter_rows(named=True) for recipe in recipes_of(row).values()]
 
 
-def with_media(items: pl.DataFrame, store: ClipStore) -> Iterator[Row]:
-    for row in items.iter_rows(named=True):
-        media: Row = dict.fromkeys(MEDIA)
-        for prefix, recipe in _recipes(row).items():
-            for kind, path in asdict(store.files(recipe)).items():
-                # Named after the item, because a corpus's own file name often tells the label.
-                media[prefix + kind] = path and {"bytes": path.read_bytes(), "path": prefix + row["id"] + path.suffix}
-        yield row | media
+def embed_media(row: Row, store: ClipStore) -> Row:
+    media: Row = dict.fromkeys(MEDIA)
+    for prefix, recipe in recipes_of(row).items():
+        for kind, path in asdict(store.files(recipe)).items():
+            # Named after the item, because a corpus's own file name often tells the label.
+            media[prefix + kind] = path and {"bytes": path.read_bytes(), "path": prefix + row["id"] + path.suffix}
+    return media
 
 
 def describe(workspace: Workspace, items: pl.DataFrame, models: dict[str, str]) -> ReleaseInfo:
@@ -84,6 +83,7 @@ def describe(workspace: Workspace, items: pl.DataFrame, models: dict[str, str]) 
             kind=task.kind,
             select=task.select,
             scoring=task.scoring,
+            definition=task.model_dump(mode="json", by_alias=True, exclude_unset=True),
             questions={source: [*map(column_name, draw.questions)] for source, draw in draws.items()},
             quotas={source: draw.items for source, draw in draws.items() if draw.items},
             official_splits=[source for source, draw in draws.items() if draw.splits is None],
@@ -97,6 +97,14 @@ def describe(workspace: Workspace, items: pl.DataFrame, models: dict[str, str]) 
     fingerprints = {
         name: {split: part.fingerprint for split, part in task.splits.items()} for name, task in tasks.items()
     }
+    turns = tables.SPANS.read(workspace.build).select(
+        "source", clip_id=pl.col("context").list.eval(pl.element().struct.field("clip_id"))
+    )
+    withdrawn = (
+        tables.VERDICTS.read(workspace.build)
+        .filter("withdrawn")
+        .join(turns.explode("clip_id"), on=tables.CLIP, how="semi")
+    )
     manifest, used = workspace.manifest, set(items["source"])
     return ReleaseInfo(
         benchmark=workspace.settings.benchmark,
@@ -106,6 +114,8 @@ def describe(workspace: Workspace, items: pl.DataFrame, models: dict[str, str]) 
         title=manifest.title,
         description=manifest.description,
         citation=manifest.citation,
+        creator=manifest.creator,
+        url=manifest.url,
         headline=manifest.headline,
         best_published=manifest.best_published,
         levels={name: task.scoring.level for name, task in manifest.tasks.items() if task.scoring.level},
@@ -116,6 +126,7 @@ def describe(workspace: Workspace, items: pl.DataFrame, models: dict[str, str]) 
         decisions=screening["decisions"],
         settings=recorded_settings(workspace),
         models=models,
+        withdrawn={source: withdrawn.filter(source=source)["clip_id"].to_list() for source in sorted(used)},
         files={},
     )
 
@@ -124,5 +135,5 @@ def recorded_settings(workspace: Workspace) -> dict[str, Any]:
     """The settings that shape a release. They hold no path and no rater's name."""
     shaping = workspace.settings.model_dump(include={"seed", "segment", "cues", "agreement"})
     for names in ("exclude_raters", "reserve_raters"):
-        shaping["agreement"][names] = len(shaping["agreement"][names])
+        shaping["agreement"][names] = sorted(map(rater_key, shaping["agreement"][names]))
     return {**shaping, "gates": workspace.gates.model_dump()}

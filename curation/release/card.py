@@ -18,10 +18,11 @@ from curation.workspace.sources import Sharing
 
 _quoted = DoubleQuotedScalarString  # the Hub reads YAML 1.1, where a bare `no` (Norwegian) is false
 ALL = "all"  # the config that holds every task
+_SIZES = ["n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M"]
 _HUB_LICENSES = re.compile(r"cc0-1\.0|cc-by(-nc)?(-sa|-nd)?-4\.0|odbl|odc-by|mit|apache-2\.0")
 
 
-def render_card(release: Release) -> str:
+def _render(template: str, **values: Any) -> str:
     environment = Environment(
         loader=PackageLoader("curation.release", "."),
         undefined=StrictUndefined,
@@ -30,8 +31,21 @@ def render_card(release: Release) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
+    return environment.get_template(template).render(**values)
+
+
+def render_terms(release: Release) -> str:
+    return _render("LICENSE.md.j2", info=release.info)
+
+
+def render_card(release: Release) -> str:
     info, items = release.info, release.items
-    body = environment.get_template("card.md.j2").render(
+    body = _render(
+        "card.md.j2",
+        withheld=dict(items["withheld"].drop_nulls().value_counts().rows()),
+        incomplete=sorted(set(items.drop_nulls("withheld")["source"])),
+        people={name: sorted(items[name].fill_null("unknown").value_counts().rows()) for name in ("sex", "language")},
+        ages=items["age"].drop_nulls().cast(int).to_list(),
         info=info,
         items=len(items),
         tasks={name: _task_facts(items.filter(task=name), task.kind) for name, task in info.tasks.items()},
@@ -42,8 +56,8 @@ def render_card(release: Release) -> str:
             if part["human"]
         ],
         source_items=dict(items["source"].value_counts().iter_rows()),
-        without_media=items.filter(~pl.col("has_video") & ~pl.col("has_audio")).height,
-        without_votes=items.filter(pl.col("agreement").is_null()).height,
+        without_media=items["duration"].null_count(),
+        without_votes=items.filter(pl.col("agreement").is_null(), pl.col("answer").is_not_null()).height,
         strictest=min((source.license.share for source in info.sources.values()), key=get_args(Sharing).index),
         split="test" if "test" in items["split"] else items["split"][0],
     )
@@ -97,9 +111,14 @@ def _metadata(release: Release) -> dict[str, Any]:
     languages = {code.lower().partition("-")[0] for code in items["language"].drop_nulls().unique()}
     return {
         "pretty_name": _quoted(info.title or info.benchmark),
-        **({"license": licenses[0]} if standard else {"license": "other", "license_name": "per-source"}),
+        **(
+            {"license": licenses[0]}
+            if standard
+            else {"license": "other", "license_name": "per-source", "license_link": "LICENSE.md"}
+        ),
         "language": [_quoted(code) for code in sorted(languages) if re.fullmatch("[a-z]{2,3}", code)],
         "task_categories": ["video-classification", "audio-classification"],
+        "size_categories": [_SIZES[min(max(len(str(len(items))) - 3, 0), len(_SIZES) - 1)]],
         "tags": ["emotion", "benchmark", "mme-emotion"],
         "configs": [config(name) for name in [ALL, *info.tasks]],
     }

@@ -8,10 +8,10 @@ from curation import tables
 from curation.workspace.sources import Sharing
 
 _BY_SHARING: dict[Sharing, str] = {
-    "ids": """id task source corpus clip_id group speaker dialogue episode copy_of language start end duration variant
-        choices label_origin prompt_origin answer_clip""",
+    "ids": """id task source corpus clip_id group copy_of language start end duration modality variant choices
+        label_origin prompt_origin answer_clip digest withheld""",
     "annotations": """prompt context answer votes soft_label raters agreement difficulty modalities_disagree
-        transcript transcript_origin sex age race ethnicity extra digest""",
+        transcript transcript_origin speaker dialogue episode sex age race ethnicity extra""",
     "media": """video audio answer_video answer_audio media_sha256 transcript_match words word_times turns
         audio_cues visual_cues audio_measures visual_measures unmeasured warnings""",
 }
@@ -27,6 +27,7 @@ _TYPES = {
     **tables.ITEMS.columns,
     "media_sha256": pl.String,
     "digest": pl.String,
+    "withheld": pl.String,  # what a published edition leaves out of this row: media, or annotations too
 }
 NAMES = list(dict.fromkeys([*_FIRST, *SHARING]))
 SCHEMA = {name: _TYPES[name] for name in NAMES if name not in MEDIA}

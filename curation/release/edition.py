@@ -1,10 +1,16 @@
 """The edition that may leave the machine: a release with null in place of what its sources do not share."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
+from curation.digests import digest, file_digest
+from curation.files import write_json
+from curation.release import lock as lock_files
 from curation.release.columns import SHARING
+from curation.release.croissant import croissant
+from curation.release.lock import Lock
 from curation.release.reading import Release
 from curation.release.shards import read_rows
 from curation.release.writing import write_release
@@ -14,24 +20,35 @@ from curation.workspace.sources import Sharing
 _LEVELS = get_args(Sharing)
 
 
-def withheld_columns(share: str) -> list[str]:
-    return [name for name, level in SHARING.items() if _LEVELS.index(level) > _LEVELS.index(share)]
-
-
-def write_edition(release: Release, folder: Path) -> Release:
+def write_edition(release: Release, lock: Lock, folder: Path, repository: str | None = None) -> Lock:
+    """Write the edition, and give its lock, which now lists the edition's files."""
     shares = {name: source.license.share for name, source in release.info.sources.items()}
-    blanks = {name: dict.fromkeys(withheld_columns(share)) for name, share in shares.items()}
 
     def rows_of(task: str, split: str) -> Iterator[Row]:
         for shard in release.info.tasks[task].splits[split].shards:
-            for row in read_rows(release.folder / shard):
-                if row["transcript_origin"] == "model" and shares[row["source"]] != "media":
-                    row["transcript"] = None  # it is drawn from the sound, and withheld with it
-                yield row | blanks[row["source"]]
+            yield from (_shareable(row, shares[row["source"]]) for row in read_rows(release.folder / shard))
 
-    # A reason can quote a label or a line.
+    # A decision's reason can quote a label or a line.
     decisions = [row for row in release.info.decisions if shares.get(row["source"], "ids") != "ids"]
-    withheld = {name: share for name, share in shares.items() if share != "media"}
-    return write_release(
-        folder, release.info.model_copy(update={"withheld": withheld, "decisions": decisions}), rows_of
-    )
+    info = release.info.model_copy(update={"edition": "published", "repository": repository, "decisions": decisions})
+    write_json(folder / "croissant.json", croissant(write_release(folder, info, rows_of)))
+    files = {
+        path.relative_to(folder).as_posix(): file_digest(path) for path in sorted(folder.rglob("*")) if path.is_file()
+    }
+    listed = replace(lock, header=lock.header.model_copy(update={"files": files}))
+    listed.write(folder / lock_files.FILE)
+    return listed
+
+
+def _shareable(row: Row, share: Sharing) -> Row:
+    if share == "media":
+        return row
+    blanks: Row = {name: None for name, level in SHARING.items() if _LEVELS.index(level) > _LEVELS.index(share)}
+    if row["transcript_origin"] == "model":  # it is drawn from the sound, and withheld with it
+        blanks |= {"transcript": None, "transcript_origin": None}
+    if share == "ids":
+        blanks["group"] = digest(row["group"])[:12]  # its name may be a person's
+        if row["media_sha256"] is None:
+            blanks["digest"] = None  # with no secret in it, trying each label would reveal the answer
+    lacks_media = row["media_sha256"] or row["answer_clip"]
+    return row | blanks | {"withheld": "annotations" if share == "ids" else "media" if lacks_media else None}

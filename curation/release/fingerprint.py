@@ -6,11 +6,21 @@ import polars as pl
 
 from curation.digests import digest
 
-SCORED = ["id", "media_sha256", "start", "end", "variant", "prompt", "choices", "context", "answer"]
+# Digests of an item's parts tell how it changed. Each holds the media's hash, so that none can be guessed without it.
+PARTS = {"media": ["start", "end", "variant"], "wording": ["prompt", "choices", "context"], "label": ["answer"]}
+_KEY = ["id", "media_sha256"]
 
 
 def item_digests(items: pl.DataFrame) -> pl.Series:
-    return pl.Series("digest", [digest(*row)[:32] for row in items.select(SCORED).iter_rows()], pl.String)
+    return _digests(items, "digest", [column for part in PARTS.values() for column in part], 32)
+
+
+def part_digests(items: pl.DataFrame) -> list[pl.Series]:
+    return [_digests(items, name, columns, 8) for name, columns in PARTS.items()]
+
+
+def _digests(items: pl.DataFrame, name: str, columns: list[str], length: int) -> pl.Series:
+    return pl.Series(name, [digest(*row)[:length] for row in items.select(*_KEY, *columns).iter_rows()], pl.String)
 
 
 def split_fingerprint(digests: Iterable[str]) -> str:

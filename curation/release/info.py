@@ -1,20 +1,28 @@
 """release.json: what a release is, for programs. Its card says the same to people."""
 
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, StringConstraints, ValidationError
 
+from curation.digests import digest
+from curation.errors import InputError
 from curation.workspace.manifest import LABEL_KINDS, Kind, Published, Scoring
 from curation.workspace.sources import Source
+from curation.workspace.user_files import read_json_file
+from curation.workspace.yaml_files import Name
 
 FORMAT = 1
 FILE = "release.json"
+StoredT = TypeVar("StoredT", bound=BaseModel)
+# Names in someone else's release become paths here, so they must not lead out of a folder.
+Shard = Annotated[str, StringConstraints(pattern=r"^data/\w[\w.-]*/\w+-\d+\.parquet$")]
 
 
 class SplitInfo(BaseModel):
     items: int
     fingerprint: str
-    shards: list[str]
+    shards: list[Shard]
 
 
 class TaskInfo(BaseModel):
@@ -22,11 +30,12 @@ class TaskInfo(BaseModel):
     kind: Kind
     select: str
     scoring: Scoring
+    definition: dict[str, Any]  # the manifest's entry, by which `hydrate` makes withheld items again
     questions: dict[str, list[str]]  # by source
     quotas: dict[str, int]  # by source, where one was set
     official_splits: list[str]  # the sources whose own split was kept
     agreement: list[dict[str, Any]]  # for each source and question with votes: alpha and the human score
-    splits: dict[str, SplitInfo]
+    splits: dict[Name, SplitInfo]
 
     @property
     def has_labels(self) -> bool:
@@ -35,22 +44,50 @@ class TaskInfo(BaseModel):
 
 class ReleaseInfo(BaseModel):
     format: int = FORMAT
-    benchmark: str
+    benchmark: Name
     version: str
     fingerprint: str
     toolkit: str
     title: str | None
     description: str | None
     citation: str | None
+    creator: str | None
+    url: str | None
     headline: str | None
     best_published: Published | None
     levels: dict[str, str]  # of each task that has one, present or absent
-    tasks: dict[str, TaskInfo]
+    tasks: dict[Name, TaskInfo]
     absent_tasks: dict[str, list[str]]  # with the sources that would feed them
     sources: dict[str, Source]
     agreement: list[dict[str, Any]]
     decisions: list[dict[str, Any]]
     settings: dict[str, Any]
     models: dict[str, str]  # name and revision
-    withheld: dict[str, str] = {}  # in a published edition: the sources that share less than media, and what they share
+    withdrawn: dict[str, list[str]]  # by source: dropped clips whose lines were taken out of other items' context
+    changes: dict[str, Any] | None = None  # since the version before
+    edition: Literal["local", "published", "hydrated"] = "local"
+    repository: str | None = None  # on the Hub
     files: dict[str, str]  # SHA-256 of each shard
+
+    @property
+    def split_fingerprints(self) -> dict[str, dict[str, str]]:
+        return {
+            name: {split: part.fingerprint for split, part in task.splits.items()} for name, task in self.tasks.items()
+        }
+
+
+def rater_key(name: str) -> str:
+    return digest("rater", name)[:12]
+
+
+def read_stored(path: Path, model: type[StoredT], newest_format: int) -> StoredT:
+    stored = read_json_file(path)
+    if isinstance(stored, dict) and isinstance(stored.get("format"), int) and stored["format"] > newest_format:
+        raise InputError(f"{path} has format {stored['format']}, from a later mme-emotion. Upgrade this one.")
+    try:
+        return model.model_validate(stored)
+    except ValidationError as error:
+        field = ".".join(map(str, error.errors()[0]["loc"]))
+        raise InputError(
+            f"{path} is damaged, or another kind of file (at '{field}'). Build or fetch it again."
+        ) from error

@@ -1,5 +1,6 @@
 """Open a release without loading its media."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,12 +9,12 @@ from pathlib import Path
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
-from pydantic import ValidationError
 
 from curation.errors import InputError, suggest
 from curation.release import columns
-from curation.release.info import FILE, FORMAT, ReleaseInfo
-from curation.workspace.user_files import read_json_file
+from curation.release.info import FILE, FORMAT, ReleaseInfo, read_stored
+
+_ON_THE_HUB = re.compile(r"(?:hf://datasets/)?(\w[\w.-]*/\w[\w.-]*)@v?(\d+\.\d+\.\d+)")
 
 
 @dataclass(frozen=True)
@@ -23,17 +24,14 @@ class Release:
 
     @classmethod
     def open(cls, location: str | Path) -> "Release":
-        folder = Path(location)
+        """From a folder, or `org/name@version` on the Hub."""
+        folder = locate(location)
         if not (folder / FILE).is_file():
-            raise InputError(f"{folder} is not a release: it has no {FILE}. Name the folder that `dvc repro` built.")
-        stored = read_json_file(folder / FILE)
-        if isinstance(stored, dict) and isinstance(stored.get("format"), int) and stored["format"] > FORMAT:
-            raise InputError(f"{folder} has format {stored['format']}, from a later mme-emotion. Upgrade this one.")
-        try:
-            return cls(folder, ReleaseInfo.model_validate(stored))
-        except ValidationError as error:
-            field = ".".join(map(str, error.errors()[0]["loc"]))
-            raise InputError(f"{folder / FILE} is damaged at '{field}'. Build or fetch the release again.") from error
+            raise InputError(
+                f"{location} is not a release: it has no {FILE}. Name the folder that `dvc repro` built, or "
+                "org/name@version."
+            )
+        return cls(folder, read_stored(folder / FILE, ReleaseInfo, FORMAT))
 
     def require_tasks(self, tasks: Iterable[str]) -> None:
         for task in tasks:
@@ -54,6 +52,22 @@ class Release:
     def items(self) -> pl.DataFrame:
         """Every column but the media, with `split`, `has_video` and `has_audio`."""
         return pl.concat(_read_shard(path).with_columns(split=pl.lit(split)) for _, split, path in self.shards)
+
+
+def locate(location: str | Path, only: list[str] | None = None) -> Path:
+    """The folder of a release, downloading it where `location` is on the Hub: all of it, or `only` some files."""
+    named = _ON_THE_HUB.fullmatch(str(location))
+    if Path(location).exists() or not named:
+        return Path(location)
+    from huggingface_hub import snapshot_download
+
+    try:
+        return Path(snapshot_download(named[1], repo_type="dataset", revision=f"v{named[2]}", allow_patterns=only))
+    except OSError as error:
+        raise InputError(
+            f"{location} could not be fetched from the Hub ({type(error).__name__}). Check the name, the version and "
+            "the network; a private or gated dataset needs a token in HF_TOKEN."
+        ) from error
 
 
 def _read_shard(path: Path) -> pl.DataFrame:

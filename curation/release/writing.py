@@ -8,7 +8,7 @@ from pathlib import Path
 from curation.digests import file_digest
 from curation.errors import InputError
 from curation.files import write_json, write_text
-from curation.release.card import render_card
+from curation.release.card import render_card, render_terms
 from curation.release.info import FILE, ReleaseInfo
 from curation.release.reading import Release
 from curation.release.shards import write_shards
@@ -25,6 +25,7 @@ def write_release(folder: Path, info: ReleaseInfo, rows_of: Callable[[str, str],
             info.files.update({shard: file_digest(folder / shard) for shard in part.shards})
     release = Release(folder, info)
     write_text(folder / "README.md", render_card(release))
+    write_text(folder / "LICENSE.md", render_terms(release))
     write_json(folder / FILE, info.model_dump(mode="json"))
     return release
 

@@ -9,6 +9,7 @@ from curation.corpora.readers import read_source
 from curation.cues.face_model import face_model_path, fetch_face_model
 from curation.errors import InputError, MachineError
 from curation.media.programs import INSTALL_HINT, ffmpeg_version, missing_encoders
+from curation.release.versions import previous_lock
 from curation.release.writing import require_replaceable
 from curation.screening.decisions import read_decisions
 from curation.stages.cues import sources_with_faces
@@ -50,6 +51,7 @@ def _programs() -> str:
 
 def _settings(workspace: Workspace) -> str:
     require_replaceable(workspace.release)
+    previous_lock(workspace)
     gates = len(workspace.gates.clip.model_dump()) + len(workspace.gates.release.model_dump())
     return (
         f"{len(workspace.tasks)} of {len(workspace.manifest.tasks)} tasks have a source; {gates} gates; "

@@ -4,7 +4,7 @@ from tabulate import tabulate
 
 from curation.errors import InputError
 from curation.files import read_json
-from curation.release.publishing import publish_to_folder
+from curation.release.publishing import publish
 from curation.release.reading import Release
 from curation.text_tables import table
 from curation.workspace.layout import Workspace
@@ -19,10 +19,9 @@ def run(workspace: Workspace) -> None:
             f"The release was built, but failed its audit ({', '.join(failed)}) and is not published. "
             f"Read {report}; then mend the cause, or change the gate in quality/gates.yaml."
         )
-    published = "no; set release.publish_to in params.yaml"
-    if destination := workspace.settings.release.publish_to:
-        target, new = publish_to_folder(release, workspace.resolve(destination))
-        published = f"{target}{'' if new else ' (it was there already)'}"
+    outcome = publish(workspace, release)
+    if outcome.listing:
+        print(f"\n{outcome.listing}")
     info = release.info
     clips = [
         [name, *(f"{counts[key]:,}" for key in ("ingested", "released", "left_out"))]
@@ -38,7 +37,7 @@ def run(workspace: Workspace) -> None:
         ["Load", f'datasets.load_dataset("{info.benchmark}")'],
         ["Audit", f"{report} (passed{', with warnings: ' + ', '.join(warned) if warned else ''})"],
         ["Ledger", f"{workspace.quality / 'ledger.csv'} (or: mme-emotion explain CLIP)"],
-        ["Published", published],
+        ["Published", outcome.summary],
     ]
     print(f"\nBuilt {info.benchmark} {info.version}: {audited['items']:,} items, fingerprint {info.fingerprint}\n")
     print(table(clips, ["source", "ingested", "released", "left out"]))

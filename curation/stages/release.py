@@ -3,7 +3,11 @@
 from collections.abc import Iterator
 
 from curation.engine.progress import bar
-from curation.release.assembly import describe, joined_items, recipes, with_media
+from curation.files import write_text
+from curation.release.assembly import describe, embed_media, joined_items, recipes
+from curation.release.diff import compare, summary
+from curation.release.lock import Lock
+from curation.release.versions import lock_before
 from curation.release.writing import swapping_in, write_release
 from curation.stages.shared import clip_store, transcriber
 from curation.tables import Row
@@ -13,12 +17,15 @@ from curation.workspace.layout import Workspace
 def run(workspace: Workspace) -> None:
     items, store = joined_items(workspace), clip_store(workspace)
     info = describe(workspace, items, transcriber(workspace).revisions)
+    if before := lock_before(workspace):
+        info.changes = summary(compare(before, Lock.of_items(info, items)))
     store.restore(recipes(items), workspace.settings.workers)
     with swapping_in(workspace.release) as folder, bar("release", len(items), "item") as progress:
 
         def rows_of(task: str, split: str) -> Iterator[Row]:
-            for row in with_media(items.filter(task=task, split=split), store):
+            for row in items.filter(task=task, split=split).iter_rows(named=True):
                 progress.update()
-                yield row
+                yield row | embed_media(row, store)
 
         write_release(folder, info, rows_of)
+        write_text(folder / ".gitignore", "*\n")  # it holds footage that a careless `git add` must not commit

@@ -14,6 +14,8 @@ from curation.files import write_json
 from curation.media import clips
 from curation.media.programs import ffmpeg_version
 from curation.release.assembly import recorded_settings
+from curation.release.lock import Lock
+from curation.release.versions import lock_before, previous_lock, published_versions
 from curation.release.writing import require_replaceable
 from curation.screening import signatures
 from curation.screening.decisions import read_decisions
@@ -28,6 +30,7 @@ _PACKAGE = Path(__file__).parents[1]
 
 def run(workspace: Workspace) -> None:
     require_replaceable(workspace.release)
+    ffmpeg_version()  # its absence should stop the build here, not an hour in
     for name, stamp in stamps(workspace).items():
         write_json(workspace.build / "stamps" / f"{name}.json", stamp)
 
@@ -56,6 +59,7 @@ def stamps(workspace: Workspace) -> dict[str, dict[str, Any]]:
             "manifest": manifest,
             "seed": settings.seed,
             "group_by": {name: source.group_by for name, source in sources.items()},
+            "previous": _identity(previous_lock(workspace)),
             "duplicates": gates["clip"]["duplicate"],
             "questions": questions,
             "agreement": agreement,
@@ -65,10 +69,15 @@ def stamps(workspace: Workspace) -> dict[str, dict[str, Any]]:
             "sources": described,
             "settings": recorded_settings(workspace),
             "version": settings.release.version,
+            "version_before": _identity(lock_before(workspace)),
             "datasets": version("datasets"),
         },
         "check": {},
-        "audit": {"gates": gates, **settings.audit.model_dump()},
+        "audit": {
+            "gates": gates,
+            "published": [v for v in published_versions(workspace) if v != settings.release.version],
+            **settings.audit.model_dump(),
+        },
         "publish": settings.release.model_dump(),
     }
     speech = transcriber(workspace)
@@ -77,7 +86,6 @@ def stamps(workspace: Workspace) -> dict[str, dict[str, Any]]:
         "segment": {
             "cut": clips.VERSION,
             "pauses": pauses.identity(),
-            "ffmpeg": ffmpeg_version(),
             **settings.segment.model_dump(),
         },
         "transcribe": {**speech.identity, "use_corpus_text": settings.speech.use_corpus_text},
@@ -95,6 +103,10 @@ def stamps(workspace: Workspace) -> dict[str, dict[str, Any]]:
         **{name: {"code": code, **stamp} for name, stamp in cheap.items()},
         **{name: {"toolkit": __version__, **stamp} for name, stamp in per_clip.items()},
     }
+
+
+def _identity(lock: Lock | None) -> list[str] | None:
+    return [lock.header.version, lock.header.fingerprint] if lock else None
 
 
 def _listing(workspace: Workspace, source: str) -> str:

@@ -6,8 +6,10 @@ from curation import tables
 from curation.digests import digest
 from curation.engine.progress import say
 from curation.errors import InputError
+from curation.release.versions import previous_lock
 from curation.tasks.candidates import candidates
-from curation.tasks.prompts import default_prompt, fill_prompt
+from curation.tasks.previous import guard_test_clips, pinned_splits, with_history
+from curation.tasks.prompts import with_prompts, without_turns
 from curation.tasks.ruling import USABLE, rule_out
 from curation.tasks.selection import apply_quota, drop_copies
 from curation.tasks.splits import assign_splits, group_of, join_copies
@@ -19,13 +21,13 @@ from curation.workspace.user_files import column_name
 def task_rows(workspace: Workspace, clips: pl.DataFrame, answers: pl.DataFrame) -> dict[str, pl.DataFrame]:
     """For each task, a row for every clip of its sources: an item, or the reason why not. `clips` have verdicts."""
     asked = set(answers.select("source", "question").unique().iter_rows())
-    rows = {}
+    rows, previous = {}, previous_lock(workspace)
     for name, task in workspace.tasks.items():
         wanted = {(source, column_name(question)) for source in task.draws for question in task.draw(source).questions}
         if task.select == "given" and not wanted & asked:
             say(f"{name} is left out: the download holds none of its questions.")
         else:
-            rows[name] = _one_task(workspace, name, task, clips, answers)
+            rows[name] = _one_task(workspace, name, task, with_history(clips, name, previous), answers)
     if not rows:
         raise InputError(f"{workspace.manifest_file}: the sources hold none of the tasks' questions. Check `question`.")
     return rows
@@ -52,12 +54,12 @@ def _one_task(workspace: Workspace, name: str, task: Task, clips: pl.DataFrame, 
     drawn = []
     for source, draw in draws.items():
         own = clips.filter(source=source)
+        own = without_turns(own, own.filter("withdrawn")["clip_id"].to_list())
         rows = candidates(own, answers.filter(source=source), task, draw, f"{where}.from.{source}")
-        rows = rows.with_columns(prompt=pl.when(task.authors_prompt).then("prompt"))
         if "{text}" in (draw.prompt or ""):
-            unquotable = pl.col("text").is_null() & pl.col("prompt").is_null()
+            unquotable = pl.col("text").is_null() & (pl.col("prompt").is_null() | (not task.authors_prompt))
             rows = rule_out(rows, unquotable, "split", "no_corpus_text", "the prompt quotes {text}")
-        drawn.append(_with_splits(rows, own, draw, seed))
+        drawn.append(guard_test_clips(_with_splits(rows, own, draw, seed)))
     rows = pl.concat(drawn, how="diagonal_relaxed")
     if task.select == "gated" and workspace.gates.clip.duplicate.action == "drop":
         rows = drop_copies(rows)
@@ -76,20 +78,17 @@ def _with_splits(rows: pl.DataFrame, clips: pl.DataFrame, draw: Draw, seed: int)
         return rule_out(rows, pl.col("split").is_null(), "split", "no_official_split", "`splits` is official")
     # Over all of the source's groups, not just this task's, so that tasks agree on who is in test.
     groups = pl.concat([rows.filter(USABLE)["group"], clips.filter(USABLE)["group"]]).unique()
-    splits = assign_splits(groups, {str(split): share for split, share in draw.splits.items()}, seed)
+    splits = assign_splits(
+        groups, {str(split): share for split, share in draw.splits.items()}, seed, pinned_splits(clips, draw.splits)
+    )
     return rows.with_columns(split=pl.col("group").replace_strict(splits, default=None, return_dtype=pl.String))
 
 
 def _as_items(rows: pl.DataFrame, name: str, task: Task, draw: Draw) -> pl.DataFrame:
-    chosen = rows.filter(USABLE)
-    template = draw.prompt or default_prompt(task.kind, draw.questions)
-    shown = chosen.select("prompt", "choices", "text", "context", "profile").iter_rows(named=True)
-    ours = pl.lit("manifest" if draw.prompt else "default")
+    chosen = with_prompts(rows.filter(USABLE), task, draw)
     chosen = chosen.with_columns(
         # Opaque, because many corpora put the label in a clip's name.
         id=pl.Series([digest(name, *clip)[:16] for clip in chosen.select(tables.CLIP).iter_rows()], dtype=pl.String),
-        prompt=pl.Series([row["prompt"] or fill_prompt(template, task.kind, row) for row in shown], dtype=pl.String),
-        prompt_origin=pl.when(pl.col("prompt").is_not_null()).then(pl.lit("authors")).otherwise(ours),
         variant=pl.lit(draw.variant and draw.variant.model_dump_json(exclude_defaults=True), pl.String),
     )
     return pl.concat([chosen, rows.filter(~USABLE)], how="diagonal").with_columns(task=pl.lit(name))

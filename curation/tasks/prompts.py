@@ -1,10 +1,12 @@
 """The text that a model is shown. It quotes only what the corpus gave, never a transcript or cue of ours."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+import polars as pl
+
 from curation.evaluation.parsing import choices_by_question
-from curation.workspace.manifest import PLACEHOLDER
+from curation.workspace.manifest import PLACEHOLDER, Draw, Task
 
 _DEFAULTS = {
     "single": "Which {question} fits the person in this clip? Choose one of: {choices}.",
@@ -17,11 +19,27 @@ _DEFAULTS = {
 }
 
 
-def default_prompt(kind: str, questions: Iterable[str]) -> str:
-    return _DEFAULTS[kind].replace("{question}", " and ".join(questions).replace("_", " "))
+def with_prompts(rows: pl.DataFrame, task: Task, draw: Draw) -> pl.DataFrame:
+    """Set `prompt` and `prompt_origin`. A `prompt` that a row already has is its benchmark's authors'."""
+    questions = " and ".join(draw.questions).replace("_", " ")
+    template = draw.prompt or _DEFAULTS[task.kind].replace("{question}", questions)
+    theirs = pl.when(task.authors_prompt).then("prompt")
+    shown = rows.select(theirs, "choices", "text", "context", "profile").iter_rows(named=True)
+    return rows.with_columns(
+        prompt=pl.Series([row["prompt"] or _fill(template, task.kind, row) for row in shown], dtype=pl.String),
+        prompt_origin=pl.when(theirs.is_not_null())
+        .then(pl.lit("authors"))
+        .otherwise(pl.lit("manifest" if draw.prompt else "default")),
+    )
 
 
-def fill_prompt(template: str, kind: str, row: Mapping[str, Any]) -> str:
+def without_turns(clips: pl.DataFrame, clip_ids: Sequence[str]) -> pl.DataFrame:
+    """Take withdrawn clips' lines out of the others' context, where they would otherwise live on."""
+    withdrawn = pl.element().struct.field("clip_id").is_in(clip_ids)
+    return clips.with_columns(pl.col("context").list.filter(~withdrawn)) if clip_ids else clips
+
+
+def _fill(template: str, kind: str, row: Mapping[str, Any]) -> str:
     """One pass, so that braces in a corpus's text stay text."""
     turns = [f"{turn['speaker'] or 'Someone'}: {turn['text']}" for turn in row["context"] or [] if turn["text"]]
     choices = ", ".join(row["choices"] or [])
@@ -31,7 +49,7 @@ def fill_prompt(template: str, kind: str, row: Mapping[str, Any]) -> str:
         )
     fields = {
         "choices": choices,
-        "text": row["text"],
+        "text": row["text"] or "",
         "context": "\n".join(turns) or "(nothing has been said yet)",
         "profile": row["profile"] or "(unknown)",
     }

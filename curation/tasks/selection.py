@@ -14,10 +14,12 @@ def apply_quota(rows: pl.DataFrame, quota: int | None, balance: bool, *seed: obj
     """With `balance`, classes take turns until the quota is full or, without a quota, until the rarest runs out."""
     if quota is None and not balance:
         return rows
-    usable = rows.filter(USABLE).select("clip_id", label=pl.col("answer").list.join(";"))
+    usable = rows.filter(USABLE).select("clip_id", new=~pl.col("was_item"), label=pl.col("answer").list.join(";"))
     order = pl.Series([draw(*seed, clip_id) for clip_id in usable["clip_id"]], dtype=pl.Float64)
-    usable = usable.with_columns(order=order).sort("order")
-    usable = usable.with_columns(turn=pl.int_range(pl.len()).over("label") if balance else 0).sort("turn", "order")
+    usable = usable.with_columns(order=order).sort("new", "order")
+    usable = usable.with_columns(turn=pl.int_range(pl.len()).over("label") if balance else 0).sort(
+        "new", "turn", "order"
+    )
     if quota is None:
         rarest = usable["label"].value_counts()["count"].min() or 0
         chosen, reason, detail = (
@@ -37,9 +39,9 @@ def apply_quota(rows: pl.DataFrame, quota: int | None, balance: bool, *seed: obj
 
 
 def drop_copies(rows: pl.DataFrame) -> pl.DataFrame:
-    """Of a task's copies of one clip, keep the longest, then the first by name, and any that the curator keeps."""
+    """Of a task's copies of one clip, keep the previous version's, else the longest, and any that the curator keeps."""
     copies = rows.filter(USABLE & pl.col("copy_of").is_not_null())
-    best = copies.sort(-pl.col("duration").round(1), *tables.CLIP).unique("copy_of", keep="first")
+    best = copies.sort(~pl.col("was_item"), -pl.col("duration").round(1), *tables.CLIP).unique("copy_of", keep="first")
     rows = rows.join(best.select("copy_of", original=QUALIFIED, its_answer="answer"), on="copy_of", how="left")
     spare = USABLE & (pl.col("original") != QUALIFIED) & ~pl.col("kept")
     labels = [pl.col(name).list.join(", ") for name in ("its_answer", "answer")]

@@ -28,8 +28,10 @@ def join_copies(clips: pl.DataFrame) -> pl.DataFrame:
     return clips.with_columns(pl.col("group").replace(names))
 
 
-def assign_splits(groups: Iterable[str], shares: Mapping[str, float], seed: int) -> dict[str, str]:
-    """Each group's split, from its own hash: neither other groups nor the task move it.
+def assign_splits(
+    groups: Iterable[str], shares: Mapping[str, float], seed: int, pinned: Mapping[str, str]
+) -> dict[str, str]:
+    """Each group's split, unless it is `pinned`, from its own hash: neither other groups nor the task move it.
 
     Only where chance leaves a split with no group does it take the nearest one from a split that can spare it.
     """
@@ -37,9 +39,12 @@ def assign_splits(groups: Iterable[str], shares: Mapping[str, float], seed: int)
     ends = dict(zip(order, accumulate(shares[split] for split in order), strict=True))
     positions = {group: draw(seed, "split", group) for group in groups}
     splits = {group: next((s for s in order if at < ends[s]), order[-1]) for group, at in positions.items()}
+    splits |= {group: pinned[group] for group in splits.keys() & pinned.keys()}
     for split in order:
         sizes = Counter(splits.values())
-        if not sizes[split] and (spare := [group for group in splits if sizes[splits[group]] > 1]):
+        if not sizes[split] and (
+            spare := [group for group in splits if sizes[splits[group]] > 1 and group not in pinned]
+        ):
             middle = ends[split] - shares[split] / 2
             splits[min((abs(positions[group] - middle), group) for group in spare)[1]] = split
     return splits

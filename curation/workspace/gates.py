@@ -56,6 +56,7 @@ class ReleaseGates(_GateSet):
     small_panel: ReleaseGate = ReleaseGate(action="warn")
     few_items: ReleaseGate = ReleaseGate(action="warn", limit=30)
     imbalance: ReleaseGate = ReleaseGate(action="warn", limit=10)
+    still_published: ReleaseGate = ReleaseGate(action="warn")
     unmatched_decisions: ReleaseGate = ReleaseGate(action="warn")
 
 

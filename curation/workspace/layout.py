@@ -1,5 +1,6 @@
 """A workspace: its files, read once, and the places where a build writes."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +13,17 @@ from curation.workspace.settings import Settings
 from curation.workspace.sources import Question, Source
 from curation.workspace.user_files import column_name
 from curation.workspace.yaml_files import read_yaml
+
+
+def questions_of(name: str, source: Source, tasks: Iterable[Task]) -> dict[str, Question]:
+    """The questions that a source's file declares or a task asks of it."""
+    asked = {
+        column_name(question): Question(level="multi" if task.kind == "multi" else "nominal")
+        for task in tasks
+        if name in task.draws
+        for question in task.draw(name).questions
+    }
+    return asked | {column_name(question): spec for question, spec in source.questions.items()}
 
 
 @dataclass(frozen=True)
@@ -68,14 +80,7 @@ class Workspace:
         return tasks
 
     def questions(self, source: str) -> dict[str, Question]:
-        """The questions that the source's file declares or a task asks of it."""
-        asked = {
-            column_name(question): Question(level="multi" if task.kind == "multi" else "nominal")
-            for task in self.tasks.values()
-            if source in task.draws
-            for question in task.draw(source).questions
-        }
-        return asked | {column_name(name): question for name, question in self.sources[source].questions.items()}
+        return questions_of(source, self.sources[source], self.tasks.values())
 
     @cached_property
     def all_questions(self) -> dict[tuple[str, str], Question]:
@@ -90,6 +95,9 @@ class Workspace:
         if not folder.is_dir():
             raise InputError(f"params.yaml, sources.{name}: {folder} is not a folder. Point it at the unpacked corpus.")
         return folder
+
+    def lock_file(self, version: str) -> Path:
+        return self.root / "manifests" / self.settings.benchmark / f"{version}.json"
 
     @property
     def manifest_file(self) -> Path:

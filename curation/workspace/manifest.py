@@ -158,6 +158,8 @@ class Manifest(Section):
     title: str | None = None
     description: str | None = None
     citation: str | None = None
+    creator: str | None = None
+    url: str | None = None
     # The paper's own overall score: pooled over items (MME-Emotion), or the mean of levels (EmoBench-M).
     headline: Literal["rec_s", "levels"] | None = None
     best_published: Published | None = None  # on that overall score

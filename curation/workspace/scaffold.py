@@ -11,11 +11,12 @@ from curation.errors import InputError, MachineError
 _PACKAGED = Path(__file__).with_name("template")
 TEMPLATE = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[2]  # in a wheel, or in a clone
 _SAMPLE = {"benchmark": "mme-emotion", "sources": {"sample": "sources/sample"}}
+_UNPUBLISHED = {"version": "0.1.0", "previous": None, "publish_to": None, "approve": None}
 _WRITTEN = {
     "quality/decisions.csv": "source,clip_id,speaker,action,question,label,reason\n",
     ".dvc/config": "[core]\n    analytics = false\n    check_update = false\n",
     ".dvc/.gitignore": "/config.local\n/tmp\n/cache\n",
-    ".gitignore": "/.cache/\n/build/\n/quality/*/\n",
+    ".gitignore": "/.cache/\n/build/\n/quality/*/\n/dvc_plots/\n",
 }
 
 
@@ -46,8 +47,7 @@ def _point_at_sample(params: Path) -> None:
     """A clone's own params.yaml may name its owner's corpora and destination."""
     yaml = YAML()
     settings = yaml.load(params)
-    if any(settings.get(key) != value for key, value in _SAMPLE.items()) or settings.get("release", {}).get(
-        "publish_to"
-    ):
-        settings.update(_SAMPLE, release={"version": "0.1.0", "publish_to": None})
+    release = {**settings.get("release", {}), **_UNPUBLISHED}
+    if any(settings.get(key) != value for key, value in {**_SAMPLE, "release": release}.items()):
+        settings.update(_SAMPLE, release=release)
         yaml.dump(settings, params)

@@ -7,6 +7,7 @@ from pydantic import Field, PositiveFloat, PositiveInt, field_validator
 
 from curation.workspace.yaml_files import Label, Name, Section
 
+_HUB_DATASET = re.compile(r"hf://datasets/(\w[\w.-]*/\w[\w.-]*)/?")
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -60,21 +61,31 @@ class AuditSettings(Section):
 
 class ReleaseSettings(Section):
     version: str = "0.1.0"
+    previous: Label | None = None
     publish_to: str | None = None
+    approve: Label | None = None
+    private: bool = True
+    gated: Literal["auto", "manual", False] = False
 
     @field_validator("version", mode="before")
     @classmethod
     def _three_numbers(cls, version: object) -> object:
-        if not re.fullmatch(r"\d+\.\d+\.\d+", str(version)):
+        if not re.fullmatch(r"(0|[1-9]\d*)(\.(0|[1-9]\d*)){2}", str(version)):
             raise ValueError(f"'{version}' is not a version. Write three numbers, such as 1.0.0")
         return version
 
     @field_validator("publish_to")
     @classmethod
-    def _a_folder(cls, destination: str | None) -> str | None:
-        if destination and "://" in destination:
-            raise ValueError("this version publishes to a folder only. Name one")
+    def _a_folder_or_a_dataset(cls, destination: str | None) -> str | None:
+        if destination and ":/" in destination and not _HUB_DATASET.fullmatch(destination):
+            raise ValueError("write a folder, or hf://datasets/org/name")
         return destination
+
+    @property
+    def repository(self) -> str | None:
+        """`org/name`, where the destination is the Hub."""
+        dataset = _HUB_DATASET.fullmatch(self.publish_to or "")
+        return dataset[1] if dataset else None
 
 
 class Settings(Section):

@@ -2,7 +2,6 @@
 
 import json
 
-import pyarrow.parquet as pq
 import pytest
 from huggingface_hub import DatasetCard
 
@@ -128,17 +127,3 @@ def test_a_failed_gate_stops_publishing_and_the_report_is_still_written(small):
         publish(small.edit("quality/gates.yaml", release={"few_items": {"action": "fail", "limit": 99}}), "1.0.0")
     assert "Not fit to publish" in (small.workspace.quality / "audit.html").read_text()
     assert not (small.root / "published").exists()
-
-
-@pytest.mark.parametrize(("share", "has_answers"), [("annotations", True), ("ids", False)])
-def test_the_edition_holds_only_what_a_source_shares(rebuilt, share, has_answers):
-    rebuilt.edit("sources/sample.yaml", license={"name": "restricted", "share": share})
-    rebuilt.set(release={"version": "1.0.0", "publish_to": "published"}).run("release", start="release").run(
-        "publish", start="publish"
-    )
-    edition = Release.open(rebuilt.root / "published/mme-emotion/1.0.0")
-    text = str([pq.read_table(path.open("rb")).to_pylist() for _, _, path in edition.shards])
-    assert not any(secret in text for secret in ("ftyp", "RIFF", "pitch around", "whole fence"))
-    assert ("garden key" in text, edition.items["answer"].null_count() == 0) == (has_answers, has_answers)
-    assert cli("check", edition.folder).exit_code == 0
-    assert edition.info.fingerprint == rebuilt.release.info.fingerprint

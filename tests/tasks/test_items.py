@@ -54,13 +54,13 @@ def test_a_group_stays_on_one_side_in_every_task(bench, group_by, groups):
 
 @pytest.mark.parametrize("seed", range(20))
 def test_no_split_is_left_empty_where_there_are_groups_enough(seed):
-    assert set(assign_splits("abc", SHARES, seed).values()) == set(SHARES)
+    assert set(assign_splits("abc", SHARES, seed, {}).values()) == set(SHARES)
 
 
 def test_shares_are_met_and_new_groups_move_no_others():
-    many = assign_splits(map(str, range(3000)), SHARES, 0)
+    many = assign_splits(map(str, range(3000)), SHARES, 0, {})
     assert list(many.values()).count("train") / 3000 == pytest.approx(0.6, abs=0.03)
-    assert assign_splits(map(str, range(1000)), SHARES, 0).items() <= many.items()
+    assert assign_splits(map(str, range(1000)), SHARES, 0, {}).items() <= many.items()
 
 
 def test_an_empty_split_or_task_is_an_error(bench):

@@ -106,6 +106,19 @@ def _conflicts(evidence: Evidence, _: float) -> Outcome:
     return _needs_media(evidence) or ([Fault(text, clips)] if len(clips) else [])
 
 
+def _still_published(evidence: Evidence, _: float) -> Outcome:
+    if not evidence.build:
+        return _NO_BUILD
+    return [
+        Fault(
+            f"Version {version} still holds {len(clips):,} clips that you have dropped.",
+            noted(clips, pl.col("decision")),
+        )
+        for version, clips in evidence.build.still_published.items()
+        if len(clips)
+    ]
+
+
 def _unmatched(evidence: Evidence, _: float) -> Outcome:
     if not evidence.build:
         return _NO_BUILD
@@ -142,6 +155,11 @@ CHECKS = {
     ),
     "conflicting_duplicates": Check(
         "Copies of a clip carry different labels", "Play them, then relabel or drop.", _conflicts
+    ),
+    "still_published": Check(
+        "A published version holds clips that you have dropped",
+        "If consent was withdrawn, take those versions down; docs/releases.md says how.",
+        _still_published,
     ),
     "unmatched_decisions": Check(
         "A decision matches no clip", "Correct or remove those lines of quality/decisions.csv.", _unmatched

@@ -1,0 +1,83 @@
+"""The commands for published versions."""
+
+import tempfile
+from pathlib import Path
+
+import click
+
+from curation.cli.evaluating import as_json_option, echo_json
+
+_SHOWN = 10
+
+
+@click.command()
+@click.argument("old")
+@click.argument("new")
+@click.option(
+    "--all", "everything", is_flag=True, help=f"List every changed item, not the first {_SHOWN} of each kind."
+)
+@as_json_option
+def diff(old: str, new: str, everything: bool, as_json: bool) -> None:
+    """List what changed between two versions, and whether scores still compare.
+
+    OLD and NEW are each a release's folder, a lock (manifests/BENCHMARK/VERSION.json), or ORG/NAME@VERSION.
+    """
+    from curation.release.diff import compare, format_diff
+    from curation.release.lock import Lock
+
+    result = compare(Lock.open(old), Lock.open(new))
+    echo_json(result) if as_json else click.echo(format_diff(result, None if everything else _SHOWN))
+
+
+@click.command()
+@click.argument("release")
+@click.option(
+    "--source",
+    "sources",
+    metavar="NAME=PATH",
+    multiple=True,
+    required=True,
+    help="Your copy of a source. Can be repeated.",
+)
+@click.option("--out", type=click.Path(path_type=Path), help="The folder to write.  [default: BENCHMARK-hydrated]")
+@click.option("--workers", type=click.IntRange(min=1), default=2, show_default=True)
+@as_json_option
+def hydrate(release: str, sources: tuple[str, ...], out: Path | None, workers: int, as_json: bool) -> None:
+    """Complete a published edition from your own copies of its corpora.
+
+    The result is written even where some items are missing or different; the exit status is then 1.
+    """
+    from curation.engine.cache import Cache
+    from curation.release import hydrating
+    from curation.release.reading import Release
+    from curation.text_tables import printable
+
+    if not all("=" in source for source in sources):
+        raise click.BadParameter("write NAME=PATH, such as meld=/data/MELD.Raw", param_hint="--source")
+    folders = {name: Path(path).expanduser().absolute() for name, path in (source.split("=", 1) for source in sources)}
+    edition = Release.open(release)
+    target = out or Path(f"{edition.info.benchmark}-hydrated")
+    target.absolute().parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=target.absolute().parent, prefix=".hydrating-") as scratch:
+        result = hydrating.hydrate(edition, folders, target, Cache(Path(scratch)), workers)
+    if as_json:
+        echo_json(result)
+    else:
+        for item in (*result["missing"], *result["different"]):
+            click.echo(
+                printable(
+                    f"{item['fault']}: {item['task']} {item['id']} {item['source']}/{item['clip_id']}: {item['detail']}"
+                )
+            )
+        for source, count in result["sources_not_given"].items():
+            click.echo(f"{count:,} items still need --source {source}=PATH")
+        ending = (
+            f"It is complete, with the curator's fingerprint {result['fingerprint']}."
+            if result["complete"]
+            else "It is not complete."
+        )
+        click.echo(f"Restored {result['restored']:,} items; {target} has {result['items']:,}. {ending}")
+    click.get_current_context().exit(not result["complete"])
+
+
+COMMANDS = [diff, hydrate]

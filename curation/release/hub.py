@@ -1,0 +1,139 @@
+"""Push an edition to the Hugging Face Hub: one commit, then the tag.
+
+Every attempt starts by reading what the Hub holds, so one that follows an interruption or a lost reply does only
+what is left. The token comes from the environment or `hf auth login`, by way of huggingface-hub.
+"""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
+from tenacity import RetryCallState, retry, retry_if_exception, stop_after_attempt, wait_exponential_jitter
+
+from curation.engine.progress import say
+from curation.errors import InputError, MachineError, some
+from curation.release import lock as lock_files
+from curation.release.lock import Lock, items_file
+from curation.release.versions import VERSION, require_fitting_version, require_same_content, version_before
+from curation.workspace.settings import ReleaseSettings
+
+ATTEMPTS = 6
+_BACKOFF = wait_exponential_jitter(max=60)
+_LONGEST_WAIT = 330  # the Hub counts requests over five minutes
+_IN_A_NEW_REPOSITORY = {".gitattributes", "README.md"}
+
+
+def push(edition: Path, lock: Lock, settings: ReleaseSettings) -> Lock:
+    """The lock of what the tag holds afterwards."""
+    try:
+        return _attempt(_Repository(str(settings.repository)), edition, lock, settings)
+    except OSError as error:  # huggingface-hub's HTTP and connection errors are of this kind
+        status, place = _status(error), settings.publish_to
+        if status in (401, 403):
+            raise InputError(
+                f"The Hub refused access to {place}. Put a token that may write there in HF_TOKEN."
+            ) from error
+        if status in (409, 412):
+            raise InputError(
+                f"Someone else published to {place} meanwhile, and theirs stands. Run `dvc repro` again."
+            ) from error
+        if error.errno and not status:
+            raise
+        cause = f"HTTP {status}" if status else type(error).__name__
+        raise MachineError(
+            f"Publishing to {place} failed ({cause}). Earlier versions are whole; run `dvc repro` again."
+        ) from error
+
+
+def _status(error: BaseException) -> int | None:
+    return getattr(getattr(error, "response", None), "status_code", None)
+
+
+def _is_passing(error: BaseException) -> bool:
+    status = _status(error)
+    return isinstance(error, OSError) and (status in (408, 429) or status >= 500 if status else not error.errno)
+
+
+def _wait(state: RetryCallState) -> float:
+    error = state.outcome.exception() if state.outcome else None
+    asked = getattr(getattr(error, "response", None), "headers", {}).get("Retry-After", "")
+    seconds = min(int(asked), _LONGEST_WAIT) if asked.isdigit() else _BACKOFF(state)
+    say(
+        f"The Hub did not answer as it should ({error and (_status(error) or type(error).__name__)}); next "
+        f"try in {seconds:.0f} s."
+    )
+    return seconds
+
+
+class _Repository:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.api = HfApi()
+        self.at: dict[str, Any] = {"repo_id": name, "repo_type": "dataset"}
+
+    def lock(self, revision: str) -> Lock:
+        with tempfile.TemporaryDirectory() as scratch:
+            for name in (lock_files.FILE, items_file(Path(lock_files.FILE)).name):
+                self.api.hf_hub_download(
+                    filename=name, revision=revision, local_dir=scratch, force_download=True, **self.at
+                )
+            return Lock.read(Path(scratch, lock_files.FILE))
+
+    def set_access(self, settings: ReleaseSettings) -> Any:
+        """Before any upload. Gives the repository's state."""
+        self.api.create_repo(private=settings.private, exist_ok=True, **self.at)
+        info: Any = self.api.repo_info(**self.at)
+        if settings.private and not info.private:
+            raise InputError(f"{settings.publish_to} is public. To publish there, set `release.private: false`.")
+        if settings.gated and info.gated != settings.gated:
+            self.api.update_repo_settings(gated=settings.gated, **self.at)
+            if (info := self.api.repo_info(**self.at)).gated != settings.gated:
+                raise InputError(f"The Hub did not turn gating on for {settings.publish_to}, so nothing was sent.")
+        return info
+
+    def commit(self, edition: Path, lock: Lock, head: str, present: set[str]) -> str:
+        """The commit that holds the edition: a new one, or the head where an earlier try got that far."""
+        current = self.lock(head) if lock_files.FILE in present else None
+        if current is None and (foreign := sorted(present - _IN_A_NEW_REPOSITORY)):
+            raise InputError(
+                f"{self.name} holds files that no release put there ({some(foreign)}). Name another repository."
+            )
+        if current and current.header.version == lock.header.version:
+            require_same_content(current, lock, self.name)
+            return head
+        files = {path.relative_to(edition).as_posix(): path for path in sorted(edition.rglob("*")) if path.is_file()}
+        stale = (current.header.files.keys() & present) - files.keys() if current else set()
+        operations: list[Any] = [CommitOperationAdd(name, path) for name, path in files.items()]
+        operations += map(CommitOperationDelete, sorted(stale))
+        message = f"{lock.header.benchmark} {lock.header.version}, fingerprint {lock.header.fingerprint}"
+        try:
+            return self.api.create_commit(
+                operations=operations, commit_message=message, parent_commit=head, **self.at
+            ).oid
+        except RuntimeError as error:  # a failed upload of a large file comes wrapped
+            raise error.__cause__ or error from None
+        except ValueError as error:
+            raise InputError(f"The Hub refused the commit: {' '.join(str(error).split())}") from error
+
+
+@retry(retry=retry_if_exception(_is_passing), wait=_wait, stop=stop_after_attempt(ATTEMPTS), reraise=True)
+def _attempt(repository: _Repository, edition: Path, lock: Lock, settings: ReleaseSettings) -> Lock:
+    api, at, version = repository.api, repository.at, lock.header.version
+    info = repository.set_access(settings)
+    tags = {
+        tag.name.removeprefix("v"): tag.name for tag in api.list_repo_refs(**at).tags if VERSION.fullmatch(tag.name[1:])
+    }
+    if version in tags:
+        published = repository.lock(tags[version])
+        require_same_content(published, lock, settings.publish_to)
+    else:
+        # A colleague may have published versions whose locks this workspace lacks.
+        before = version_before(version, tags)
+        require_fitting_version(lock, repository.lock(tags[before]) if before else None, tags)
+        commit = repository.commit(edition, lock, info.sha, {file.rfilename for file in info.siblings})
+        api.create_tag(tag=f"v{version}", revision=commit, **at)
+        published = repository.lock(commit) if commit == info.sha else lock
+    if info.private and not settings.private:
+        api.update_repo_settings(private=False, **at)
+    return published

@@ -1,0 +1,109 @@
+"""Read again, from someone's own copy of a source, what an edition withholds of its items."""
+
+from pathlib import Path
+
+import polars as pl
+
+from curation import tables
+from curation.agreement.labels import answers_from
+from curation.agreement.thresholds import judge_answers
+from curation.corpora.readers import read_corpus
+from curation.digests import file_digest
+from curation.engine.progress import bar
+from curation.release.info import ReleaseInfo, rater_key
+from curation.tasks.candidates import candidates
+from curation.tasks.prompts import with_prompts, without_turns
+from curation.workspace.layout import questions_of
+from curation.workspace.manifest import Task
+from curation.workspace.settings import AgreementSettings
+
+_FROM_SPAN = ["speaker", "dialogue", "episode", "sex", "age", "race", "ethnicity"]
+_FROM_TASK = ["prompt", "context", "answer", "extra", *tables.CERTAINTY]
+
+
+def reread(info: ReleaseInfo, source: str, folder: Path, items: pl.DataFrame) -> pl.DataFrame:
+    """`items` with their annotations and media recipes filled in, and a `fault` where the copy lacks either."""
+    tasks = {name: Task.model_validate(about.definition) for name, about in info.tasks.items()}
+    questions = questions_of(source, info.sources[source], tasks.values())
+    corpus = read_corpus(source, info.sources[source], folder, questions)
+    frames = {table.name: frame for table, frame in corpus.annotations()}
+    paths = dict(frames["recordings"].select("recording", "path").rows())
+    spans = frames["spans"].with_columns(
+        path=pl.col("recording").replace_strict(paths, default=None, return_dtype=pl.String)
+    )
+    # A clip that the build found in uncut footage has no row: its name says where it lies.
+    footage = (
+        pl.col("clip_id").str.extract(r"^(.+)@\d+-\d+$").replace_strict(paths, default=None, return_dtype=pl.String)
+    )
+    unlisted = items.join(spans, on="clip_id", how="anti").select(*tables.CLIP, path=footage).drop_nulls().unique()
+    spans = pl.concat([spans, unlisted], how="diagonal")
+
+    if info.sources[source].license.share == "ids":
+        rules = _rules(info, source, frames["votes"])
+        answers = answers_from(
+            frames["votes"], frames["labels"], {(source, name): q for name, q in questions.items()}, rules
+        )
+        spans = without_turns(spans, info.withdrawn.get(source, []))
+        items = pl.concat(
+            _with_annotations(part, spans, judge_answers(answers, rules), tasks[task], source)
+            for (task,), part in items.partition_by("task", as_dict=True).items()
+        )
+    return _with_recipes(items, spans, folder)
+
+
+def _rules(info: ReleaseInfo, source: str, votes: pl.DataFrame) -> AgreementSettings:
+    """A release records raters by a digest of their names."""
+    recorded = info.settings["agreement"]
+    names = [name for rater in votes["rater"].drop_nulls().unique() for name in (rater, f"{source}/{rater}")]
+    named = {
+        key: [name for name in names if rater_key(name) in recorded[key]]
+        for key in ("exclude_raters", "reserve_raters")
+    }
+    return AgreementSettings(**recorded | named)
+
+
+def _with_annotations(
+    items: pl.DataFrame, spans: pl.DataFrame, answers: pl.DataFrame, task: Task, source: str
+) -> pl.DataFrame:
+    modality = pl.col("modality")
+    shipped = items.select("clip_id", has_video=modality != "voice", has_audio=modality != "face")
+    verdicts = tables.VERDICTS.conform(items.select(*tables.CLIP, withdrawn=False))
+    clips = spans.join(shipped, on="clip_id").join(verdicts, on=tables.CLIP)
+    draw = task.draw(source).model_copy(update={"variant": None})
+    rows = candidates(clips, answers, task, draw, f"your copy of {source}")
+    rows = with_prompts(rows.drop("choices").join(items.select("clip_id", "choices"), on="clip_id"), task, draw)
+    origin = pl.when(pl.col("text").is_not_null()).then(pl.lit("corpus"))
+    own = rows.select("clip_id", *_FROM_SPAN, *_FROM_TASK, transcript="text", transcript_origin=origin)
+    return items.drop(own.columns[1:]).join(own, on="clip_id", how="left")
+
+
+def _with_recipes(items: pl.DataFrame, spans: pl.DataFrame, folder: Path) -> pl.DataFrame:
+    replies = spans.select(answer_clip="clip_id", reply=pl.struct("source", "path", "start", "end"))
+    rows = items.join(spans.select("clip_id", "path", listed=True), on="clip_id", how="left").join(
+        replies, on="answer_clip", how="left"
+    )
+    had_media, reply_path = pl.col("duration").is_not_null(), pl.col("reply").struct.field("path")
+    rows = rows.with_columns(pl.when(had_media).then("path"))
+    needed = sorted({*rows["path"], *rows.select(reply_path).to_series()} - {None})
+    with bar("hash", len(needed), "file") as progress:
+        hashes = {path: (file_digest(folder / path), progress.update())[0] for path in needed}
+
+    def sha256(path: pl.Expr) -> pl.Expr:
+        return path.replace_strict(hashes, default=None, return_dtype=pl.String)
+
+    lacks = pl.coalesce(
+        pl.when(pl.col("listed").is_null()).then(pl.lit("your copy has no row for this clip")),
+        pl.when(had_media & pl.col("path").is_null()).then(pl.lit("your copy has no file for this clip")),
+        pl.when(pl.col("answer_clip").is_not_null() & reply_path.is_null()).then(
+            pl.lit("your copy has no file for its reply")
+        ),
+    )
+    return rows.with_columns(
+        sha256=sha256(pl.col("path")),
+        media_sha256=sha256(pl.col("path")),
+        answer_recipe=pl.when(reply_path.is_not_null()).then(
+            pl.col("reply").struct.with_fields(sha256=sha256(reply_path))
+        ),
+        fault=pl.when(lacks.is_not_null()).then(pl.lit("missing")),
+        detail=lacks,
+    )

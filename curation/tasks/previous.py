@@ -1,0 +1,41 @@
+"""Hold a new version to the items and splits of the one before, wherever they still qualify."""
+
+from collections.abc import Collection
+
+import polars as pl
+
+from curation import tables
+from curation.release.lock import Lock
+from curation.tasks.ruling import rule_out
+
+
+def with_history(clips: pl.DataFrame, task: str, previous: Lock | None) -> pl.DataFrame:
+    """Add `was_item` in this task, `was_tested` in any version, and `was_in`: its last split, the most guarded one."""
+    if previous is None:
+        return clips.with_columns(was_item=False, was_tested=False, was_in=pl.lit(None, pl.String))
+    rank = pl.col("split").replace_strict(tables.SPLITS, range(len(tables.SPLITS)))
+    history = previous.items.group_by(tables.CLIP).agg(
+        was_item=(pl.col("task") == task).any(), was_in=pl.col("split").sort_by(rank).last()
+    )
+    tested = previous.ever_tested.with_columns(was_tested=True)
+    known = clips.join(history, on=tables.CLIP, how="left").join(tested, on=tables.CLIP, how="left")
+    return known.with_columns(pl.col("was_item", "was_tested").fill_null(False))
+
+
+def pinned_splits(clips: pl.DataFrame, splits: Collection[str]) -> dict[str, str]:
+    """The groups whose split is settled by their past: test before validation before train."""
+    past = clips.select("group", past=pl.when("was_tested").then(pl.lit("test")).otherwise("was_in"))
+    return {
+        group: split
+        for split in tables.SPLITS
+        if split in splits
+        for group in past.filter(past=split)["group"].unique()
+    }
+
+
+def guard_test_clips(rows: pl.DataFrame) -> pl.DataFrame:
+    """Where a task has no test split, or an official split has changed, pinning alone would let such a clip through."""
+    to_train = pl.col("was_tested") & (pl.col("split") == "train")
+    return rule_out(
+        rows, to_train, "split", "was_in_test", "an earlier version tested on it, so it is not for training"
+    )

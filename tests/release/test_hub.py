@@ -1,0 +1,158 @@
+"""The real huggingface-hub and datasets clients, against a Hub of our own on loopback."""
+
+import json
+import subprocess
+import sys
+
+import huggingface_hub
+import pytest
+
+from curation import InputError
+from curation.errors import MachineError
+from curation.release import hub as pushing
+from helpers import ENVIRONMENT, labelled_clips
+from loopback_hub import TOKEN, Hub, Repository
+
+NAME = "lab/study"
+
+
+@pytest.fixture
+def hub(monkeypatch):
+    with Hub() as hub:
+        monkeypatch.setattr(pushing, "HfApi", lambda: huggingface_hub.HfApi(endpoint=hub.url))
+        monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_DISABLE_XET", True)
+        monkeypatch.setenv("HF_TOKEN", TOKEN)
+        yield hub
+        hub.shutdown()
+
+
+@pytest.fixture
+def study(bench):
+    return bench.add_source("s", labelled_clips(36)).add_tasks(t={}, u={})
+
+
+def push(bench, version="1.0.0", approve=True, build=True, **settings):
+    release = {"version": version, "publish_to": f"hf://datasets/{NAME}", **settings}
+    if build:
+        bench.set(release=release).run("release")
+        bench.workspace.quality.mkdir(exist_ok=True)
+        (bench.workspace.quality / "metrics.json").write_text(json.dumps({"gates": {}, "sources": {}, "items": 0}))
+    return bench.set(release={**release, "approve": bench.release.info.fingerprint if approve else "stale"}).run(
+        "publish", start="publish"
+    )
+
+
+def outsider(hub, tmp_path, *command):
+    environment = {
+        **ENVIRONMENT,
+        "HF_ENDPOINT": hub.url,
+        "HF_HOME": str(tmp_path / "home"),
+        "HF_TOKEN": TOKEN,
+        "HF_UPDATE_DOWNLOAD_COUNTS": "0",
+    }
+    done = subprocess.run(command, env=environment, cwd=tmp_path, capture_output=True, text=True)
+    return done.stdout if done.returncode == 0 else done.stderr
+
+
+def test_nothing_is_sent_until_the_fingerprint_is_approved(hub, study, capsys):
+    push(study, approve=False)
+    output = capsys.readouterr().out
+    assert (hub.calls, study.workspace.lock_file("1.0.0").exists()) == ([], False)
+    assert "data/t/test-00000.parquet" in output
+    assert f'release.approve: "{study.release.info.fingerprint}"' in output
+
+
+def test_two_versions_load_back_by_their_tags(hub, study, tmp_path):
+    push(study)
+    push(study.add_source("s", labelled_clips(40)).add_tasks(t={}), "2.0.0")
+    repository = hub.repositories[NAME]
+    assert (repository.private, list(repository.tags), hub.calls.count("commit")) == (True, ["v1.0.0", "v2.0.0"], 2)
+    assert "data/u/test-00000.parquet" not in repository.commits[repository.head]
+    code = f"""
+from datasets import load_dataset
+for version in ("v1.0.0", "v2.0.0"):
+    print(len(load_dataset("{NAME}", "t", revision=version, split="test")))
+print(len(list(load_dataset("{NAME}", revision="v1.0.0", split="test", streaming=True))))
+"""
+    assert outsider(hub, tmp_path, sys.executable, "-c", code).split() == ["36", "40", "72"]
+    assert "This is a major change" in outsider(hub, tmp_path, "mme-emotion", "diff", f"{NAME}@1.0.0", f"{NAME}@v2.0.0")
+    lock = study.workspace.lock_file("1.0.0")
+    assert "The release is sound" in outsider(hub, tmp_path, "mme-emotion", "check", f"{NAME}@1.0.0", "--lock", lock)
+    assert "could not be fetched" in outsider(hub, tmp_path, "mme-emotion", "diff", f"{NAME}@1.0.0", f"{NAME}@9.0.0")
+    written = [path.read_bytes() for path in study.root.rglob("*") if path.is_file()] + [
+        *repository.commits[repository.head].values()
+    ]
+    assert not any(TOKEN.encode() in content for content in written)
+
+
+def test_the_same_content_does_nothing_and_other_content_is_refused(hub, study):
+    push(push(study), build=False)
+    assert hub.calls.count("commit") == hub.calls.count("tag") == 1
+    study.workspace.lock_file("1.0.0").unlink()  # as for a colleague who never saw it
+    with pytest.raises(InputError, match=r"already holds version 1\.0\.0 with other items"):
+        push(study.add_source("s", labelled_clips(40)))
+    with pytest.raises(InputError, match=r"too small a step.* 2\.0\.0"):
+        push(study, "1.1.0")
+    assert hub.calls.count("commit") == 1
+
+
+def test_rate_limits_server_errors_and_lost_replies_are_retried(hub, study):
+    hub.faults += [
+        ("create", 429, "before"),
+        ("batch", 503, "before"),
+        ("upload", 429, "before"),
+        ("commit", 504, "after"),
+        ("tag", 500, "after"),
+    ]
+    push(study)
+    repository = hub.repositories[NAME]
+    assert (hub.faults, len(repository.commits), repository.tags) == ([], 2, {"v1.0.0": repository.head})
+    assert study.workspace.lock_file("1.0.0").read_bytes() == repository.commits[repository.head]["lock.json"]
+
+
+@pytest.mark.parametrize("route", ["commit", "tag"])
+def test_an_interrupted_push_leaves_the_earlier_version_whole_and_can_be_run_again(hub, study, route):
+    repository = push(study) and hub.repositories[NAME]
+    first = dict(repository.commits[repository.tags["v1.0.0"]])
+    hub.faults += [(route, 502, "before")] * pushing.ATTEMPTS
+    with pytest.raises(MachineError, match="HTTP 502"):
+        push(study.add_source("s", labelled_clips(40)), "2.0.0")
+    assert (list(repository.tags), study.workspace.lock_file("2.0.0").exists()) == (["v1.0.0"], False)
+    push(study, "2.0.0", build=False)
+    assert (repository.commits[repository.tags["v1.0.0"]], repository.tags["v2.0.0"], len(repository.commits)) == (
+        first,
+        repository.head,
+        3,
+    )
+
+
+def test_two_publishers_cannot_overwrite_each_other(hub, study):
+    hub.hooks["commit"] = lambda: hub.repositories[NAME].commit({"theirs.txt": b"first"})
+    with pytest.raises(InputError, match="Someone else published"):
+        push(study)
+    with pytest.raises(InputError, match=r"files that no release put there \(theirs\.txt\)"):
+        push(study, build=False)
+    repository = hub.repositories[NAME]
+    assert (repository.commits[repository.head], repository.tags) == ({"theirs.txt": b"first"}, {})
+
+
+def test_a_version_that_awaits_its_tag_is_not_replaced(hub, study):
+    hub.faults.append(("tag", 400, "before"))
+    with pytest.raises(MachineError):
+        push(study)
+    with pytest.raises(InputError, match=r"already holds version 1\.0\.0"):
+        push(study.add_source("s", labelled_clips(40)))
+
+
+def test_access_is_settled_before_anything_is_sent(hub, study, monkeypatch):
+    hub.repositories[NAME] = Repository(private=False)
+    hub.repositories[NAME].commit({})
+    with pytest.raises(InputError, match="is public"):
+        push(study)
+    monkeypatch.setenv("HF_TOKEN", "hf_wrong")
+    with pytest.raises(InputError, match="HF_TOKEN"):
+        push(study, build=False, private=False)
+    monkeypatch.setenv("HF_TOKEN", TOKEN)
+    push(study, build=False, private=False, gated="manual")
+    assert hub.repositories[NAME].gated == "manual"
+    assert hub.calls.index("settings") < hub.calls.index("upload")
