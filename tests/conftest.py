@@ -2,6 +2,7 @@ import os
 import shutil
 
 import pytest
+import torch  # noqa: F401  (before decord: see curation/media/frames.py)
 
 from curation.engine.quiet import NO_TELEMETRY
 from helpers import Bench
@@ -17,7 +18,7 @@ def cache(tmp_path_factory):
 
 @pytest.fixture
 def bench(tmp_path, cache):
-    return Bench(tmp_path / "work space [1]", cache)
+    return Bench(tmp_path / "work space", cache)
 
 
 @pytest.fixture(scope="session")

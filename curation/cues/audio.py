@@ -35,7 +35,8 @@ def measure_audio(samples: Samples) -> dict[str, Any]:
     intensity = sound.to_intensity(minimum_pitch=75, time_step=_STEP)
     level = np.maximum(np.interp(times, intensity.xs(), intensity.values[0]) - _FULL_SCALE_DB, -96)
     floor, top = np.percentile(level, [5, 98])
-    active = level > max(top - 30, floor + min(6, (top - floor) / 2))
+    # Above the background, where there is a quieter stretch that shows one.
+    active = level > max(top - 30, floor + min(6, (top - floor) / 2) if top - floor > 3 else -np.inf)
     voiced = (hertz > 0) & active
     if voiced.sum() < 8:
         found.skip(_ALL, "no voiced sound")

@@ -1,10 +1,12 @@
 """The reference evaluator: load a release as an outsider would, and see that it holds together."""
 
+import glob
 import tempfile
 from collections.abc import Iterator
 from typing import Any
 
 from curation.engine.cache import Cache
+from curation.errors import InputError
 from curation.evaluation.baselines import reference_scores
 from curation.evaluation.playback import playback_faults
 from curation.release import columns
@@ -37,6 +39,11 @@ def check_release(release: Release, cache: Cache, workers: int, lock: Lock | Non
 def _loading_faults(release: Release) -> Iterator[str]:
     import datasets
 
+    if glob.has_magic(str(release.folder.resolve())):
+        raise InputError(
+            f"`datasets` cannot load from {release.folder.resolve()}: it takes [, * and ? in a path for a "
+            "pattern. Rename that folder."
+        )
     datasets.disable_progress_bars()
     for config in [None, *release.info.tasks]:
         expected = release.items.filter(task=config) if config else release.items

@@ -1,4 +1,7 @@
-"""Decode a clip's frames with decord. It can hang or crash, so call this only in a worker."""
+"""Decode a clip's frames with decord. Import this only in a worker.
+
+decord can hang or crash, and torch crashes in a process that loaded decord first.
+"""
 
 from collections.abc import Iterator
 from io import BytesIO

@@ -75,9 +75,7 @@ class _Repository:
     def lock(self, revision: str) -> Lock:
         with tempfile.TemporaryDirectory() as scratch:
             for name in (lock_files.FILE, items_file(Path(lock_files.FILE)).name):
-                self.api.hf_hub_download(
-                    filename=name, revision=revision, local_dir=scratch, force_download=True, **self.at
-                )
+                self.api.hf_hub_download(filename=name, revision=revision, local_dir=scratch, **self.at)
             return Lock.read(Path(scratch, lock_files.FILE))
 
     def set_access(self, settings: ReleaseSettings) -> Any:

@@ -19,7 +19,11 @@ NAME = "lab/study"
 @pytest.fixture
 def hub(monkeypatch):
     with Hub() as hub:
-        monkeypatch.setattr(pushing, "HfApi", lambda: huggingface_hub.HfApi(endpoint=hub.url))
+        monkeypatch.setattr(huggingface_hub.constants, "ENDPOINT", hub.url)
+        # The client fixes this at import, so the endpoint alone would leave downloads aimed at the real Hub.
+        template = hub.url + "/{repo_id}/resolve/{revision}/{filename}"
+        monkeypatch.setattr(huggingface_hub.constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+        assert huggingface_hub.hf_hub_url(NAME, "lock.json").startswith(hub.url)
         monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_DISABLE_XET", True)
         monkeypatch.setenv("HF_TOKEN", TOKEN)
         yield hub
@@ -28,6 +32,10 @@ def hub(monkeypatch):
 
 @pytest.fixture
 def study(bench):
+    # A build asks the Hub for its models' revisions, and the Hub here has none.
+    (bench.root / "unused-model").mkdir()
+    (bench.root / "unused-model/config.json").write_text("{}")
+    bench.set(speech={"model": "unused-model", "aligners": {}})
     return bench.add_source("s", labelled_clips(36)).add_tasks(t={}, u={})
 
 
