@@ -23,10 +23,10 @@ def run(tmp_path_factory):
             text=True,
         )
 
-    for step in (["build", "--wheel", "--out-dir", ".", ROOT], ["venv", "--python", sys.executable, "venv"]):
+    for step in (["build", "--wheel", "--out-dir", "dist", ROOT], ["venv", "--python", sys.executable, "venv"]):
         assert (done := run("uv", *step)).returncode == 0, done.stderr
     assert (
-        done := run("uv", "pip", "install", "--python", "venv/bin/python", *folder.glob("*.whl"))
+        done := run("uv", "pip", "install", "--python", "venv/bin/python", *folder.glob("dist/*.whl"))
     ).returncode == 0, done.stderr
     run.folder = folder
     return run

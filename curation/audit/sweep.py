@@ -7,11 +7,8 @@ from curation.audit.checks.labels import items_of, panel_name
 from curation.audit.evidence import Evidence
 
 THRESHOLDS = [round(0.1 * step, 1) for step in range(3, 11)]
-AGE_BAND = (
-    pl.col("age")
-    .cut([30, 45, 60], labels=["0 to 29", "30 to 44", "45 to 59", "60 and over"], left_closed=True)
-    .cast(pl.String)
-)
+_BANDS = {30: "0 to 29", 45: "30 to 44", 60: "45 to 59", 200: "60 and over"}
+AGE_BAND = pl.coalesce(pl.when(pl.col("age") < end).then(pl.lit(name)) for end, name in _BANDS.items())
 _ASPECTS = {
     "all": pl.lit("all"),
     "label": pl.col("answer"),

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import polars as pl
 from curation.agreement.votes import read_votes, split_labels
 from curation.corpora.corpus import Corpus, official_split
 from curation.corpora.folder import File, MediaNames
+from curation.engine.progress import say
 from curation.errors import InputError
 from curation.tables import Row
 from curation.workspace.user_files import LINE, parse_numbers, parse_seconds, place, read_table, require_filled
@@ -46,6 +48,12 @@ def _read_clips(corpus: Corpus, path: Path) -> set[File]:
     table = parse_numbers(path, table, {"age"} & set(table.columns))
     names = MediaNames(corpus.folder)
     questions = [column for column in table.columns if column not in _RESERVED and not column.startswith("_")]
+    for column in questions:
+        if meant := get_close_matches(column, _RESERVED - set(table.columns), n=1, cutoff=0.8):
+            say(f"{path}: the column '{column}' is taken for a question's labels. If it means '{meant[0]}', rename it.")
+    # "Ann" and "ann" as two speakers would let one person into both train and test.
+    people = {"speaker", "group"} & set(table.columns)
+    table = table.with_columns(pl.min(name).over(pl.col(name).str.to_lowercase()) for name in people)
     named: set[File] = set()
     seen: dict[str, Row] = {}
     for row in table.iter_rows(named=True):

@@ -74,7 +74,9 @@ def _with_annotations(
     rows = with_prompts(rows.drop("choices").join(items.select("clip_id", "choices"), on="clip_id"), task, draw)
     origin = pl.when(pl.col("text").is_not_null()).then(pl.lit("corpus"))
     own = rows.select("clip_id", *_FROM_SPAN, *_FROM_TASK, transcript="text", transcript_origin=origin)
-    return items.drop(own.columns[1:]).join(own, on="clip_id", how="left")
+    # The votes' agreement is with their own label, not with one that the curator put in its place.
+    voted = pl.when(pl.col("label_origin") != "curator").then(pl.col("agreement", "difficulty", "modalities_disagree"))
+    return items.drop(own.columns[1:]).join(own, on="clip_id", how="left").with_columns(voted)
 
 
 def _with_recipes(items: pl.DataFrame, spans: pl.DataFrame, folder: Path) -> pl.DataFrame:

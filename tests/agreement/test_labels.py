@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 
 import polars as pl
 import pytest
@@ -161,6 +162,7 @@ def test_an_item_takes_the_votes_of_what_it_ships(rebuilt):
         for m, label in heard.items()
     ]
     pl.DataFrame(votes).write_csv(rebuilt.root / "sources/sample/votes.csv")
+    shutil.rmtree(rebuilt.root / "sources/sample/uncut")  # without its votes, it would be cut anew
     rebuilt.add_tasks(whole={}, muted={"variant": {"drop": "audio"}}).run()
     assert rebuilt.items.sort("task", "clip_id").select("task", "clip_id", pl.col("answer").list.first()).rows() == [
         ("muted", "clip-02", "happy"),

@@ -46,8 +46,8 @@ def test_the_verdict_comes_first_and_every_chart_is_drawn(built, visit):
 def test_a_finding_opens_its_clips_and_they_play(built, visit):
     page = visit(built)
     page.click("#gate-transcript_mismatch button.open")
-    card = page.locator("#cards .card")
-    for text in ("sample/wrong-text", "Nine ships", "My boots", "votes: happy 5", "pitch around"):
+    card = page.locator("#cards .card", has_text="sample/wrong-text")
+    for text in ("Nine ships", "My boots", "votes: happy 5", "pitch around"):
         expect(card).to_contain_text(text)
     play = (
         "video => { video.muted = true; video.play(); return new Promise(done => video.onended = () => "
@@ -63,10 +63,11 @@ def test_marks_become_decisions_that_the_next_build_obeys(rebuilt, visit):
         ("transcript_mismatch", "relabel", "it is sad"),
     ):
         page.click(f"#gate-{gate} button.open")
-        page.select_option("#cards [name=action]", action)
-        page.fill("#cards [name=reason]", reason)
+        card = page.locator("#cards .card").last
+        card.locator("[name=action]").select_option(action)
+        card.locator("[name=reason]").fill(reason)
         if action == "relabel":
-            page.fill("#cards [name=label]", "sad")
+            card.locator("[name=label]").fill("sad")
         page.click("#close")
     with page.expect_download() as download:
         page.click("#download")

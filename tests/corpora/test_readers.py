@@ -133,6 +133,13 @@ def test_the_table_reader_refuses_what_it_would_misread(bench, clips, votes, mes
         ingest(bench, "study", dict.fromkeys(["one/x.wav", "two/x.wav"]))
 
 
+def test_a_speaker_is_one_person_in_any_letter_case_and_a_near_miss_of_a_column_is_named(bench, capsys):
+    clips = [{"id": name, "speaker": name, "Languge": "de"} for name in ("Ann", "ann", "Bo")]
+    spans, _ = ingest(bench.add_source("study", clips).add_tasks(t={}), "study")
+    assert [span["speaker"] for span in spans.values()] == ["Ann", "Bo", "Ann"]
+    assert "If it means 'language'" in capsys.readouterr().err
+
+
 def test_removing_a_source_removes_its_items(bench):
     for name in ("one", "two"):
         bench.add_source(name, [{"id": "a", "emotion": "sad"}])

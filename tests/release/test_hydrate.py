@@ -50,7 +50,10 @@ def published_bytes(study):
         if path.is_file()
     ]
     cells = [pq.read_table(path.open("rb")).to_pylist() for path in files if path.suffix == ".parquet"]
-    return b"".join(path.read_bytes() for path in files) + repr(cells).encode()
+    return (
+        b"".join(path.read_bytes() for path in files)
+        + json.dumps(cells, default=bytes.hex, ensure_ascii=False).encode()
+    )
 
 
 def test_no_published_byte_holds_a_planted_secret(study):
@@ -64,12 +67,11 @@ def test_no_published_byte_holds_a_planted_secret(study):
     shards = [pq.read_table(path.open("rb")).to_pylist() for _, _, path in study.release.shards]
     for row in (row for rows in shards for row in rows):
         heard = [row["transcript"]] if row["transcript_origin"] == "model" else []
-        traces = [repr(row[kind]["bytes"][-300:-200])[3:-2] for kind in ("video", "audio")] + [
-            row["media_sha256"],
-            *heard,
-        ]
+        sound = row["audio"]["bytes"]
+        middles = [content[len(content) // 2 :][:100] for content in (row["video"]["bytes"], sound)]
+        traces = [*(middle.hex() for middle in middles), row["media_sha256"], *heard]
         if row["source"] == "open":
-            assert row["media_sha256"].encode() in everything
+            assert all(trace.encode() in everything for trace in traces)
         else:
             assert not [trace for trace in traces if trace.encode() in everything]
     restricted = study.edition.items.filter(pl.col("source") != "open")
