@@ -97,6 +97,11 @@ class Bench:
                 import_module(f"curation.stages.{stage}").run(workspace, *arguments)
         return self
 
+    def publish(self):
+        """Publish the built release as one that passed its audit, which has tests of its own and is slow."""
+        write_json(self.workspace.quality / "metrics.json", {"gates": {}, "sources": {}, "items": len(self.items)})
+        return self.run("publish", start="publish")
+
     def shell(self, *command, succeeds=True):
         done = subprocess.run(command, cwd=self.root, env=ENVIRONMENT, capture_output=True, text=True)
         output = done.stdout + done.stderr

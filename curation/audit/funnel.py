@@ -11,6 +11,19 @@ def exits(ledger: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:
     return ledger.join(items, on=tables.CLIP, how="anti").sort(order, "task").unique(tables.CLIP, keep="last")
 
 
+def ledger_with_decisions(ledger: pl.DataFrame, verdicts: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:
+    """The ledger as it is handed out: what was left out, and the released clips that the curator decided on."""
+    decided = verdicts.drop_nulls("decision").join(items, on=tables.CLIP, how="semi")
+    reason = pl.when("kept").then(pl.lit("curator_kept")).otherwise(pl.lit("curator_relabelled"))
+    released = tables.LEDGER.conform(
+        decided.select(*tables.CLIP, stage=pl.lit("filter"), reason=reason, detail="decision")
+    )
+    parts = [
+        rows.with_columns(outcome=pl.lit(outcome)) for outcome, rows in (("left_out", ledger), ("released", released))
+    ]
+    return pl.concat(parts).sort(tables.LEDGER.key)
+
+
 def source_counts(entries: pl.DataFrame, items: pl.DataFrame, left_out: pl.DataFrame) -> dict[str, dict[str, int]]:
     """Each count comes from a table of its own, so that their adding up is a real check."""
     parts = {"ingested": entries, "released": items.unique(tables.CLIP), "left_out": left_out}

@@ -1,12 +1,11 @@
 """Scores as text for a terminal. Figures are percentages."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from curation.errors import some
+from curation.evaluation.results import Result
 from curation.text_tables import percent, table
 
-Result = dict[str, Any]
 _PROBLEMS = {
     "missing": "have no response, and are wrong",
     "unreadable": "have no readable answer, and are wrong",

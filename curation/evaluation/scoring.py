@@ -2,35 +2,18 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from statistics import fmean
-from typing import Any
 
 import polars as pl
 
-from curation.digests import digest
-from curation.errors import InputError, MachineError, suggest
-from curation.evaluation.baselines import blind_baselines
-from curation.evaluation.bertscore import bertscores
+from curation.errors import InputError, suggest
 from curation.evaluation.headline import headline
-from curation.evaluation.intervals import GroupBootstrap
-from curation.evaluation.metrics import (
-    GAMEABLE,
-    Answer,
-    class_indicators,
-    distinct_share,
-    f1_scores,
-    paper_legality,
-    score_items,
-)
-from curation.evaluation.parsing import read_answer
 from curation.evaluation.predictions import Predictions, match_predictions
-from curation.release.info import ReleaseInfo, TaskInfo
+from curation.evaluation.results import Result, overall_result, score_task
+from curation.release.info import ReleaseInfo
 from curation.release.lock import Lock
 from curation.release.reading import Release
-from curation.workspace.manifest import LABEL_KINDS
 
 FORMAT = 1
-Result = dict[str, Any]
 
 
 def score(
@@ -62,8 +45,10 @@ def score(
         InputError: The release or the predictions cannot be read, or no prediction matches an item.
     """
     opened = Release.open(release)
-    items = scored_items(opened, split, tasks)
-    wanted = opened.items.filter(pl.col("task").is_in(_listed(tasks) or list(opened.info.tasks)), split=split)
+    wanted = _wanted_items(opened, split, [tasks] if isinstance(tasks, str) else list(tasks or []))
+    items = wanted.filter(pl.col("answer").is_not_null())
+    if items.is_empty():
+        raise InputError(f"{release} withholds all these answers. Complete it with `mme-emotion hydrate`.")
     earlier = Lock.open(made_on) if made_on else None
     if earlier and (items := _shared_with(earlier, items, opened.info)).is_empty():
         raise InputError(f"{release} shares no unchanged item of its {split} split with {made_on}.")
@@ -77,7 +62,7 @@ def score(
     items = items.with_columns(response=pl.Series([responses.by_id.get(id_) for id_ in items["id"]], dtype=pl.String))
     results, scored = {}, []
     for name in names:
-        results[name], rows = _score_task(items.filter(task=name), opened.info.tasks[name], bertscore)
+        results[name], rows = score_task(items.filter(task=name), opened.info.tasks[name], bertscore)
         scored.append(rows)
     rows, info = pl.concat(scored, how="diagonal"), opened.info
     return {
@@ -91,7 +76,7 @@ def score(
             "media_withheld": items.drop_nulls("withheld").height,
             "made_on": earlier and {"version": earlier.header.version, "shared": len(items)},
         },
-        "overall": _overall(rows, results),
+        "overall": overall_result(rows, results),
         "headline": headline(info, results),
         "tasks": results,
         "problems": {
@@ -100,10 +85,6 @@ def score(
             "repeated": responses.repeated,
         },
     }
-
-
-def _listed(tasks: Sequence[str] | None) -> list[str]:
-    return [tasks] if isinstance(tasks, str) else list(tasks or [])
 
 
 def _shared_with(lock: Lock, items: pl.DataFrame, info: ReleaseInfo) -> pl.DataFrame:
@@ -119,127 +100,9 @@ def _shared_with(lock: Lock, items: pl.DataFrame, info: ReleaseInfo) -> pl.DataF
     )
 
 
-def scored_items(release: Release, split: str, tasks: Sequence[str] | None) -> pl.DataFrame:
-    """The split's items that have an answer here. A published edition may withhold some."""
-    tasks = _listed(tasks)
+def _wanted_items(release: Release, split: str, tasks: list[str]) -> pl.DataFrame:
     release.require_tasks(tasks)
     items = release.items.filter(pl.col("task").is_in(tasks or list(release.info.tasks)))
     if split not in items["split"]:
         raise InputError(f"{release.folder} has no split '{split}'. {suggest(split, set(items['split']))}")
-    items = items.filter(pl.col("answer").is_not_null(), split=split)
-    if items.is_empty():
-        raise InputError(f"{release.folder} withholds all these answers. Complete it with `mme-emotion hydrate`.")
-    return items
-
-
-def _score_task(items: pl.DataFrame, task: TaskInfo, with_bertscore: bool) -> tuple[Result, pl.DataFrame]:
-    gold = items["answer"].to_list()
-    given = [
-        read_answer(text or "", task.kind, choices) for text, choices in items.select("response", "choices").iter_rows()
-    ]
-    scores, not_computed = _item_scores(items, given, task, with_bertscore)
-    missing, unread = items["response"].is_null(), pl.Series([answer is None for answer in given])
-    status = pl.when(missing).then(pl.lit("missing")).when(unread).then(pl.lit("unreadable"))
-    rows = items.select("id", "group", "corpus", "language", "difficulty", status=status).hstack(scores)
-
-    bootstrap = GroupBootstrap(items["group"])
-    metrics, rounds = scores.mean().row(0, named=True), bootstrap.means(scores)
-    details: Result = {}
-    if task.has_labels:
-        indicators = class_indicators(gold, given, task.kind)
-        metrics |= f1_scores(*indicators)
-        rounds |= bootstrap.f1s(*indicators)
-        details = {"confusion": _confusion(gold, given, task.kind), "neutral_rate": _neutral_rate(items, given)}
-    elif task.kind == "text":
-        texts = [answer[0] for answer in given if answer]
-        metrics |= {f"dist_{n}": distinct_share(texts, n) for n in (1, 2) if f"dist_{n}" in task.scoring.text_metrics}
-    return {
-        "kind": task.kind,
-        "items": len(items),
-        "groups": bootstrap.groups,
-        **_problem_counts(rows),
-        "main_metric": scores.columns[0],
-        "metrics": list(metrics),
-        **metrics,
-        "intervals": {name: bootstrap.interval(values) for name, values in rounds.items()},
-        "gameable": {name: note for name, note in GAMEABLE.items() if name in metrics},
-        "not_computed": not_computed,
-        **details,
-        **_breakdowns(rows, scores.columns),
-        "baselines": blind_baselines(items, task),
-        "human": [{"source": part["source"], **part["human"]} for part in task.agreement if part["human"]],
-        "prompts": {"origin": sorted(set(items["prompt_origin"])), "digest": digest(items["prompt"].to_list())[:16]},
-        "fingerprint": task.splits[items["split"][0]].fingerprint,
-    }, rows
-
-
-def _item_scores(
-    items: pl.DataFrame, given: list[Answer], task: TaskInfo, with_bertscore: bool
-) -> tuple[pl.DataFrame, dict[str, str]]:
-    """Each item's scores, and why any metric is not among them."""
-    scores, not_computed = score_items(items, given, task), {}
-    if "action_legality" in scores.columns:
-        pairs = items.select("response", "choices").iter_rows()
-        scores = scores.with_columns(legality=pl.Series([paper_legality(text or "", legal) for text, legal in pairs]))
-    if task.kind == "text" and "bertscore" in task.scoring.text_metrics:
-        try:
-            if not with_bertscore:
-                raise MachineError("it was turned off")
-            scores = scores.with_columns(
-                bertscore=pl.Series(bertscores(items["answer"].to_list(), given, task.scoring.bertscore))
-            )
-        except MachineError as error:
-            not_computed["bertscore"] = str(error)
-    return scores, not_computed
-
-
-def _problem_counts(rows: pl.DataFrame) -> dict[str, int]:
-    return {status: rows.filter(status=status).height for status in ("missing", "unreadable")}
-
-
-def _breakdowns(rows: pl.DataFrame, metrics: list[str]) -> Result:
-    def by(column: str) -> Result:
-        means = (
-            rows.drop_nulls(column).group_by(column).agg(pl.len().alias("items"), pl.col(metrics).mean()).sort(column)
-        )
-        return {row.pop(column): row for row in means.to_dicts()}
-
-    return {"by_source": by("corpus"), "by_language": by("language"), "by_difficulty": by("difficulty")}
-
-
-def _confusion(gold: list[list[str]], given: list[Answer], kind: str) -> dict[str, dict[str, int]]:
-    """Counts by gold label, then by given label. For sets, each gold label meets each given one."""
-    counts: dict[str, dict[str, int]] = {}
-    for truth, answer in zip(gold, given, strict=True):
-        for label in [" + ".join(truth)] if kind == "joint" else truth:
-            row = counts.setdefault(label, {})
-            for guess in ["(no answer)"] if not answer else [" + ".join(answer)] if kind == "joint" else answer:
-                row[guess] = row.get(guess, 0) + 1
-    return {label: dict(sorted(row.items())) for label, row in sorted(counts.items())}
-
-
-def _neutral_rate(items: pl.DataFrame, given: list[Answer]) -> dict[str, float] | None:
-    """Models often retreat to "neutral". For a joint task this is about the first question."""
-    if not items["choices"].explode().str.contains(r"(?i)(^|: )neutral$").any():
-        return None
-    joint = items["choices"].explode().str.contains(": ", literal=True).all()
-    sides = {"given": given, "gold": items["answer"].to_list()}
-    return {
-        side: fmean("neutral" in map(str.lower, (answer or [])[: 1 if joint else None]) for answer in answers)
-        for side, answers in sides.items()
-    }
-
-
-def _overall(rows: pl.DataFrame, results: dict[str, Result]) -> Result:
-    """Accuracy is pooled over the items that have labels. F1 is the mean over those tasks, whose classes differ."""
-    overall: Result = {"items": len(rows), **_problem_counts(rows), "accuracy": None}
-    if labelled := [result for result in results.values() if result["kind"] in LABEL_KINDS]:
-        rows = rows.drop_nulls("accuracy")
-        bootstrap = GroupBootstrap(rows["group"])
-        overall |= {
-            "accuracy": rows["accuracy"].mean(),
-            **{name: fmean(result[name] for result in labelled) for name in ("macro_f1", "weighted_f1")},
-            "intervals": {"accuracy": bootstrap.interval(bootstrap.means(rows.select("accuracy"))["accuracy"])},
-            **_breakdowns(rows, ["accuracy"]),
-        }
-    return overall
+    return items.filter(split=split)

@@ -1,6 +1,5 @@
 """The real huggingface-hub and datasets clients, against a Hub of our own on loopback."""
 
-import json
 import subprocess
 import sys
 
@@ -43,11 +42,7 @@ def push(bench, version="1.0.0", approve=True, build=True, **settings):
     release = {"version": version, "publish_to": f"hf://datasets/{NAME}", **settings}
     if build:
         bench.set(release=release).run("release")
-        bench.workspace.quality.mkdir(exist_ok=True)
-        (bench.workspace.quality / "metrics.json").write_text(json.dumps({"gates": {}, "sources": {}, "items": 0}))
-    return bench.set(release={**release, "approve": bench.release.info.fingerprint if approve else "stale"}).run(
-        "publish", start="publish"
-    )
+    return bench.set(release={**release, "approve": bench.release.info.fingerprint if approve else "stale"}).publish()
 
 
 def outsider(hub, tmp_path, *command):

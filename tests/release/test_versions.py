@@ -22,9 +22,7 @@ def clips(count=36):
 
 def publish(bench, version, **settings):
     bench.set(release={"version": version, "publish_to": "out", **settings}).run("release")
-    bench.workspace.quality.mkdir(exist_ok=True)
-    (bench.workspace.quality / "metrics.json").write_text(json.dumps({"gates": {}, "sources": {}, "items": 0}))
-    return bench.run("publish", start="publish").root / "out/study" / version
+    return bench.publish().root / "out/study" / version
 
 
 @pytest.fixture

@@ -139,6 +139,12 @@ def test_the_curator_decides(rebuilt):
         (None, "curator_dropped", "the wrong take")
     ]
     assert r"a smile \| &lt;b>plainly" in (rebuilt.release.folder / "README.md").read_text()
+    ledger = pl.read_csv(rebuilt.workspace.quality / "ledger.csv").filter(outcome="released")
+    assert ledger.select("clip_id", "reason", "detail").rows() == [
+        ("bad-short", "curator_kept", "keep: short but clear"),
+        ("bad-split-vote", "curator_kept", "keep: the majority is right"),
+        ("bad-tie", "curator_relabelled", "relabel: a smile | <b>plainly</b>"),
+    ]
     assert rebuilt.metrics["gates"]["unmatched_decisions"] == "warn"
     page = (rebuilt.workspace.quality / "audit.html").read_text()
     assert ("sample/clip-99) matches no" in page, "sample/clip-03) matches no" in page) == (True, True)
