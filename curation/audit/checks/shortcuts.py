@@ -147,7 +147,7 @@ CHECKS = {
     "metadata_shortcut": Check(
         "Source, speaker and length predict the label",
         "Balance the classes within each source and speaker.",
-        partial(_classifier, "metadata", "source, speaker and duration"),
+        partial(_classifier, "metadata", "source, speaker (else group) and duration"),
     ),
     "answer_in_prompt": Check(
         "Prompts give the answer away",
