@@ -83,9 +83,12 @@ def main(root: Path, each: int) -> None:
     for kind, count, total in hits.group_by("kind").agg(pl.sum("found"), pl.len()).sort("kind").rows():
         print(f"{kind}: {count} of {total}")
     print(f"all: {hits['found'].sum()} of {len(hits)}")
-    for _, members in copies.filter(pl.col("source") != "~planted").group_by("copy_of"):
-        for pair in combinations(members["name"], 2):
-            print("pair among the originals:", *pair)
+    # On their own: a planted copy of one turn can hold most of the next, and so link two originals.
+    among = find_copies(clips, [s for s in signatures[: len(clips)] if isinstance(s, dict)], []).with_columns(
+        name=QUALIFIED
+    )
+    pairs = [pair for _, members in among.group_by("copy_of") for pair in combinations(members["name"], 2)]
+    print(f"pairs among the {len(clips)} originals: {len(pairs)}", *pairs)
 
 
 if __name__ == "__main__":
