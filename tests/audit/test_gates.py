@@ -40,8 +40,7 @@ def test_every_release_gate_has_a_check():
 
 
 def test_a_sound_study_trips_no_gate(bench):
-    clips = labelled_clips(108, text=lambda n: f"line {n % 12}")
-    bench.edit("quality/gates.yaml", release={"few_items": {"limit": 9}})  # one speaker's worth
+    clips = labelled_clips(108, text=lambda n: f"line {n % 12}", speaker=lambda n: f"{n // 36}-{n % 12}")
     found = findings(
         bench.add_source("s", clips, votes(0.95)).add_tasks(t={"splits": SHARES, "prompt": "{text} Is it {choices}?"})
     )
