@@ -88,12 +88,16 @@ def test_overlap_counts_only_time_with_two_voices():
     assert (overlap_seconds(turns), overlap_seconds([])) == (0.5, 0)
 
 
-def test_a_real_meeting_has_several_speakers_who_overlap():
-    path = real("ami-excerpts/dev01.wav")
-    turns = speaker_turns(speaker_activity(decode_sound(path, probe(path).sound, 0, None, 16_000)), 30)
-    assert len({turn["speaker"] for turn in turns}) > 1
-    assert overlap_seconds(turns) > 0
-    assert max(turn["end"] for turn in turns) <= 30
+@pytest.mark.parametrize("second_starts", [1.5, 2.3])
+def test_two_voices_get_a_turn_each_and_overlap_only_when_they_do(second_starts):
+    first, second = sound("media/clip-01.mp4"), sound("media/clip-08.mp4")
+    samples = np.pad(second, (round(16_000 * second_starts), 8000))
+    samples[: len(first)] += first
+    turns = speaker_turns(speaker_activity(samples), len(samples) / 16_000)
+    assert [turn["speaker"] for turn in turns] == ["S1", "S2"]
+    # Each clip has 0.2 s of silence at both ends.
+    together = max(0, len(first) / 16_000 - 0.2 - (second_starts + 0.2))
+    assert overlap_seconds(turns) == pytest.approx(together, abs=0.15)
 
 
 def test_a_real_quiet_voice_that_the_detector_misses_is_heard(speech):
