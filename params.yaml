@@ -17,6 +17,13 @@ cache:
 models:
   folder: null                    # looked in before anything is downloaded
 
+cluster:                          # needs the `ray` extra; `workers` then counts the whole cluster's
+  address: null                   # auto, or a Ray head's host:port
+  gpus_per_worker: 0              # for the speech models; 0.25 puts four workers on one GPU
+
+shortlist:
+  reserve: null                   # 0.3 processes only each quota plus 30%; null processes every clip
+
 segment:
   max_height: 1080                # taller video is scaled down
   max_seconds: 180                # a longer clip goes to the ledger uncut; at most 600

@@ -14,7 +14,7 @@ FORMAT = 1
 Row = dict[str, Any]
 
 CLIP = ["source", "clip_id"]
-STAGES = ["ingest", "agree", "segment", "transcribe", "cues", "match", "filter", "split"]
+STAGES = ["ingest", "agree", "shortlist", "segment", "transcribe", "cues", "match", "filter", "split"]
 SPLITS = ["train", "validation", "test"]
 
 Text, Number, Count, Flag = pl.String, pl.Float64, pl.Int64, pl.Boolean
@@ -157,6 +157,7 @@ INGEST_PROBLEMS = Table("gather", "problems", CLIP, _PROBLEM)
 INGESTED = [RECORDINGS, SPANS, VOTES, LABELS, INGEST_PROBLEMS]
 
 ANSWERS = Table("agree", "answers", _ANSWER_KEY, _ANSWER)
+PASSED_OVER = Table("shortlist", "problems", CLIP, _PROBLEM)
 
 CLIPS = Table(
     "segment",

@@ -1,15 +1,10 @@
 """The readers, by the name that a source's file gives."""
 
-from collections.abc import Callable, Mapping
-from pathlib import Path
+from collections.abc import Callable
 
 from curation.corpora import crema_d, meld, ravdess, table
 from curation.corpora.benchmarks import avamerg, emobench_m, empathyagent, mme_emotion
 from curation.corpora.corpus import Corpus
-from curation.corpora.folder import Folder
-from curation.errors import InputError, suggest
-from curation.workspace.layout import Workspace
-from curation.workspace.sources import Question, Source
 
 READERS: dict[str, Callable[[Corpus], None]] = {
     "crema-d": crema_d.read,
@@ -21,17 +16,3 @@ READERS: dict[str, Callable[[Corpus], None]] = {
     "avamerg": avamerg.read,
     "empathyagent": empathyagent.read,
 }
-
-
-def read_source(workspace: Workspace, name: str) -> Corpus:
-    return read_corpus(name, workspace.sources[name], workspace.source_folder(name), workspace.questions(name))
-
-
-def read_corpus(name: str, source: Source, folder: Path, questions: Mapping[str, Question]) -> Corpus:
-    if source.reader not in READERS:
-        hint = suggest(source.reader, READERS)
-        raise InputError(f"sources/{name}.yaml, reader: there is no reader '{source.reader}'. {hint}")
-    multi_label = [spec.of or question for question, spec in questions.items() if spec.level == "multi"]
-    corpus = Corpus(name, source, Folder(folder), multi_label)
-    READERS[source.reader](corpus)
-    return corpus

@@ -14,6 +14,7 @@ from pebble import ProcessExpired, ProcessPool
 
 from curation.digests import digest
 from curation.engine.cache import Cache
+from curation.engine.capacity import Workers
 from curation.engine.progress import bar, say
 from curation.engine.quiet import quiet_libraries
 from curation.errors import ClipError, MachineError
@@ -37,7 +38,7 @@ class Step:
     prepare: Callable[[], object] | None = None  # fetches models; called only when some job is not cached
 
 
-def run_step(step: Step, jobs: Sequence[Job], cache: Cache, workers: int) -> list[Result | ClipError]:
+def run_step(step: Step, jobs: Sequence[Job], cache: Cache, workers: Workers) -> list[Result | ClipError]:
     """Each job's result, or the verdict that rules its clip out, in the order of `jobs`."""
     keys = [digest(step.identity, job.inputs) for job in jobs]
     stored = {key: cache.get(step.name, key) for key in keys}
@@ -48,7 +49,7 @@ def run_step(step: Step, jobs: Sequence[Job], cache: Cache, workers: int) -> lis
         step.prepare()
 
     lost: dict[str, Job] = {}
-    for key, outcome in _attempt(step, pending, workers):
+    for key, outcome in _attempt(step, pending, workers if isinstance(workers, int) else workers.workers):
         if isinstance(outcome, Exception):
             lost[key] = pending[key]
         else:

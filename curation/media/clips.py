@@ -7,6 +7,7 @@ from typing import Any
 
 from curation.digests import digest
 from curation.engine.cache import Cache
+from curation.engine.capacity import Workers
 from curation.engine.workers import Job, Result, Step, run_step
 from curation.errors import ClipError, InputError
 from curation.media.cut import cut
@@ -82,13 +83,13 @@ class ClipStore:
         self.cache.put("clips", self.key(recipe), {path.suffix: path.stat().st_size for path in written})
         return asdict(made)
 
-    def make_all(self, recipes: list[Recipe], workers: int) -> list[Result | ClipError]:
+    def make_all(self, recipes: list[Recipe], workers: Workers) -> list[Result | ClipError]:
         """What each clip turned out to hold. Only clips that the cache does not know are cut."""
         step = Step("segment", {**self.identity, "max_seconds": self.settings.max_seconds}, self.make)
         timeout = 120 + 10 * self.settings.max_seconds
         return run_step(step, [Job(r.path, r.content, (r,), timeout) for r in recipes], self.cache, workers)
 
-    def restore(self, recipes: list[Recipe], workers: int) -> None:
+    def restore(self, recipes: list[Recipe], workers: Workers) -> None:
         """Cut, side by side, the clips whose files are not in the cache. `files` would cut them one by one."""
         self.make_all([recipe for recipe in recipes if not self._intact(recipe)], workers)
 

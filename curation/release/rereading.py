@@ -7,7 +7,7 @@ import polars as pl
 from curation import tables
 from curation.agreement.labels import answers_from
 from curation.agreement.thresholds import judge_answers
-from curation.corpora.readers import read_corpus
+from curation.corpora.reading import read_corpus
 from curation.digests import file_digest
 from curation.engine.progress import bar
 from curation.release.info import ReleaseInfo, rater_key

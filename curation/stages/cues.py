@@ -87,7 +87,7 @@ def _see(workspace: Workspace, rows: list[Row], problems: list[Row]) -> ByClip:
 
 
 def _measure(workspace: Workspace, step: Step, rows: list[Row], jobs: list[Job], problems: list[Row]) -> ByClip:
-    outcomes = run_step(step, jobs, workspace.cache, workspace.settings.workers)
+    outcomes = run_step(step, jobs, workspace.cache, workspace.workers)
     return {(row["source"], row["clip_id"]): result for row, result in successes("cues", rows, outcomes, problems)}
 
 

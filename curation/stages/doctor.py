@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from curation.corpora.folder import VIDEO_SUFFIXES, Folder
-from curation.corpora.readers import read_source
+from curation.corpora.reading import read_source
 from curation.cues.face_model import face_model_path, fetch_face_model
 from curation.errors import InputError, MachineError
 from curation.media.programs import INSTALL_HINT, ffmpeg_version, missing_encoders

@@ -30,7 +30,7 @@ def sign_clips(workspace: Workspace, clips: list[Row]) -> list[Result | ClipErro
     jobs = [
         Job(row["clip_id"], store.key(Recipe.of(row)), (store, Recipe.of(row)), decoding_timeout(row)) for row in clips
     ]
-    return run_step(step, jobs, workspace.cache, workspace.settings.workers)
+    return run_step(step, jobs, workspace.cache, workspace.workers)
 
 
 def shared_media(workspace: Workspace) -> list[str]:

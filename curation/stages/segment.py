@@ -4,11 +4,17 @@ import polars as pl
 
 from curation import tables
 from curation.engine.workers import Job, Step, run_step
+from curation.media import clips
 from curation.media.clips import Recipe
 from curation.speech import pauses
-from curation.stages.shared import clip_store, successes
+from curation.stages.shared import clip_store, passed_over, successes
 from curation.tables import Row
 from curation.workspace.layout import Workspace
+
+
+def stamp(workspace: Workspace) -> dict[str, object]:
+    """What the stage depends on besides its input tables."""
+    return {"cut": clips.VERSION, "pauses": pauses.identity(), **workspace.settings.segment.model_dump()}
 
 
 def run(workspace: Workspace) -> None:
@@ -19,8 +25,9 @@ def run(workspace: Workspace) -> None:
     found = _find_spans(workspace, recordings.filter("uncut"), named, problems).with_columns(found=True)
     spans = pl.concat([named, found.join(files, on=["source", "recording"])], how="diagonal")
 
-    rows = spans.filter(pl.col("path").is_not_null()).select(*tables.CLIP, "path", "sha256", "start", "end").to_dicts()
-    outcomes = clip_store(workspace).make_all([Recipe.of(row) for row in rows], workspace.settings.workers)
+    wanted = spans.join(passed_over(workspace), on=tables.CLIP, how="anti")
+    rows = wanted.filter(pl.col("path").is_not_null()).select(*tables.CLIP, "path", "sha256", "start", "end").to_dicts()
+    outcomes = clip_store(workspace).make_all([Recipe.of(row) for row in rows], workspace.workers)
     made = tables.CLIPS.of(row | cut for row, cut in successes("segment", rows, outcomes, problems))
     made = made.select(*tables.CLIP, "duration", "has_video", "has_audio", "copied")
     tables.CLIPS.write(workspace.build, spans.join(made, on=tables.CLIP, how="left"))
@@ -36,9 +43,7 @@ def _find_spans(workspace: Workspace, footage: pl.DataFrame, named: pl.DataFrame
     ]
     step = Step("pauses", {**pauses.identity(), **settings.model_dump()}, pauses.find_utterances)
     spans = []
-    for row, result in successes(
-        "segment", rows, run_step(step, jobs, workspace.cache, workspace.settings.workers), problems
-    ):
+    for row, result in successes("segment", rows, run_step(step, jobs, workspace.cache, workspace.workers), problems):
         rated = named.filter(source=row["source"], path=row["path"]).select("start", "end").rows()
         # A stretch that has votes keeps its own span, and is not found a second time.
         new = [

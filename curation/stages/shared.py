@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+import polars as pl
+
 from curation import tables
 from curation.engine.models import Model, find_model
 from curation.engine.workers import Result
@@ -23,6 +25,13 @@ def transcriber(workspace: Workspace) -> Transcriber:
 
     speech = workspace.settings.speech
     return Transcriber(find(speech.model), {language: find(name) for language, name in speech.aligners.items()})
+
+
+def passed_over(workspace: Workspace) -> pl.DataFrame:
+    """The clips that `shortlist` spares the work. An older workspace's dvc.yaml has no such stage."""
+    if workspace.settings.shortlist.reserve is None:
+        return tables.PASSED_OVER.of()
+    return tables.PASSED_OVER.read(workspace.build)
 
 
 def successes(

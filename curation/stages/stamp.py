@@ -8,10 +8,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from curation.corpora.folder import Folder
 from curation.digests import digest, file_digest
 from curation.files import write_json
-from curation.media import clips
 from curation.media.programs import ffmpeg_version
 from curation.release.assembly import recorded_settings
 from curation.release.lock import Lock
@@ -19,8 +17,7 @@ from curation.release.versions import lock_before, previous_lock, published_vers
 from curation.release.writing import require_replaceable
 from curation.screening import signatures
 from curation.screening.decisions import read_decisions
-from curation.speech import pauses
-from curation.stages import cues, match
+from curation.stages import cues, ingest, match, segment
 from curation.stages.shared import transcriber
 from curation.version import __version__
 from curation.workspace.layout import Workspace
@@ -44,14 +41,7 @@ def stamps(workspace: Workspace) -> dict[str, dict[str, Any]]:
     decisions = read_decisions(workspace.decisions_file).rows()
     # Stages that only reshape tables are cheap, so any change to the code runs them again.
     cheap: dict[str, dict[str, Any]] = {
-        **{
-            f"ingest/{name}": {
-                "source": described[name],
-                "questions": questions[name],
-                "files": _listing(workspace, name),
-            }
-            for name in sources
-        },
+        **{f"ingest/{name}": ingest.stamp(workspace, name) for name in sources},
         "gather": {"sources": list(sources)},
         "agree": {"questions": questions, "agreement": agreement},
         "filter": {"questions": questions, "agreement": agreement, "gates": gates["clip"], "decisions": decisions},
@@ -83,11 +73,7 @@ def stamps(workspace: Workspace) -> dict[str, dict[str, Any]]:
     speech = transcriber(workspace)
     per_clip = {
         "match": {"signatures": signatures.VERSION, "shared_media": match.shared_media(workspace)},
-        "segment": {
-            "cut": clips.VERSION,
-            "pauses": pauses.identity(),
-            **settings.segment.model_dump(),
-        },
+        "segment": segment.stamp(workspace),
         "transcribe": {**speech.identity, "use_corpus_text": settings.speech.use_corpus_text},
         "cues": {
             **cues.identities(workspace),
@@ -107,9 +93,3 @@ def stamps(workspace: Workspace) -> dict[str, dict[str, Any]]:
 
 def _identity(lock: Lock | None) -> list[str] | None:
     return [lock.header.version, lock.header.fingerprint] if lock else None
-
-
-def _listing(workspace: Workspace, source: str) -> str:
-    folder = Folder(workspace.source_folder(source))
-    states = ((str(file), (folder.root / file).stat()) for file in folder.files)
-    return digest([(name, state.st_size, state.st_mtime_ns, state.st_ctime_ns) for name, state in states])

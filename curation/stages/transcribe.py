@@ -24,7 +24,7 @@ def run(workspace: Workspace) -> None:
             )
         )
     step = Step("transcribe", speech.identity, _transcribe, speech.fetch_models)
-    outcomes = run_step(step, jobs, workspace.cache, workspace.settings.workers)
+    outcomes = run_step(step, jobs, workspace.cache, workspace.workers)
     problems: list[Row] = []
     transcripts = tables.TRANSCRIPTS.of(
         row | result for row, result in successes("transcribe", rows, outcomes, problems)

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from curation.engine.cache import Cache
+from curation.engine.capacity import Cluster, Workers
 from curation.errors import InputError, suggest
 from curation.workspace.gates import Gates
 from curation.workspace.manifest import Manifest, Task
@@ -134,6 +135,11 @@ class Workspace:
     @property
     def cache(self) -> Cache:
         return Cache(self.resolve(self.settings.cache.folder).absolute())
+
+    @property
+    def workers(self) -> Workers:
+        count, cluster = self.settings.workers, self.settings.cluster
+        return Cluster(cluster.address, count, cluster.gpus_per_worker) if cluster.address else count
 
     @property
     def models_folder(self) -> Path | None:

@@ -19,6 +19,15 @@ class ModelSettings(Section):
     folder: str | None = None
 
 
+class ShortlistSettings(Section):
+    reserve: float | None = Field(default=None, ge=0)
+
+
+class ClusterSettings(Section):
+    address: str | None = None
+    gpus_per_worker: float = Field(default=0, ge=0, le=1)
+
+
 class UncutSettings(Section):
     min_pause: PositiveFloat = 0.4
     min_seconds: PositiveFloat = 0.8
@@ -95,6 +104,8 @@ class Settings(Section):
     workers: PositiveInt = 2
     cache: CacheSettings = CacheSettings()
     models: ModelSettings = ModelSettings()
+    cluster: ClusterSettings = ClusterSettings()
+    shortlist: ShortlistSettings = ShortlistSettings()
     segment: SegmentSettings = SegmentSettings()
     speech: SpeechSettings = SpeechSettings()
     cues: CueSettings = CueSettings()
