@@ -52,13 +52,16 @@ class Corpus:
         language = fields.pop("language", None) or self.source.language
         self.spans[clip_id] = {"clip_id": clip_id, "recording": recording, "language": language, **fields}
 
-    def add_recording(self, files: Sequence[File], uncut_name: str | None = None) -> str | None:
-        """Take the best real copy among `files`. With `uncut_name`, it is footage for `segment` to cut."""
+    def add_recording(self, files: Sequence[File], uncut_name: str | None = None, **fields: Any) -> str | None:
+        """Take the best real copy among `files`. With `uncut_name`, it is footage for `segment` to cut.
+
+        `fields` are further columns of the recordings table.
+        """
         usable = next((file for file in files if not self.folder.is_lfs_pointer(file)), None)
         if usable is None:
             return None
         name = uncut_name or str(usable)
-        self._recordings[name] = {"recording": name, "path": str(usable), "uncut": uncut_name is not None}
+        self._recordings[name] = {"recording": name, "path": str(usable), "uncut": uncut_name is not None, **fields}
         self._passed_over.update({file: str(usable) for file in files if file != usable})
         return name
 
