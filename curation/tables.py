@@ -14,6 +14,8 @@ FORMAT = 1
 Row = dict[str, Any]
 
 CLIP = ["source", "clip_id"]
+FRAMING = ["crop", "channel"]
+RECIPE = ["source", "path", "sha256", "start", "end", *FRAMING]  # all that it takes to cut a clip
 STAGES = ["ingest", "agree", "shortlist", "segment", "transcribe", "cues", "match", "filter", "split"]
 SPLITS = ["train", "validation", "test"]
 
@@ -102,6 +104,8 @@ _SPAN = {
     "recording": Text,  # null where the row has no media
     "start": Number,  # seconds; null means the recording's own start or end
     "end": Number,
+    "crop": Text,  # left,top,width,height as shares of the upright picture; null is all of it
+    "channel": Count,  # of the sound, from 1; null is their mix
     "corpus": Text,  # where a source collects several corpora
     "speaker": Text,
     "dialogue": Text,

@@ -25,16 +25,21 @@ class Recipe:
     start: float | None
     end: float | None
     variant: Variant | None = None
+    crop: str | None = None
+    channel: int | None = None
 
     @classmethod
     def of(cls, row: Mapping[str, Any]) -> "Recipe":
         variant = Variant.model_validate_json(row["variant"]) if row.get("variant") else None
-        return cls(row["source"], row["path"], row["sha256"], row["start"], row["end"], variant)
+        framing = row.get("crop"), row.get("channel")
+        return cls(row["source"], row["path"], row["sha256"], row["start"], row["end"], variant, *framing)
 
     @property
     def content(self) -> list[object]:
         """What the clip holds, wherever its file lies and whatever it is called."""
-        return [self.sha256, self.start, self.end, self.variant and self.variant.model_dump(exclude_defaults=True)]
+        variant = self.variant and self.variant.model_dump(exclude_defaults=True)
+        framing = [self.crop, self.channel] if self.crop or self.channel else []
+        return [self.sha256, self.start, self.end, variant, *framing]
 
 
 @dataclass(frozen=True)
@@ -78,7 +83,8 @@ class ClipStore:
             raise InputError(f"{original} has gone since it was ingested. Run `dvc repro` again.")
         mp4, wav = self._path(recipe, ".mp4"), self._path(recipe, ".wav")
         seed = int(digest(recipe.content)[:8], 16)
-        made = cut(original, (recipe.start, recipe.end), mp4, wav, self.settings, recipe.variant, seed)
+        span = recipe.start, recipe.end
+        made = cut(original, span, mp4, wav, self.settings, recipe.variant, seed, recipe.crop, recipe.channel)
         written = [path for path, wanted in ((mp4, made.has_video), (wav, made.has_audio)) if wanted]
         self.cache.put("clips", self.key(recipe), {path.suffix: path.stat().st_size for path in written})
         return asdict(made)

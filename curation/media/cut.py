@@ -11,6 +11,7 @@ import numpy as np
 
 from curation.errors import ClipError
 from curation.files import replacing
+from curation.media.framing import crop_box
 from curation.media.probe import Media, Picture, probe
 from curation.media.programs import address, open_input, run_ffmpeg
 from curation.media.sound import SPEECH_RATE, Samples, add_noise, decode_sound
@@ -40,20 +41,24 @@ def cut(
     settings: SegmentSettings,
     variant: Variant | None = None,
     seed: int = 0,
+    crop: str | None = None,
+    channel: int | None = None,
 ) -> Cut:
     """Write the frames that begin within `span`, and the sound that goes with just those frames."""
     variant = variant or Variant()
     media = probe(source)
     start, seconds = _window(media, *span, settings.max_seconds)
     picture = media.picture
-    copied = picture is not None and span == (None, None) and _fits(picture, settings) and not variant.blur
+    copied = picture is not None and span == (None, None) and _fits(picture, settings) and not (variant.blur or crop)
     if picture and not copied:
         start, seconds = _snap_to_frames(picture, start, seconds)
 
     rate = media.sound.rate if media.sound and media.sound.rate in (16_000, 32_000, 44_100) else 48_000
     if variant.noise_snr_db is not None:
         rate = SPEECH_RATE  # so that the ratio holds in the sound that a model gets
-    samples = decode_sound(source, media.sound, start, seconds, rate) if media.sound else np.zeros(0, np.float32)
+    samples = (
+        decode_sound(source, media.sound, start, seconds, rate, channel) if media.sound else np.zeros(0, np.float32)
+    )
     if not picture:
         _require_length(len(samples) / rate, seconds)
         seconds = len(samples) / rate
@@ -77,7 +82,7 @@ def cut(
                 outputs.append(ffmpeg.output(stream, *sound, address(scratch), vcodec="copy", **options))
                 outputs.append(stream.output("-", f="null"))  # copying alone would pass damaged frames on
             else:
-                frames = _frames(source, picture, start, seconds, settings.max_height, variant.blur)
+                frames = _frames(source, picture, start, seconds, settings.max_height, variant.blur, crop)
                 outputs.append(ffmpeg.output(frames, *sound, address(scratch), r=str(picture.rate), **_H264, **options))
         run_ffmpeg(ffmpeg.merge_outputs(*outputs), _bytes(samples) if has_audio else None)
         if has_video:
@@ -112,7 +117,9 @@ def _snap_to_frames(picture: Picture, start: float, seconds: float) -> tuple[flo
     return max(0.0, picture.offset + float(first / picture.rate)), float(max(last - first, 1) / picture.rate)
 
 
-def _frames(source: Path, picture: Picture, start: float, seconds: float, max_height: int, blur: float | None) -> Any:
+def _frames(
+    source: Path, picture: Picture, start: float, seconds: float, max_height: int, blur: float | None, crop: str | None
+) -> Any:
     # Seek early by whole frames and count from there: a seek alone is not exact in every container.
     lead = min(math.floor(start * picture.rate), round(picture.lead * picture.rate))
     seek = start - float(lead / picture.rate)
@@ -120,8 +127,12 @@ def _frames(source: Path, picture: Picture, start: float, seconds: float, max_he
     stream = stream.setpts(f"PTS-({picture.clock + seek:.6f})/TB")
     if picture.interlaced:
         stream = stream.filter("yadif")
-    shrink = min(1.0, max_height / picture.height)
-    width, height = (max(2, int(side * shrink) // 2 * 2) for side in (picture.width, picture.height))
+    left, top, *size = crop_box(crop, picture.width, picture.height)
+    if crop:
+        across, down = f"iw/{picture.width}", f"ih/{picture.height}"  # its pixels may not be square yet
+        stream = stream.filter("crop", f"{size[0]}*{across}", f"{size[1]}*{down}", f"{left}*{across}", f"{top}*{down}")
+    shrink = min(1.0, max_height / size[1])
+    width, height = (max(2, int(side * shrink) // 2 * 2) for side in size)
     stream = (
         stream.filter("fps", fps=str(picture.rate), start_time=0)
         .trim(start_frame=lead, end_frame=lead + round(seconds * picture.rate))

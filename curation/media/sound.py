@@ -16,8 +16,12 @@ Samples = NDArray[np.float32]
 _LEAD_IN = 0.5  # seconds decoded and thrown away, because a codec needs a moment to settle after a seek
 
 
-def decode_sound(path: Path, sound: Sound, start: float, seconds: float | None, rate: int) -> Samples:
-    """One channel from `start`, for `seconds` or to the end. It is shorter where the sound ends early."""
+def decode_sound(
+    path: Path, sound: Sound, start: float, seconds: float | None, rate: int, channel: int | None = None
+) -> Samples:
+    """`channel` or the mix, from `start`, for `seconds` or to the end. It is shorter where the sound ends early."""
+    if channel and channel > sound.channels:
+        raise ClipError("no_such_channel", f"channel {channel} is wanted, and the sound has {sound.channels}")
     lead = min(start, _LEAD_IN)
     stream = open_input(path, **({"ss": f"{start - lead:.6f}"} if start > lead else {}))[str(sound.index)]
     filters = [
@@ -30,7 +34,8 @@ def decode_sound(path: Path, sound: Sound, start: float, seconds: float | None, 
         stream.output("pipe:", f="f32le", af=",".join(filters), ac=sound.channels), strict=not sound.open_ended
     )
     channels = np.nan_to_num(np.frombuffer(raw, np.float32).reshape(-1, sound.channels))
-    mixed = _mix(channels[round(lead * rate) :], sound.layout)
+    channels = channels[round(lead * rate) :]
+    mixed = channels[:, channel - 1] if channel else _mix(channels, sound.layout)
     return mixed[: round(seconds * rate)] if seconds else mixed
 
 

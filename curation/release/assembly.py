@@ -29,7 +29,7 @@ def joined_items(workspace: Workspace) -> pl.DataFrame:
         items = items.join(part, on=tables.CLIP, how="left", suffix=f"_{table.name}", maintain_order="left")
     heard = pl.when("has_audio")
     items = items.with_columns(
-        pl.when(_HAS_MEDIA).then(pl.col("duration", "start", "end")),
+        pl.when(_HAS_MEDIA).then(pl.col("duration", "start", "end", *tables.FRAMING)),
         # Evidence about a modality that the item does not ship would mislead a judge.
         heard.then(pl.col(_FROM_SOUND)),
         pl.when("has_video").then(pl.col(_FROM_PICTURE)),
@@ -42,7 +42,7 @@ def joined_items(workspace: Workspace) -> pl.DataFrame:
         language=pl.coalesce("language_clips", "language"),
         corpus=pl.coalesce("corpus", "source"),
     )
-    recipe = pl.struct("source", "path", "sha256", "start", "end")
+    recipe = pl.struct(tables.RECIPE)
     replies = tables.CLIPS.read(workspace.build).select("source", answer_clip="clip_id", answer_recipe=recipe)
     items = items.join(replies, on=["source", "answer_clip"], how="left", maintain_order="left")
     return items.with_columns(item_digests(items))
@@ -55,7 +55,7 @@ def recipes_of(row: Row) -> dict[str, Recipe]:
 
 
 def recipes(items: pl.DataFrame) -> list[Recipe]:
-    needed = items.select("source", "path", "sha256", "start", "end", "variant", "media_sha256", "answer_recipe")
+    needed = items.select(*tables.RECIPE, "variant", "media_sha256", "answer_recipe")
     return [recipe for row in needed.iter_rows(named=True) for recipe in recipes_of(row).values()]
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 import polars as pl
 
+from curation import tables
 from curation.digests import digest
 
 # Digests of an item's parts tell how it changed. Each holds the media's hash, so that none can be guessed without it.
@@ -20,7 +21,12 @@ def part_digests(items: pl.DataFrame) -> list[pl.Series]:
 
 
 def _digests(items: pl.DataFrame, name: str, columns: list[str], length: int) -> pl.Series:
-    return pl.Series(name, [digest(*row)[:length] for row in items.select(*_KEY, *columns).iter_rows()], pl.String)
+    rows = items.select(*_KEY, *columns).rows()
+    if "start" in columns:
+        # A crop or channel counts only where there is one, so that every other item keeps its published digest.
+        framings = tables.SPANS.conform(items).select(tables.FRAMING).rows()
+        rows = [row + framing if any(framing) else row for row, framing in zip(rows, framings, strict=True)]
+    return pl.Series(name, [digest(*row)[:length] for row in rows], pl.String)
 
 
 def split_fingerprint(digests: Iterable[str]) -> str:

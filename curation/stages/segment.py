@@ -26,7 +26,7 @@ def run(workspace: Workspace) -> None:
     spans = pl.concat([named, found.join(files, on=["source", "recording"])], how="diagonal")
 
     wanted = spans.join(passed_over(workspace), on=tables.CLIP, how="anti")
-    rows = wanted.filter(pl.col("path").is_not_null()).select(*tables.CLIP, "path", "sha256", "start", "end").to_dicts()
+    rows = wanted.filter(pl.col("path").is_not_null()).select("clip_id", *tables.RECIPE).to_dicts()
     outcomes = clip_store(workspace).make_all([Recipe.of(row) for row in rows], workspace.workers)
     made = tables.CLIPS.of(row | cut for row, cut in successes("segment", rows, outcomes, problems))
     made = made.select(*tables.CLIP, "duration", "has_video", "has_audio", "copied")
