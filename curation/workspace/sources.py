@@ -75,10 +75,22 @@ class Source(Section):
     faces: bool = True
     shared_media: bool = False  # several items use one video by design, so they are no duplicates
     demonstration: bool = False
-    # For the table reader:
+    # For the table and links readers:
     raters: RaterKind = "human"
     origin: Origin = "perceived"
     uncut: list[str] = Field(default=["uncut/*"])
+    # For the folders reader: what the folders just above each file name, outermost first.
+    folders: list[Label] | None = Field(default=None, min_length=1)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _links_share_annotations(cls, value: Any) -> Any:
+        """Unless it says otherwise: the links and labels are the curator's to give, and the videos are not."""
+        if not isinstance(value, dict) or value.get("reader") != "links":
+            return value
+        terms = value.get("license") or {}
+        terms = {"name": terms} if isinstance(terms, str) else terms
+        return {**value, "license": {"share": "annotations", **terms}} if isinstance(terms, dict) else value
 
     @model_validator(mode="after")
     def _scales_stated(self) -> Self:
