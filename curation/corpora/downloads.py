@@ -1,0 +1,163 @@
+"""Download the openly licensed corpora. A run that is stopped goes on where it was."""
+
+import re
+import shutil
+import zipfile
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from http import HTTPStatus
+from pathlib import Path, PurePosixPath
+from urllib.parse import quote
+
+import requests
+import tenacity
+
+from curation.corpora.folder import Folder
+from curation.digests import file_digest
+from curation.engine.progress import bar, say
+from curation.errors import InputError, MachineError
+from curation.files import read_json, replacing, write_json
+
+_STATE = ".downloads"  # hidden, so that no reader takes an unfinished file for a part of the corpus
+_SHOW_BYTES_FROM = 20 * 1024**2
+
+
+@dataclass(frozen=True)
+class OpenCorpus:
+    """Zip archives to unpack. Git LFS pointers in them are then replaced with the files that they stand for."""
+
+    archives: list[str]
+    video_archives: tuple[str, ...] = ()
+    strip: int = 0  # folders that wrap an archive's files
+    lfs: str = ""  # where the files behind the pointers are
+    video_folders: tuple[str, ...] = ()
+    unused_folders: tuple[str, ...] = ()
+
+
+_CREMA_D, _CREMA_D_COMMIT = "CheyneyComputerScience/CREMA-D", "1658cd342dff90010aa843eaeebd53610a08b1dc"
+_RAVDESS = "https://zenodo.org/record/1188976/files"
+OPEN_CORPORA: Mapping[str, OpenCorpus] = {
+    "crema-d": OpenCorpus(
+        [f"https://github.com/{_CREMA_D}/archive/{_CREMA_D_COMMIT}.zip"],
+        strip=1,
+        lfs=f"https://media.githubusercontent.com/media/{_CREMA_D}/{_CREMA_D_COMMIT}",
+        video_folders=("VideoFlash",),
+        unused_folders=("AudioMP3", "docs"),
+    ),
+    "ravdess": OpenCorpus(
+        [f"{_RAVDESS}/Audio_{channel}_Actors_01-24.zip" for channel in ("Speech", "Song")],
+        video_archives=tuple(
+            f"{_RAVDESS}/Video_{channel}_Actor_{actor:02}.zip"
+            for channel in ("Speech", "Song")
+            for actor in range(1, 25)
+            if (channel, actor) != ("Song", 18)  # that actor's songs were never issued
+        ),
+    ),
+}
+
+
+def fetch_corpus(reader: str, folder: Path, sound_only: bool = False) -> None:
+    """Complete the copy in `folder`. Of the files that are there already, only Git LFS pointers are replaced."""
+    corpus = OPEN_CORPORA[reader]
+    archives = [*corpus.archives, *(() if sound_only else corpus.video_archives)]
+    left_out = {*corpus.unused_folders, *(corpus.video_folders if sound_only else ())}
+    (folder / _STATE).mkdir(parents=True, exist_ok=True)
+    with requests.Session() as session:
+        for number, url in enumerate(archives, start=1):
+            archive = folder / _STATE / PurePosixPath(url).name
+            listing = archive.with_suffix(".json")
+            if listing.exists() and all((folder / name).exists() for name in _wanted(read_json(listing), left_out)):
+                continue
+            say(f"{reader}: archive {number} of {len(archives)}, {url}")
+            _download(session, url, archive)
+            write_json(listing, _unpack(archive, folder, corpus.strip, left_out))
+            archive.unlink()
+        if corpus.lfs:
+            _replace_pointers(session, corpus.lfs, Folder(folder), left_out)
+
+
+def _wanted(names: list[str], left_out: set[str]) -> list[str]:
+    return [name for name in names if name.partition("/")[0] not in left_out]
+
+
+def _unpack(archive: Path, folder: Path, strip: int, left_out: set[str]) -> list[str]:
+    """Give the names of all the archive's files. Their checksums are tested as they are read."""
+    try:
+        with zipfile.ZipFile(archive) as opened:
+            members = {"/".join(m.filename.split("/")[strip:]): m for m in opened.infolist() if not m.is_dir()}
+            for name in members:
+                if not (folder / name).resolve().is_relative_to(folder.resolve()):
+                    raise InputError(f"{archive}: '{name}' leads outside {folder}, so nothing was unpacked.")
+            missing = [name for name in _wanted(list(members), left_out) if not (folder / name).exists()]
+            if (size := sum(members[name].file_size for name in missing)) > shutil.disk_usage(folder).free:
+                raise MachineError(f"{archive.name} needs {size / 1e6:,.0f} MB in {folder}. Make room, and try again.")
+            for name in missing:
+                with opened.open(members[name]) as packed, replacing(folder / name) as new, new.open("wb") as file:
+                    shutil.copyfileobj(packed, file)
+    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+        archive.unlink()
+        raise MachineError(f"{archive.name} arrived damaged ({error}). Run this command again.") from error
+    return list(members)
+
+
+def _replace_pointers(session: requests.Session, base: str, folder: Folder, left_out: set[str]) -> None:
+    pointers = [
+        file
+        for file in folder.files
+        if file.parts[0] not in left_out and folder.is_lfs_pointer(file) and not (folder.root / file).is_symlink()
+    ]
+    with bar("fetch", len(pointers), "file") as progress:
+        for file in pointers:
+            sha256 = re.search(rb"^oid sha256:([0-9a-f]{64})", (folder.root / file).read_bytes(), re.MULTILINE)
+            if not sha256:
+                raise InputError(f"{folder.root / file} is a damaged Git LFS pointer. Delete it, and try again.")
+            part = folder.root / _STATE / sha256[1].decode()
+            _download(session, f"{base}/{quote(str(file))}", part)
+            if file_digest(part) != part.name:
+                part.unlink()
+                raise MachineError(f"{file} arrived damaged (its SHA-256 differs). Run this command again.")
+            part.replace(folder.root / file)
+            progress.update()
+
+
+def _download(session: requests.Session, url: str, part: Path) -> None:
+    try:
+        _append(session, url, part)
+    except requests.RequestException as error:
+        cause = type(error).__name__ if error.response is None else f"HTTP {error.response.status_code}"
+        raise MachineError(
+            f"{url} could not be had ({cause}). What has arrived is kept: run this command again to go on."
+        ) from error
+
+
+def _may_pass(error: BaseException) -> bool:
+    if isinstance(error, requests.HTTPError):
+        status = error.response.status_code
+        return status >= HTTPStatus.INTERNAL_SERVER_ERROR or status == HTTPStatus.TOO_MANY_REQUESTS
+    return isinstance(error, requests.RequestException)
+
+
+@tenacity.retry(
+    retry=tenacity.retry_if_exception(_may_pass),
+    stop=tenacity.stop_after_attempt(6),
+    wait=tenacity.wait_exponential(),
+    reraise=True,
+)
+def _append(session: requests.Session, url: str, part: Path) -> None:
+    """Add what `part` still lacks, or start again where the server cannot send a part."""
+    have = part.stat().st_size if part.exists() else 0
+    headers = {"Accept-Encoding": "identity", **({"Range": f"bytes={have}-"} if have else {})}
+    with session.get(url, headers=headers, stream=True, timeout=60) as response:
+        if have and response.status_code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
+            return
+        response.raise_for_status()
+        resumed = response.status_code == HTTPStatus.PARTIAL_CONTENT
+        size = int(response.headers.get("Content-Length", 0))
+        with (
+            part.open("ab" if resumed else "wb") as file,
+            bar(part.name, size * (size >= _SHOW_BYTES_FROM), "B") as seen,
+        ):
+            seen.unit_scale = True
+            for chunk in response.iter_content(64 * 1024):
+                seen.update(file.write(chunk))
