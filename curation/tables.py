@@ -143,11 +143,21 @@ CERTAINTY = {
 _ANSWER = {**_LABEL, **CERTAINTY, "tie": Flag, "measure": Text, "sureness": Number}
 _ANSWER_KEY = [*CLIP, "question", "modality", "origin"]
 
+PARTICIPANT = ["speaker", *FRAMING, "dialogue", "sex", "age", "race", "ethnicity", "language", "split"]
 RECORDINGS = Table(
     "gather",
     "recordings",
     ["source", "recording"],
-    {"source": Text, "recording": Text, "path": Text, "sha256": Text, "uncut": Flag},
+    {
+        **{"source": Text, "recording": Text, "path": Text, "sha256": Text, "uncut": Flag},
+        "url": Text,  # where a source of links fetched it
+        # What recordings.csv and the files beside uncut footage say:
+        **{name: _SPAN[name] for name in PARTICIPANT},
+        "voice": Text,  # the participant's name among the turns
+        "keep_others": Flag,  # the clips in which someone else speaks
+        "turns": Turns,
+        "subtitles": pl.List(pl.Struct({"speaker": Text, "start": Number, "end": Number, "text": Text})),
+    },
 )
 SPANS = Table("gather", "spans", CLIP, _SPAN)
 VOTES = Table(
@@ -171,6 +181,7 @@ CLIPS = Table(
         **_SPAN,
         "path": Text,
         "sha256": Text,
+        "url": Text,
         "found": Flag,  # cut from uncut footage by us, not named by the corpus
         "duration": Number,  # null where there is no playable clip
         "has_video": Flag,

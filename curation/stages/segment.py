@@ -20,7 +20,7 @@ def stamp(workspace: Workspace) -> dict[str, object]:
 def run(workspace: Workspace) -> None:
     recordings, spans = tables.RECORDINGS.read(workspace.build), tables.SPANS.read(workspace.build)
     problems: list[Row] = []
-    files = recordings.drop("uncut")
+    files = recordings.select("source", "recording", "path", "sha256", "url")
     named = spans.join(files, on=["source", "recording"], how="left").with_columns(found=False)
     found = _find_spans(workspace, recordings.filter("uncut"), named, problems).with_columns(found=True)
     spans = pl.concat([named, found.join(files, on=["source", "recording"])], how="diagonal")

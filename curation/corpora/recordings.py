@@ -1,0 +1,181 @@
+"""Who is in each recording and what they say: recordings.csv, and the subtitles and turns beside uncut footage."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+import polars as pl
+
+from curation import tables
+from curation.corpora.corpus import Corpus, official_split
+from curation.corpora.folder import File, MediaNames
+from curation.corpora.sidecars import Sidecars
+from curation.engine.progress import say
+from curation.errors import InputError, suggest
+from curation.media.framing import parse_channel, parse_crop
+from curation.tables import Row
+from curation.workspace.user_files import LINE, parse_numbers, place, read_table, require_filled
+
+NO_CONSENT = "no_consent"
+_COLUMNS = (
+    "file participant voice other_voices channel crop consent group split language sex age race ethnicity".split()
+)
+_ALSO_CALLED = {"speaker": "participant", "gender": "sex"}
+_CONSENTS = dict.fromkeys(["yes", "y", "true", "1", "x", "given", "granted"], True) | dict.fromkeys(
+    ["no", "n", "false", "0", "withdrawn", "refused", "pending", "unknown", "na", "n/a"], False
+)
+_OTHER_VOICES = {"keep": True, "drop": False}
+
+
+def describe_recordings(corpus: Corpus) -> None:
+    """Fill in what the corpus's recordings and spans leave blank, and take out those that lack consent."""
+    table = corpus.folder.find_table("recordings")
+    rows, asks_consent = _read_rows(corpus, table) if table else ({}, False)
+    footage = {row["path"]: row for row in corpus.recordings.values() if row["uncut"]}
+    refused = {path: row["refusal"] for path, row in rows.items() if row["refusal"]}
+    if table and asks_consent:
+        refused |= {path: f"{table.name} has no row for it" for path in footage if path not in rows}
+    _withdraw(corpus, refused)
+
+    sidecars = Sidecars(corpus.folder)
+    for path in footage.keys() - refused.keys():
+        recording, row = footage[path], rows.get(path, {})
+        recording |= {name: row[name] for name in tables.RECORDINGS.columns if row.get(name) is not None}
+        recording["language"] = recording.get("language") or corpus.source.language
+        subtitles = sidecars.subtitles(File(path), recording["language"])
+        named = [{key: cue[key] for key in ("speaker", "start", "end")} for cue in subtitles if cue["speaker"]]
+        recording |= {"subtitles": subtitles, "turns": sidecars.turns(File(path)) or named}
+        if recording["turns"] and recording.get("speaker"):
+            recording["voice"] = _voice(recording, row.get("place", path))
+
+    for span in corpus.spans.values():
+        path = span["recording"] and corpus.recordings[span["recording"]]["path"]
+        if about := footage.get(path) or rows.get(path):
+            if about.get("language") and span["language"] == corpus.source.language:
+                span["language"] = about["language"]
+            known = describe_span(about, span.get("start") or 0.0, span.get("end") or float("inf"))
+            span |= {name: value for name, value in known.items() if span.get(name) is None}
+
+
+def describe_span(recording: Row, start: float, end: float) -> Row:
+    """What a recording tells of a stretch of it, as columns of the spans table."""
+    known = {name: recording.get(name) for name in tables.PARTICIPANT}
+    if not known["speaker"] and (voice := main_voice(recording.get("turns") or [], start, end)):
+        known["speaker"] = f"{recording['recording']}/{voice}"  # such a name means nothing in another recording
+    return {**known, "text": _text(recording.get("subtitles") or [], start, end)}
+
+
+def main_voice(turns: Sequence[Row], start: float = 0, end: float = float("inf")) -> str | None:
+    """Who speaks longest within a stretch."""
+    seconds: dict[str, float] = defaultdict(float)
+    for turn in turns:
+        if turn["start"] < end and turn["end"] > start:
+            seconds[turn["speaker"]] += _within(turn, start, end)
+    return max(seconds, key=lambda voice: seconds[voice], default=None)
+
+
+def _within(row: Row, start: float, end: float) -> float:
+    return float(min(end, row["end"]) - max(start, row["start"]))
+
+
+def _text(subtitles: Sequence[Row], start: float, end: float) -> str | None:
+    """The subtitles of a stretch. None where it cuts through one, since nothing says which words fall inside."""
+    said = []
+    for cue in subtitles:
+        if cue["start"] < end and cue["end"] > start:
+            inside, length = _within(cue, start, end), cue["end"] - cue["start"]
+            if inside > 0.5 * length and length - inside < max(0.7, 0.2 * length):
+                said.append(cue["text"])
+            elif inside > 0.35:
+                return None
+    return " ".join(said) or None
+
+
+def _voice(recording: Row, where: str) -> str | None:
+    """The participant's name as the turns spell it."""
+    voices = {turn["speaker"].casefold(): turn["speaker"] for turn in recording["turns"]}
+    wanted = recording.get("voice") or recording["speaker"]
+    if wanted.casefold() in voices:
+        return str(voices[wanted.casefold()])
+    if recording.get("voice") or not (len(voices) == 1 or recording.get("channel") or recording.get("keep_others")):
+        raise InputError(
+            f"{where}: nobody is called '{wanted}' in the turns beside {recording['path']}. Put the participant's "
+            f"name there in the column `voice`. {suggest(wanted, voices.values())}"
+        )
+    return None
+
+
+def _read_rows(corpus: Corpus, path: Path) -> tuple[dict[str, Row], bool]:
+    """The row of each file, and whether the table says who has consented."""
+    table = read_table(path, ["file"])
+    table = table.rename({old: new for old, new in _ALSO_CALLED.items() if new not in table.columns}, strict=False)
+    require_filled(path, table, ["file"])
+    for column in table.columns:
+        if column not in _COLUMNS and not column.startswith("_"):
+            hint = suggest(column, set(_COLUMNS) - set(table.columns))
+            # Passed over, a misspelt column would let in those who have withdrawn.
+            if "consent" not in table.columns and ("consent" in column or hint == suggest("consent", ["consent"])):
+                raise InputError(f"{path}: there is no column 'consent', but there is '{column}'. Rename it.")
+            say(f"{path}: the column '{column}' is not used. {hint}")
+    table = parse_numbers(path, table, {"age"} & set(table.columns))
+    # "Ann" and "ann" as two people would let one into both train and test.
+    people = {"participant", "group"} & set(table.columns)
+    table = table.with_columns(pl.min(name).over(pl.col(name).str.to_lowercase()) for name in people)
+
+    names, rows = MediaNames(corpus.folder), {}
+    copies = defaultdict(list)  # a row holds for a recording in every format
+    for file in corpus.folder.media:
+        copies[file.with_suffix("")].append(str(file))
+    for row in table.iter_rows(named=True):
+        where, about = place(path, row), _describe(row, path)
+        # A source of links knows its recordings by name, and holds their files elsewhere.
+        listed = corpus.recordings.get(row["file"])
+        files = [File(listed["path"])] if listed else names.find(row["file"], path.parent, where)
+        if not files and not about["refusal"]:
+            say(f"{where}: '{row['file']}' was not found.")
+        for file in {copy for found in files for copy in copies.get(found.with_suffix(""), [str(found)])}:
+            first = rows.setdefault(file, {**about, "row": row})["row"]
+            if {**first, LINE: 0, "file": ""} != {**row, LINE: 0, "file": ""}:
+                raise InputError(
+                    f"{where}: {file} is already on line {first[LINE]}. A recording has one participant; to rate a "
+                    "second, link to the file under another name."
+                )
+    return rows, "consent" in table.columns
+
+
+def _describe(row: Row, path: Path) -> Row:
+    where = place(path, row)
+    consents = "consent" not in row or _choose(row, "consent", _CONSENTS, where)
+    return {
+        **{name: row.get(name) for name in ("voice", "language", "age", "race", "ethnicity")},
+        "speaker": row.get("participant"),
+        "dialogue": row.get("group"),
+        "sex": row.get("sex") and row["sex"].lower(),
+        "split": official_split(row.get("split"), where),
+        "crop": parse_crop(row.get("crop"), f"{where}, crop"),
+        "channel": parse_channel(row.get("channel"), f"{where}, channel"),
+        "keep_others": _choose(row, "other_voices", _OTHER_VOICES, where),
+        "refusal": None if consents else f"{path.name}, line {row[LINE]}: consent is {row['consent'] or 'blank'}",
+        "place": where,
+    }
+
+
+def _choose(row: Row, column: str, meanings: dict[str, bool], where: str) -> bool:
+    word = (row.get(column) or "").lower()
+    if word and word not in meanings:
+        raise InputError(f"{where}, {column}: '{row[column]}' is not understood. {suggest(word, meanings)}")
+    return meanings.get(word, False)
+
+
+def _withdraw(corpus: Corpus, refused: dict[str, str]) -> None:
+    """Their clips go too, with their votes and labels: a task that needs no media must not take them either."""
+    names = {name: row["path"] for name, row in corpus.recordings.items() if row["path"] in refused}
+    clips = {clip_id: names[span["recording"]] for clip_id, span in corpus.spans.items() if span["recording"] in names}
+    for entry, path in ({path: path for path in refused} | clips).items():
+        corpus.leave_out(entry, NO_CONSENT, refused[path])
+    for clip_id in clips:
+        del corpus.spans[clip_id]
+    for name in names:
+        del corpus.recordings[name]
+    corpus._labels = [label for label in corpus._labels if label["clip_id"] not in clips]
+    corpus.votes = [votes.filter(~pl.col("clip_id").is_in(list(clips))) for votes in corpus.votes]
