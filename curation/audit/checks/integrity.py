@@ -67,6 +67,25 @@ def _overlap(evidence: Evidence, _: float) -> Outcome:
     return [fault for things, key in keys.items() for fault in _crossings(evidence.items, key, things)]
 
 
+def _unknown_speakers(evidence: Evidence, _: float) -> Outcome:
+    from_footage = pl.col("clip_id").str.contains(r"@\d+-\d+$")
+    items = evidence.items.filter(from_footage).with_columns(recording=pl.col("clip_id").str.replace(r"@[^@]*$", ""))
+    by_recording = pl.col("group").str.contains("/recording/", literal=True) & pl.col("speaker").is_null()
+    local_name = pl.col("speaker").str.starts_with(pl.format("{}/", "recording"))
+    return [
+        Fault(
+            f"{source}: {len(part):,} items come from {part['recording'].n_unique():,} uncut recording(s) {what}. "
+            "Someone who is in two recordings can be on both sides of a split.",
+            noted(part, pl.format("in {}", "recording")),
+        )
+        for which, what in (
+            (by_recording, "whose speakers are unknown, so the recording is the unit for splits"),
+            (local_name, "whose speakers are told apart only within each recording"),
+        )
+        for (source,), part in items.filter(which).partition_by("source", as_dict=True).items()
+    ]
+
+
 def _copies_in_tasks(evidence: Evidence) -> pl.DataFrame:
     return evidence.items.drop_nulls("copy_of").filter(pl.len().over("task", "copy_of") > 1).sort("task", "copy_of")
 
@@ -149,6 +168,11 @@ CHECKS = {
         "Splits share speakers, dialogues, episodes or files",
         "Only `group_by` is kept apart. Say so with your results, or group by what matters most.",
         _overlap,
+    ),
+    "unknown_speakers": Check(
+        "Uncut footage does not say who speaks",
+        "Name each recording's participant in recordings.csv; docs/footage.md says how.",
+        _unknown_speakers,
     ),
     "duplicates": Check(
         "A task holds a clip twice", "Set the clip gate `duplicate` to drop, or drop copies one by one.", _duplicates
