@@ -34,13 +34,20 @@ class Corpus:
         self.folder = folder
         self.multi_label = multi_label  # the questions whose answers are sets
         self.spans: dict[str, Row] = {}
-        self._recordings: dict[str, Row] = {}
+        self.recordings: dict[str, Row] = {}
         self._labels: list[Row] = []
-        self._votes: list[pl.DataFrame] = []
+        self.votes: list[pl.DataFrame] = []
         self._problems: list[Row] = []
         self._passed_over: dict[File, str] = {}
 
-    def add_clip(self, clip_id: str, files: Sequence[File] = (), missing: str | None = None, **fields: Any) -> None:
+    def add_clip(
+        self,
+        clip_id: str,
+        files: Sequence[File] = (),
+        missing: str | None = None,
+        reason: str = "no_media",
+        **fields: Any,
+    ) -> None:
         """An annotated row. `files` are copies of its media, best first; `fields` are columns of the spans table."""
         if clip_id in self.spans:
             raise InputError(f"{self.folder.root}: the clip '{clip_id}' is listed twice. Remove one of its rows.")
@@ -48,7 +55,7 @@ class Corpus:
         if recording is None and files:
             self.leave_out(clip_id, "git_lfs_pointer", f"{files[0]} is a Git LFS pointer; run `git lfs pull`")
         elif recording is None:
-            self.leave_out(clip_id, "no_media", missing or "no file for this row")
+            self.leave_out(clip_id, reason, missing or "no file for this row")
         language = fields.pop("language", None) or self.source.language
         self.spans[clip_id] = {"clip_id": clip_id, "recording": recording, "language": language, **fields}
 
@@ -61,7 +68,7 @@ class Corpus:
         if usable is None:
             return None
         name = uncut_name or str(usable)
-        self._recordings[name] = {"recording": name, "path": str(usable), "uncut": uncut_name is not None, **fields}
+        self.recordings[name] = {"recording": name, "path": str(usable), "uncut": uncut_name is not None, **fields}
         self._passed_over.update({file: str(usable) for file in files if file != usable})
         return name
 
@@ -88,7 +95,7 @@ class Corpus:
 
     def add_votes(self, votes: pl.DataFrame) -> None:
         """Rows of the votes table. By default each is one vote by this source's raters, on any modality."""
-        self._votes.append(
+        self.votes.append(
             tables.VOTES.conform(votes)
             .with_columns(
                 pl.col("modality").fill_null("any"),
@@ -104,17 +111,17 @@ class Corpus:
     def finish(self, cache: Cache) -> list[tuple[Table, pl.DataFrame]]:
         """The source's tables, with its media hashed."""
         hashes = self._hashes(cache)
-        for row in self._recordings.values():
+        for row in self.recordings.values():
             row["sha256"] = hashes[row["path"]]
         return self.annotations()
 
     def annotations(self) -> list[tuple[Table, pl.DataFrame]]:
-        used = {row["path"] for row in self._recordings.values()}
+        used = {row["path"] for row in self.recordings.values()}
         unused = [self._unused(file) for file in self.folder.media if str(file) not in used]
         frames = [
-            (tables.RECORDINGS, tables.RECORDINGS.of(self._recordings.values())),
+            (tables.RECORDINGS, tables.RECORDINGS.of(self.recordings.values())),
             (tables.SPANS, tables.SPANS.of(self.spans.values())),
-            (tables.VOTES, pl.concat([tables.VOTES.of(), *self._votes])),
+            (tables.VOTES, pl.concat([tables.VOTES.of(), *self.votes])),
             (tables.LABELS, tables.LABELS.of(self._labels)),
             (tables.INGEST_PROBLEMS, tables.INGEST_PROBLEMS.of(self._problems + unused)),
         ]
@@ -134,7 +141,7 @@ class Corpus:
         """Each used file's SHA-256. A file is read again only if its size or times have changed."""
         key = digest(str(self.folder.root.resolve()))
         known, current = cache.get("hashes", key) or {}, {}
-        paths = sorted({row["path"] for row in self._recordings.values()})
+        paths = sorted({row["path"] for row in self.recordings.values()})
         with bar(f"ingest {self.name}", len(paths), "file") as progress:
             for path in paths:
                 status = (self.folder.root / path).stat()

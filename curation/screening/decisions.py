@@ -6,7 +6,7 @@ import polars as pl
 
 from curation import tables
 from curation.errors import InputError, suggest
-from curation.workspace.user_files import LINE, column_name, place, read_table, require_filled
+from curation.workspace.user_files import LINE, column_name, place, read_table, require_filled, unguarded
 
 COLUMNS = ["source", "clip_id", "speaker", "action", "question", "label", "reason"]
 ACTIONS = ["keep", "drop", "relabel"]
@@ -21,8 +21,7 @@ def read_decisions(path: Path) -> pl.DataFrame:
     table = table.with_columns(
         pl.col("action").str.to_lowercase(),
         pl.col("question").map_elements(column_name, pl.String),
-        # The ledger and the report guard such text with an apostrophe.
-        pl.col("clip_id", "label", "reason").str.replace(r"^'([=+\-@])", "$1"),
+        unguarded(pl.col("clip_id", "label", "reason")),  # copied from the ledger or the report
     )
     for row in table.iter_rows(named=True):
         if row["action"] not in ACTIONS:

@@ -53,16 +53,25 @@ def read_table(path: Path, required: Sequence[str], any_of: Sequence[str] = (), 
     The header is the first row that holds the `required` columns and one of `any_of`. That also settles the
     separator or sheet.
     """
+    first, *others = (sheets := read_sheets(path, required, any_of, hint)).values()
+    if others:
+        raise InputError(f"{path} has such a table on each of the sheets {some(sheets)}. Keep the rows on one.")
+    return first
+
+
+def read_sheets(
+    path: Path, required: Sequence[str], any_of: Sequence[str] = (), hint: str = ""
+) -> dict[str, pl.DataFrame]:
+    """Every sheet that holds such a table, by its name. That of a CSV file is empty."""
     _require_file(path)
     wanted = {column_name(name) for name in required}
-    is_workbook = path.suffix.lower() in _WORKBOOKS
-    found: list[tuple[list[str], Rows]] = []
+    found: dict[str, tuple[list[str], Rows]] = {}
     nearest: list[str] = []
-    for rows in _sheets(path) if is_workbook else _dialects(path):
+    for sheet, rows in _sheets(path) if path.suffix.lower() in _WORKBOOKS else _dialects(path):
         for _, cells in islice(rows, _HEADER_WITHIN):
             names = [column_name(cell) for cell in cells]
             if wanted <= set(names) and (not any_of or {*map(column_name, any_of)} & set(names)):
-                found.append((names, rows))
+                found.setdefault(sheet, (names, rows))
                 break
             nearest = max(nearest, [name for name in names if name], key=lambda n: (len(wanted & set(n)), len(n)))
     if not found:
@@ -70,9 +79,7 @@ def read_table(path: Path, required: Sequence[str], any_of: Sequence[str] = (), 
         raise InputError(
             f"{path} needs a header with the column(s) {some(missing)}. Found: {some(nearest, 12) or 'none'}.{hint}"
         )
-    if is_workbook and len(found) > 1:
-        raise InputError(f"{path} has {len(found)} sheets with the columns {some(required)}. Keep the rows on one.")
-    return _frame(path, *found[0])
+    return {sheet: _frame(path, *table) for sheet, table in found.items()}
 
 
 def _require_file(path: Path) -> None:
@@ -82,7 +89,7 @@ def _require_file(path: Path) -> None:
         raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 1024**3} GiB. Split it.")
 
 
-def _dialects(path: Path) -> Iterator[Rows]:
+def _dialects(path: Path) -> Iterator[tuple[str, Rows]]:
     text = read_text(path)
     csv.field_size_limit(MAX_BYTES - 1)
 
@@ -101,7 +108,7 @@ def _dialects(path: Path) -> Iterator[Rows]:
     for separator in _SEPARATORS:
         head = csv.reader(io.StringIO(text[:100_000], newline=None), delimiter=separator)
         if separator == "," or any(len(cells) > 1 for cells in islice(head, _HEADER_WITHIN)):
-            yield rows(separator)
+            yield "", rows(separator)
 
 
 def _lines(text: str) -> Iterator[str]:
@@ -109,12 +116,12 @@ def _lines(text: str) -> Iterator[str]:
     yield "\0"
 
 
-def _sheets(path: Path) -> Iterator[Rows]:
+def _sheets(path: Path) -> Iterator[tuple[str, Rows]]:
     try:
         workbook = fastexcel.read_excel(path)
         for name in workbook.sheet_names:
             sheet = workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
-            yield enumerate(([cell or "" for cell in row] for row in sheet.iter_rows()), start=1)
+            yield name, enumerate(([cell or "" for cell in row] for row in sheet.iter_rows()), start=1)
     except fastexcel.FastExcelError as error:
         raise InputError(f"{path} cannot be opened as a workbook. Save it again as .xlsx or CSV.") from error
 
@@ -168,6 +175,11 @@ def write_csv(path: Path, rows: pl.DataFrame) -> None:
     guarded = pl.when(text.str.contains(r"^-[\d.]+$")).then(text).otherwise(text.str.replace(r"^([=+\-@\t\r])", "'$1"))
     with replacing(path) as scratch:
         rows.with_columns(guarded).write_csv(scratch)
+
+
+def unguarded(column: pl.Expr) -> pl.Expr:
+    """Text that `write_csv` wrote, without its apostrophe."""
+    return column.str.replace(r"^'([=+\-@\t\r])", "$1")
 
 
 def place(path: Path, row: Mapping[str, Any]) -> str:
