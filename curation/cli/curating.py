@@ -9,7 +9,9 @@ import click
 if TYPE_CHECKING:
     from curation.workspace.layout import Workspace
 
-_STAGES = "stamp ingest gather agree segment transcribe cues match filter split release check audit publish".split()
+_STAGES = (
+    "stamp ingest gather agree shortlist segment transcribe cues match filter split release check audit publish".split()
+)
 
 
 def _workspace() -> "Workspace":
@@ -53,12 +55,39 @@ def explain(clip: str) -> None:
     click.echo(tell_story(_workspace(), clip))
 
 
+@click.command()
+@click.option("--prune", is_flag=True, help="Remove what no workspace's latest build uses.")
+def cache(prune: bool) -> None:
+    """Show the size of the cache of work on clips, and prune it."""
+    from collections import Counter
+
+    from curation.engine.pruning import survey
+    from curation.text_tables import table
+
+    store = _workspace().cache
+    steps, workspaces = survey(store, prune)
+    total = sum(steps.values(), Counter[str]())
+    rows = [
+        [step, f"{size['files']:,}", *(f"{size[part] / 1e6:,.1f}" for part in ("bytes", "unused_bytes"))]
+        for step, size in {**steps, "all": total}.items()
+    ]
+    click.echo(f"{store.folder}, used by {', '.join(workspaces) or 'no build yet'}\n")
+    click.echo(table(rows, ["step", "files", "MB", "removed MB" if prune else "unused MB"]))
+    if total["unused_files"]:
+        advice = "were removed." if prune else "are unused: `mme-emotion cache --prune` removes them."
+        click.echo(f"\n{total['unused_files']:,} files {advice}")
+
+
 @click.command(hidden=True)
 @click.argument("name", type=click.Choice(_STAGES))
 @click.argument("arguments", nargs=-1)
 def stage(name: str, arguments: tuple[str, ...]) -> None:
     """Run one stage of dvc.yaml."""
-    import_module(f"curation.stages.{name}").run(_workspace(), *arguments)
+    from curation.engine.claims import claiming
+
+    workspace = _workspace()
+    with claiming(workspace.cache, workspace.root, name):
+        import_module(f"curation.stages.{name}").run(workspace, *arguments)
 
 
-COMMANDS = [init, doctor, explain, stage]
+COMMANDS = [init, doctor, explain, cache, stage]

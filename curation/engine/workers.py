@@ -1,120 +1,78 @@
-"""Run one step over many clips, in processes that can be killed, skipping what the cache holds."""
+"""Run one step over many clips, here or on a cluster, skipping what the cache holds."""
 
-import multiprocessing
-import os
 import signal
-import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
 from typing import Any
-
-from pebble import ProcessExpired, ProcessPool
 
 from curation.digests import digest
 from curation.engine.cache import Cache
 from curation.engine.capacity import Workers
+from curation.engine.claims import claim
+from curation.engine.jobs import Job, Lost, Result, Step
+from curation.engine.processes import run_locally
 from curation.engine.progress import bar, say
-from curation.engine.quiet import quiet_libraries
 from curation.errors import ClipError, MachineError
 
-Result = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Job:
-    name: str  # for messages
-    inputs: object  # with the step's identity, all that the result depends on
-    arguments: tuple[Any, ...]
-    timeout: float | None = None
-
-
-@dataclass(frozen=True)
-class Step:
-    name: str
-    identity: Mapping[str, Any]  # version, settings, libraries and model revisions
-    work: Callable[..., Result]
-    prepare: Callable[[], object] | None = None  # fetches models; called only when some job is not cached
+__all__ = ["Job", "Result", "Step", "run_step"]
 
 
 def run_step(step: Step, jobs: Sequence[Job], cache: Cache, workers: Workers) -> list[Result | ClipError]:
     """Each job's result, or the verdict that rules its clip out, in the order of `jobs`."""
     keys = [digest(step.identity, job.inputs) for job in jobs]
-    stored = {key: cache.get(step.name, key) for key in keys}
-    pending = {key: job for key, job in zip(keys, jobs, strict=True) if stored[key] is None}
+    claim(step.name, keys)
+    distinct = dict(zip(keys, jobs, strict=True))
+    pending = {key: job for key, job in distinct.items() if cache.get(step.name, key) is None}
     if jobs:
-        say(f"{step.name}: {len(pending):,} to process, {len(stored) - len(pending):,} cached")
+        say(f"{step.name}: {len(pending):,} to process, {len(distinct) - len(pending):,} cached")
     if pending and step.prepare:
         step.prepare()
 
-    lost: dict[str, Job] = {}
-    for key, outcome in _attempt(step, pending, workers if isinstance(workers, int) else workers.workers):
-        if isinstance(outcome, Exception):
-            lost[key] = pending[key]
-        else:
-            cache.put(step.name, key, outcome)
-            stored[key] = outcome
+    lost = _attempt(step, pending, cache, workers)
     # A worker may have died or stalled only because of its neighbours, so try again with the machine to itself.
-    for key, outcome in _attempt(step, lost, 1):
-        if isinstance(outcome, Exception):
-            stored[key] = _blame(step, lost[key], outcome)  # never cached: another machine may do better
-        else:
-            cache.put(step.name, key, outcome)
-            stored[key] = outcome
-    return [ClipError(*stored[key]["verdict"]) if "verdict" in stored[key] else stored[key]["result"] for key in keys]
+    alone = 1 if isinstance(workers, int) else replace(workers, workers=1)
+    lost = _attempt(step, {key: pending[key] for key in lost}, cache, alone)
+    # Never cached: another machine may do better.
+    blamed = {key: _blame(step, pending[key], loss) for key, loss in lost.items()}
+    # Results are read only now, so that they and the workers' models are never in memory together.
+    return [blamed.get(key) or _stored(step, key, cache) for key in keys]
 
 
-def _attempt(step: Step, jobs: Mapping[str, Job], workers: int) -> Iterator[tuple[str, Result | Exception]]:
+def _attempt(step: Step, jobs: Mapping[str, Job], cache: Cache, workers: Workers) -> dict[str, Lost]:
+    """Store each outcome as it comes, and return the jobs that gave none."""
+    lost: dict[str, Lost] = {}
     if not jobs:
-        return
-    spawn: Any = multiprocessing.get_context("spawn")
-    pool = ProcessPool(min(workers, len(jobs)), initializer=start_worker, context=spawn)
-    waiting = iter(jobs.items())
-    running: dict[Future[Result], str] = {}
-    try:
-        with bar(step.name, len(jobs)) as progress:
-            while True:
-                for key, job in islice(waiting, 8 * workers - len(running)):
-                    running[pool.schedule(_work, args=[step.work, job.arguments], timeout=job.timeout)] = key
-                if not running:
-                    return
-                for future in wait(running, return_when=FIRST_COMPLETED).done:
-                    key = running.pop(future)
-                    try:
-                        yield key, future.result()
-                    except (ProcessExpired, TimeoutError) as failure:
-                        yield key, failure
-                    progress.update()
-    finally:
-        pool.stop()
-        pool.join()
+        return lost
+    outcomes: Any
+    if isinstance(workers, int):
+        outcomes = run_locally(step, jobs, workers)
+    else:
+        from curation.engine.cluster import run_on_cluster
+
+        outcomes = run_on_cluster(step, jobs, workers, cache.folder)
+    with closing(outcomes), bar(step.name, len(jobs)) as progress:
+        for key, outcome in outcomes:
+            if isinstance(outcome, Lost):
+                lost[key] = outcome
+            else:
+                cache.put(step.name, key, outcome)
+            progress.update()
+    return lost
 
 
-def _blame(step: Step, job: Job, failure: Exception) -> Result:
-    if not isinstance(failure, ProcessExpired):
-        return {"verdict": ["timed_out", f"{step.name} took over {job.timeout:.0f} s, twice"]}
-    if -failure.exitcode not in (signal.SIGSEGV, signal.SIGABRT, signal.SIGFPE):
+def _stored(step: Step, key: str, cache: Cache) -> Result | ClipError:
+    if (entry := cache.get(step.name, key)) is None:
+        raise MachineError(f"{cache.folder} was emptied while {step.name} was running. Run again.")
+    return ClipError(*entry["verdict"]) if "verdict" in entry else entry["result"]
+
+
+def _blame(step: Step, job: Job, loss: Lost) -> ClipError:
+    if loss.exit_status is None:
+        return ClipError("timed_out", f"{step.name} took over {job.timeout:.0f} s, twice")
+    if -loss.exit_status not in (signal.SIGSEGV, signal.SIGABRT, signal.SIGFPE):
         raise MachineError(
-            f"The {step.name} worker was stopped twice on {job.name} (exit status {failure.exitcode}), most likely "
+            f"The {step.name} worker was stopped twice on {job.name} (exit status {loss.exit_status}), most likely "
             "for lack of memory. Free some and run again; finished clips are kept."
         )
-    return {"verdict": ["crashed", f"{step.name} crashed with {signal.Signals(-failure.exitcode).name}, twice"]}
-
-
-def start_worker() -> None:
-    quiet_libraries()
-    # One thread each: faster than sharing cores, and sums come out the same whatever the number of workers.
-    os.environ.update(dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1"))
-    # torch would otherwise keep a compiled kernel, with its buffers, for every length of clip that it meets.
-    os.environ.update(dict.fromkeys(["ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"], "1"))
-    if not os.environ.get("MME_EMOTION_DEBUG"):
-        # Native libraries log straight to the descriptor. Errors still reach the parent, as exceptions.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
-
-
-def _work(work: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
-    try:
-        return {"result": work(*arguments)}
-    except ClipError as verdict:
-        return {"verdict": [verdict.reason, verdict.detail]}
+    return ClipError("crashed", f"{step.name} crashed with {signal.Signals(-loss.exit_status).name}, twice")

@@ -86,7 +86,7 @@ def _faces(workspace: Workspace) -> str:
 
 def _start_landmarker(workspace: Workspace) -> None:
     from curation.cues.faces import landmarker
-    from curation.engine.workers import start_worker
+    from curation.engine.processes import start_worker
 
     start_worker()
     landmarker(face_model_path(workspace.models_folder))

@@ -1,0 +1,89 @@
+"""Work in local processes that can be killed, and that leave nothing behind."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+import psutil
+from pebble import ProcessExpired, ProcessPool
+
+from curation.engine.jobs import Job, Lost, Result, Step
+from curation.engine.quiet import quiet_libraries
+from curation.errors import ClipError
+
+
+def run_locally(step: Step, jobs: Mapping[str, Job], workers: int) -> Iterator[tuple[str, Result | Lost]]:
+    """Each job's key and outcome, as they finish."""
+    pool, waiting = open_pool(min(workers, len(jobs))), iter(jobs.items())
+    running: dict[Future[Result], str] = {}
+    try:
+        while True:
+            for key, job in islice(waiting, 8 * workers - len(running)):
+                running[submit(pool, step.work, job)] = key
+            if not running:
+                return
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                yield running.pop(future), outcome_of(future)
+    finally:
+        pool.stop()
+        pool.join()
+
+
+def open_pool(size: int) -> ProcessPool:
+    spawn: Any = multiprocessing.get_context("spawn")
+    return ProcessPool(size, initializer=start_worker, context=spawn)
+
+
+def submit(pool: ProcessPool, work: Callable[..., Result], job: Job) -> Future[Result]:
+    return pool.schedule(_work, args=[work, job.arguments], timeout=job.timeout)
+
+
+def outcome_of(future: Future[Result]) -> Result | Lost:
+    try:
+        return future.result()
+    except ProcessExpired as death:
+        return Lost(death.exitcode)
+    except TimeoutError:
+        return Lost(None)
+
+
+def start_worker() -> None:
+    quiet_libraries()
+    # One thread each: faster than sharing cores, and sums come out the same whatever the number of workers.
+    threads = ["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"]
+    os.environ.update(dict.fromkeys(threads, "1"))
+    # torch would otherwise keep a compiled kernel, with its buffers, for every length of clip that it meets.
+    os.environ.update(dict.fromkeys(["ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"], "1"))
+    if not os.environ.get("MME_EMOTION_DEBUG"):
+        # Native libraries log straight to the descriptor. Errors still reach the parent, as exceptions.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
+    signal.signal(signal.SIGTERM, _leave)
+    threading.Thread(target=_outlive_no_parent, daemon=True).start()
+
+
+def _outlive_no_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        _leave()
+
+
+def _leave(*_: object) -> None:
+    """End this worker with the ffmpeg that it may be waiting for."""
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            child.kill()
+    os._exit(128 + signal.SIGTERM)
+
+
+def _work(work: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
+    try:
+        return {"result": work(*arguments)}
+    except ClipError as verdict:
+        return {"verdict": [verdict.reason, verdict.detail]}
