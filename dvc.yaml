@@ -24,9 +24,14 @@ stages:
     deps: [build/stamps/agree.json, build/gather/votes.parquet, build/gather/labels.parquet]
     outs: [build/agree]
 
+  shortlist:
+    cmd: mme-emotion stage shortlist
+    deps: [build/stamps/shortlist.json, build/gather, build/agree]
+    outs: [build/shortlist]
+
   segment:
     cmd: mme-emotion stage segment
-    deps: [build/stamps/segment.json, build/gather/recordings.parquet, build/gather/spans.parquet]
+    deps: [build/stamps/segment.json, build/gather/recordings.parquet, build/gather/spans.parquet, build/shortlist]
     outs: [build/segment]
 
   transcribe:
@@ -46,7 +51,8 @@ stages:
 
   filter:
     cmd: mme-emotion stage filter
-    deps: [build/stamps/filter.json, build/gather, build/agree, build/segment, build/transcribe, build/cues, build/match]
+    deps: [build/stamps/filter.json, build/gather, build/agree, build/shortlist, build/segment, build/transcribe,
+           build/cues, build/match]
     outs: [build/filter]
 
   split:

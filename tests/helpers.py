@@ -21,7 +21,7 @@ from curation.workspace.scaffold import make_workspace
 
 ROOT = Path(__file__).parents[1]
 SAMPLE = ROOT / "sources" / "sample"
-STAGES = "ingest gather agree segment transcribe cues match filter split release check audit publish".split()
+STAGES = "ingest gather agree shortlist segment transcribe cues match filter split release check audit publish".split()
 ENVIRONMENT = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 EMOTIONS = ["angry", "happy", "sad"]
 

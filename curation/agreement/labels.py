@@ -7,7 +7,6 @@ a `measure` with its value, `sureness`.
 import polars as pl
 
 from curation import tables
-from curation.agreement.dawid_skene import posteriors
 from curation.agreement.scales import as_label, scale_width, with_numbers
 from curation.agreement.units import Questions, in_panel, is_named, panels, tally
 from curation.agreement.votes import JOINER
@@ -75,6 +74,8 @@ def _by_majority(votes: pl.DataFrame) -> pl.DataFrame:
 
 def _by_dawid_skene(votes: pl.DataFrame) -> pl.DataFrame:
     """`agreement` stays the raw share of the votes; the filter and the soft label use the model's probability."""
+    from curation.agreement.dawid_skene import posteriors  # most builds never need SciPy here
+
     share = pl.col("share")
     believed = (
         posteriors(votes)

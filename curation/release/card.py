@@ -44,6 +44,7 @@ def render_card(release: Release) -> str:
         "card.md.j2",
         withheld=dict(items["withheld"].drop_nulls().value_counts().rows()),
         incomplete=sorted(set(items.drop_nulls("withheld")["source"])),
+        linked=set(items.drop_nulls(["withheld", "url"])["source"]),
         people={name: sorted(items[name].fill_null("unknown").value_counts().rows()) for name in ("sex", "language")},
         ages=items["age"].drop_nulls().cast(int).to_list(),
         info=info,

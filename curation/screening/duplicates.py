@@ -49,8 +49,8 @@ def find_copies(clips: pl.DataFrame, signatures: Sequence[Result], shared: Colle
     `clips` are rows of the clips table, with a signature for each. Within a source in `shared`, items have one
     video by design.
     """
-    indexed = clips.select(*tables.CLIP, "sha256", "start", "end", name=QUALIFIED).with_row_index()
-    indexed = indexed.with_columns(first=pl.first("index").over("sha256", "start", "end"))
+    indexed = clips.select(*tables.CLIP, "sha256", "start", "end", *tables.FRAMING, name=QUALIFIED).with_row_index()
+    indexed = indexed.with_columns(first=pl.first("index").over("sha256", "start", "end", *tables.FRAMING))
     distinct = indexed.filter(pl.col("index") == pl.col("first"))["index"].to_list()
     sets = DisjointSet(distinct)
     seconds, dialogues = clips["duration"].to_list(), clips.select(pl.format("{}/{}", "source", "dialogue")).to_series()

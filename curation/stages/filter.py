@@ -10,6 +10,7 @@ from curation.engine.progress import say
 from curation.files import write_json
 from curation.screening.decisions import COLUMNS, match_decisions, read_decisions
 from curation.screening.verdicts import clip_verdicts, overrule_answers
+from curation.stages.shared import passed_over
 from curation.tables import Row
 from curation.workspace.layout import Workspace
 from curation.workspace.user_files import LINE
@@ -20,16 +21,14 @@ def run(workspace: Workspace) -> None:
     clips = tables.CLIPS.read(build)
     for table in (tables.TRANSCRIPTS, tables.CUES, tables.COPIES):
         clips = clips.join(table.read(build), on=tables.CLIP, how="left", suffix=f"_{table.name}")
+    problems = pl.concat([*(table.read(build) for table in tables.PROBLEMS), passed_over(workspace)])
     answers = tables.ANSWERS.read(build)
-    decisions = read_decisions(workspace.decisions_file)
-    decided = match_decisions(decisions, clips, answers)
-    problems = pl.concat(table.read(build) for table in tables.PROBLEMS)
-    tables.VERDICTS.write(build, clip_verdicts(clips, problems, workspace.gates.clip, decided))
+    verdicts, overruled, decided = screen(workspace, clips, problems, answers)
+    tables.VERDICTS.write(build, verdicts)
+    tables.JUDGED_ANSWERS.write(build, overruled)
 
     judged = judge_answers(answers, workspace.settings.agreement)
-    multi_label = [key for key, question in workspace.all_questions.items() if question.level == "multi"]
-    tables.JUDGED_ANSWERS.write(build, overrule_answers(judged, decided, multi_label))
-
+    decisions = read_decisions(workspace.decisions_file)
     applied = pl.col(LINE).is_in(decided[LINE].implode())
     unmatched = decisions.filter(~applied).to_dicts()
     for row in unmatched:
@@ -41,6 +40,17 @@ def run(workspace: Workspace) -> None:
         "unmatched_decisions": unmatched,
     }
     write_json(workspace.screening_file, summary)
+
+
+def screen(
+    workspace: Workspace, clips: pl.DataFrame, problems: pl.DataFrame, answers: pl.DataFrame
+) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+    """Each clip's verdict, each label's, and the decisions that went into them."""
+    decided = match_decisions(read_decisions(workspace.decisions_file), clips, answers)
+    judged = judge_answers(answers, workspace.settings.agreement)
+    multi_label = [key for key, question in workspace.all_questions.items() if question.level == "multi"]
+    verdicts = clip_verdicts(clips, problems, workspace.gates.clip, decided)
+    return verdicts, overrule_answers(judged, decided, multi_label), decided
 
 
 def _measure_agreement(workspace: Workspace, judged: pl.DataFrame) -> list[Row]:

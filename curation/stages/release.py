@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from curation import tables
 from curation.engine.progress import bar
 from curation.files import write_text
 from curation.release.assembly import describe, embed_media, joined_items, recipes
@@ -15,11 +16,14 @@ from curation.workspace.layout import Workspace
 
 
 def run(workspace: Workspace) -> None:
+    if tables.ITEMS.read(workspace.build).is_empty():  # every task waits for votes
+        workspace.release.mkdir(exist_ok=True)  # DVC wants the output to exist; an earlier release stays as it is
+        return
     items, store = joined_items(workspace), clip_store(workspace)
     info = describe(workspace, items, transcriber(workspace).revisions)
     if before := lock_before(workspace):
         info.changes = summary(compare(before, Lock.of_items(info, items)))
-    store.restore(recipes(items), workspace.settings.workers)
+    store.restore(recipes(items), workspace.workers)
     with swapping_in(workspace.release) as folder, bar("release", len(items), "item") as progress:
 
         def rows_of(task: str, split: str) -> Iterator[Row]:

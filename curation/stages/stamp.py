@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from curation.digests import digest, file_digest
+from curation.errors import InputError
 from curation.files import write_json
 from curation.media.programs import ffmpeg_version
 from curation.release.assembly import recorded_settings
@@ -27,6 +28,7 @@ _PACKAGE = Path(__file__).parents[1]
 
 def run(workspace: Workspace) -> None:
     require_replaceable(workspace.release)
+    _require_shortlist_stage(workspace)
     ffmpeg_version()  # its absence should stop the build here, not an hour in
     for name, stamp in stamps(workspace).items():
         write_json(workspace.build / "stamps" / f"{name}.json", stamp)
@@ -39,21 +41,24 @@ def stamps(workspace: Workspace) -> dict[str, dict[str, Any]]:
     manifest = workspace.manifest.model_dump(exclude_unset=True)
     agreement, gates = settings.agreement.model_dump(), workspace.gates.model_dump()
     decisions = read_decisions(workspace.decisions_file).rows()
+    selection = {
+        "manifest": manifest,
+        "seed": settings.seed,
+        "group_by": {name: source.group_by for name, source in sources.items()},
+        "previous": _identity(previous_lock(workspace)),
+        "duplicates": gates["clip"]["duplicate"],
+        "questions": questions,
+        "agreement": agreement,
+    }
+    reserve = settings.shortlist.reserve
     # Stages that only reshape tables are cheap, so any change to the code runs them again.
     cheap: dict[str, dict[str, Any]] = {
         **{f"ingest/{name}": ingest.stamp(workspace, name) for name in sources},
         "gather": {"sources": list(sources)},
         "agree": {"questions": questions, "agreement": agreement},
         "filter": {"questions": questions, "agreement": agreement, "gates": gates["clip"], "decisions": decisions},
-        "split": {
-            "manifest": manifest,
-            "seed": settings.seed,
-            "group_by": {name: source.group_by for name, source in sources.items()},
-            "previous": _identity(previous_lock(workspace)),
-            "duplicates": gates["clip"]["duplicate"],
-            "questions": questions,
-            "agreement": agreement,
-        },
+        "shortlist": {} if reserve is None else {"reserve": reserve, "decisions": decisions, **selection},
+        "split": selection,
         "release": {
             "manifest": manifest,
             "sources": described,
@@ -89,6 +94,15 @@ def stamps(workspace: Workspace) -> dict[str, dict[str, Any]]:
         **{name: {"code": code, **stamp} for name, stamp in cheap.items()},
         **{name: {"toolkit": __version__, **stamp} for name, stamp in per_clip.items()},
     }
+
+
+def _require_shortlist_stage(workspace: Workspace) -> None:
+    pipeline = workspace.root / "dvc.yaml"
+    if workspace.settings.shortlist.reserve is not None and b"stage shortlist" not in pipeline.read_bytes():
+        raise InputError(
+            f"params.yaml sets shortlist.reserve, but {pipeline} has no stage `shortlist`. "
+            "Replace it with the dvc.yaml that `mme-emotion init` writes in a new folder."
+        )
 
 
 def _identity(lock: Lock | None) -> list[str] | None:

@@ -10,6 +10,7 @@ from curation.release.versions import previous_lock
 from curation.tasks.candidates import candidates
 from curation.tasks.previous import guard_test_clips, pinned_splits, with_history
 from curation.tasks.prompts import with_prompts, without_turns
+from curation.tasks.reserve import presume_sound, require_reserve
 from curation.tasks.ruling import USABLE, rule_out
 from curation.tasks.selection import apply_quota, drop_copies
 from curation.tasks.splits import assign_splits, group_of, join_copies
@@ -21,16 +22,44 @@ from curation.workspace.user_files import column_name
 def task_rows(workspace: Workspace, clips: pl.DataFrame, answers: pl.DataFrame) -> dict[str, pl.DataFrame]:
     """For each task, a row for every clip of its sources: an item, or the reason why not. `clips` have verdicts."""
     asked = set(answers.select("source", "question").unique().iter_rows())
-    rows, previous = {}, previous_lock(workspace)
+    tasks, previous = {}, previous_lock(workspace)
     for name, task in workspace.tasks.items():
-        wanted = {(source, column_name(question)) for source in task.draws for question in task.draw(source).questions}
+        draws = {source: task.draw(source) for source in task.draws}
+        wanted = {(source, column_name(question)) for source, draw in draws.items() for question in draw.questions}
         if task.select == "given" and not wanted & asked:
             say(f"{name} is left out: the download holds none of its questions.")
-        else:
-            rows[name] = _one_task(workspace, name, task, with_history(clips, name, previous), answers)
-    if not rows:
+            continue
+        rows = _select(workspace, name, draws, with_history(clips, name, previous), answers)
+        rows = require_reserve(rows, workspace.settings.shortlist.reserve, _place(workspace, name))
+        tasks[name] = pl.concat(_as_items(rows.filter(source=source), name, task, d) for source, d in draws.items())
+        _require_items(tasks[name], list(draws.values()), _place(workspace, name))
+    if not tasks:
         raise InputError(f"{workspace.manifest_file}: the sources hold none of the tasks' questions. Check `question`.")
-    return rows
+    return tasks
+
+
+def shortlisted(workspace: Workspace, clips: pl.DataFrame, answers: pl.DataFrame, reserve: float) -> pl.DataFrame:
+    """The clips that some task would take, or give as a reply, if every quota were larger by the share `reserve`."""
+    asked = set(answers.select("source", "question").unique().iter_rows())
+    wanted, previous = [clips.select(tables.CLIP).clear()], previous_lock(workspace)
+    for name, task in workspace.tasks.items():
+        # A question that nobody has answered is for `split` to report.
+        draws = {
+            source: draw
+            for source in task.draws
+            for draw in [task.draw(source)]
+            if all((source, column_name(question)) in asked for question in draw.questions)
+        }
+        if draws:
+            rows = _select(workspace, name, draws, with_history(clips, name, previous), answers, reserve)
+            wanted.append(clips_in(rows.filter(USABLE)))
+    return pl.concat(wanted)
+
+
+def clips_in(items: pl.DataFrame) -> pl.DataFrame:
+    """The clips that items show, and those of their reference replies."""
+    replies = items.select("source", clip_id="answer_clip").drop_nulls()
+    return pl.concat([items.select(tables.CLIP), replies]).unique()
 
 
 def items_and_ledger(tasks: list[pl.DataFrame], verdicts: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -43,13 +72,23 @@ def items_and_ledger(tasks: list[pl.DataFrame], verdicts: pl.DataFrame) -> tuple
     return items, _ledger(pl.concat(tables.LEDGER.conform(rows.filter(~USABLE)) for rows in tasks), items, verdicts)
 
 
-def _one_task(workspace: Workspace, name: str, task: Task, clips: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:
-    seed, where = workspace.settings.seed, f"{workspace.manifest_file}, tasks.{name}"
-    draws = {source: task.draw(source) for source in task.draws}
+def _place(workspace: Workspace, task: str) -> str:
+    return f"{workspace.manifest_file}, tasks.{task}"
+
+
+def _select(
+    workspace: Workspace,
+    name: str,
+    draws: dict[str, Draw],
+    clips: pl.DataFrame,
+    answers: pl.DataFrame,
+    reserve: float = 0,
+) -> pl.DataFrame:
+    seed, task, where = workspace.settings.seed, workspace.tasks[name], _place(workspace, name)
     group_by = {source: spec.group_by for source, spec in workspace.sources.items()}
     group_by |= {source: draw.group_by for source, draw in draws.items() if draw.group_by}
     groups = pl.coalesce(pl.when(pl.col("source") == source).then(group_of(by)) for source, by in group_by.items())
-    clips = join_copies(clips.with_columns(group=groups))
+    clips = join_copies(presume_sound(clips).with_columns(group=groups))
 
     drawn = []
     for source, draw in draws.items():
@@ -63,14 +102,10 @@ def _one_task(workspace: Workspace, name: str, task: Task, clips: pl.DataFrame, 
     rows = pl.concat(drawn, how="diagonal_relaxed")
     if task.select == "gated" and workspace.gates.clip.duplicate.action == "drop":
         rows = drop_copies(rows)
-    rows = pl.concat(
-        _as_items(
-            apply_quota(rows.filter(source=source), draw.items, task.balance, seed, name, source), name, task, draw
-        )
+    return pl.concat(
+        apply_quota(rows.filter(source=source), draw.items, task.balance, seed, name, source, reserve=reserve)
         for source, draw in draws.items()
     )
-    _require_items(rows, list(draws.values()), where)
-    return rows
 
 
 def _with_splits(rows: pl.DataFrame, clips: pl.DataFrame, draw: Draw, seed: int) -> pl.DataFrame:
@@ -113,7 +148,7 @@ def _require_items(rows: pl.DataFrame, draws: list[Draw], where: str) -> None:
 def _ledger(by_task: pl.DataFrame, items: pl.DataFrame, verdicts: pl.DataFrame) -> pl.DataFrame:
     """One row with no task where an earlier stage rules a clip out of them all; else a row for each task."""
     replies = items.select("source", clip_id="answer_clip").drop_nulls()
-    released = pl.concat([items.select(tables.CLIP), replies]).unique().with_columns(released=pl.lit(True))
+    released = clips_in(items).with_columns(released=pl.lit(True))
     same_everywhere = (pl.struct("stage", "reason").n_unique().over(tables.CLIP) == 1) & (pl.col("stage") != "split")
     general = same_everywhere & pl.col("released").is_null()
     rows = by_task.join(replies, on=tables.CLIP, how="anti", maintain_order="left")

@@ -1,5 +1,8 @@
 """Choose among a task's usable clips. Quotas fill in seeded order, so a new clip displaces at most one other."""
 
+import math
+from typing import cast
+
 import polars as pl
 
 from curation import tables
@@ -10,8 +13,13 @@ from curation.tasks.ruling import USABLE, rule_out
 CONFLICT = "duplicate_other_label"
 
 
-def apply_quota(rows: pl.DataFrame, quota: int | None, balance: bool, *seed: object) -> pl.DataFrame:
-    """With `balance`, classes take turns until the quota is full or, without a quota, until the rarest runs out."""
+def apply_quota(
+    rows: pl.DataFrame, quota: int | None, balance: bool, *seed: object, reserve: float = 0
+) -> pl.DataFrame:
+    """With `balance`, classes take turns until the quota is full or, without a quota, until the rarest runs out.
+
+    `reserve` is the share by which to choose more than that.
+    """
     if quota is None and not balance:
         return rows
     usable = rows.filter(USABLE).select("clip_id", new=~pl.col("was_item"), label=pl.col("answer").list.join(";"))
@@ -23,12 +31,16 @@ def apply_quota(rows: pl.DataFrame, quota: int | None, balance: bool, *seed: obj
     if quota is None:
         rarest = usable["label"].value_counts()["count"].min() or 0
         chosen, reason, detail = (
-            usable.filter(pl.col("turn") < rarest),
+            usable.filter(pl.col("turn") < _with_reserve(cast(int, rarest), reserve)),
             "class_balance",
             f"the rarest class has {rarest!s}",
         )
     else:
-        chosen, reason, detail = usable.head(quota), "over_quota", f"{quota} of {len(usable)} were chosen"
+        chosen, reason, detail = (
+            usable.head(_with_reserve(quota, reserve)),
+            "over_quota",
+            f"{quota} of {len(usable)} were chosen",
+        )
     return rule_out(
         rows,
         USABLE & ~pl.col("clip_id").is_in(chosen["clip_id"].implode()),
@@ -36,6 +48,10 @@ def apply_quota(rows: pl.DataFrame, quota: int | None, balance: bool, *seed: obj
         reason,
         detail,
     )
+
+
+def _with_reserve(count: int, reserve: float) -> int:
+    return count + math.ceil(round(count * reserve, 6))
 
 
 def drop_copies(rows: pl.DataFrame) -> pl.DataFrame:
