@@ -1,17 +1,14 @@
 """The commands that need only a release."""
 
-import json
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import click
+from click.core import ParameterSource
 
-as_json_option = click.option("--json", "as_json", is_flag=True, help="Print the whole result as JSON.")
-task_option = click.option("--task", "tasks", multiple=True, metavar="NAME", help="Only this task. Can be repeated.")
-
-
-def echo_json(result: object) -> None:
-    click.echo(json.dumps(result, indent=1, ensure_ascii=False))
+from curation.cli import asking, options
+from curation.cli.options import as_json_option, echo_json, task_option
 
 
 @click.command()
@@ -33,33 +30,57 @@ def check(release: str, lock: str | None, as_json: bool) -> None:
 
 @click.command()
 @click.argument("release")
-@click.argument("predictions", nargs=-1, required=True, type=click.Path(path_type=Path))
-@click.option("--split", default="test", show_default=True)
-@task_option
-@click.option("--made-on", metavar="RELEASE", help="The version or lock that the predictions answer, if it is another.")
+@options.predictions_options
 @click.option("--details", is_flag=True, help="Add confusion matrices, and results by source, language and difficulty.")
 @click.option("--bertscore/--no-bertscore", default=True, help="BERTScore loads a large model, downloading it once.")
 @as_json_option
 def score(
-    release: str,
-    predictions: tuple[Path, ...],
-    split: str,
-    tasks: tuple[str, ...],
-    made_on: str | None,
-    details: bool,
-    bertscore: bool,
-    as_json: bool,
+    release: str, predictions: tuple[Path, ...], out: Path | None, details: bool, as_json: bool, **chosen: Any
 ) -> None:
     """Score a model's raw answers against RELEASE: a folder, or ORG/NAME@VERSION on the Hub.
 
     PREDICTIONS are JSON Lines of {"id": ..., "response": "the model's raw text"}, or response files in the
     benchmark authors' own formats. A missing or unreadable answer is wrong.
     """
+    options.require_result_file(out, predictions)
     from curation.evaluation import scoring
     from curation.evaluation.score_text import format_scores
+    from curation.files import write_json
 
-    result = scoring.score(release, predictions, split=split, tasks=tasks, made_on=made_on, bertscore=bertscore)
+    result = scoring.score(release, predictions, **chosen)
+    if out:
+        write_json(out, result)
     echo_json(result) if as_json else click.echo(format_scores(result, details))
+
+
+@click.command()
+@click.argument("results", nargs=-1, required=True)
+@click.option(
+    "--out",
+    type=options.FILE,
+    default="leaderboard.html",
+    show_default=True,
+    help="The page. The Markdown is written beside it, and printed.",
+)
+@task_option
+def leaderboard(results: tuple[str, ...], out: Path, tasks: tuple[str, ...]) -> None:
+    """Rank models, and test which differences are real.
+
+    RESULTS are files from `score --out` or `judge --out`. Write NAME=FILE to name a model yourself.
+    """
+    if out.suffix.lower() not in (".html", ".htm"):
+        raise click.UsageError(f"--out names the page, such as {out.stem}.html.")
+    from curation.engine.progress import say
+    from curation.evaluation.leaderboard.board import make_board
+    from curation.evaluation.leaderboard.entries import read_entries
+    from curation.evaluation.leaderboard.writing import as_markdown, as_page
+    from curation.files import write_text
+
+    board = make_board(read_entries(results), tasks)
+    write_text(out, as_page(board))
+    write_text(out.with_suffix(".md"), markdown := as_markdown(board))
+    click.echo(markdown, nl=False)
+    say(f"Wrote {out} and {out.with_suffix('.md')}")
 
 
 @click.command()
@@ -68,20 +89,29 @@ def score(
 @click.option(
     "--format",
     "form",
-    type=click.Choice(["chat", "preferences"]),
+    type=click.Choice(["chat", "preferences", "lmms-eval"]),
     default="chat",
     show_default=True,
-    help="Conversations, or pairs of a chosen and a rejected response.",
+    help="Conversations, pairs of a chosen and a rejected response, or tasks for lmms-eval.",
 )
-@click.option("--split", default="train", show_default=True)
+@click.option("--split", help="[default: train, or test for lmms-eval]")
 @task_option
-def export(release: str, folder: Path, form: str, split: str, tasks: tuple[str, ...]) -> None:
-    """Write a split as JSON Lines for fine-tuning, with its media."""
+@options.showing_options
+def export(release: str, folder: Path, form: str, split: str | None, tasks: tuple[str, ...], **showing: Any) -> None:
+    """Write a split with its media: as JSON Lines for fine-tuning, or as tasks for lmms-eval."""
     from curation.release.export import export_split
     from curation.release.reading import Release
 
-    path, count = export_split(Release.open(release), folder, split, tasks, pairs=form == "preferences")
+    if form == "lmms-eval":
+        from curation.evaluation.lmms.tasks import export_tasks
+
+        click.echo(export_tasks(release, folder, split or "test", tasks, options.showing_from(**showing)))
+        return
+    for name in showing:
+        if click.get_current_context().get_parameter_source(name) is not ParameterSource.DEFAULT:
+            raise click.UsageError(f"--{name} is for --format lmms-eval.")
+    path, count = export_split(Release.open(release), folder, split or "train", tasks, pairs=form == "preferences")
     click.echo(f"Wrote {count:,} examples to {path}")
 
 
-COMMANDS = [check, score, export]
+COMMANDS = [check, asking.run, score, asking.judge, leaderboard, export]

@@ -18,10 +18,14 @@ class GroupBootstrap:
         self._members = sparse.csr_array((np.ones(len(index)), (index, np.arange(len(index)))))
         self.groups = int(self._members.shape[0])
 
+    def by_group(self, values: Any) -> NDArray[np.float64]:
+        """The column sums of an item-by-column matrix in each group."""
+        sums = self._members @ values
+        return np.asarray(sums.toarray() if sparse.issparse(sums) else sums)
+
     def totals(self, values: Any) -> NDArray[np.float64]:
         """The column sums of an item-by-column matrix in each round."""
-        by_group = self._members @ values
-        by_group = by_group.toarray() if sparse.issparse(by_group) else by_group
+        by_group = self.by_group(values)
         return np.vstack([weights @ by_group for weights in self._weights()])
 
     def means(self, scores: pl.DataFrame) -> dict[str, NDArray[np.float64]]:

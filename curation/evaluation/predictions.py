@@ -14,6 +14,7 @@ import polars as pl
 from curation.errors import InputError, some
 from curation.workspace.user_files import TABLE_SUFFIXES, column_name, place, read_table, read_text
 
+RUN_FORMAT = 1  # of the `run` object in each prediction that `mme-emotion run` writes
 Record = Mapping[str, Any]
 Predictions = str | Path | Mapping[str, Any] | Iterable[Record | str | Path]
 _VIDEO_KEYS = ["video_id", "video", "modal_path"]
@@ -25,21 +26,31 @@ class Responses:
     by_id: dict[str, str]
     unknown: list[str]  # names that the release does not have
     repeated: list[str]
+    records: dict[str, Record]  # by id: the whole prediction, with the `file` that it stands in
+
+    def run(self, ids: Iterable[str]) -> Record | None:
+        """The model and settings behind these items' predictions, where all of them record the same."""
+        runs = [self.records[id_].get("run") for id_ in ids if id_ in self.records]
+        ours = [run for run in runs if isinstance(run, dict) and isinstance(run.get("format"), int) and "model" in run]
+        if any(run["format"] > RUN_FORMAT for run in ours):
+            raise InputError("These predictions are from a later mme-emotion. Upgrade this one.")
+        settings = [{key: value for key, value in run.items() if key != "release"} for run in ours]
+        return ours[0] if ours and settings.count(settings[0]) == len(runs) else None
 
 
 def match_predictions(predictions: Predictions, items: pl.DataFrame, tasks: list[str], split: str) -> Responses:
     """Our ids are looked up among all `items`; the authors' names only in the `tasks` and `split` being scored."""
     known, names = set(items["id"]), _AuthorsNames(items.filter(pl.col("task").is_in(tasks), split=split))
-    given, unknown = defaultdict(list), set()
-    for batch in _batches(predictions):
-        entries = [(where, *entry) for where, record in batch for entry in _entries(where, record)]
+    given, unknown, records = defaultdict(list), set(), {}
+    for file, batch in _batches(predictions):
+        entries = [(where, record, *entry) for where, record in batch for entry in _entries(where, record)]
         matches = [
-            {"": [key]} if form == "id" and key in known else names.find(form, key) for _, form, key, _ in entries
+            {"": [key]} if form == "id" and key in known else names.find(form, key) for *_, form, key, _ in entries
         ]
         # The authors keep a file for each task, so its unmistakable entries tell which task that is.
         certain = {task for match in matches if len(match) == 1 for task in match}
         seen: Counter[str] = Counter()
-        for (where, _, key, response), match in zip(entries, matches, strict=True):
+        for (where, record, _, key, response), match in zip(entries, matches, strict=True):
             options = list(match) if len(match) == 1 else [task for task in match if task in certain]
             if not match:
                 unknown.add(key)
@@ -49,13 +60,16 @@ def match_predictions(predictions: Predictions, items: pl.DataFrame, tasks: list
                 )
             else:
                 ids = match[options[0]]  # more than one where the benchmark asks about a video twice
-                given[ids[seen[ids[0]] % len(ids)]].append(response)
+                id_ = ids[seen[ids[0]] % len(ids)]
+                given[id_].append(response)
+                records[id_] = _fields(record) | {"file": file}
                 seen[ids[0]] += 1
     return Responses(
         # Two different responses to one item are no answer to it.
         by_id={id_: texts[0] if len(set(texts)) == 1 else "" for id_, texts in given.items()},
         unknown=sorted(unknown),
         repeated=sorted(id_ for id_, texts in given.items() if len(texts) > 1),
+        records=records,
     )
 
 
@@ -109,7 +123,7 @@ def _entries(where: str, record: Any) -> Iterator[tuple[str, str, str]]:
     """How a record names its item, that name, and the response. One AvaMERG record answers several items."""
     if not isinstance(record, Mapping):
         raise InputError(f'{where}: a prediction is an object such as {{"id": ..., "response": ...}}.')
-    fields = {column_name(str(key)): value for key, value in record.items()}
+    fields = _fields(record)
     if "conversation_id" in fields and "id" not in fields:
         if "emotion" in fields:
             yield "turn", _turn_key(fields["conversation_id"], "emotion"), _text(fields["emotion"])
@@ -129,21 +143,30 @@ def _entries(where: str, record: Any) -> Iterator[tuple[str, str, str]]:
     yield {"id": "id", "data_idx": "position"}.get(name, "video"), str(fields[name]).strip(), _text(fields[response])
 
 
+def _fields(record: Record) -> dict[str, Any]:
+    return {column_name(str(key)): value for key, value in record.items()}
+
+
 def _text(response: object) -> str:
     return (
         response if isinstance(response, str) else "" if response is None else json.dumps(response, ensure_ascii=False)
     )
 
 
-def _batches(predictions: Predictions) -> Iterator[list[tuple[str, Any]]]:
-    """The records of each file, with the place of each."""
+def _batches(predictions: Predictions) -> Iterator[tuple[Path | None, list[tuple[str, Any]]]]:
+    """Each file and its records, with the place of each."""
     if isinstance(predictions, Mapping):
         predictions = [{"id": id_, "response": response} for id_, response in predictions.items()]
     listed = [predictions] if isinstance(predictions, str | Path) else list(predictions)
-    yield from (read_records(Path(entry)) for entry in listed if isinstance(entry, str | Path))
-    yield [
-        (f"prediction {number}", entry) for number, entry in enumerate(listed, 1) if not isinstance(entry, str | Path)
-    ]
+    yield from ((Path(entry), read_records(Path(entry))) for entry in listed if isinstance(entry, str | Path))
+    yield (
+        None,
+        [
+            (f"prediction {number}", entry)
+            for number, entry in enumerate(listed, 1)
+            if not isinstance(entry, str | Path)
+        ],
+    )
 
 
 def read_records(path: Path) -> list[tuple[str, Any]]:

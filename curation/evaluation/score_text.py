@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from curation.errors import some
 from curation.evaluation.results import Result
-from curation.text_tables import percent, table
+from curation.text_tables import percent, printable, table
 
+STEP_SCORES = {"rec_s": "Rec-S", "rea_s": "Rea-S", "cot_s": "CoT-S"}
 _PROBLEMS = {
     "missing": "have no response, and are wrong",
     "unreadable": "have no readable answer, and are wrong",
@@ -18,14 +19,27 @@ def span(interval: Sequence[float] | None) -> str:
     return f"{percent(interval[0])}-{percent(interval[1])}" if interval else "-"
 
 
-def format_scores(result: Result, details: bool) -> str:
-    release, overall = result["release"], result["overall"]
-    title = (
+def heading(result: Result) -> str:
+    release, model = result["release"], f", answered by {result['run']['model']}" if result["run"] else ""
+    return printable(
         f"{release['benchmark']} {release['version']} ({release['fingerprint']}), {result['split']}: "
-        f"{overall['items']:,} items"
+        f"{result['overall']['items']:,} items{model}"
     )
+
+
+def judge_line(judge: Result, tasks: Result) -> str:
+    """Who judged, and by which prompts."""
+    used = [task["rubric"] for task in tasks.values()]
+    rubrics = dict.fromkeys(f"{r['name']} version {r['version']} ({r['digest']})" for r in used)
+    evidence = f"alpha {judge['alpha']:g}, up to {judge['frames']} frames, {judge['audio_model'] or judge['sound']}"
+    in_steps = any("scale" not in rubric for rubric in used)
+    return f"Judged by {judge['model']} with the prompts {' and '.join(rubrics)}{f'; {evidence}' * in_steps}."
+
+
+def format_scores(result: Result, details: bool) -> str:
+    overall = result["overall"]
     blocks = [
-        title,
+        heading(result),
         _task_table(result["tasks"]),
         "\n".join([*_overall(overall), *_headline(result["headline"])]),
         "\n".join(_notes(result)),
@@ -103,6 +117,10 @@ def _notes(result: Result) -> Iterator[str]:
             f"Scored on the {coverage['made_on']['shared']:,} of {coverage['items']:,} items that version "
             f"{coverage['made_on']['version']} shares unchanged."
         )
+    if coverage["left_out"]:
+        yield f"A trial: {coverage['left_out']:,} items are left out, so it compares only with one on the same items."
+    elif result["run"] and result["problems"]["missing"]:
+        yield "After `run --limit` or `run --task`, --only-answered scores just the items that were asked."
     if coverage["withheld"]:
         covered = ", ".join(f"{count:,} of {source}" for source, count in coverage["scored"].items())
         yield (

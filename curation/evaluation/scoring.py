@@ -1,17 +1,19 @@
 """Score a model's raw responses against a release."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 
-from curation.errors import InputError, suggest
+from curation.digests import digest
+from curation.errors import InputError, some
 from curation.evaluation.headline import headline
-from curation.evaluation.predictions import Predictions, match_predictions
+from curation.evaluation.predictions import Predictions, Responses, match_predictions
 from curation.evaluation.results import Result, overall_result, score_task
 from curation.release.info import ReleaseInfo
 from curation.release.lock import Lock
-from curation.release.reading import Release
+from curation.release.reading import Release, first_of_each_task
 
 FORMAT = 1
 
@@ -24,6 +26,7 @@ def score(
     tasks: Sequence[str] | None = None,
     made_on: str | Path | None = None,
     bertscore: bool = True,
+    only_answered: bool = False,
 ) -> Result:
     """Score a model's raw text against a release, and return what `mme-emotion score --json` prints.
 
@@ -36,6 +39,7 @@ def score(
         made_on: The release or lock that the predictions answer, where that is another version. Only the items
             that both share unchanged are scored.
         bertscore: False skips that metric, which loads a large model.
+        only_answered: Leave out the items that have no prediction, as after a trial run. The result says so.
 
     Returns:
         A dictionary with `overall`, `tasks` and `problems`; docs/evaluation.md lists its fields. Scores run from
@@ -44,36 +48,73 @@ def score(
     Raises:
         InputError: The release or the predictions cannot be read, or no prediction matches an item.
     """
+    names = [tasks] if isinstance(tasks, str) else list(tasks or [])
+    return score_answers(match_answers(release, predictions, split, names, made_on, only_answered), bertscore)
+
+
+@dataclass(frozen=True)
+class Answers:
+    release: Release
+    wanted: pl.DataFrame  # all items of the split and tasks
+    items: pl.DataFrame  # those to be scored, each with its `response` or null
+    responses: Responses
+    earlier: Lock | None
+    left_out: int  # of the items that could have been scored, for a trial
+
+    @property
+    def tasks(self) -> list[str]:
+        return [name for name in self.release.info.tasks if name in self.items["task"]]
+
+
+def match_answers(
+    release: str | Path,
+    predictions: Predictions,
+    split: str,
+    tasks: Sequence[str],
+    made_on: str | Path | None,
+    only_answered: bool,
+    limit: int | None = None,
+) -> Answers:
     opened = Release.open(release)
-    wanted = _wanted_items(opened, split, [tasks] if isinstance(tasks, str) else list(tasks or []))
+    wanted = opened.select(split, tasks)
     items = wanted.filter(pl.col("answer").is_not_null())
     if items.is_empty():
         raise InputError(f"{release} withholds all these answers. Complete it with `mme-emotion hydrate`.")
     earlier = Lock.open(made_on) if made_on else None
     if earlier and (items := _shared_with(earlier, items, opened.info)).is_empty():
         raise InputError(f"{release} shares no unchanged item of its {split} split with {made_on}.")
-    names = [name for name in opened.info.tasks if name in items["task"]]
-    responses = match_predictions(predictions, opened.items, names, split)
+    responses = match_predictions(predictions, opened.items, items["task"].unique().to_list(), split)
     if not responses.by_id.keys() & set(items["id"]):
         stray = f" Its first unknown id is '{responses.unknown[0]}'." if responses.unknown else ""
         raise InputError(
             f"No prediction answers an item in the {split} split of {release}.{stray} Check the release and --split."
         )
+    _require_unchanged(items, responses, release)
     items = items.with_columns(response=pl.Series([responses.by_id.get(id_) for id_ in items["id"]], dtype=pl.String))
+    chosen = first_of_each_task(items.drop_nulls("response") if only_answered else items, limit)
+    return Answers(opened, wanted, chosen, responses, earlier, len(items) - len(chosen))
+
+
+def score_answers(answers: Answers, bertscore: bool) -> Result:
+    opened, wanted, items = answers.release, answers.wanted, answers.items
+    responses, earlier = answers.responses, answers.earlier
     results, scored = {}, []
-    for name in names:
+    for name in answers.tasks:
         results[name], rows = score_task(items.filter(task=name), opened.info.tasks[name], bertscore)
-        scored.append(rows)
+        scored.append(rows.with_columns(task=pl.lit(name), score=results[name]["main_metric"]))
     rows, info = pl.concat(scored, how="diagonal"), opened.info
     return {
         "format": FORMAT,
         "release": info.model_dump(include={"benchmark", "version", "fingerprint"}),
-        "split": split,
+        "split": items["split"][0],
+        "run": responses.run(items["id"]),
+        "responses": digest(items.select("id", "response").rows())[:16],
         "coverage": {
             "items": len(wanted),
             "scored": dict(items["source"].value_counts().sort("source").rows()),
             "withheld": wanted.filter(pl.col("answer").is_null())["id"].to_list(),
             "media_withheld": items.drop_nulls("withheld").height,
+            "left_out": answers.left_out,
             "made_on": earlier and {"version": earlier.header.version, "shared": len(items)},
         },
         "overall": overall_result(rows, results),
@@ -84,6 +125,7 @@ def score(
             "unknown": sorted(set(responses.unknown) - set(earlier.items["id"] if earlier else [])),
             "repeated": responses.repeated,
         },
+        "items": rows.select("id", "task", "group", "score").to_dicts(),
     }
 
 
@@ -100,9 +142,14 @@ def _shared_with(lock: Lock, items: pl.DataFrame, info: ReleaseInfo) -> pl.DataF
     )
 
 
-def _wanted_items(release: Release, split: str, tasks: list[str]) -> pl.DataFrame:
-    release.require_tasks(tasks)
-    items = release.items.filter(pl.col("task").is_in(tasks or list(release.info.tasks)))
-    if split not in items["split"]:
-        raise InputError(f"{release.folder} has no split '{split}'. {suggest(split, set(items['split']))}")
-    return items.filter(split=split)
+def _require_unchanged(items: pl.DataFrame, responses: Responses, release: str | Path) -> None:
+    changed = [
+        id_
+        for id_, now in items.select("id", "digest").iter_rows()
+        if now and (responses.records.get(id_, {}).get("item_digest") or now) != now
+    ]
+    if changed:
+        raise InputError(
+            f"{len(changed):,} predictions answer items that are different in {release}: {some(changed, 3)}. Run the "
+            "model again, or name the version that it answered with --made-on."
+        )

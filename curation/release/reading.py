@@ -1,7 +1,7 @@
 """Open a release without loading its media."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 from curation.errors import InputError, suggest
 from curation.release import columns
 from curation.release.info import FILE, FORMAT, ReleaseInfo, read_stored
+from curation.tables import Row
 
 _ON_THE_HUB = re.compile(r"(?:hf://datasets/)?(\w[\w.-]*/\w[\w.-]*)@v?(\d+\.\d+\.\d+)")
 
@@ -52,6 +53,29 @@ class Release:
     def items(self) -> pl.DataFrame:
         """Every column but the media, with `split`, `has_video` and `has_audio`."""
         return pl.concat(_read_shard(path).with_columns(split=pl.lit(split)) for _, split, path in self.shards)
+
+    def select(self, split: str, tasks: Sequence[str]) -> pl.DataFrame:
+        """The items of a split, in `tasks` or else in all."""
+        self.require_tasks(tasks)
+        items = self.items.filter(pl.col("task").is_in(list(tasks or self.info.tasks)))
+        if split not in items["split"]:
+            raise InputError(f"{self.folder} has no split '{split}'. {suggest(split, set(items['split']))}")
+        return items.filter(split=split)
+
+    def with_media(self, items: pl.DataFrame, kinds: Sequence[str]) -> Iterator[Row]:
+        """Each of `items` with the bytes of its `video` or `audio`, reading one row group at a time."""
+        position, parts = {id_: at for at, id_ in enumerate(items["id"])}, set(items.select("task", "split").rows())
+        for file in (pq.ParquetFile(path) for task, split, path in self.shards if (task, split) in parts):
+            for group in range(file.num_row_groups):
+                for row in file.read_row_group(group, columns=["id", *kinds]).to_pylist():
+                    if row["id"] in position:
+                        media = {kind: row[kind] and row[kind]["bytes"] for kind in kinds}
+                        yield items.row(position[row["id"]], named=True) | media
+
+
+def first_of_each_task(items: pl.DataFrame, limit: int | None) -> pl.DataFrame:
+    """Ids are hashes, so the lowest are a fair sample, and the same one for every model."""
+    return items.filter(pl.col("id").rank().over("task") <= limit) if limit else items
 
 
 def locate(location: str | Path, only: list[str] | None = None) -> Path:

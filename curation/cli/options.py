@@ -1,0 +1,67 @@
+"""Options that several commands share."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+FILE = click.Path(path_type=Path, dir_okay=False)
+
+
+def together(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    def apply(command: Any) -> Any:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+as_json_option = click.option("--json", "as_json", is_flag=True, help="Print the whole result as JSON.")
+task_option = click.option("--task", "tasks", multiple=True, metavar="NAME", help="Only this task. Can be repeated.")
+split_option = click.option("--split", default="test", show_default=True)
+predictions_options = together(
+    click.argument("predictions", nargs=-1, required=True, type=click.Path(path_type=Path)),
+    split_option,
+    task_option,
+    click.option("--made-on", metavar="RELEASE", help="The version or lock that the predictions answer, if another."),
+    click.option("--only-answered", is_flag=True, help="Leave out the items with no prediction, as after a trial."),
+    click.option("--out", type=FILE, help="Also write the whole result here, as JSON for `leaderboard`."),
+)
+showing_options = together(
+    click.option(
+        "--modalities",
+        default="video,transcript",
+        show_default=True,
+        help="What the model is shown: any of video, audio and transcript, or none.",
+    ),
+    click.option(
+        "--prompting",
+        type=click.Choice(["direct", "steps"]),
+        default="direct",
+        show_default=True,
+        help="The item's prompt alone, or with a request to reason step by step.",
+    ),
+    click.option("--instruction", type=FILE, help="A text of your own to follow each prompt, in place of ours."),
+)
+
+
+def showing_from(modalities: str, prompting: str, instruction: Path | None) -> Any:
+    from curation.evaluation.running.questions import Showing, parse_modalities
+    from curation.workspace.user_files import read_text
+
+    return Showing(parse_modalities(modalities), prompting, read_text(instruction).strip() if instruction else None)
+
+
+def require_result_file(out: Path | None, predictions: tuple[Path, ...]) -> None:
+    """Before any work: `out` can be written, and is not the answers that a model was paid for."""
+    if out and out.resolve() in [path.resolve() for path in predictions]:
+        raise click.UsageError(f"--out {out} would replace the predictions. Choose another name.")
+    if out:
+        out.parent.mkdir(parents=True, exist_ok=True)
+
+
+def echo_json(result: object) -> None:
+    click.echo(json.dumps(result, indent=1, ensure_ascii=False))

@@ -1,0 +1,1 @@
+"""`judge`: have a model rate the responses of another."""

@@ -1,0 +1,1 @@
+"""`leaderboard`: rank scored and judged models."""

@@ -1,0 +1,76 @@
+"""The tables of the models that were judged."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from statistics import fmean
+
+from curation.evaluation.leaderboard.standings import Column, make_column
+from curation.evaluation.leaderboard.tables import Cell, Table, difference_tables, ranking
+from curation.evaluation.results import Result
+from curation.evaluation.score_text import STEP_SCORES, judge_line
+from curation.text_tables import percent
+
+
+def judged_tables(judgements: dict[str, Result], tasks: list[str]) -> Iterator[Table]:
+    first = next(iter(judgements.values()))
+    items = {
+        name: [
+            {key: item[key] for key in ("id", "task", "group")} | {"score": next(iter(item["scores"].values()))}
+            for item in judgement["items"]
+        ]
+        for name, judgement in judgements.items()
+    }
+    by_rubric: dict[str, dict[str, Result]] = defaultdict(dict)
+    for task in (task for task in tasks if task in first["tasks"]):
+        by_rubric[first["tasks"][task]["rubric"]["name"]][task] = first["tasks"][task]
+    for rubric, about in by_rubric.items():
+        names, in_steps = list(about), "scale" not in next(iter(about.values()))["rubric"]
+        metric = "CoT-S" if in_steps else "mean rating"
+        parts = [*[("Overall", names)] * (len(names) > 1), *((task, [task]) for task in names)]
+        columns = [make_column(title, metric, pool, items, {}) for title, pool in parts]
+        title = "Reasoning" if in_steps else f"Ratings by the {rubric} rubric"
+        yield Table(title, *ranking(columns), [judge_line(first["judge"], about)], text_columns=2)
+        results = {name: {task: judgements[name]["tasks"][task] for task in names} for name in columns[0].order}
+        if in_steps:
+            yield _steps(judgements, columns[0])
+            yield _by_task(results)
+        else:
+            yield from (_dimensions(task, results) for task in names)
+        yield from difference_tables(columns, f"Which differences in {metric} are real", folded_after=0)
+
+
+def _steps(judgements: dict[str, Result], column: Column) -> Table:
+    rows, points = [], []
+    for name in column.order:
+        items = [item for item in judgements[name]["items"] if item["task"] in column.tasks]
+        steps = fmean([len(item["steps"]) for item in items if "steps" in item] or [0])
+        scores = [percent(fmean(item["scores"][key] for item in items)) for key in STEP_SCORES]
+        unrated = sum(item["status"] != "rated" for item in items)
+        figures = [*scores, f"{steps:.1f}", f"{fmean(item['words'] for item in items):.0f}", f"{unrated:,}"]
+        rows.append(list(map(Cell, [name, *figures])))
+        points.append((name, steps, column.values[name]))
+    headers = list(map(Cell, ["Model", *STEP_SCORES.values(), "Steps", "Words", "Unrated"]))
+    note = "Steps and words are means for a response. An unrated item has no answer or no verdict, and counts as 0."
+    return Table("Steps against score", headers, rows, [note], points=points)
+
+
+def _by_task(results: dict[str, Result]) -> Table:
+    keys = [(task, key) for task in next(iter(results.values())) for key in STEP_SCORES]
+    rows = [[Cell(name), *(Cell(percent(r[task]["scores"][key])) for task, key in keys)] for name, r in results.items()]
+    headers = [Cell("Model"), *(Cell(task, STEP_SCORES[key]) for task, key in keys)]
+    return Table("Rec-S, Rea-S and CoT-S by task", headers, rows, [], folded=True)
+
+
+def _dimensions(task: str, results: dict[str, Result]) -> Table:
+    about = next(iter(results.values()))[task]
+    highest, keys = about["rubric"]["scale"][1], [*list(about["scores"])[1:], "score"]
+    rows = [
+        [
+            Cell(name),
+            *(Cell(f"{r[task]['scores'][key] * highest:.2f}") for key in keys),
+            Cell(f"{r[task]['unrated']:,}"),
+        ]
+        for name, r in results.items()
+    ]
+    headers = list(map(Cell, ["Model", *(key.replace("_", " ") for key in keys[:-1]), "Mean", "Unrated"]))
+    return Table(f"{task}, rated out of {highest}", headers, rows, [])

@@ -1,0 +1,78 @@
+"""Write a split as a folder for lmms-eval's `--include_path`."""
+
+import hashlib
+import json
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+import polars as pl
+
+from curation.errors import InputError
+from curation.evaluation.metrics import item_metrics
+from curation.evaluation.running.questions import Showing
+from curation.files import replacing, write_text
+from curation.media.showing import silent_video
+from curation.release.reading import Release
+from curation.tables import Row
+
+_HOOKS = "mme_emotion_hooks"
+_F1S = ["macro_f1", "weighted_f1"]
+_TASK = """task: "{name}"
+tag: "{tag}"
+dataset_path: json
+dataset_kwargs:
+  data_files: {{{split}: "{name}.jsonl"}}
+test_split: {split}
+output_type: generate_until
+doc_to_text: !function {hooks}.doc_to_text
+doc_to_visual: !function {hooks}.doc_to_visual
+doc_to_target: target
+process_results: !function {hooks}.process_results
+generation_kwargs: {{max_new_tokens: 1024, temperature: 0, do_sample: false, until: []}}
+metadata: {{version: "{fingerprint}"}}
+metric_list:
+"""
+_METRIC = "  - {{metric: {name}, aggregation: {function}, higher_is_better: true}}\n"
+
+
+def export_tasks(location: str, folder: Path, split: str, tasks: Sequence[str], showing: Showing) -> str:
+    """Returns how to run them. The model gets the same text and media as from `run`."""
+    release = Release.open(location)
+    wanted = release.select(split, tasks)
+    if (items := showing.askable(wanted).filter(pl.col("answer").is_not_null())).is_empty():
+        raise InputError(f"{location} withholds these items. Complete it with `mme-emotion hydrate`.")
+    tag, media = release.info.benchmark, [name for name in showing.modalities if name != "transcript"]
+    export = {"release": str(release.folder.resolve()) if Path(location).exists() else location, "split": split}
+    for (task,), part in items.partition_by("task", as_dict=True).items():
+        about, name = release.info.tasks[task], f"{tag}_{task}"
+        metrics = [*item_metrics(about, part["choices"].head(1).to_list()[0]), *about.has_labels * _F1S]
+        docs = [
+            _doc(item, folder, showing.text(item, about.kind)) | {"metrics": metrics, "export": json.dumps(export)}
+            for item in release.with_media(part, media)
+        ]
+        # In the order of their ids, so that lmms-eval's --limit takes the same items as ours.
+        write_text(folder / f"{name}.jsonl", "".join(json.dumps(d) + "\n" for d in sorted(docs, key=lambda d: d["id"])))
+        fingerprint = json.dumps(about.splits[split].fingerprint)[1:-1]
+        config = _TASK.format(name=name, tag=tag, split=split, hooks=_HOOKS, fingerprint=fingerprint)
+        for metric in metrics:
+            function = f"!function {json.dumps(f'{_HOOKS}.aggregate_{metric}')}"
+            config += _METRIC.format(name=json.dumps(metric), function=function)
+        write_text(folder / f"{name}.yaml", config)
+    write_text(folder / f"{_HOOKS}.py", Path(__file__).with_name("hooks.py").read_text(encoding="utf-8"))
+    withheld = f" This edition withholds {len(wanted) - len(items):,} more." * (len(items) < len(wanted))
+    return (
+        f"Wrote {len(items):,} items to {folder}.{withheld} With `mme-emotion` on the PATH, run them:\n"
+        f"  lmms-eval --include_path {shlex.quote(str(folder))} --tasks {tag} --model MODEL --output_path results"
+    )
+
+
+def _doc(item: Row, folder: Path, text: str) -> Row:
+    doc = {"id": item["id"], "task": item["task"], "item_digest": item["digest"], "text": text}
+    for kind, suffix in (("video", "mp4"), ("audio", "wav")):
+        doc[kind] = ""  # not null: `datasets` takes a column's type from its first rows
+        if content := item.get(kind):
+            doc[kind] = f"media/{hashlib.sha256(content).hexdigest()[:24]}.{suffix}"
+            with replacing(folder / doc[kind]) as scratch:
+                scratch.write_bytes(silent_video(content) if kind == "video" else content)
+    return doc | {"target": "; ".join(item["answer"])}

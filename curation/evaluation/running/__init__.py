@@ -1,0 +1,1 @@
+"""`run`: ask a model the items of a release."""
