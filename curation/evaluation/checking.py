@@ -60,5 +60,10 @@ def _loading_faults(release: Release) -> Iterator[str]:
             rows = {(split, id_) for split, part in loaded.items() for id_ in part.data["id"].to_pylist()}
             if rows != set(expected.select("split", "id").iter_rows()):
                 yield f"{call} gives other items than the release lists"
-            if any(part.features != columns.features() for part in loaded.values()):
+            if not all(_has_our_columns(part.features) for part in loaded.values()):
                 yield f"{call} gives other columns than a release has"
+
+
+def _has_our_columns(features: Any) -> bool:
+    ours = columns.features()
+    return dict(features) == {name: ours[name] for name in ours if name in features or name not in columns.OPTIONAL}

@@ -4,8 +4,6 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from nltk.stem.snowball import EnglishStemmer
-
 # Forms of one word, and the names that corpora give to one class. Mere neighbours (furious, upset) are not here.
 _FAMILIES = """
     angry anger angered angrily, happy happiness happily joy joyful joyous, sad sadness sadly saddened,
@@ -35,7 +33,13 @@ _USED_AS_VERB = re.compile(r"\s+(?:that|an?|the|he|she|they|it|his|her|their|som
 _COURTESY = re.compile(
     r"\bi(?:'m| am|'d be| would be) (?:afraid|happy|sad|not confident|confident)\b|\b(?:sadly|happily),"
 )
-_stem = EnglishStemmer().stem
+
+
+@lru_cache(maxsize=10_000)
+def _stem(word: str) -> str:
+    from nltk.stem.snowball import EnglishStemmer  # takes seconds to load, and most stages stem nothing
+
+    return str(EnglishStemmer().stem(word))
 
 
 def plain(text: str) -> str:

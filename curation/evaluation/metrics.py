@@ -6,10 +6,7 @@ from functools import cache
 from typing import Any
 
 import polars as pl
-from nltk import ngrams
-from nltk.translate.bleu_score import sentence_bleu
 from rapidfuzz.distance import LCSseq
-from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import f1_score
 from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.preprocessing import MultiLabelBinarizer
@@ -80,6 +77,8 @@ def f1_scores(truth: Any, guess: Any) -> dict[str, float]:
 
 def distinct_share(texts: Sequence[str], length: int) -> float:
     """Dist-n over a whole corpus of replies, on lower-cased words parted by white space."""
+    from nltk import ngrams
+
     grams = [gram for text in texts for gram in ngrams(text.lower().split(), length)]
     return len(set(grams)) / len(grams) if grams else 0.0
 
@@ -103,6 +102,8 @@ def _coarse(classes: Mapping[str, list[str]]) -> ItemMetric:
 
 def _bleu_4(references: list[str], given: list[str], _: Sequence[str]) -> float:
     """Unsmoothed, as EmoBench-M has it: an answer with no four words in common scores 0."""
+    from nltk.translate.bleu_score import sentence_bleu
+
     with warnings.catch_warnings(action="ignore"):
         return round(float(sentence_bleu([text.split() for text in references], given[0].split())), 12)
 
@@ -128,6 +129,8 @@ def _lcs(gold: list[str], given: list[str], _: Sequence[str]) -> float:
 
 
 def _tf_idf(gold: list[str], given: list[str], _: Sequence[str]) -> float:
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
     vectorizer, texts = TfidfVectorizer(), [" ".join(gold), " ".join(given)]
     if gold == given or not set.intersection(*(set(vectorizer.build_analyzer()(text)) for text in texts)):
         return float(gold == given)

@@ -100,4 +100,5 @@ def _read_shard(path: Path) -> pl.DataFrame:
     except (OSError, pa.ArrowException) as error:
         raise InputError(f"{path} is missing or damaged. Build or fetch the release again.") from error
     present = {f"has_{name}": pl.col(name).struct.field("path").is_not_null() for name in ("video", "audio")}
-    return pl.DataFrame(table).select(*columns.SCHEMA, **present)
+    older = {name: pl.lit(None, columns.SCHEMA[name]) for name in columns.OPTIONAL if name not in table.column_names}
+    return pl.DataFrame(table).with_columns(**older).select(*columns.SCHEMA, **present)
