@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from curation.digests import digest
@@ -14,7 +15,7 @@ from curation.media.cut import cut
 from curation.workspace.manifest import Variant
 from curation.workspace.settings import SegmentSettings
 
-VERSION = 1
+VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -91,13 +92,19 @@ class ClipStore:
 
     def make_all(self, recipes: list[Recipe], workers: Workers) -> list[Result | ClipError]:
         """What each clip turned out to hold. Only clips that the cache does not know are cut."""
-        step = Step("segment", {**self.identity, "max_seconds": self.settings.max_seconds}, self.make)
-        timeout = 120 + 10 * self.settings.max_seconds
-        return run_step(step, [Job(r.path, r.content, (r,), timeout) for r in recipes], self.cache, workers)
+        return self._run("segment", recipes, self.cache, workers)
 
     def restore(self, recipes: list[Recipe], workers: Workers) -> None:
         """Cut, side by side, the clips whose files are not in the cache. `files` would cut them one by one."""
-        self.make_all([recipe for recipe in recipes if not self._intact(recipe)], workers)
+        if gone := [recipe for recipe in recipes if not self._intact(recipe)]:
+            # The cache may know how each cut turned out, and would then spare it. It is the files that are wanted.
+            with TemporaryDirectory() as forgetful:
+                self._run("recut", gone, Cache(Path(forgetful)), workers)
+
+    def _run(self, name: str, recipes: list[Recipe], results: Cache, workers: Workers) -> list[Result | ClipError]:
+        step = Step(name, {**self.identity, "max_seconds": self.settings.max_seconds}, self.make)
+        timeout = 120 + 10 * self.settings.max_seconds
+        return run_step(step, [Job(r.path, r.content, (r,), timeout) for r in recipes], results, workers)
 
     def _path(self, recipe: Recipe, suffix: str) -> Path:
         return self.cache.path("clips", self.key(recipe), suffix)

@@ -1,7 +1,7 @@
 """Make one playable clip: H.264/AAC MP4, and its sound as 16 kHz mono WAV."""
 
 import math
-from contextlib import ExitStack
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,9 +12,19 @@ import numpy as np
 from curation.errors import ClipError
 from curation.files import replacing
 from curation.media.framing import crop_box
-from curation.media.probe import Media, Picture, probe
+from curation.media.probe import Picture, probe
 from curation.media.programs import address, open_input, run_ffmpeg
-from curation.media.sound import SPEECH_RATE, Samples, add_noise, decode_sound
+from curation.media.sound import (
+    SPEECH_RATE,
+    Samples,
+    add_noise,
+    decode_sound,
+    one_channel,
+    plain_duration,
+    read_plain_sound,
+    to_speech_rate,
+    write_wav,
+)
 from curation.workspace.manifest import Variant
 from curation.workspace.settings import SegmentSettings
 
@@ -23,6 +33,8 @@ _SLACK = 0.3  # seconds by which headers and annotations may overstate a length
 # Titles and chapter names can tell the label, and an encoder's name would change the bytes.
 _BARE = {"map_metadata": -1, "map_chapters": -1, "fflags": "+bitexact", "flags": "+bitexact"}
 _H264 = {"vcodec": "libx264", "preset": "veryfast", "crf": 20, "pix_fmt": "yuv420p", "threads": 1}
+_AAC = {"acodec": "aac", "audio_bitrate": "96k", "aac_coder": "fast"}
+_UNFILTERED = {"skip_loop_filter": "all"}  # damage shows in the bit stream; the frames themselves are thrown away
 
 
 @dataclass(frozen=True)
@@ -46,59 +58,84 @@ def cut(
 ) -> Cut:
     """Write the frames that begin within `span`, and the sound that goes with just those frames."""
     variant = variant or Variant()
+    if (duration := plain_duration(source)) is not None:
+        start, seconds = _window(duration, *span, settings.max_seconds)
+        channels, rate = read_plain_sound(source, start, seconds)
+        return _cut_sound(one_channel(channels, channel), rate, seconds, wav, variant, seed)
+
     media = probe(source)
-    start, seconds = _window(media, *span, settings.max_seconds)
-    picture = media.picture
+    if media.cut_short and (span[1] is None or span[1] > media.duration):
+        raise ClipError("damaged_media", "the file has lost its end")
+    start, seconds = _window(media.duration, *span, settings.max_seconds)
+    picture, sound = media.picture, media.sound
+    # How much picture there should be, where the file says: one track may go on after another has ended.
+    shown = picture and picture.duration and min(seconds, picture.offset + picture.duration - start)
+    if sound and shown is not None and shown <= 0:
+        picture = None
     copied = picture is not None and span == (None, None) and _fits(picture, settings) and not (variant.blur or crop)
     if picture and not copied:
         start, seconds = _snap_to_frames(picture, start, seconds)
 
-    rate = media.sound.rate if media.sound and media.sound.rate in (16_000, 32_000, 44_100) else 48_000
-    if variant.noise_snr_db is not None:
-        rate = SPEECH_RATE  # so that the ratio holds in the sound that a model gets
-    samples = (
-        decode_sound(source, media.sound, start, seconds, rate, channel) if media.sound else np.zeros(0, np.float32)
-    )
+    rate = sound.rate if sound and sound.rate in (16_000, 32_000, 44_100) else 48_000
+    if variant.noise_snr_db is not None or not picture:
+        rate = SPEECH_RATE  # with noise, so that the ratio holds in the sound that a model gets
+    samples = decode_sound(source, sound, start, seconds, rate, channel) if sound else np.zeros(0, np.float32)
     if not picture:
-        _require_length(len(samples) / rate, seconds)
-        seconds = len(samples) / rate
-    has_audio = len(samples) > 0 and variant.drop != "audio"
-    has_video = picture is not None and variant.drop != "video"
-    if not has_audio and not has_video:
-        raise ClipError("nothing_left", f"the clip has nothing but {variant.drop}")
-    heard_seconds = len(samples) / rate
-    samples = np.pad(samples, (0, max(0, round(seconds * rate) - len(samples))))
-    if has_audio and variant.noise_snr_db is not None:
-        samples = add_noise(samples, variant.noise_snr_db, seed)
+        return _cut_sound(samples, rate, seconds, wav, variant, seed)
 
-    with ExitStack() as stack:
-        sound = [ffmpeg.input("pipe:", f="f32le", ar=rate, ac=1).audio] if has_audio else []
-        outputs = [s.output(address(stack.enter_context(replacing(wav))), ar=SPEECH_RATE, **_BARE) for s in sound]
-        if picture and has_video:
-            scratch = stack.enter_context(replacing(mp4))
-            options = {"acodec": "aac", "audio_bitrate": "96k", "movflags": "+faststart", **_BARE}
-            if copied:
-                stream = open_input(source, itsoffset=f"{-picture.clock - picture.offset:.6f}")[str(picture.index)]
-                outputs.append(ffmpeg.output(stream, *sound, address(scratch), vcodec="copy", **options))
-                outputs.append(stream.output("-", f="null"))  # copying alone would pass damaged frames on
-            else:
-                frames = _frames(source, picture, start, seconds, settings.max_height, variant.blur, crop)
-                outputs.append(ffmpeg.output(frames, *sound, address(scratch), r=str(picture.rate), **_H264, **options))
-        run_ffmpeg(ffmpeg.merge_outputs(*outputs), _bytes(samples) if has_audio else None)
-        if has_video:
-            written = probe(scratch).picture
-            if written is None:
+    has_audio, has_video = len(samples) > 0 and variant.drop != "audio", variant.drop != "video"
+    if not has_audio and not has_video:
+        raise ClipError("nothing_left", "the clip has nothing but video")
+    heard = len(samples) / rate
+    samples = _with_noise(np.pad(samples, (0, max(0, round(seconds * rate) - len(samples)))), variant, seed)
+    if has_video:
+        frames = None if copied else _frames(source, picture, start, seconds, settings.max_height, variant.blur, crop)
+        with replacing(mp4) as scratch:
+            written = _write_video(source, picture, frames, samples if has_audio else None, rate, scratch)
+            if not written:
                 raise ClipError("damaged_media", "no frame could be decoded")
-            _require_length(max(written.duration or 0, heard_seconds), seconds)
+            _require_length(max(written, heard), seconds)
+            if shown and picture.plain:  # elsewhere the last frame may be meant to stay
+                _require_length(written, shown)
+    if has_audio:
+        write_wav(wav, to_speech_rate(samples, rate))
     return Cut(round(seconds, 3), has_video, has_audio, copied and has_video)
 
 
-def _window(media: Media, start: float | None, end: float | None, limit: float) -> tuple[float, float]:
+def _cut_sound(samples: Samples, rate: int, seconds: float, wav: Path, variant: Variant, seed: int) -> Cut:
+    _require_length(len(samples) / rate, seconds)
+    if variant.drop == "audio":
+        raise ClipError("nothing_left", "the clip has nothing but audio")
+    write_wav(wav, _with_noise(to_speech_rate(samples, rate), variant, seed))
+    return Cut(round(len(samples) / rate, 3), False, True, False)
+
+
+def _with_noise(samples: Samples, variant: Variant, seed: int) -> Samples:
+    return samples if variant.noise_snr_db is None else add_noise(samples, variant.noise_snr_db, seed)
+
+
+def _write_video(source: Path, picture: Picture, frames: Any, samples: Samples | None, rate: int, mp4: Path) -> float:
+    """Encode `frames`, or with none copy the picture as it is. Gives the seconds of picture that were written."""
+    sound = [] if samples is None else [ffmpeg.input("pipe:", f="f32le", ar=rate, ac=1).audio]
+    options = {**_AAC, "movflags": "+faststart", **_BARE}
+    if frames is None:
+        shift = f"{-picture.clock - picture.offset:.6f}"
+        stream = open_input(source, itsoffset=shift, **_UNFILTERED)[str(picture.index)]
+        copy = ffmpeg.output(stream, *sound, address(mp4), vcodec="copy", **options)
+        graph = ffmpeg.merge_outputs(copy, stream.output("-", f="null"))  # copying alone would pass damaged frames on
+    else:
+        graph = ffmpeg.output(frames, *sound, address(mp4), r=str(picture.rate), **_H264, **options)
+    feed = None if samples is None else samples.astype("<f4").tobytes()
+    counts = re.findall(rb"(?m)^frame=(\d+)", run_ffmpeg(graph.global_args("-progress", "pipe:"), feed))
+    return float(int(counts[-1]) / picture.rate) if counts else 0.0
+
+
+def _window(duration: float, start: float | None, end: float | None, limit: float) -> tuple[float, float]:
     start = start or 0.0
-    end = media.duration if end is None else end
-    if end > media.duration + _SLACK or start > media.duration:
-        raise ClipError("span_outside_media", f"{start:g} s to {end:g} s of a {media.duration:.2f} s recording")
-    seconds = min(end, media.duration) - start
+    end = duration if end is None else end
+    if end > duration + _SLACK or start > duration:
+        raise ClipError("span_outside_media", f"{start:g} s to {end:g} s of a {duration:.2f} s recording")
+    seconds = min(end, duration) - start
     if seconds < _SHORTEST:
         raise ClipError("empty_span", f"{max(seconds, 0):.3f} s long")
     if seconds > limit:
@@ -120,33 +157,43 @@ def _snap_to_frames(picture: Picture, start: float, seconds: float) -> tuple[flo
 def _frames(
     source: Path, picture: Picture, start: float, seconds: float, max_height: int, blur: float | None, crop: str | None
 ) -> Any:
+    shrink = min(1.0, max_height / crop_box(crop, picture.width, picture.height)[3])
+    whole = [max(2, int(side * shrink) // 2 * 2) for side in (picture.width, picture.height)]
+    left, top, width, height = (side // 2 * 2 for side in crop_box(crop, whole[0], whole[1]))
+    stream = steady_frames(source, picture, start, seconds).filter("scale", *whole).filter("setsar", 1)
+    if crop:
+        stream = stream.filter("crop", width, height, left, top)
+    if picture.hdr:
+        # Shown as it is, HDR is pale and grey. Its paper white, 203 cd/m², becomes white, and highlights roll off.
+        stream = (
+            stream.filter("zscale", tin=picture.hdr, pin="bt2020", min="bt2020nc", t="linear", p="bt709", npl=203)
+            .filter("format", "gbrpf32le")
+            .filter("tonemap", "mobius", param=0.6, desat=0, peak=5)
+            .filter("zscale", t="bt709", m="bt709", r="tv")
+        )
+    return stream.filter("gblur", sigma=blur * height / 100) if blur else stream
+
+
+def steady_frames(source: Path, picture: Picture, start: float, seconds: float, **options: Any) -> Any:
+    """An ffmpeg stream of the upright frames from `start`, at the picture's rate."""
     # Seek early by whole frames and count from there: a seek alone is not exact in every container.
     lead = min(math.floor(start * picture.rate), round(picture.lead * picture.rate))
     seek = start - float(lead / picture.rate)
-    stream = open_input(source, **({"ss": f"{seek:.6f}"} if seek * picture.rate >= 1 else {}))[str(picture.index)]
+    if seek * picture.rate >= 1:
+        # With uneven frames, the one that is on show may have begun long before.
+        options |= {"ss": f"{seek:.6f}", "noaccurate_seek": None}
+    # A call's picture changes size with the connection, and new filters would count the frames anew.
+    stream = open_input(source, reinit_filter=0, **options)[str(picture.index)]
     stream = stream.setpts(f"PTS-({picture.clock + seek:.6f})/TB")
     if picture.interlaced:
         stream = stream.filter("yadif")
-    left, top, *size = crop_box(crop, picture.width, picture.height)
-    if crop:
-        across, down = f"iw/{picture.width}", f"ih/{picture.height}"  # its pixels may not be square yet
-        stream = stream.filter("crop", f"{size[0]}*{across}", f"{size[1]}*{down}", f"{left}*{across}", f"{top}*{down}")
-    shrink = min(1.0, max_height / size[1])
-    width, height = (max(2, int(side * shrink) // 2 * 2) for side in size)
-    stream = (
+    return (
         stream.filter("fps", fps=str(picture.rate), start_time=0)
         .trim(start_frame=lead, end_frame=lead + round(seconds * picture.rate))
         .setpts("PTS-STARTPTS")
-        .filter("scale", width, height)
-        .filter("setsar", 1)
     )
-    return stream.filter("gblur", sigma=blur * height / 100) if blur else stream
 
 
 def _require_length(decoded: float, expected: float) -> None:
     if decoded < _SHORTEST or decoded < expected - _SLACK:
         raise ClipError("damaged_media", f"only {decoded:.2f} s of {expected:.2f} s could be decoded")
-
-
-def _bytes(samples: Samples) -> bytes:
-    return samples.astype("<f4").tobytes()

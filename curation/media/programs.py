@@ -13,8 +13,10 @@ INSTALL_HINT = "Install ffmpeg (Debian: `apt-get install ffmpeg`; macOS: `brew i
 _MACHINE_FAULTS = re.compile(
     "No space left|Disk quota|File too large|Cannot allocate memory|Permission denied|Input/output error|"
     "Read-only file system|Too many open files|Resource temporarily unavailable|Unknown encoder|Unrecognized option|"
-    "error while loading shared"
+    "error while loading shared|No such filter: '\\w+'"
 )
+# Past a hole in these containers ffmpeg finds its place again, says so, and succeeds.
+_HOLES = re.compile(r"(?m)^\[(?:matroska,webm|ogg|flv|asf) @ \w+\] (?!File ended prematurely)(.+)")
 
 
 def address(path: Path) -> str:
@@ -49,6 +51,8 @@ def run(command: list[str], reason: str, feed: bytes | None = None) -> bytes:
         raise MachineError(f"{command[0]} failed on {files}: {fault[0]}. Mend that and run again.")
     if done.returncode in (-2, -9, -15, -25, 255):  # interrupted, killed, or over a file size limit
         raise MachineError(f"{command[0]} was stopped from outside (exit status {done.returncode}). Run again.")
+    if "-xerror" in command and (hole := _HOLES.search(complaint)):
+        raise ClipError(reason, hole[1])
     if done.returncode:
         lines = re.sub(r"\[[^\]]* @ 0x[0-9a-f]+\] ?", "", complaint).strip().splitlines()
         raise ClipError(reason, lines[0] if lines else f"{command[0]} ended with status {done.returncode}")

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from curation.media.cut import steady_frames
 from curation.media.probe import probe
-from curation.media.programs import open_input, run_ffmpeg
+from curation.media.programs import run_ffmpeg
 
 VERSION = 1
 THUMBNAIL = (64, 36)
@@ -32,13 +33,11 @@ def find_shots(path: Path) -> dict[str, list[float]]:
     times = []
     for start in range(0, int(media.duration) + 1, _BLOCK):
         first = max(0, start - _CONTEXT)
-        seek = {"ss": first - picture.lead} if first > picture.lead else {}
-        # A thumbnail does not show what the deblocking filter, a third of the decoder's work, would mend.
-        stream = open_input(path, skip_loop_filter="all", **seek)[str(picture.index)]
-        stream = stream.setpts(f"PTS-({picture.clock + first:.6f})/TB").filter("fps", str(picture.rate), start_time=0)
-        stream = stream.trim(end=start - first + _BLOCK + _CONTEXT).filter("scale", *THUMBNAIL, flags="area")
+        # A thumbnail does not show what the deblocking filter would mend.
+        stream = steady_frames(path, picture, first, start - first + _BLOCK + _CONTEXT, skip_loop_filter="all")
+        stream = stream.filter("scale", *THUMBNAIL, flags="area")
         # Damage is left to the clips that hold it.
-        raw = run_ffmpeg(stream.output("pipe:", f="rawvideo", pix_fmt="rgb24"), strict=False)
+        raw = run_ffmpeg(stream.output("pipe:", f="rawvideo", pix_fmt="rgb24", r=str(picture.rate)), strict=False)
         frames = np.frombuffer(raw, np.uint8).reshape(-1, 3 * THUMBNAIL[0] * THUMBNAIL[1]).astype(np.int16)
         change = np.abs(np.diff(frames, axis=0, prepend=frames[:1])).mean(axis=1) / 255
         found = (round(first + float(index / picture.rate), 3) for index in shot_changes(change))

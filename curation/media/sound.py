@@ -1,5 +1,8 @@
 """Decode sound on the picture's clock, and mix it to one channel without losing the speech."""
 
+import os
+import re
+from collections.abc import Sequence
 from io import BytesIO
 from pathlib import Path
 
@@ -8,35 +11,105 @@ import soundfile
 from numpy.typing import NDArray
 
 from curation.errors import ClipError
-from curation.media.probe import Sound
+from curation.files import replacing
+from curation.media.probe import Sound, Track
 from curation.media.programs import open_input, run_ffmpeg
 
 SPEECH_RATE = 16_000
 Samples = NDArray[np.float32]
 _LEAD_IN = 0.5  # seconds decoded and thrown away, because a codec needs a moment to settle after a seek
+_SILENT = 1e-3  # the peak of a track that nothing was plugged into
+_OVERSHOOT = 2  # a lossy codec passes full scale by less; a floating-point recorder by any amount
 
 
 def decode_sound(
     path: Path, sound: Sound, start: float, seconds: float | None, rate: int, channel: int | None = None
 ) -> Samples:
     """`channel` or the mix, from `start`, for `seconds` or to the end. It is shorter where the sound ends early."""
-    if channel and channel > sound.channels:
-        raise ClipError("no_such_channel", f"channel {channel} is wanted, and the sound has {sound.channels}")
+    return one_channel(decode_channels(path, sound, start, seconds, rate), channel, sound.tracks)
+
+
+def decode_channels(
+    path: Path, sound: Sound, start: float, seconds: float | None, rate: int, strict: bool = True
+) -> Samples:
+    """A column for each channel of each track. Without `strict`, what is damaged is silent."""
     lead = min(start, _LEAD_IN)
-    stream = open_input(path, **({"ss": f"{start - lead:.6f}"} if start > lead else {}))[str(sound.index)]
+    seek = {"ss": f"{start - lead:.6f}"} if start > lead else {}
     filters = [
         f"asetpts=PTS-({sound.clock + start - lead:.6f})/TB",
         # Gaps and a late start become silence, so that the sound never drifts from the picture.
         f"aresample={rate}:async=1:min_hard_comp=0.02:first_pts=0",
         *([f"atrim=end={lead + seconds + 0.01:.6f}"] if seconds else []),
     ]
-    raw = run_ffmpeg(
-        stream.output("pipe:", f="f32le", af=",".join(filters), ac=sound.channels), strict=not sound.open_ended
-    )
-    channels = np.nan_to_num(np.frombuffer(raw, np.float32).reshape(-1, sound.channels))
-    channels = channels[round(lead * rate) :]
-    mixed = channels[:, channel - 1] if channel else _mix(channels, sound.layout)
-    return mixed[: round(seconds * rate)] if seconds else mixed
+    strict = strict and not sound.open_ended and not (seek and sound.seeks_blindly)
+    tracks = []
+    for track in sound.tracks:
+        # By number: asked for a count of channels, ffmpeg would remix them into its usual layout for that count.
+        as_they_are = "|".join([f"pan={track.channels}C", *(f"c{n}=c{n}" for n in range(track.channels))])
+        stream = open_input(path, **seek)[str(track.index)]
+        raw = run_ffmpeg(stream.output("pipe:", f="f32le", af=",".join([*filters, as_they_are])), strict=strict)
+        tracks.append(np.frombuffer(raw, np.float32).reshape(-1, track.channels)[round(lead * rate) :])
+    longest = max(map(len, tracks))
+    channels = np.hstack([np.pad(track, ((0, longest - len(track)), (0, 0))) for track in tracks])
+    return channels[: round(seconds * rate)] if seconds else channels
+
+
+def one_channel(channels: Samples, channel: int | None, tracks: Sequence[Track] = ()) -> Samples:
+    """`channel`, counted from 1 through all tracks; else the mix of the track that a player would choose."""
+    if channel and channel > channels.shape[1]:
+        raise ClipError("no_such_channel", f"channel {channel} is wanted, and the sound has {channels.shape[1]}")
+    channels = np.nan_to_num(channels, posinf=0, neginf=0)
+    if channel:
+        samples = channels[:, channel - 1]
+    elif all(track.channels == 1 and track.language == tracks[0].language for track in tracks):
+        samples = _mix(channels, "")  # cameras and recorders give each microphone a track
+    else:
+        parts = np.hsplit(channels, np.cumsum([track.channels for track in tracks])[:-1])
+        ranked = sorted(zip(tracks, parts, strict=True), key=lambda pair: not pair[0].default)
+        track, part = next((pair for pair in ranked if np.abs(pair[1]).max(initial=0) > _SILENT), ranked[0])
+        samples = _mix(part, track.layout)
+    peak = float(np.abs(samples).max(initial=0))
+    return samples / peak if peak > _OVERSHOOT else samples
+
+
+def read_plain_sound(path: Path, start: float, seconds: float) -> tuple[Samples, int]:
+    """The channels of a stretch of a file that `plain_duration` knows, and their rate."""
+    try:
+        with soundfile.SoundFile(os.fsencode(path)) as file:
+            file.seek(round(start * file.samplerate))
+            return file.read(round(seconds * file.samplerate), "float32", always_2d=True), file.samplerate
+    except soundfile.LibsndfileError as error:
+        raise ClipError("damaged_media", error.error_string) from error
+
+
+def plain_duration(path: Path) -> float | None:
+    """The length of a whole mono or stereo WAV file, which needs no ffmpeg. None for any other file."""
+    with path.open("rb") as file:
+        if file.read(12)[8:] != b"WAVE":
+            return None
+    try:
+        about = soundfile.info(os.fsencode(path))
+    except soundfile.LibsndfileError:
+        return None
+    # libsndfile quietly makes the best of a header that does not fit the file, but for such a line in its log.
+    whole = about.frames and about.channels <= 2 and not re.search(r"(?m)^data.*should be", about.extra_info)
+    return float(about.duration) if whole and about.subtype.startswith(("PCM", "FLOAT")) else None
+
+
+def to_speech_rate(samples: Samples, rate: int) -> Samples:
+    if rate == SPEECH_RATE:
+        return samples
+    from scipy.signal import resample_poly  # slow to import, and most corpora of sound never need it
+
+    return np.asarray(resample_poly(samples, SPEECH_RATE, rate), np.float32)
+
+
+def write_wav(path: Path, samples: Samples) -> None:
+    """A clip's own 16 kHz mono file."""
+    content = BytesIO()  # written by Python, a full disk is an error that says so
+    soundfile.write(content, np.rint(samples * 32768).clip(-32768, 32767).astype(np.int16), SPEECH_RATE, format="WAV")
+    with replacing(path) as scratch:
+        scratch.write_bytes(content.getvalue())
 
 
 def _mix(channels: Samples, layout: str) -> Samples:
