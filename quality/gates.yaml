@@ -17,6 +17,7 @@ release:                                         # action: fail, warn or off. A 
   leakage: {action: fail}                        # a group or a duplicate on both sides of a split that we made
   official_leakage: {action: warn}               # the same, in a corpus's official split
   overlap: {action: warn}                        # speakers, dialogues, episodes or files shared between splits
+  unknown_speakers: {action: warn}               # in uncut footage, so that the recording is the unit for splits
   duplicates: {action: warn}                     # copies of one clip within a task
   conflicting_duplicates: {action: warn}         # copies with different labels
   answer_in_prompt: {action: fail, limit: 0.2}   # share of a task's prompts; fewer only warn
@@ -29,5 +30,6 @@ release:                                         # action: fail, warn or off. A 
   small_panel: {action: warn}                    # the human score rests on fewer than seven raters a clip
   few_items: {action: warn, limit: 30}           # in a task's split
   imbalance: {action: warn, limit: 10}           # a task's commonest label over its rarest
+  lost_links: {action: warn, limit: 0}           # share of a source's rows, or of a class, whose video was not fetched
   still_published: {action: warn}                # a published version holds a clip that you have since dropped
   unmatched_decisions: {action: warn}

@@ -2,10 +2,12 @@
 
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import click
 
 from curation.cli.evaluating import as_json_option, echo_json
+from curation.cli.fetching import link_options
 
 _SHOWN = 10
 
@@ -31,18 +33,19 @@ def diff(old: str, new: str, everything: bool, as_json: bool) -> None:
 
 @click.command()
 @click.argument("release")
+@click.option("--source", "sources", metavar="NAME=PATH", multiple=True, help="Your copy of a source. Can be repeated.")
 @click.option(
-    "--source",
-    "sources",
-    metavar="NAME=PATH",
-    multiple=True,
-    required=True,
-    help="Your copy of a source. Can be repeated.",
+    "--fetch",
+    is_flag=True,
+    help="Download the videos of each source of links, into its --source folder or else BENCHMARK-links/NAME.",
 )
+@link_options
 @click.option("--out", type=click.Path(path_type=Path), help="The folder to write.  [default: BENCHMARK-hydrated]")
 @click.option("--workers", type=click.IntRange(min=1), default=2, show_default=True)
 @as_json_option
-def hydrate(release: str, sources: tuple[str, ...], out: Path | None, workers: int, as_json: bool) -> None:
+def hydrate(
+    release: str, sources: tuple[str, ...], fetch: bool, out: Path | None, workers: int, as_json: bool, **asking: Any
+) -> None:
     """Complete a published edition from your own copies of its corpora.
 
     The result is written even where some items are missing or different; the exit status is then 1.
@@ -52,12 +55,17 @@ def hydrate(release: str, sources: tuple[str, ...], out: Path | None, workers: i
     from curation.release.reading import Release
     from curation.text_tables import printable
 
+    if not sources and not fetch:
+        raise click.UsageError("Name your copies with --source NAME=PATH, or download linked videos with --fetch.")
     if not all("=" in source for source in sources):
         raise click.BadParameter("write NAME=PATH, such as meld=/data/MELD.Raw", param_hint="--source")
     folders = {name: Path(path).expanduser().absolute() for name, path in (source.split("=", 1) for source in sources)}
     edition = Release.open(release)
     target = out or Path(f"{edition.info.benchmark}-hydrated")
     target.absolute().parent.mkdir(parents=True, exist_ok=True)
+    if fetch:
+        downloads = target.absolute().parent / f"{edition.info.benchmark}-links"
+        folders = hydrating.fetch_linked(edition, folders, downloads, **asking)
     with tempfile.TemporaryDirectory(dir=target.absolute().parent, prefix=".hydrating-") as scratch:
         result = hydrating.hydrate(edition, folders, target, Cache(Path(scratch)), workers)
     if as_json:
@@ -70,7 +78,8 @@ def hydrate(release: str, sources: tuple[str, ...], out: Path | None, workers: i
                 )
             )
         for source, count in result["sources_not_given"].items():
-            click.echo(f"{count:,} items still need --source {source}=PATH")
+            linked = hydrating.has_links(edition, source)
+            click.echo(f"{count:,} items still need {'--fetch' if linked else f'--source {source}=PATH'}")
         ending = (
             f"It is complete, with the curator's fingerprint {result['fingerprint']}."
             if result["complete"]

@@ -1,7 +1,6 @@
 """A corpus of one's own: media, a table of clips and a table of votes."""
 
-import re
-from collections import defaultdict
+from collections.abc import Iterator
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -11,19 +10,20 @@ import polars as pl
 from curation.agreement.votes import read_votes, split_labels
 from curation.corpora.corpus import Corpus, official_split
 from curation.corpora.folder import File, MediaNames
+from curation.corpora.rated_spans import FOUND_CLIP, add_own_votes
 from curation.engine.progress import say
 from curation.errors import InputError
+from curation.media.framing import parse_channel, parse_crop
 from curation.tables import Row
 from curation.workspace.user_files import LINE, parse_numbers, parse_seconds, place, read_table, require_filled
 
 _DETAILS = ["speaker", "text", "language", "age", "race", "ethnicity"]
-_RESERVED = {"id", "file", "start", "end", "group", "split", "sex", *_DETAILS}
-_FOUND_CLIP = re.compile(r"(.+)@(\d+)-(\d+)")
+_RESERVED = {"id", "file", "start", "end", "crop", "channel", "group", "split", "sex", *_DETAILS}
 
 
 def read(corpus: Corpus) -> None:
     folder = corpus.folder
-    clips, votes = folder.find_table("clips"), folder.find_table("votes")
+    clips, votes_file = folder.find_table("clips"), folder.find_table("votes")
     named = _read_clips(corpus, clips) if clips else set()
     patterns = corpus.source.uncut if clips else ["*"]
     footage = folder.media_by(
@@ -37,24 +37,38 @@ def read(corpus: Corpus) -> None:
         raise folder.mismatch("clips.csv with at least one row, or uncut footage")
     for name, files in footage.items():
         corpus.add_recording(files, uncut_name=name)
-    if votes:
-        _read_votes(corpus, votes, footage, must_match=clips is None)
+    if votes_file:
+        votes = read_votes(votes_file, corpus.multi_label)
+        for clip_id in [] if clips else votes["clip_id"].unique().sort():
+            if not FOUND_CLIP.fullmatch(clip_id):
+                raise folder.mismatch(f"clips.csv, to say which file the id '{clip_id}' in {votes_file.name} means")
+        add_own_votes(corpus, votes, votes_file)
 
 
 def _read_clips(corpus: Corpus, path: Path) -> set[File]:
     """Add the table's clips and final labels, and give the files that it names."""
     table = read_table(path, ["id", "file"])
     require_filled(path, table, ["id"])
-    table = parse_numbers(path, table, {"age"} & set(table.columns))
     names = MediaNames(corpus.folder)
-    questions = [column for column in table.columns if column not in _RESERVED and not column.startswith("_")]
+    named: set[File] = set()
+    for row, fields, labels in clip_rows(path, table):
+        files = names.find(row["file"], path.parent, place(path, row)) if row["file"] else []
+        named.update(files)
+        corpus.add_clip(row["id"], files, missing=row["file"] and f"{row['file']} was not found", **fields)
+        add_labels(corpus, row["id"], labels)
+    return named
+
+
+def clip_rows(path: Path, table: pl.DataFrame, media: str = "file") -> Iterator[tuple[Row, Row, dict[str, str]]]:
+    """Each distinct row, with its columns of the spans table and its final labels. `media` says where its media are."""
+    table = parse_numbers(path, table, {"age"} & set(table.columns))
+    questions = [name for name in table.columns if name not in {*_RESERVED, media} and not name.startswith("_")]
     for column in questions:
         if meant := get_close_matches(column, _RESERVED - set(table.columns), n=1, cutoff=0.8):
             say(f"{path}: the column '{column}' is taken for a question's labels. If it means '{meant[0]}', rename it.")
     # "Ann" and "ann" as two speakers would let one person into both train and test.
     people = {"speaker", "group"} & set(table.columns)
     table = table.with_columns(pl.min(name).over(pl.col(name).str.to_lowercase()) for name in people)
-    named: set[File] = set()
     seen: dict[str, Row] = {}
     for row in table.iter_rows(named=True):
         where = place(path, row)
@@ -63,46 +77,28 @@ def _read_clips(corpus: Corpus, path: Path) -> set[File]:
             if {**first, LINE: row[LINE]} == row:
                 continue
             raise InputError(f"{where}: the id '{row['id']}' is already on line {first[LINE]}. Give each clip its own.")
-        start, end = (parse_seconds(row.get(column), f"{where}, {column}") for column in ("start", "end"))
-        if start is not None and end is not None and end < start:
-            raise InputError(f"{where}: the clip ends ({row['end']}) before it starts ({row['start']}).")
-        files = names.find(row["file"], path.parent, where) if row["file"] else []
-        named.update(files)
-        corpus.add_clip(
-            row["id"],
-            files,
-            missing=row["file"] and f"{row['file']} was not found",
-            start=start,
-            end=end,
-            dialogue=row.get("group"),
-            sex=row.get("sex") and row["sex"].lower(),
-            split=official_split(row.get("split"), where),
+        start, end = times_of(row, where)
+        fields = {
+            "start": start,
+            "end": end,
+            "crop": parse_crop(row.get("crop"), f"{where}, crop"),
+            "channel": parse_channel(row.get("channel"), f"{where}, channel"),
+            "dialogue": row.get("group"),
+            "sex": row.get("sex") and row["sex"].lower(),
+            "split": official_split(row.get("split"), where),
             **{name: row.get(name) for name in _DETAILS},
-        )
-        for question in filter(row.get, questions):
-            answer = split_labels(row[question]) if question in corpus.multi_label else row[question]
-            corpus.add_label(row["id"], question, answer, corpus.source.origin)
-    return named
+        }
+        yield row, fields, {question: row[question] for question in questions if row[question]}
 
 
-def _read_votes(corpus: Corpus, path: Path, footage: dict[str, list[File]], must_match: bool) -> None:
-    votes = read_votes(path, corpus.multi_label)
-    recordings = defaultdict(set)
-    for name, files in footage.items():
-        for alias in {name, files[0].stem, files[0].name, str(files[0])}:
-            recordings[alias].add(name)
-    renamed = {}
-    strays = votes.filter(~pl.col("clip_id").is_in(list(corpus.spans))).unique("clip_id", keep="first")
-    for clip_id, line in strays.sort("clip_id").select("clip_id", LINE).iter_rows():
-        found = _FOUND_CLIP.fullmatch(clip_id)
-        if found and len(recordings[found[1]]) == 1:
-            # A vote on such a name defines its span, whatever the present settings would cut.
-            (name,), start, end = recordings[found[1]], int(found[2]), int(found[3])
-            renamed[clip_id] = f"{name}@{start}-{end}"
-            if renamed[clip_id] not in corpus.spans:
-                corpus.add_clip(renamed[clip_id], footage[name], start=start / 1000, end=end / 1000)
-        elif must_match and not found:
-            raise corpus.folder.mismatch(f"clips.csv, to say which file the id '{clip_id}' in {path.name} means")
-        else:
-            corpus.leave_out(clip_id, "votes_without_clip", f"{path.name}, line {line}: no clip has this id")
-    corpus.add_votes(votes.with_columns(pl.col("clip_id").replace(renamed)))
+def times_of(row: Row, where: str) -> tuple[float | None, float | None]:
+    start, end = (parse_seconds(row.get(column), f"{where}, {column}") for column in ("start", "end"))
+    if start is not None and end is not None and end < start:
+        raise InputError(f"{where}: the clip ends ({row['end']}) before it starts ({row['start']}).")
+    return start, end
+
+
+def add_labels(corpus: Corpus, clip_id: str, labels: dict[str, str]) -> None:
+    for question, label in labels.items():
+        answer = split_labels(label) if question in corpus.multi_label else label
+        corpus.add_label(clip_id, question, answer, corpus.source.origin)

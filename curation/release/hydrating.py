@@ -2,13 +2,16 @@
 
 import shutil
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from itertools import combinations
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from curation import tables
+from curation.corpora import links
+from curation.corpora.folder import Folder
 from curation.digests import digest
 from curation.engine.cache import Cache
 from curation.errors import ClipError, InputError, suggest
@@ -32,6 +35,34 @@ _DIFFERS = {
     "wording": "your copy's text differs",
     "label": "your copy's label differs",
 }
+
+
+def has_links(edition: Release, source: str) -> bool:
+    """Whether the edition says where the source's videos are."""
+    about = edition.info.sources[source]
+    return about.reader == links.READER and about.license.share != "ids"
+
+
+def fetch_linked(edition: Release, folders: Mapping[str, Path], default: Path, **asking: Any) -> dict[str, Path]:
+    """Download the videos that the edition's items lack, and give `folders` with those that hold them."""
+    from curation.corpora.links_fetching import fetch_links
+
+    require_intact(edition)
+    wanting, folders = edition.items.drop_nulls("withheld"), dict(folders)
+    if not any(about.reader == links.READER for about in edition.info.sources.values()):
+        raise InputError("--fetch: no source of this release is a table of links. Name your copies with --source.")
+    for source in sorted(set(wanting["source"])):
+        urls: Collection[str] = []
+        if has_links(edition, source):
+            urls = wanting.filter(source=source)["url"].drop_nulls().unique().sort().to_list()
+            folders.setdefault(source, default / links.slug(source))
+        elif edition.info.sources[source].reader == links.READER and source in folders:
+            urls = links.urls_in(Folder(folders[source]))
+        for url in urls:
+            links.require_web_address(url, f"{edition.folder}, source {source}")
+        if urls:
+            fetch_links(urls, folders[source], **asking)
+    return folders
 
 
 def hydrate(edition: Release, folders: Mapping[str, Path], target: Path, cache: Cache, workers: int) -> Row:

@@ -7,6 +7,7 @@ import polars as pl
 from curation import tables
 from curation.agreement.labels import answers_from
 from curation.agreement.thresholds import judge_answers
+from curation.corpora import links
 from curation.corpora.reading import read_corpus
 from curation.digests import file_digest
 from curation.engine.progress import bar
@@ -23,9 +24,11 @@ _FROM_TASK = ["prompt", "context", "answer", "extra", *tables.CERTAINTY]
 
 def reread(info: ReleaseInfo, source: str, folder: Path, items: pl.DataFrame) -> pl.DataFrame:
     """`items` with their annotations and media recipes filled in, and a `fault` where the copy lacks either."""
+    if info.sources[source].reader == links.READER and info.sources[source].license.share != "ids":
+        return _from_links(items, folder)
     tasks = {name: Task.model_validate(about.definition) for name, about in info.tasks.items()}
     questions = questions_of(source, info.sources[source], tasks.values())
-    corpus = read_corpus(source, info.sources[source], folder, questions)
+    corpus = read_corpus(source, info.sources[source], folder, questions, folder / "votes" / f"{source}.csv")
     frames = {table.name: frame for table, frame in corpus.annotations()}
     paths = dict(frames["recordings"].select("recording", "path").rows())
     spans = frames["spans"].with_columns(
@@ -49,6 +52,23 @@ def reread(info: ReleaseInfo, source: str, folder: Path, items: pl.DataFrame) ->
             for (task,), part in items.partition_by("task", as_dict=True).items()
         )
     return _with_recipes(items, spans, folder)
+
+
+def _from_links(items: pl.DataFrame, folder: Path) -> pl.DataFrame:
+    """The edition holds the table of links, so a folder of downloads is all that the reader needs."""
+    videos = {url: links.Downloads(folder).get(url) for url in items["url"].drop_nulls().unique()}
+
+    def by_link(values: dict[str, str]) -> pl.Expr:
+        return pl.col("url").replace_strict(values, default=None, return_dtype=pl.String)
+
+    paths = by_link({url: str(video.file) for url, video in videos.items() if video.file})
+    spans = items.select(*tables.CLIP, "start", "end", *tables.FRAMING, path=paths).unique(tables.CLIP)
+    losses = {
+        url: "its link has not been fetched; add --fetch" if v.reason == links.UNFETCHED else f"{v.reason}: {v.detail}"
+        for url, v in videos.items()
+        if v.reason
+    }
+    return _with_recipes(items, spans, folder).with_columns(detail=pl.coalesce(by_link(losses), "detail"))
 
 
 def _rules(info: ReleaseInfo, source: str, votes: pl.DataFrame) -> AgreementSettings:
@@ -80,7 +100,7 @@ def _with_annotations(
 
 
 def _with_recipes(items: pl.DataFrame, spans: pl.DataFrame, folder: Path) -> pl.DataFrame:
-    replies = spans.select(answer_clip="clip_id", reply=pl.struct("source", "path", "start", "end"))
+    replies = spans.select(answer_clip="clip_id", reply=pl.struct("source", "path", "start", "end", *tables.FRAMING))
     rows = items.join(spans.select("clip_id", "path", listed=True), on="clip_id", how="left").join(
         replies, on="answer_clip", how="left"
     )

@@ -44,6 +44,7 @@ class ReleaseGates(_GateSet):
     leakage: ReleaseGate = ReleaseGate(action="fail")
     official_leakage: ReleaseGate = ReleaseGate(action="warn")
     overlap: ReleaseGate = ReleaseGate(action="warn")
+    unknown_speakers: ReleaseGate = ReleaseGate(action="warn")
     duplicates: ReleaseGate = ReleaseGate(action="warn")
     conflicting_duplicates: ReleaseGate = ReleaseGate(action="warn")
     answer_in_prompt: ReleaseGate = ReleaseGate(action="fail", limit=0.2)
@@ -56,6 +57,7 @@ class ReleaseGates(_GateSet):
     small_panel: ReleaseGate = ReleaseGate(action="warn")
     few_items: ReleaseGate = ReleaseGate(action="warn", limit=30)
     imbalance: ReleaseGate = ReleaseGate(action="warn", limit=10)
+    lost_links: ReleaseGate = ReleaseGate(action="warn")
     still_published: ReleaseGate = ReleaseGate(action="warn")
     unmatched_decisions: ReleaseGate = ReleaseGate(action="warn")
 

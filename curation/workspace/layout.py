@@ -30,6 +30,7 @@ def questions_of(name: str, source: Source, tasks: Iterable[Task]) -> dict[str, 
 @dataclass(frozen=True)
 class Workspace:
     root: Path
+    waiting: frozenset[tuple[str, str]] = frozenset()  # tasks, each with a source that it must do without for now
 
     @classmethod
     def around(cls, folder: Path) -> "Workspace":
@@ -71,9 +72,10 @@ class Workspace:
                     f"{self.manifest_file}, tasks.{name}.from: there is no sources/{source}.yaml. "
                     + suggest(source, described)
                 )
-            if draws := {source: draw for source, draw in task.draws.items() if source in self.sources}:
+            usable = [source for source in task.draws if source in self.sources and (name, source) not in self.waiting]
+            if draws := {source: task.draws[source] for source in usable}:
                 tasks[name] = task.model_copy(update={"draws": draws})
-        if not tasks:
+        if not tasks and not self.waiting:
             raise InputError(
                 f"No task in {self.manifest_file} draws from an enabled source ({', '.join(self.sources)}). "
                 "Add the source under a task's `from`, or change `benchmark` or `sources` in params.yaml."
@@ -100,6 +102,13 @@ class Workspace:
     def lock_file(self, version: str) -> Path:
         return self.root / "manifests" / self.settings.benchmark / f"{version}.json"
 
+    def votes_file(self, source: str) -> Path:
+        return self.root / "votes" / f"{source}.csv"
+
+    @property
+    def codes_file(self) -> Path:
+        return self.root / "votes" / "_handed-out.csv"  # no source can have this name
+
     @property
     def manifest_file(self) -> Path:
         return self._named("manifests", self.settings.benchmark)
@@ -119,6 +128,10 @@ class Workspace:
     @property
     def task_agreement_file(self) -> Path:
         return self.build / "split" / "agreement.json"
+
+    @property
+    def waiting_file(self) -> Path:
+        return self.build / "split" / "waiting.json"
 
     @property
     def check_file(self) -> Path:

@@ -1,11 +1,11 @@
 """The audit's checks. Each is named after its gate in quality/gates.yaml."""
 
-from curation.audit.checks import clips, integrity, labels, shortcuts
+from curation.audit.checks import clips, integrity, labels, links, shortcuts
 from curation.audit.evidence import Evidence
 from curation.audit.finding import Finding, Skipped
 from curation.workspace.gates import Gates
 
-CHECKS = integrity.CHECKS | shortcuts.CHECKS | labels.CHECKS
+CHECKS = integrity.CHECKS | shortcuts.CHECKS | labels.CHECKS | links.CHECKS
 _WORST_FIRST = ["fail", "warn", "note", "pass", "skipped", "off"]
 
 
