@@ -5,12 +5,12 @@ from typing import Any
 
 import click
 
-from curation.cli import auditing, curating, evaluating, releasing
+from curation.cli import auditing, curating, evaluating, fetching, rating, releasing
 from curation.engine.quiet import quiet_libraries
 from curation.errors import ClipError, InputError, MachineError
 from curation.version import __version__
 
-_EVAL_EXTRA = {"decord", "ffmpeg", "pebble", "soundfile", "vl_convert"}
+_EVAL_EXTRA = {"decord", "ffmpeg", "openai", "pebble", "psutil", "soundfile", "vl_convert", "yt_dlp"}
 
 
 class _Commands(click.Group):
@@ -24,6 +24,7 @@ class _Commands(click.Group):
         except ModuleNotFoundError as error:
             curating_now = ctx.invoked_subcommand in ("stage", "doctor")
             extra = "eval" if error.name in _EVAL_EXTRA and not curating_now else "build"
+            extra = "ray" if error.name == "ray" else extra
             raise click.ClickException(
                 f"This command needs the `{extra}` extra ({error.name} is not installed). "
                 f"In a clone of mme-emotion, run: pip install '.[{extra}]'"
@@ -37,9 +38,10 @@ class _Commands(click.Group):
             raise click.ClickException(f"{where}{error.strerror}. Mend that and run again.") from error
 
 
-@click.group(
-    cls=_Commands, commands=[*curating.COMMANDS, *evaluating.COMMANDS, *auditing.COMMANDS, *releasing.COMMANDS]
-)
+_MODULES = [curating, fetching, rating, evaluating, auditing, releasing]
+
+
+@click.group(cls=_Commands, commands=[command for module in _MODULES for command in module.COMMANDS])
 @click.version_option(__version__, prog_name="mme-emotion")
 def main() -> None:
     """Build an emotion benchmark from your corpora, and score answers to it.

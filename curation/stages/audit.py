@@ -1,6 +1,9 @@
 """Write the ledger, the metrics and the report. A failed gate is recorded here and enforced by `publish`."""
 
+import polars as pl
+
 from curation import tables
+from curation.annotation.waiting import next_steps, nothing_built, waiting_page
 from curation.audit.checks import run_checks
 from curation.audit.evidence import Evidence
 from curation.audit.funnel import ledger_with_decisions
@@ -15,6 +18,9 @@ from curation.workspace.user_files import write_csv
 
 
 def run(workspace: Workspace) -> None:
+    if nothing_built(workspace):
+        _report_waiting(workspace)
+        return
     evidence = Evidence.of_build(workspace)
     findings, sweep = run_checks(evidence, workspace.gates), threshold_sweep(evidence)
     ledger = ledger_with_decisions(
@@ -25,3 +31,17 @@ def run(workspace: Workspace) -> None:
     write_json(workspace.quality / "metrics.json", metrics(evidence, findings))
     media, megabytes = media_from_cache(clip_store(workspace)), workspace.settings.audit.media_megabytes
     write_text(workspace.quality / "audit.html", render_page(evidence, findings, sweep, media, megabytes))
+
+
+def _report_waiting(workspace: Workspace) -> None:
+    """Every file that dvc.yaml expects. `publish` runs again when the metrics change, so they hold what it will say."""
+    written = {
+        "ledger.csv": tables.LEDGER.read(workspace.build).with_columns(outcome=pl.lit("left_out")),
+        "thresholds.csv": pl.DataFrame({"min_agreement": [0.0], "clips": [0]}),
+        "labels.csv": pl.DataFrame({"label": ["all items"], "items": [0]}),
+    }
+    for name, rows in written.items():
+        write_csv(workspace.quality / name, rows)
+    summary = {"format": 1, "verdict": "waiting", "items": 0, "next": next_steps(workspace)}
+    write_json(workspace.quality / "metrics.json", summary)
+    write_text(workspace.quality / "audit.html", waiting_page(workspace))

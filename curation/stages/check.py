@@ -1,5 +1,6 @@
 """Load the release as an outsider would, and score the baselines. A broken release fails here."""
 
+from curation.annotation.waiting import nothing_built
 from curation.evaluation.checking import check_release
 from curation.files import write_json
 from curation.release.reading import Release
@@ -7,6 +8,9 @@ from curation.workspace.layout import Workspace
 
 
 def run(workspace: Workspace) -> None:
+    if nothing_built(workspace):
+        write_json(workspace.check_file, {"tasks": {}})
+        return
     write_json(
         workspace.check_file,
         check_release(Release.open(workspace.release), workspace.cache, workspace.settings.workers),

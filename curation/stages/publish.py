@@ -2,15 +2,21 @@
 
 from tabulate import tabulate
 
+from curation.annotation.waiting import next_steps, nothing_built
 from curation.errors import InputError
 from curation.files import read_json
-from curation.release.publishing import publish
+from curation.release.publishing import Outcome, publish
 from curation.release.reading import Release
 from curation.text_tables import table
 from curation.workspace.layout import Workspace
 
 
 def run(workspace: Workspace) -> None:
+    waiting = next_steps(workspace)
+    if nothing_built(workspace):
+        earlier = f" {workspace.release} is from an earlier build." * any(workspace.release.glob("*"))
+        print(f"\nThere is no release yet.{earlier}\n{waiting}")
+        return
     release, audited = Release.open(workspace.release), read_json(workspace.quality / "metrics.json")
     failed, warned = ([gate for gate, status in audited["gates"].items() if status == s] for s in ("fail", "warn"))
     report = workspace.quality / "audit.html"
@@ -19,7 +25,9 @@ def run(workspace: Workspace) -> None:
             f"The release was built, but failed its audit ({', '.join(failed)}) and is not published. "
             f"Read {report}; then mend the cause, or change the gate in quality/gates.yaml."
         )
-    outcome = publish(workspace, release)
+    # A published version never changes, so none goes out without a source that its manifest counts on.
+    held = Outcome("no; first get the missing votes, or take their source out of the task")
+    outcome = held if waiting else publish(workspace, release)
     if outcome.listing:
         print(f"\n{outcome.listing}")
     info = release.info
@@ -42,3 +50,5 @@ def run(workspace: Workspace) -> None:
     print(f"\nBuilt {info.benchmark} {info.version}: {audited['items']:,} items, fingerprint {info.fingerprint}\n")
     print(table(clips, ["source", "ingested", "released", "left out"]))
     print(f"\n{tabulate(places, tablefmt='plain')}")
+    if waiting:
+        print(f"\n{waiting}")

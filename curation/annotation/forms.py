@@ -1,0 +1,112 @@
+"""What raters are asked about a source's clips, and which answers its tasks can use."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from curation.agreement.votes import JOINER, split_labels
+from curation.errors import InputError, suggest
+from curation.tasks.label_maps import label_rules
+from curation.workspace.layout import Workspace
+from curation.workspace.manifest import LABEL_KINDS, Draw, Task
+from curation.workspace.sources import Question
+from curation.workspace.user_files import column_name
+
+CANT_TELL = "can't tell"
+_ABSTAINS = re.compile(r"can ?(no|.)?t (tell|say)|do ?n.?t know|unsure|not sure|abstain|\?+")
+_MOST_STEPS = 21  # of a scale that is offered as a list
+
+
+@dataclass(frozen=True)
+class Field:
+    question: str
+    choices: tuple[str, ...]  # none where the answer is any number on the scale
+    accepted: frozenset[str] = frozenset()  # in lower case: the choices, and what every task maps onto them
+    multi: bool = False
+    scale: tuple[float, float] | None = None
+
+    @property
+    def offered(self) -> list[str]:
+        return [*self.choices, *([] if CANT_TELL in self.accepted else [CANT_TELL])]
+
+    @property
+    def instruction(self) -> str:
+        if self.scale:
+            return "A number from {:g} to {:g}.".format(*self.scale)
+        return "Pick all that fit." if self.multi else "Pick one."
+
+    def vote(self, answer: str, where: str) -> str | None:
+        """The answer as the votes table spells it, or None for an abstention."""
+        whole = " ".join(answer.lower().split())
+        labels = split_labels(answer) if self.multi else [whole]
+        if not set(labels) <= self.accepted and all(map(_ABSTAINS.fullmatch, labels)):
+            return None
+        if self.scale:
+            number = re.fullmatch(r"[-+]?\d*\.?\d+", whole.replace(",", ".").replace("−", "-"))
+            if not number or not self.scale[0] <= float(number[0]) <= self.scale[1]:
+                raise InputError(f"{where}: '{answer}' is no {self.question}. {self.instruction}")
+            return f"{float(number[0]) + 0.0:g}"
+        for label in sorted(set(labels) - self.accepted):
+            hint = "It cannot go with labels." if _ABSTAINS.fullmatch(label) else suggest(label, self.offered)
+            raise InputError(f"{where}: '{label}' is not a label of {self.question}. {hint}")
+        return JOINER.join(labels)
+
+
+Form = tuple[Field, ...]
+
+
+def rated_draws(workspace: Workspace, source: str) -> Iterator[tuple[str, Task, Draw]]:
+    """The tasks whose answers votes on this source can give."""
+    for name, task in workspace.tasks.items():
+        if source in task.draws and task.kind in LABEL_KINDS and task.select == "gated":
+            yield name, task, task.draw(source)
+
+
+def voted_question(workspace: Workspace, source: str, question: str) -> str:
+    return workspace.questions(source)[column_name(question)].of or column_name(question)
+
+
+def forms_of(workspace: Workspace, sources: Sequence[str], questions: Sequence[str] = ()) -> dict[str, Form]:
+    """By source. With `questions`, only those."""
+    for source in set(sources) - workspace.sources.keys():
+        raise InputError(f"--source: params.yaml does not enable '{source}'. {suggest(source, workspace.sources)}")
+    forms = {source: _form(workspace, source) for source in sources or workspace.sources}
+    known, wanted = {field.question for form in forms.values() for field in form}, {*map(column_name, questions)}
+    for question in wanted - known:
+        raise InputError(f"--question: no task takes votes on '{question}'. {suggest(question, known)}")
+    if not known:
+        raise InputError(f"{workspace.manifest_file} has no task with `labels` for raters to pick from. Add one.")
+    forms = {source: tuple(f for f in form if f.question in (wanted or known)) for source, form in forms.items()}
+    return {source: form for source, form in forms.items() if form}
+
+
+def _form(workspace: Workspace, source: str) -> Form:
+    specs: dict[str, list[Question]] = {}
+    for name, spec in workspace.questions(source).items():
+        specs.setdefault(spec.of or name, []).append(spec)
+    uses: dict[str, list[tuple[list[str], Draw]]] = {}
+    for _, _, draw in rated_draws(workspace, source):
+        for question, labels in draw.questions.items():
+            uses.setdefault(voted_question(workspace, source, question), []).append((labels or [], draw))
+    fields = (_field(name, own, uses.get(name, [])) for name, own in specs.items())
+    return tuple(field for field in fields if field)
+
+
+def _field(question: str, specs: list[Question], uses: list[tuple[list[str], Draw]]) -> Field | None:
+    for spec in specs:
+        if spec.order:
+            return Field(question, tuple(spec.order), frozenset(label.lower() for label in spec.order))
+        if spec.scale:
+            low, high = spec.scale
+            stepped = spec.level == "ordinal" and low % 1 == high % 1 == 0 and high - low < _MOST_STEPS
+            steps = range(int(low), int(high) + 1) if stepped else []
+            return Field(question, tuple(map(str, steps)), scale=spec.scale)
+    if not uses:
+        return None
+    # A vote that one task neither lists nor maps would stop the build.
+    accepted = frozenset.intersection(*(frozenset(label_rules(labels, draw.map)) for labels, draw in uses))
+    listed = [label for labels, _ in uses for label in labels]
+    dropped = [label for _, draw in uses for label, target in draw.map.items() if target is None]
+    spelling = {" ".join(label.lower().split()): label for label in [*listed, *dropped]}
+    choices = [label for folded, label in spelling.items() if folded in accepted] or sorted(accepted)
+    return Field(question, tuple(choices), accepted, any(spec.level == "multi" for spec in specs))
