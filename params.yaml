@@ -31,12 +31,15 @@ segment:
     min_pause: 0.4                # seconds of silence that part two clips
     min_seconds: 0.8
     max_seconds: 15
+    shots: true                   # also cut where the picture does; false spares decoding a fixed camera's hours
 
 speech:
   model: openai/whisper-small     # any Whisper: org/name[@revision] on the Hub, or a folder
   aligners:                       # a wav2vec2 model for each language; other languages get coarse word times
     en: facebook/wav2vec2-base-960h
   use_corpus_text: true           # false ships the recogniser's text even where the corpus has its own
+  diarization: null               # tells speakers apart in uncut footage: a folder, or (gated on the Hub, with your
+                                  # token in HF_TOKEN) pyannote/speaker-diarization-community-1
 
 cues:
   faces: true                     # false needs no face model, and leaves the face cues null

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -70,7 +71,11 @@ class Table:
 
     def of(self, rows: Iterable[Mapping[str, Any]] = ()) -> pl.DataFrame:
         """A frame from rows. Columns that a row lacks are null."""
-        return pl.DataFrame([{name: row.get(name) for name in self.columns} for row in rows], schema=self.columns)
+        remaining = ({name: row.get(name) for name in self.columns} for row in rows)
+        batches = [pl.DataFrame(schema=self.columns)]
+        while batch := list(islice(remaining, 5000)):  # as dicts, rows take many times the room
+            batches.append(pl.DataFrame(batch, schema=self.columns))
+        return pl.concat(batches, rechunk=True)
 
     def conform(self, frame: pl.DataFrame) -> pl.DataFrame:
         """Just this table's columns, in order. Columns that the frame lacks are null."""
@@ -87,14 +92,18 @@ class Table:
         with replacing(self.path(build, source)) as scratch:
             ordered.write_parquet(scratch, metadata={"format": str(FORMAT)})
 
-    def read(self, build: Path, source: str | None = None) -> pl.DataFrame:
+    def read(self, build: Path, source: str | None = None, columns: list[str] | None = None) -> pl.DataFrame:
         path = self.path(build, source)
         if not path.is_file():
             raise InputError(f"{path} has not been built yet. Run `dvc repro`.")
-        content = path.read_bytes()  # polars would take brackets in a path for a pattern
-        if int(pl.read_parquet_metadata(content)["format"]) > FORMAT:
-            raise InputError(f"{path} was written by a later mme-emotion. Upgrade this one.")
-        return self.conform(pl.read_parquet(content))
+        with path.open("rb") as file:  # polars would take brackets in a path for a pattern
+            if int(pl.read_parquet_metadata(file)["format"]) > FORMAT:
+                raise InputError(f"{path} was written by a later mme-emotion. Upgrade this one.")
+            stored = pl.read_parquet_schema(file)
+            frame = pl.read_parquet(
+                file, columns=[name for name in stored if name in self.key + (columns or [*stored])]
+            )
+        return self.conform(frame).select(columns or list(self.columns))
 
 
 _CLIP = {"source": Text, "clip_id": Text}
@@ -282,3 +291,11 @@ ITEMS = Table(
     },
 )
 LEDGER = Table("split", "ledger", [*CLIP, "task"], _PROBLEM)
+
+
+def measured_clips(build: Path) -> pl.DataFrame:
+    """Every clip, with its transcript and cues where it has them."""
+    clips = CLIPS.read(build)
+    for table in (TRANSCRIPTS, CUES):
+        clips = clips.join(table.read(build), on=CLIP, how="left", suffix=f"_{table.name}", maintain_order="left")
+    return clips

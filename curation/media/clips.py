@@ -6,9 +6,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from curation.digests import digest
+from curation.digests import digest, file_digest
 from curation.engine.cache import Cache
 from curation.engine.capacity import Workers
+from curation.engine.claims import claim
 from curation.engine.workers import Job, Result, Step, run_step
 from curation.errors import ClipError, InputError
 from curation.media.cut import cut
@@ -63,11 +64,11 @@ class ClipStore:
         return digest(self.identity, recipe.content)
 
     def files(self, recipe: Recipe) -> ClipFiles:
-        """The clip's files, cut again if they are missing or not the size that was written."""
+        """The clip's files, cut again if they are missing or not as they were written."""
         if not self._intact(recipe):
             self.make(recipe)
-        sizes = self.cache.get("clips", self.key(recipe))
-        video, audio = (self._path(recipe, suffix) if suffix in sizes else None for suffix in (".mp4", ".wav"))
+        written = self.cache.get("clips", self.key(recipe))
+        video, audio = (self._path(recipe, suffix) if suffix in written else None for suffix in (".mp4", ".wav"))
         return ClipFiles(video, audio)
 
     def video(self, recipe: Recipe) -> Path:
@@ -87,18 +88,21 @@ class ClipStore:
         span = recipe.start, recipe.end
         made = cut(original, span, mp4, wav, self.settings, recipe.variant, seed, recipe.crop, recipe.channel)
         written = [path for path, wanted in ((mp4, made.has_video), (wav, made.has_audio)) if wanted]
-        self.cache.put("clips", self.key(recipe), {path.suffix: path.stat().st_size for path in written})
+        self.cache.put("clips", self.key(recipe), {path.suffix: file_digest(path) for path in written})
         return asdict(made)
 
     def make_all(self, recipes: list[Recipe], workers: Workers) -> list[Result | ClipError]:
         """What each clip turned out to hold. Only clips that the cache does not know are cut."""
+        claim("clips", map(self.key, recipes))
         return self._run("segment", recipes, self.cache, workers)
 
     def restore(self, recipes: list[Recipe], workers: Workers) -> None:
         """Cut, side by side, the clips whose files are not in the cache. `files` would cut them one by one."""
+        claim("clips", map(self.key, recipes))
         if gone := [recipe for recipe in recipes if not self._intact(recipe)]:
             # The cache may know how each cut turned out, and would then spare it. It is the files that are wanted.
-            with TemporaryDirectory() as forgetful:
+            self.cache.folder.mkdir(parents=True, exist_ok=True)  # a cluster must see it
+            with TemporaryDirectory(prefix=".", dir=self.cache.folder) as forgetful:
                 self._run("recut", gone, Cache(Path(forgetful)), workers)
 
     def _run(self, name: str, recipes: list[Recipe], results: Cache, workers: Workers) -> list[Result | ClipError]:
@@ -110,6 +114,6 @@ class ClipStore:
         return self.cache.path("clips", self.key(recipe), suffix)
 
     def _intact(self, recipe: Recipe) -> bool:
-        sizes = self.cache.get("clips", self.key(recipe)) or {}
-        paths = {self._path(recipe, suffix): size for suffix, size in sizes.items()}
-        return bool(paths) and all(path.is_file() and path.stat().st_size == size for path, size in paths.items())
+        written = self.cache.get("clips", self.key(recipe)) or {}
+        paths = {self._path(recipe, suffix): sha256 for suffix, sha256 in written.items()}
+        return bool(paths) and all(path.is_file() and file_digest(path) == sha256 for path, sha256 in paths.items())

@@ -11,6 +11,7 @@ from curation.media.clips import ClipStore, Recipe
 from curation.release.columns import MEDIA
 from curation.release.fingerprint import item_digests, release_fingerprint, split_fingerprint
 from curation.release.info import ReleaseInfo, SplitInfo, TaskInfo, rater_key
+from curation.speech.diarization import find_pipeline
 from curation.tables import Row
 from curation.version import __version__
 from curation.workspace.layout import Workspace
@@ -105,6 +106,8 @@ def describe(workspace: Workspace, items: pl.DataFrame, models: dict[str, str]) 
         .filter("withdrawn")
         .join(turns.explode("clip_id"), on=tables.CLIP, how="semi")
     )
+    if pipeline := find_pipeline(workspace):
+        models = {**models, pipeline.name: pipeline.revision}
     manifest, used = workspace.manifest, set(items["source"])
     return ReleaseInfo(
         benchmark=workspace.settings.benchmark,

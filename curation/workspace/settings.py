@@ -1,9 +1,9 @@
 """params.yaml."""
 
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt, field_validator
+from pydantic import Field, PositiveFloat, PositiveInt, field_validator, model_validator
 
 from curation.workspace.yaml_files import Label, Name, Section
 
@@ -32,6 +32,13 @@ class UncutSettings(Section):
     min_pause: PositiveFloat = 0.4
     min_seconds: PositiveFloat = 0.8
     max_seconds: float = Field(default=15, ge=2)
+    shots: bool = True
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.min_seconds > self.max_seconds:
+            raise ValueError("`min_seconds` is more than `max_seconds`, so no clip could be found")
+        return self
 
 
 class SegmentSettings(Section):
@@ -44,6 +51,7 @@ class SpeechSettings(Section):
     model: str = "openai/whisper-small"
     aligners: dict[str, str] = Field(default={"en": "facebook/wav2vec2-base-960h"})
     use_corpus_text: bool = True
+    diarization: str | None = None
 
 
 class CueSettings(Section):

@@ -1,0 +1,124 @@
+"""The part of `segment` that finds the utterances in uncut footage, and whose they are."""
+
+from collections.abc import Callable
+from functools import partial
+
+import polars as pl
+
+from curation import tables
+from curation.corpora.recordings import describe_span, main_voice
+from curation.engine.workers import Job, Result, Step, run_step
+from curation.errors import ClipError
+from curation.media import shots
+from curation.speech import diarization, listening, utterances
+from curation.speech.listening import Listening
+from curation.tables import Row
+from curation.workspace.layout import Workspace
+
+_TIMEOUT = 3600 * listening.MAX_HOURS  # for a decoder that hangs
+
+
+def identity(workspace: Workspace) -> dict[str, object]:
+    pipeline = diarization.find_pipeline(workspace)
+    return {
+        "listening": listening.identity(),
+        "shots": shots.VERSION,
+        "diarization": pipeline and diarization.identity(pipeline),
+        "utterances": utterances.VERSION,
+    }
+
+
+def add_utterances(
+    workspace: Workspace, footage: pl.DataFrame, spans: pl.DataFrame, problems: list[Row]
+) -> pl.DataFrame:
+    """`spans` with those found in `footage`. An entry in `problems` says what became of each recording."""
+    recordings = footage.with_columns(clip_id="path").to_dicts()
+    _survey(workspace, recordings)
+    rated = spans.join(footage, on=["source", "path"], how="semi").partition_by("source", "path", as_dict=True)
+    rows = []
+    for recording in recordings:
+        named = rated.get((recording["source"], recording["path"]), spans.clear()).to_dicts()
+        try:
+            found, detail = _cut_up(workspace, recording, named)
+            problems.append({**recording, "stage": "segment", "reason": "cut_into_clips", "detail": detail})
+        except ClipError as fault:
+            found = []
+            problems.append({**recording, "stage": "segment", "reason": fault.reason, "detail": fault.detail})
+        for span in named:  # only now may it be known who speaks in these
+            known = describe_span(recording, span["start"] or 0.0, span["end"] or float("inf"))
+            span["speaker"] = span["speaker"] or known["speaker"]
+        rows += named + found
+    others = spans.join(footage, on=["source", "path"], how="anti")
+    return pl.concat([others, tables.CLIPS.of(rows).select(spans.columns)])
+
+
+def _survey(workspace: Workspace, recordings: list[Row]) -> None:
+    """Add to each recording the outcome of each step that it needs. None depends on `segment.uncut`'s lengths."""
+
+    def run(step: Step, wanted: Callable[[Row], object], *columns: str) -> None:
+        rows = [row for row in recordings if not isinstance(row.get("listening"), ClipError) and wanted(row)]
+        jobs = []
+        for row in rows:
+            path, more = workspace.source_folder(row["source"]).absolute() / row["path"], [row[c] for c in columns]
+            jobs.append(Job(row["path"], [row["sha256"], *more], (path, *more), _TIMEOUT))
+        for row, outcome in zip(rows, run_step(step, jobs, workspace.cache, workspace.workers), strict=True):
+            row[step.name] = outcome
+
+    run(Step("listening", listening.identity(), listening.listen, uses_gpu=True), lambda _: True, "channel")
+    if workspace.settings.segment.uncut.shots:
+        run(Step("shots", {"version": shots.VERSION}, shots.find_shots), lambda row: not row["subtitles"])
+    if pipeline := diarization.find_pipeline(workspace):
+        work = partial(diarization.diarize, pipeline=pipeline)
+        # A channel of one's own tells more than a voice does.
+        step = Step("diarization", diarization.identity(pipeline), work, uses_gpu=True)
+        run(step, lambda row: not row["turns"] and not (row["speaker"] and row["channel"]), "channel")
+
+
+def _cut_up(workspace: Workspace, recording: Row, named: list[Row]) -> tuple[list[Row], str]:
+    """The new spans of a recording, and its entry for the ledger."""
+    segment, outcome = workspace.settings.segment, recording["listening"]
+    if isinstance(outcome, ClipError):
+        raise outcome
+    settings = segment.uncut.model_copy(update={"max_seconds": min(segment.uncut.max_seconds, segment.max_seconds)})
+    heard, notes = Listening.of(outcome), [outcome["damage"]] if outcome["damage"] else []
+
+    def result_of(step: str) -> Result:
+        result: Result | ClipError = recording.get(step, {})
+        if isinstance(result, ClipError):
+            notes.append(f"no {step} ({result.detail})")
+            return {}
+        return result
+
+    turns = recording["turns"] = recording["turns"] or result_of("diarization").get("turns", [])
+    voice = recording["voice"]
+    if not voice and (by_channel := utterances.channel_turns(heard, settings)):
+        turns, voice = by_channel, utterances.OWN_CHANNEL
+    elif not voice and recording["speaker"] and "diarization" in recording:
+        voice = main_voice(turns)
+    if voice and turns and voice != utterances.OWN_CHANNEL and all(turn["speaker"] != voice for turn in turns):
+        raise ClipError("no_such_voice", f"recordings.csv names '{voice}', and diarization found nobody of that name")
+    cuts = result_of("shots").get("shots", [])
+    spans = utterances.find_utterances(heard, settings, cuts, turns, recording["subtitles"] or [])
+    if not spans:
+        raise ClipError("no_speech", "; ".join([f"none found in {heard.duration:.1f} s", *notes]))
+
+    if voice and turns and not recording["keep_others"]:
+        own = [span for span in spans if main_voice(turns, *span) in (voice, None)]
+        notes.append(f"{len(spans) - len(own)} clips of other voices than {voice} left out")
+        spans = own
+    elif (recording["speaker"] or voice) and not recording["keep_others"]:
+        notes.append("nothing tells the participant's voice from others, so all speech is taken for theirs")
+    # A stretch that has votes keeps its own span, and is not found a second time.
+    taken = [(span["start"] or 0.0, span["end"] or heard.duration) for span in named]
+    found = [
+        {
+            **{name: recording[name] for name in ("source", "recording", "path", "sha256", "url")},
+            **describe_span(recording, start, end),
+            "clip_id": f"{recording['recording']}@{round(1000 * start)}-{round(1000 * end)}",
+            **{"start": start, "end": end, "found": True},
+        }
+        for start, end in spans
+        if sum(max(0, min(end, last) - max(start, first)) for first, last in taken) < (end - start) / 2
+    ]
+    counts = f"{len(named)} clips named by votes and {len(found)} more found; each has its own entry"
+    return found, "; ".join([counts, *notes])
