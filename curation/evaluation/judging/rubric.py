@@ -11,6 +11,7 @@ from pydantic import AfterValidator, Field, StringConstraints, model_validator
 from curation.digests import digest
 from curation.errors import InputError, some, suggest
 from curation.release.info import TaskInfo
+from curation.workspace.user_files import column_name
 from curation.workspace.yaml_files import Label, Name, Section, read_yaml
 
 _OURS = {path.stem: path for path in sorted(Path(__file__).with_name("rubrics").glob("*.yaml"))}
@@ -101,7 +102,7 @@ def choose_rubrics(tasks: Mapping[str, TaskInfo], named: str | None) -> dict[str
 
 
 def _asks(task: TaskInfo, questions: Sequence[str]) -> bool:
-    return any(question in questions for asked in task.questions.values() for question in asked)
+    return any(column_name(question) in asked for asked in task.questions.values() for question in questions)
 
 
 def fill(prompt: str, fields: Mapping[str, str]) -> str:
