@@ -1,5 +1,7 @@
 """Agreement for a table of votes in any layout, outside a workspace."""
 
+import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +12,7 @@ from curation.agreement.labels import label_clips
 from curation.agreement.panels import describe_panel
 from curation.agreement.thresholds import judge_answers
 from curation.agreement.units import is_named, require_raters
-from curation.agreement.votes import JOINER, tidy_votes
+from curation.agreement.votes import JOINER, split_labels, tidy_votes
 from curation.errors import InputError, some, suggest
 from curation.tables import Row
 from curation.workspace.settings import AgreementSettings
@@ -89,7 +91,9 @@ def _read(path: Path, layout: Layout, question: Question) -> tuple[pl.DataFrame,
         votes = table.select("_item", "_language", LINE, rater=rater, value=value, count=pl.lit(1, pl.Int64))
         reading = f"a row for each vote: items in '{item}', raters in '{rater}', votes in '{value}'"
     else:
-        columns = [*map(column_name, layout.columns)] or others
+        remarks = [] if layout.columns else _remarks(table, others, layout.counts)
+        notes += f"; left out as remarks: {some(remarks)}" if remarks else ""
+        columns = [*map(column_name, layout.columns)] or [name for name in others if name not in remarks]
         votes = _unpivot(path, table, columns, layout.counts)
         reading = (
             f"a row for each item in '{item}', and a column for each {'label' if layout.counts else 'rater'}: "
@@ -104,6 +108,21 @@ def _read(path: Path, layout: Layout, question: Question) -> tuple[pl.DataFrame,
 
 def _pick(table: pl.DataFrame, given: str | None, usual: list[str]) -> str | None:
     return column_name(given) if given else next((name for name in usual if name in table.columns), None)
+
+
+def _remarks(table: pl.DataFrame, columns: list[str], counts: bool) -> list[str]:
+    """The columns of a wide table that hold no votes: only words, and none that another column has."""
+    words = {
+        name: {word for cell in table[name].drop_nulls().unique() for word in split_labels(cell)} for name in columns
+    }
+    uses = Counter(word for name in columns for word in words[name])
+    remarks = [
+        name
+        for name in columns
+        if words[name]
+        and all(not re.fullmatch(r"[-+−\d.e ]+", word) and (counts or uses[word] == 1) for word in words[name])
+    ]
+    return remarks if len(columns) - len(remarks) > 1 else []
 
 
 def _narrow(path: Path, table: pl.DataFrame, where: Mapping[str, str]) -> tuple[pl.DataFrame, str]:

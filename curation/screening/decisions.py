@@ -45,8 +45,17 @@ def read_decisions(path: Path) -> pl.DataFrame:
 
 def match_decisions(decisions: pl.DataFrame, clips: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:
     """A row for each decision and each clip that it applies to. A relabelling must name a question of its source."""
-    known = clips.select(*tables.CLIP, "speaker")
+    known = clips.select(*tables.CLIP, pl.col("speaker").str.to_lowercase())
+    spelling = {name.lower(): name for name in known["source"].unique()}
+    source = pl.col("source")
+    decisions = decisions.with_columns(
+        pl.when(source.is_in(list(spelling.values())))
+        .then(source)
+        .otherwise(source.str.to_lowercase().replace(spelling))
+    )
     misnamed = decisions.filter(action="relabel").join(answers, on=["source", "question"], how="anti")
     by_clip = decisions.join(known, on=tables.CLIP, how="semi").join(misnamed, on=LINE, how="anti")
-    by_speaker = decisions.drop("clip_id").join(known, on=["source", "speaker"])
-    return pl.concat([by_clip, by_speaker], how="diagonal").sort(LINE, "clip_id")
+    by_speaker = decisions.drop("clip_id").join(
+        known, left_on=["source", pl.col("speaker").str.to_lowercase()], right_on=["source", "speaker"]
+    )
+    return pl.concat([by_clip, by_speaker], how="diagonal").select(decisions.columns).sort(LINE, "clip_id")

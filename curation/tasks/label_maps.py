@@ -1,5 +1,6 @@
 """Translate a corpus's labels into a task's."""
 
+import unicodedata
 from collections.abc import Mapping
 
 import polars as pl
@@ -10,7 +11,7 @@ from curation.tasks.ruling import rule_out
 
 
 def _fold(label: str) -> str:
-    return " ".join(label.lower().split())
+    return " ".join(unicodedata.normalize("NFKC", label).lower().split())
 
 
 def label_rules(labels: list[str], mapping: Mapping[str, str | None]) -> dict[str, str | None]:
@@ -31,8 +32,9 @@ def map_labels(rows: pl.DataFrame, labels: list[str], mapping: Mapping[str, str 
     for label, clip_id in used.drop_nulls().group_by("label").agg(pl.col("clip_id").min()).sort("label").iter_rows():
         if _fold(label) not in rules:
             raise InputError(
-                f"{where}: the label '{label}' (clip {clip_id}) is not one of the task's. {suggest(label, labels)} "
-                f"Correct it, or add `map: {{{label}: <a task label, or null to drop such clips>}}`."
+                f"{where}: the label '{label}' (clip {clip_id}) is not one of the task's. "
+                f"{suggest(_fold(label), labels)} Correct it, or add "
+                f"`map: {{{label}: <a task label, or null to drop such clips>}}`."
             )
         translation[label] = rules[_fold(label)]
 

@@ -1,41 +1,79 @@
 """Read text and tables as people really save them."""
 
 import csv
-import io
 import json
+import math
 import re
+import unicodedata
+import zipfile
+import zlib
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import chardet
 import fastexcel
 import ftfy
 import polars as pl
+from xlsxwriter.utility import xl_cell_to_rowcol
 
+from curation.engine.progress import say
 from curation.errors import InputError, some
 from curation.files import replacing
 
 LINE = "_line"  # the column that says where each row stands in its file
 MAX_BYTES = 2 * 1024**3
+MAX_SHEET_CELLS = 50_000_000  # a sheet is held whole, from its first cell to its last
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 30  # lines
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 TABLE_SUFFIXES = (".csv", ".tsv", *_WORKBOOKS)
+# What Excel writes as CSV in Western Europe, China, Japan, Korea and Taiwan. Other one-byte pages are too alike.
+_CODE_PAGES = ["cp1252", "gb18030", "cp932", "cp949", "big5hkscs"]
+_NO_NUMBER = {"na", "n/a", "#n/a", "nan"}
+_TOTALS = {"total", "totals", "grand_total", "sum", "summe", "gesamt", "合计", "总计", "合計"}
 
-Rows = Iterator[tuple[int, list[str]]]
+Rows = Iterator[tuple[int, list[str] | None]]  # None for a row that a stray quotation mark has spoilt
 
 
-def read_text(path: Path) -> str:
-    _require_file(path)
+def is_lfs_pointer(path: Path) -> bool:
+    return path.stat().st_size < 1024 and path.read_bytes().startswith(b"version https://git-lfs")
+
+
+def require_file(path: Path, limit: int = MAX_BYTES) -> None:
+    if not path.is_file():
+        raise InputError(f"{path} {'is a folder, not a file' if path.is_dir() else 'does not exist'}.")
+    if path.stat().st_size > limit:
+        raise InputError(f"{path} is larger than the limit of {limit // 1024**2:,} MiB. Split it.")
+    if is_lfs_pointer(path):
+        raise InputError(f"{path} is a Git LFS pointer, not the file itself. Run `git lfs pull`.")
+
+
+def read_text(path: Path, limit: int = MAX_BYTES) -> str:
+    require_file(path, limit)
+    content = path.read_bytes()
     # A statistical detector takes some valid UTF-8 for a Western code page. This tries UTF-8 first.
-    text, _ = ftfy.guess_bytes(path.read_bytes())
+    text, encoding = ftfy.guess_bytes(content)
     if "\0" in text:
-        raise InputError(f"{path} is not a text file that can be read. Save it as UTF-8.")
-    return text.removeprefix("\ufeff")
+        raise InputError(f"{path} is not a text file that can be read: it holds NUL bytes. Save it as UTF-8.")
+    if not encoding.startswith("utf"):
+        # Ids and numbers would drown the few cells that tell code pages apart.
+        cells = [*islice((c[0] for c in re.finditer(rb'[^,;\t\r\n"]+', content) if not c[0].isascii()), 5000)]
+        detected = chardet.detect(b" ".join(cells), include_encodings=_CODE_PAGES, prefer_superset=True)["encoding"]
+        if detected and detected.lower() not in ("windows-1252", "cp1252"):
+            text, encoding = content.decode(detected, "replace"), detected
+        shown = some((cell.decode(encoding, "replace")[:40] for cell in dict.fromkeys(cells)), 3)
+        name = encoding.removeprefix("sloppy-")
+        say(f"{path} is not UTF-8. Read as {name}, it says: {shown}. If that is wrong, save it as UTF-8.")
+    text = text.removeprefix("\ufeff")
+    fenced = re.fullmatch(r"```\w*([\r\n].*[\r\n])```\s*", text, re.DOTALL)  # as copied from a chat or a README
+    return fenced[1] if fenced else text
 
 
 def read_json_file(path: Path, damaged_utf8: bool = False) -> Any:
+    require_file(path)
     try:
         return json.loads(path.read_text("utf-8-sig", "replace") if damaged_utf8 else read_text(path))
     except json.JSONDecodeError as error:
@@ -47,29 +85,30 @@ def column_name(header: str) -> str:
     return re.sub(r"[\W_]+", "_", header.casefold()).strip("_")
 
 
-def read_table(path: Path, required: Sequence[str], any_of: Sequence[str] = (), hint: str = "") -> pl.DataFrame:
+def read_table(
+    path: Path, required: Sequence[str], any_of: Sequence[str] = (), hint: str = "", quoted: bool = True
+) -> pl.DataFrame:
     """A CSV file or workbook as trimmed text, with null for a blank cell, and a `LINE` column.
 
     The header is the first row that holds the `required` columns and one of `any_of`. That also settles the
-    separator or sheet.
+    separator or sheet. Unless the table is `quoted`, a quotation mark is a letter like any other.
     """
-    first, *others = (sheets := read_sheets(path, required, any_of, hint)).values()
+    first, *others = (sheets := read_sheets(path, required, any_of, hint, quoted)).values()
     if others:
         raise InputError(f"{path} has such a table on each of the sheets {some(sheets)}. Keep the rows on one.")
     return first
 
 
 def read_sheets(
-    path: Path, required: Sequence[str], any_of: Sequence[str] = (), hint: str = ""
+    path: Path, required: Sequence[str], any_of: Sequence[str] = (), hint: str = "", quoted: bool = True
 ) -> dict[str, pl.DataFrame]:
     """Every sheet that holds such a table, by its name. That of a CSV file is empty."""
-    _require_file(path)
     wanted = {column_name(name) for name in required}
     found: dict[str, tuple[list[str], Rows]] = {}
     nearest: list[str] = []
-    for sheet, rows in _sheets(path) if path.suffix.lower() in _WORKBOOKS else _dialects(path):
+    for sheet, rows in _readings(path, quoted):
         for _, cells in islice(rows, _HEADER_WITHIN):
-            names = [column_name(cell) for cell in cells]
+            names = [column_name(cell) for cell in cells or []]
             if wanted <= set(names) and (not any_of or {*map(column_name, any_of)} & set(names)):
                 found.setdefault(sheet, (names, rows))
                 break
@@ -82,59 +121,90 @@ def read_sheets(
     return {sheet: _frame(path, *table) for sheet, table in found.items()}
 
 
-def _require_file(path: Path) -> None:
-    if not path.is_file():
-        raise InputError(f"{path} {'is a folder, not a file' if path.is_dir() else 'does not exist'}.")
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 1024**3} GiB. Split it.")
+def read_headless(path: Path, columns: Sequence[str]) -> pl.DataFrame:
+    """The first sheet, or comma-separated rows, of a table that has these columns and no header."""
+    return _frame(path, list(columns), next(_readings(path, quoted=True))[1])
 
 
-def _dialects(path: Path) -> Iterator[tuple[str, Rows]]:
+def _readings(path: Path, quoted: bool) -> Iterator[tuple[str, Rows]]:
+    """Each sheet of a workbook, or the text with each separator."""
+    if path.suffix.lower() in _WORKBOOKS:
+        yield from _sheets(path)
+        return
     text = read_text(path)
     csv.field_size_limit(MAX_BYTES - 1)
-
-    def rows(separator: str) -> Rows:
-        reader = csv.reader(_lines(text), delimiter=separator, skipinitialspace=True)
-        line = 1
-        for cells in reader:
-            # Only a quote that never closes takes the reader to the sentinel inside a cell.
-            if cells and cells[-1].endswith("\0"):
-                if cells != ["\0"] and line > 1:
-                    raise InputError(f"{path}, line {line}: a quotation mark is never closed. Close or double it.")
-                return
-            yield line, cells
-            line = reader.line_num + 1
-
     for separator in _SEPARATORS:
-        head = csv.reader(io.StringIO(text[:100_000], newline=None), delimiter=separator)
-        if separator == "," or any(len(cells) > 1 for cells in islice(head, _HEADER_WITHIN)):
-            yield "", rows(separator)
+        if separator == "," or separator in text[:100_000]:
+            yield "", _rows(text, separator, quoted)
 
 
-def _lines(text: str) -> Iterator[str]:
-    yield from (line[1] + "\n" for line in re.finditer(r"([^\r\n]*)(?:\r*\n|\r|$)", text))
-    yield "\0"
+def _rows(text: str, separator: str, quoted: bool) -> Rows:
+    taken: list[str] = []
+
+    def lines() -> Iterator[str]:
+        for line in re.finditer(r"([^\r\n]*)(?:\r*\n|\r|$)", text):
+            taken.append(line[1] + "\n")
+            yield taken[-1]
+
+    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True, quoting=quoting)
+    for cells in reader:
+        line = reader.line_num - len(taken) + 1
+        try:
+            # A stray quotation mark swallows the rows up to the next one, or to the end.
+            if len(taken) > 1 or (cells and cells[-1].endswith("\n")):
+                next(csv.reader(taken, reader.dialect, strict=True))
+        except csv.Error:
+            yield line, None
+        else:
+            yield line, cells
+        taken.clear()
 
 
 def _sheets(path: Path) -> Iterator[tuple[str, Rows]]:
+    require_file(path)
     try:
+        if zipfile.is_zipfile(path):
+            _require_small_workbook(path)
         workbook = fastexcel.read_excel(path)
         for name in workbook.sheet_names:
-            sheet = workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
-            yield name, enumerate(([cell or "" for cell in row] for row in sheet.iter_rows()), start=1)
-    except fastexcel.FastExcelError as error:
+            sheet, faults = workbook.load_sheet(
+                name, header_row=None, skip_rows=0, dtypes="string"
+            ).to_arrow_with_errors()
+            if faults and faults.errors:
+                lines = some(map(str, sorted({fault.position[0] + 1 for fault in faults.errors})))
+                say(f"{path}, sheet {name}, line {lines}: a formula's error, such as #N/A, is read as a blank cell.")
+            rows = pl.DataFrame(sheet).iter_rows()
+            yield name, enumerate(([cell or "" for cell in row] for row in rows), start=1)
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"{path} cannot be opened as a workbook. Save it again as .xlsx or CSV.") from error
+
+
+def _require_small_workbook(path: Path) -> None:
+    with zipfile.ZipFile(path) as archive:
+        if sum(part.file_size for part in archive.infolist()) > MAX_BYTES:
+            raise InputError(f"{path} unpacks to more than the limit of {MAX_BYTES // 1024**2:,} MiB. Split it.")
+        for name in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
+            with archive.open(name) as sheet:
+                corner = re.search(r'dimension ref="\w+:([A-Z]{1,3}\d+)"', sheet.read(4096).decode("latin-1"))
+            if corner and math.prod(index + 1 for index in xl_cell_to_rowcol(corner[1])) > MAX_SHEET_CELLS:
+                raise InputError(
+                    f"{path} has a sheet that reaches to cell {corner[1]}, past the limit of {MAX_SHEET_CELLS:,} "
+                    "cells. Delete the rows and columns beyond the table, or save it as CSV."
+                )
 
 
 def _frame(path: Path, header: list[str], rows: Rows) -> pl.DataFrame:
     # R and pandas write row names under an empty first header.
     names = [name or f"_column{index}" for index, name in enumerate(header)]
-    if repeated := sorted({name for name in names if names.count(name) > 1}):
+    if repeated := sorted(name for name, count in Counter(names).items() if count > 1):
         raise InputError(f"{path} has more than one column named {some(repeated)}. Rename or remove one.")
     width = max(index for index, name in enumerate(header) if name) + 1
 
     def records() -> Iterator[list[Any]]:
         for line, raw in rows:
+            if raw is None:
+                raise InputError(f"{path}, line {line}: a quotation mark is never closed. Close or double it.")
             cells = [cell.strip() or None for cell in raw]
             if any(cells[width:]):
                 raise InputError(
@@ -148,7 +218,16 @@ def _frame(path: Path, header: list[str], rows: Rows) -> pl.DataFrame:
     remaining, batches = records(), [pl.DataFrame(schema=schema)]
     while batch := list(islice(remaining, 100_000)):
         batches.append(pl.DataFrame(batch, schema=schema, orient="row"))
-    return pl.concat(batches)
+    return _without_totals(path, pl.concat(batches))
+
+
+def _without_totals(path: Path, table: pl.DataFrame) -> pl.DataFrame:
+    if len(table) > 1:
+        first, *others, line = filter(None, table.row(-1))
+        if column_name(first) in _TOTALS and all(_number(cell) is not None for cell in others):
+            say(f"{path}, line {line}: '{first}' is taken for a row of totals, and left out.")
+            return table.head(-1)
+    return table
 
 
 def require_filled(path: Path, table: pl.DataFrame, columns: Iterable[str]) -> None:
@@ -157,16 +236,27 @@ def require_filled(path: Path, table: pl.DataFrame, columns: Iterable[str]) -> N
             raise InputError(f"{path}, line {blank[0]}: '{column}' is blank. Fill it in or remove the row.")
 
 
+def _number(text: str) -> float | None:
+    """With a point or a comma for decimals. Marks between thousands count only where they cannot be such a sign."""
+    text = unicodedata.normalize("NFKC", text).replace("−", "-")
+    if grouped := re.fullmatch(
+        r"[+-]?\d{1,3}(?:([ '])\d{3}(?:\1\d{3})*|(?:([.,])\d{3})+(?=(?!\2)[.,]))([.,]\d+)?", text
+    ):
+        text = text.replace(grouped[1] or grouped[2], "")
+    plain = re.fullmatch(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?", text)
+    return number if plain and math.isfinite(number := float(text.replace(",", "."))) else None
+
+
 def parse_seconds(text: str | None, place: str) -> float | None:
-    """Seconds (`75.5`, `75,5`) or a clock time (`1:15.5`, `00:01:15,500`)."""
-    if text is None:
+    """Seconds (`75.5`, `75,5`) or a clock time (`1:15.5`, `00:01:15,500`). `NA` is a blank."""
+    if text is None or text.lower() in _NO_NUMBER:
         return None
     # A workbook gives a time of day as a moment of its first day.
-    clock = re.fullmatch(r"(?:1899-12-3[01] )?(?:(?:(\d+):)?(\d+):)?(\d+(?:[.,]\d*)?|\.\d+) ?s?", text)
-    if not clock:
+    pattern = r"(?:1899-12-3[01] )?(?:(?:(\d+):)?(\d+):)?([\d.][^s]*?) ?(?:s|secs?|seconds)?"
+    clock = re.fullmatch(pattern, unicodedata.normalize("NFKC", text))
+    if not clock or (seconds := _number(clock[3])) is None:
         raise InputError(f"{place}: '{text}' is not a time. Write seconds (75.5) or a clock time (1:15.5).")
-    hours, minutes, seconds = (float(part.replace(",", ".")) for part in clock.groups("0"))
-    return round(3600 * hours + 60 * minutes + seconds, 6)
+    return round(3600 * int(clock[1] or 0) + 60 * int(clock[2] or 0) + seconds, 6)
 
 
 def write_csv(path: Path, rows: pl.DataFrame) -> None:
@@ -189,11 +279,11 @@ def place(path: Path, row: Mapping[str, Any]) -> str:
 def parse_numbers(path: Path, table: pl.DataFrame, columns: Iterable[str]) -> pl.DataFrame:
     """Turn text columns into numbers, with a point or a comma for decimals. `NA` is a blank."""
     for column in columns:
-        text = pl.col(column).replace(["NA", "N/A", "n/a", "NaN", "nan"], None)
-        # 1,000 could be one or a thousand, so it is left to fail.
-        decimal = pl.when(text.str.contains(r"^[1-9]\d{0,2},\d{3}$")).then(text).otherwise(text.str.replace(",", "."))
-        number = decimal.str.replace("−", "-").cast(pl.Float64, strict=False)
-        for row in table.filter(text.is_not_null() & ~number.is_finite().fill_null(False)).head(1).to_dicts():
+        written = [text for text in table[column].drop_nulls().unique() if text.lower() not in _NO_NUMBER]
+        # 1,000 could be one or a thousand.
+        numbers = {text: None if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text) else _number(text) for text in written}
+        doubtful = [text for text, number in numbers.items() if number is None]
+        for row in table.filter(pl.col(column).is_in(doubtful)).head(1).to_dicts():
             raise InputError(f"{place(path, row)}, {column}: '{row[column]}' is not a plain number, such as 12 or 0.5.")
-        table = table.with_columns(number.alias(column))
+        table = table.with_columns(pl.col(column).replace_strict(numbers, default=None, return_dtype=pl.Float64))
     return table

@@ -1,9 +1,17 @@
+import zipfile
+
 import polars as pl
 import pytest
 import xlsxwriter
 
+from curation.agreement.any_table import Layout, table_agreement
 from curation.errors import InputError
+from curation.screening.decisions import match_decisions, read_decisions
+from curation.workspace import user_files
+from curation.workspace.settings import AgreementSettings
+from curation.workspace.sources import Question, Source
 from curation.workspace.user_files import LINE, parse_numbers, parse_seconds, read_table, write_csv
+from curation.workspace.yaml_files import read_yaml
 
 CLEAN = 'id,label,text\n007,NA,"Café, ""now""\nplease"\n8,None,\n'
 ROWS = [("007", "NA", 'Café, "now"\nplease'), ("8", "None", None)]
@@ -28,6 +36,8 @@ def read(tmp_path, content, name="t.csv"):
         "My study, wave 2\n\n" + CLEAN + ",,\n\n",
         CLEAN.replace("id,label,text", " ID , Label ,TEXT,,"),
         CLEAN.replace("\n8,", "\nid,label,text\n8,"),
+        f"```csv\n{CLEAN}```\n",
+        CLEAN + "Total,,2\n",
     ],
 )
 def test_a_table_reads_the_same_however_it_was_saved(tmp_path, content):
@@ -50,6 +60,9 @@ def test_a_workbook_with_a_title_and_a_sheet_of_notes(tmp_path):
         ("id,lable\n1,a\n", "column.* label. Found: id, lable"),
         ("id,label\n1,a\n2,b,c\n", "line 3: more cells"),
         ('id,label\n1,"a\n2,b\n', "line 2: a quotation mark"),
+        ('id,label\n1,"a\n2,b\n3,"c" d\n', "line 2: a quotation mark"),
+        ('id,label\n1,a\n2,"b', "line 3: a quotation mark"),
+        ("version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"),
         ("id,label,Label\n1,a,b\n", "more than one column named label"),
         ("", "needs a header"),
     ],
@@ -59,9 +72,23 @@ def test_an_ambiguous_table_names_the_cause(tmp_path, content, message):
         read(tmp_path, content)
 
 
-@pytest.mark.parametrize("text", ["75.5", "75,5", "1:15.5", "00:01:15,500", "75.5 s"])
+@pytest.mark.parametrize(
+    "text", ["75.5", "75,5", "1:15.5", "00:01:15,500", "75.5 s", "7.55E+01", "７５．５", "1899-12-31 00:01:15.500"]
+)
 def test_times(text):
     assert parse_seconds(text, "here") == 75.5
+
+
+@pytest.mark.parametrize("text", ["-5", "inf", "1.2.3", "1:2:3:4", "about 5", "1e999"])
+def test_what_is_no_time(text):
+    with pytest.raises(InputError, match="is not a time"):
+        parse_seconds(text, "here")
+
+
+@pytest.mark.parametrize("text", ["1200.5", "1200,5", "1,200.5", "1.200,5", "1\xa0200,5", "1'200.5", "1.2005E3"])
+def test_numbers(tmp_path, text):
+    table = parse_numbers(tmp_path, read(tmp_path, f"id;label\n1;{text}\n2;NA\n3;\n4;−1.200\n"), ["label"])
+    assert (table["label"].to_list(), parse_seconds(text, "here")) == ([1200.5, None, None, -1.2], 1200.5)
 
 
 @pytest.mark.parametrize("text", ["1,000", "twelve", "inf"])
@@ -73,3 +100,101 @@ def test_a_doubtful_number_is_refused(tmp_path, text):
 def test_written_cells_stay_text_in_a_spreadsheet(tmp_path):
     write_csv(tmp_path / "out.csv", pl.DataFrame({"id": ["=1+1", "-aB3", "fine"]}))
     assert (tmp_path / "out.csv").read_text().split() == ["id", "'=1+1", "'-aB3", "fine"]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "label"),
+    [
+        ("gbk", "开心"),
+        ("cp932", "喜び"),
+        ("cp949", "기쁨"),
+        ("big5", "今天不錯"),
+        ("cp1252", "¿Qué tal? mañana"),
+        ("cp1252", "It’s Größe"),
+    ],
+)
+def test_a_code_page_is_read_and_shown(tmp_path, capsys, encoding, label):
+    content = "id,label\n" + "".join(f"{n},happy\n" for n in range(50)) + f"x,{label}\n"
+    assert read(tmp_path, content.encode(encoding))["label"][-1] == label
+    assert f"it says: {label}." in capsys.readouterr().err
+
+
+def test_what_only_looks_like_a_fault_is_kept(tmp_path):
+    assert read(tmp_path, 'id,label\n1,"a;"\ntotal,sad\n').drop(LINE).rows() == [("1", "a;"), ("total", "sad")]
+    assert read(tmp_path, 'id;label\n1;"a,"\n').drop(LINE).rows() == [("1", "a,")]
+
+
+def test_a_formulas_error_is_named(tmp_path, capsys):
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as workbook:
+        sheet = workbook.add_worksheet()
+        sheet.write_row(1, 1, ["id", "label"])
+        sheet.write(2, 1, "a")
+        sheet.write_formula(2, 2, "=1/0", None, "#DIV/0!")
+    assert read_table(tmp_path / "t.xlsx", ["id", "label"]).select("label", LINE).rows() == [(None, 3)]
+    assert "line 3: a formula's error" in capsys.readouterr().err
+
+
+def test_a_file_past_a_limit_is_refused_unread(tmp_path, monkeypatch):
+    with (tmp_path / "t.csv").open("wb") as file:
+        file.truncate(user_files.MAX_BYTES + 1)
+    with pytest.raises(InputError, match="limit of 2,048 MiB"):
+        read_table(tmp_path / "t.csv", ["id"])
+    with pytest.raises(InputError, match="limit of 4 MiB"):
+        read_yaml(tmp_path / "t.csv", Source)
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as workbook:
+        sheet = workbook.add_worksheet()
+        sheet.write("A1", "id")
+        sheet.write("XFD1048576", "stray")
+    with pytest.raises(InputError, match="reaches to cell XFD1048576"):
+        read_table(tmp_path / "t.xlsx", ["id"])
+    monkeypatch.setattr(user_files, "MAX_BYTES", 1024**2)
+    with zipfile.ZipFile(tmp_path / "t.ods", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("content.xml", " " * 2 * 1024**2)
+    with pytest.raises(InputError, match="unpacks to more than the limit"):
+        read_table(tmp_path / "t.ods", ["id"])
+
+
+def source(tmp_path, text):
+    (tmp_path / "s.yaml").write_text(text, encoding="utf-8")
+    return read_yaml(tmp_path / "s.yaml", Source)
+
+
+def test_yaml_keeps_labels_as_typed_and_takes_keywords_in_any_case(tmp_path):
+    read = source(
+        tmp_path, "reader: table\ngroup_by: Speaker\nquestions: {q: {level: ORDINAL, order: [007, NA, None, no]}}"
+    )
+    assert (read.group_by, read.questions["q"].order) == ("speaker", ["007", "NA", "None", "no"])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("reader: table\ngroup_by: speakr", "line 2, group_by: .* Did you mean 'speaker'"),
+        ("reader:\xa0table\nfaces: false", "Line 1 has a no-break space"),
+        ("reader: table\nfaces：false\nlanguage: zh", "Line 2 has a fullwidth colon"),
+    ],
+)
+def test_a_slip_in_yaml_is_named(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        source(tmp_path, text)
+
+
+@pytest.mark.parametrize(
+    ("content", "counts"),
+    [
+        ("clip,ann,bo,cy,notes\na,sad,sad,glad,checked\nb,glad,glad,glad,\n", False),
+        ("clip,sad,glad,notes\na,2,1,checked\nb,0,3,\nSum,2,4,\n", True),
+    ],
+)
+def test_remarks_and_totals_are_no_votes(tmp_path, content, counts):
+    (tmp_path / "v.csv").write_text(content)
+    statistics, items = table_agreement(tmp_path / "v.csv", Layout(counts=counts), Question(), AgreementSettings())
+    assert items.select("clip_id", "answer", "raters").rows() == [("a", ["sad"], 3), ("b", ["glad"], 3)]
+    assert "left out as remarks: notes" in statistics["read_as"]
+
+
+def test_a_decision_finds_its_source_and_speaker_in_any_case(tmp_path):
+    (tmp_path / "d.csv").write_text("source,clip_id,speaker,action,reason\nSTUDY,,ann,drop,left\nStudy,b,,keep,fine\n")
+    clips = pl.DataFrame({"source": "study", "clip_id": ["a", "b"], "speaker": ["Ann", "Bo"], "question": "emotion"})
+    decided = match_decisions(read_decisions(tmp_path / "d.csv"), clips, clips)
+    assert decided.select("source", "clip_id", "action").rows() == [("study", "a", "drop"), ("study", "b", "keep")]
