@@ -1,5 +1,4 @@
 # EmoBench-M's thirteen scenarios, selected afresh from the sources that params.yaml enables.
-# Where a scenario's corpus has no reader of its own, describe your copy as a `table` source and add it under `from`.
 title: EmoBench-M scenarios, selected afresh
 description: >-
   The scenarios of EmoBench-M (arXiv 2502.04424), filled from source corpora. These are not the paper's items or
@@ -29,7 +28,8 @@ tasks:
     question: sentiment
     labels: [negative, neutral, positive]
     prompt: &sentiment "What sentiment does the speaker convey? Choose one of: {choices}."
-    from:  # the paper uses CMU-MOSI
+    from:
+      cmu-mosi: 500
       sample: all
     scoring: {level: FER}
   EIA:
@@ -37,14 +37,16 @@ tasks:
     question: sentiment
     labels: [negative, neutral, positive]
     prompt: *sentiment
-    from: {}  # the paper uses CMU-MOSEI
+    from:
+      cmu-mosei: 500
     scoring: {level: FER}
   SEA:
     title: sentiment in stock commentary
     question: fine_sentiment
     labels: [strong negative, weak negative, neutral, weak positive, strong positive]
     prompt: *sentiment
-    from:  # the paper uses FMSA-SC
+    from:
+      fmsa-sc: 250
       sample: all
     scoring: {level: FER}
   FGDEA:
@@ -52,21 +54,24 @@ tasks:
     question: emotion
     labels: [happy, sad, neutral, angry, worried, surprise]
     prompt: *emotion
-    from: {}  # the paper uses MER2023
+    from:
+      mer2023: 411
     scoring: {level: CEU}
   PEA:
     title: sentiment in presentations
     question: sentiment
     labels: [negative, neutral, positive]
     prompt: *sentiment
-    from: {}  # the paper uses CH-SIMS v2
+    from:
+      ch-sims-v2: 500
     scoring: {level: CEU}
   FCDEA:
     title: sentiment in face-centred dialogue
     question: sentiment
     labels: [negative, neutral, positive]
     prompt: *sentiment
-    from: {}  # the paper uses CH-SIMS
+    from:
+      ch-sims: 457
     scoring: {level: CEU}
   CEIA:
     title: emotion and intent together
@@ -76,7 +81,8 @@ tasks:
       emotion: [happy, surprise, sad, disgust, anger, fear, neutral]
       intent: [questioning, agreeing, acknowledging, encouraging, consoling, suggesting, wishing, neutral]
     prompt: "Give the speaker's emotion and intent, one line for each. Choose from:\n{choices}"
-    from:  # the paper uses MC-EIU
+    from:
+      mc-eiu: {items: 500, map: {sympathizing: null}}
       sample: {map: {angry: anger, disgusted: disgust, fearful: fear, surprised: surprise}}
     scoring: {level: CEU}
   MPDER:
@@ -92,19 +98,23 @@ tasks:
     question: humour
     labels: ["true", "false"]
     prompt: "Is the last line a punchline? Answer true or false."
-    from: {}  # the paper uses UR-FUNNY
+    from:
+      ur-funny: 448
     scoring: {level: SCEA}
   SD:
     title: sarcasm
     question: sarcasm
     labels: ["true", "false"]
     prompt: "Is the speaker being sarcastic? Answer true or false."
-    from: {}  # the paper uses MUStARD
+    from:
+      mustard: 500
+      mustard-pp: {corpus: sv}  # not in the paper: the one show that MUStARD lacks
     scoring: {level: SCEA}
   LR:
     title: why the audience laughed
     kind: text
     question: laughter_reason
     prompt: "Why does the audience laugh? Answer in at most 40 words, beginning \"The audience laughed because\"."
-    from: {}  # the paper uses SMILE
+    from:
+      smile: 80
     scoring: {level: SCEA}

@@ -17,6 +17,11 @@ tasks:
       sample: {items: 500, map: {surprised: null}}
       crema-d: {items: 300, origin: perceived}
       ravdess: {items: 200, map: {calm: neutral, surprised: null}}
+      iemocap:
+        items: 500
+        labels: [angry, excited, fearful, frustrated, happy, neutral, other, sad, surprised]
+        map: {anger: angry, disgust: null, fear: fearful, frustration: frustrated, happiness: happy, sadness: sad,
+              surprise: surprised}
     balance: true
     splits: {test: 1.0}
 
@@ -31,6 +36,20 @@ tasks:
       meld:
         items: 300
         map: {anger: angry, disgust: disgusted, fear: fearful, joy: happy, sadness: sad, surprise: surprised}
+      caer: &short_names {items: 300, map: {anger: angry, disgust: disgusted, fear: fearful, surprise: surprised}}
+      dfew: *short_names
+      mc-eiu: *short_names
+      mafw:
+        items: 300
+        labels: &eleven [angry, anxious, contemptuous, disappointed, disgusted, fearful, happy, helpless, neutral, sad,
+                         surprised]
+        map: &mafw {anger: angry, anxiety: anxious, contempt: contemptuous, disappointment: disappointed,
+                    disgust: disgusted, fear: fearful, happiness: happy, helplessness: helpless, sadness: sad,
+                    surprise: surprised}
+      e3:
+        items: 300
+        labels: [angry, disgusted, fearful, happy, sad, sarcastic, shy, surprised]
+        map: {scared: fearful}
 
   Noise-ER:
     title: emotion, under noise and blur
@@ -40,6 +59,11 @@ tasks:
     prompt: *emotion
     from:
       sample: {items: 14, variant: {noise_snr_db: 5, blur: 1}}
+      mer2024:  # the paper takes the challenge's own noisy clips; here the noise is added to the labelled ones
+        items: 500
+        labels: [angry, happy, neutral, sad, surprised, worried]
+        map: {surprise: surprised}
+        variant: {noise_snr_db: 5, blur: 1}
     balance: true
 
   FG-ER:
@@ -52,6 +76,7 @@ tasks:
     prompt: &emotions "Which emotions does the person show? Choose all that apply from: {choices}."
     from:
       sample: all
+      bold: 500
 
   ML-ER:
     title: several emotions at once
@@ -61,6 +86,11 @@ tasks:
     prompt: *emotions
     from:
       sample: all
+      mafw: {items: 300, labels: *eleven, map: *mafw}
+      cmu-mosei:
+        items: 300
+        map: {anger: angry, disgust: disgusted, fear: fearful, surprise: surprised}
+        labels: [angry, disgusted, fearful, happy, sad, surprised]
 
   SA:
     title: sentiment
@@ -71,6 +101,9 @@ tasks:
     from:
       sample: all
       meld: 400
+      cmu-mosi: 400
+      cmu-mosei: 400
+      ch-sims-v2: 400
 
   FG-SA:
     title: fine-grained sentiment
@@ -82,6 +115,7 @@ tasks:
     from:
       sample:
         labels: [strong negative, weak negative, neutral, weak positive, strong positive]
+      cmu-mosi: 500
 
   IR:
     title: intent
@@ -91,3 +125,8 @@ tasks:
     prompt: "What is the speaker's intent in saying this? Choose one of: {choices}."
     from:
       sample: all
+      mc-eiu: {items: 500, map: {sympathizing: null}}
+      mintrec:  # not in the paper
+        items: 300
+        labels: [advise, agree, apologise, arrange, ask for help, care, comfort, complain, criticize, flaunt, greet,
+                 inform, introduce, joke, leave, oppose, praise, prevent, taunt, thank]

@@ -1,3 +1,7 @@
+# Obtain:  MELD.Raw.tar.gz, which the repository below links. Unpack the three archives inside it too.
+# Labels:  emotion: neutral, joy, sadness, anger, surprise, fear, disgust. sentiment: negative, neutral, positive.
+# Defects: train/dia125_utt3 is corrupt and dev/dia110_utt7 is absent. Text and video drift apart in places. 142 of the
+#          143 test episodes are also in train.
 reader: meld
 title: MELD
 description: Utterances from the series Friends, in dialogues, each with one emotion and one sentiment.

@@ -1,3 +1,7 @@
+# Obtain:  `mme-emotion fetch ravdess`, or the archives at zenodo.org/record/1188976.
+# Labels:  emotion: neutral, calm, happy, sad, angry, fearful, disgusted, surprised. intensity: normal, strong. The
+#          parts are `ravdess-speech` and `ravdess-song`.
+# Defects: Each take is issued three times (picture, sound, both), and is read once. Actor 18 has no songs.
 reader: ravdess
 title: RAVDESS
 description: 24 actors speak and sing two statements in eight emotions.

@@ -1,7 +1,7 @@
 """What a reader found in one source, with every row and every media file accounted for."""
 
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import polars as pl
@@ -10,21 +10,21 @@ from curation import tables
 from curation.corpora.folder import File, Folder
 from curation.digests import digest, file_digest
 from curation.engine.cache import Cache
-from curation.engine.progress import bar
-from curation.errors import InputError, suggest
+from curation.engine.progress import bar, say
+from curation.errors import InputError, some, suggest
 from curation.tables import Row, Table
 from curation.workspace.sources import Source
 from curation.workspace.user_files import column_name
 
-_SPLIT_NAMES = {"train": "train", "training": "train", "test": "test", "testing": "test"} | dict.fromkeys(
+SPLIT_NAMES = {"train": "train", "training": "train", "test": "test", "testing": "test"} | dict.fromkeys(
     ["validation", "valid", "val", "dev"], "validation"
 )
 
 
 def official_split(name: str | None, place: str) -> str | None:
-    if name is not None and name.lower() not in _SPLIT_NAMES:
+    if name is not None and name.lower() not in SPLIT_NAMES:
         raise InputError(f"{place}: '{name}' is not a split. {suggest(name.lower(), tables.SPLITS)}")
-    return name and _SPLIT_NAMES[name.lower()]
+    return name and SPLIT_NAMES[name.lower()]
 
 
 class Corpus:
@@ -35,10 +35,22 @@ class Corpus:
         self.multi_label = multi_label  # the questions whose answers are sets
         self.spans: dict[str, Row] = {}
         self.recordings: dict[str, Row] = {}
-        self._labels: list[Row] = []
+        self.labels: list[Row] = []
         self.votes: list[pl.DataFrame] = []
-        self._problems: list[Row] = []
-        self._passed_over: dict[File, str] = {}
+        self.problems: list[Row] = []
+        self._set_aside: dict[File, tuple[str, str]] = {}
+
+    @property
+    def _problems(self) -> list[Row]:
+        return self.problems
+
+    @property
+    def _labels(self) -> list[Row]:
+        return self.labels
+
+    @_labels.setter
+    def _labels(self, labels: list[Row]) -> None:
+        self.labels = labels
 
     def add_clip(
         self,
@@ -69,8 +81,16 @@ class Corpus:
             return None
         name = uncut_name or str(usable)
         self.recordings[name] = {"recording": name, "path": str(usable), "uncut": uncut_name is not None, **fields}
-        self._passed_over.update({file: str(usable) for file in files if file != usable})
+        self.set_aside(files, f"{usable} is used instead", "other_copy")
         return name
+
+    def add_named_clip(self, clip_id: str, name: str, **fields: Any) -> None:
+        """A row whose media's path ends in `name`."""
+        self.add_clip(clip_id, self.folder.named(name), f"no file like {name}.*", **fields)
+
+    def set_aside(self, files: Iterable[File], detail: str, reason: str = "not_a_clip") -> None:
+        """Say why files that belong to the corpus are not used, if no row turns out to use them."""
+        self._set_aside.update(dict.fromkeys(files, (reason, detail)))
 
     def add_label(
         self,
@@ -82,7 +102,7 @@ class Corpus:
         **fields: Any,
     ) -> None:
         """The corpus's own final answer to a question."""
-        self._labels.append(
+        self.labels.append(
             {
                 "clip_id": clip_id,
                 "question": column_name(question),
@@ -92,6 +112,12 @@ class Corpus:
                 **fields,
             }
         )
+
+    def add_labels(self, clip_id: str, **answers: str | float | None) -> None:
+        """Final answers by their questions, in lower case. A blank is no answer."""
+        for question, answer in answers.items():
+            if answer is not None:
+                self.add_label(clip_id, question, answer.lower() if isinstance(answer, str) else f"{answer:g}")
 
     def add_votes(self, votes: pl.DataFrame) -> None:
         """Rows of the votes table. By default each is one vote by this source's raters, on any modality."""
@@ -106,10 +132,14 @@ class Corpus:
         )
 
     def leave_out(self, clip_id: str, reason: str, detail: str) -> None:
-        self._problems.append({"clip_id": clip_id, "stage": "ingest", "reason": reason, "detail": detail})
+        self.problems.append({"clip_id": clip_id, "stage": "ingest", "reason": reason, "detail": detail})
 
     def finish(self, cache: Cache) -> list[tuple[Table, pl.DataFrame]]:
         """The source's tables, with its media hashed."""
+        wanted = [row["detail"] for row in self.problems if row["reason"] == "no_media"]
+        if wanted and self.folder.media and not self.recordings:
+            found = some(map(str, self.folder.media), 3)
+            say(f"{self.folder.root}: no media file belongs to a row. The first row has {wanted[0]}; found {found}.")
         hashes = self._hashes(cache)
         for row in self.recordings.values():
             row["sha256"] = hashes[row["path"]]
@@ -122,18 +152,16 @@ class Corpus:
             (tables.RECORDINGS, tables.RECORDINGS.of(self.recordings.values())),
             (tables.SPANS, tables.SPANS.of(self.spans.values())),
             (tables.VOTES, pl.concat([tables.VOTES.of(), *self.votes])),
-            (tables.LABELS, tables.LABELS.of(self._labels)),
-            (tables.INGEST_PROBLEMS, tables.INGEST_PROBLEMS.of(self._problems + unused)),
+            (tables.LABELS, tables.LABELS.of(self.labels)),
+            (tables.INGEST_PROBLEMS, tables.INGEST_PROBLEMS.of(self.problems + unused)),
         ]
         return [(table, frame.with_columns(source=pl.lit(self.name))) for table, frame in frames]
 
     def _unused(self, file: File) -> Row:
         if self.folder.is_lfs_pointer(file):
             reason, detail = "git_lfs_pointer", "a Git LFS pointer; run `git lfs pull`"
-        elif file in self._passed_over:
-            reason, detail = "other_copy", f"{self._passed_over[file]} is used instead"
         else:
-            reason, detail = "no_row", "no annotation names this file"
+            reason, detail = self._set_aside.get(file, ("no_row", "no annotation names this file"))
         entry = f"{file} (file)" if str(file) in self.spans else str(file)
         return {"clip_id": entry, "stage": "ingest", "reason": reason, "detail": detail}
 

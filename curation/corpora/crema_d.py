@@ -1,14 +1,21 @@
 """CREMA-D: acted sentences, with crowd votes on the voice, the face and both together."""
 
+from pathlib import Path
+
 import polars as pl
 
+from curation.corpora.annotation_files import UNEDITED
 from curation.corpora.corpus import Corpus
+from curation.engine.progress import say
 from curation.errors import InputError
 from curation.tables import Row
 from curation.workspace.user_files import LINE, parse_numbers, read_table, require_filled
 
 # Vote columns use a code's first letter.
 EMOTIONS = {"ANG": "angry", "DIS": "disgusted", "FEA": "fearful", "HAP": "happy", "NEU": "neutral", "SAD": "sad"}
+_LETTERS = {code[0].lower(): emotion for code, emotion in EMOTIONS.items()}
+_SLOWEST_MS = 10_000  # the makers' tally leaves out answers whose first click came later
+_VOTE = ["clip_id", "modality", "value"]
 MODALITIES = {"1": "voice", "2": "face", "3": "audiovisual"}
 SENTENCES = {
     "IEO": "It's eleven o'clock.",
@@ -49,23 +56,60 @@ def _clip_id(stem: str) -> str | None:
 
 
 def _read_votes(corpus: Corpus) -> set[str]:
-    """Add the vote counts, and give the clips that have any."""
-    path = corpus.folder.find_table("tabulatedVotes")
-    if path is None:  # mirrors often hold the sound alone
+    """Add each rater's votes, or else the makers' counts, and give the clips that have any."""
+    tally, answers, times = map(
+        corpus.folder.find_table, ("tabulatedVotes", "finishedResponses", "finishedEmoResponses")
+    )
+    votes = _counts(tally) if tally else None
+    if answers:
+        by_rater = _answers(answers, times)
+        if votes is None or _totals(votes).equals(_totals(by_rater)):
+            votes = by_rater
+        else:
+            cause = "" if times else " without finishedEmoResponses.csv, which tells the slow answers"
+            say(f"{answers} does not add up to {tally}{cause}. The counts are used, so raters are unknown.")
+    if votes is None:  # mirrors often hold the sound alone
         return set()
-    letters = {code[0].lower(): emotion for code, emotion in EMOTIONS.items()}
-    table = read_table(path, ["fileName", *letters])
-    require_filled(path, table, ["filename", *letters])
+    corpus.add_votes(votes.with_columns(question=pl.lit("emotion")))
+    return set(votes["clip_id"].unique())
+
+
+def _counts(path: Path) -> pl.DataFrame:
+    table = read_table(path, ["fileName", *_LETTERS])
+    require_filled(path, table, ["filename", *_LETTERS])
     # The unnamed first column is 100000 x modality + clip number.
-    table = parse_numbers(path, table, letters).with_columns(
-        clip_id=pl.col("filename").map_elements(_clip_id, pl.String),
-        modality=pl.nth(0).str.extract(r"^(\d)\d{5}$").replace_strict(MODALITIES, default=None),
+    table = _with_clips(path, parse_numbers(path, table, _LETTERS), "filename", pl.nth(0).str.extract(r"^(\d)\d{5}$"))
+    counts = table.unpivot(list(_LETTERS), index=["clip_id", "modality"], variable_name="value", value_name="count")
+    return counts.with_columns(pl.col("value").replace_strict(_LETTERS))
+
+
+def _answers(path: Path, times: Path | None) -> pl.DataFrame:
+    asked = ["sessionnums", "querytype", "questnum"]
+    table = read_table(path, ["localid", "clipName", "respEmo", *asked])
+    if times:
+        slow = read_table(times, ["ttr", *asked]).filter(pl.col("ttr").cast(pl.Float64, strict=False) > _SLOWEST_MS)
+        table = table.join(slow, on=asked, how="anti", maintain_order="left")
+    table = _with_clips(path, table, "clipname", pl.col("querytype")).with_columns(
+        value=pl.col("respemo").str.to_lowercase().replace_strict(_LETTERS, default=None)
+    )
+    for line in table.filter(pl.col("value").is_null())[LINE]:
+        raise InputError(f"{path}, line {line}: respEmo is not one of A, D, F, H, N, S. {UNEDITED}")
+    return table.select(*_VOTE, rater="localid", count=1)
+
+
+def _with_clips(path: Path, table: pl.DataFrame, name: str, modality: pl.Expr) -> pl.DataFrame:
+    clip_ids = {stem: _clip_id(stem) for stem in table[name].drop_nulls().unique()}
+    table = table.with_columns(
+        clip_id=pl.col(name).replace_strict(clip_ids, default=None, return_dtype=pl.String),
+        modality=modality.replace_strict(MODALITIES, default=None),
     )
     for line in table.filter(pl.col("clip_id").is_null() | pl.col("modality").is_null())[LINE]:
-        raise InputError(f"{path}, line {line}: not a CREMA-D clip and modality. Use the corpus's own, unedited file.")
-    counts = table.unpivot(list(letters), index=["clip_id", "modality"], variable_name="letter", value_name="count")
-    corpus.add_votes(counts.with_columns(question=pl.lit("emotion"), value=pl.col("letter").replace_strict(letters)))
-    return set(table["clip_id"])
+        raise InputError(f"{path}, line {line}: not a CREMA-D clip and modality. {UNEDITED}")
+    return table
+
+
+def _totals(votes: pl.DataFrame) -> pl.DataFrame:
+    return votes.group_by(_VOTE).agg(pl.sum("count").cast(pl.Int64)).filter(pl.col("count") > 0).sort(_VOTE)
 
 
 def _actors(corpus: Corpus) -> dict[str, Row]:

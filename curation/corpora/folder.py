@@ -5,13 +5,13 @@ import posixpath
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from curation.errors import InputError, some
-from curation.workspace.user_files import TABLE_SUFFIXES
+from curation.workspace.user_files import TABLE_SUFFIXES, is_lfs_pointer
 
 VIDEO_SUFFIXES = ".mp4 .m4v .mov .mkv .webm .avi .flv .wmv .mpg .mpeg .ts .mts .m2ts .3gp .ogv .mxf .vob .dv".split()
 AUDIO_SUFFIXES = ".wav .flac .aiff .aif .sph .au .caf .m4a .ogg .opus .oga .aac .wma .amr .mp3".split()
@@ -53,11 +53,28 @@ class Folder:
                 groups[name].append(file)
         return groups
 
+    @cached_property
+    def _by_suffix(self) -> dict[str, list[File]]:
+        """So that a search for a table does not go through a million extracted frames."""
+        groups = defaultdict(list)
+        for file in self.files:
+            groups[file.suffix.lower()].append(file)
+        return groups
+
+    @cached_property
+    def _names(self) -> "MediaNames":
+        return MediaNames(self, _without_padding)
+
+    def named(self, name: str) -> list[File]:
+        """Media whose path ends in `name`, best first, whatever the suffix, letter case or leading zeros."""
+        return self._names.ending_in(name)
+
     def matching(self, pattern: str) -> list[Path]:
         """Files at any depth whose path ends in `pattern`, whatever its letter case. Shallowest first."""
-        ending = f"*/{pattern.lower()}"
-        matches = [file for file in self.files if fnmatchcase(f"/{file}".lower(), ending)]
-        return [self.root / file for file in sorted(matches, key=lambda file: len(file.parts))]
+        ending, suffix = f"*/{pattern.lower()}", File(pattern).suffix.lower() or "*"
+        candidates = (file for key, files in self._by_suffix.items() if fnmatchcase(key, suffix) for file in files)
+        matches = [file for file in candidates if fnmatchcase(f"/{file}".lower(), ending)]
+        return [self.root / file for file in sorted(matches, key=lambda file: (len(file.parts), file))]
 
     def find(self, pattern: str) -> Path | None:
         return next(iter(self.matching(pattern)), None)
@@ -70,6 +87,12 @@ class Folder:
             raise InputError(f"{some(map(str, nearest))} could each be the table '{stem}'. Keep just one of them.")
         return next(iter(nearest), None)
 
+    def find_tables(self, stems: Mapping[str, str], looked_for: str) -> dict[str, Path]:
+        """Those of the tables that are there, under their keys. At least one must be."""
+        if found := {key: path for key, stem in stems.items() if (path := self.find_table(stem))}:
+            return found
+        raise self.mismatch(looked_for)
+
     def mismatch(self, looked_for: str) -> InputError:
         top = sorted({file.parts[0] + "/" * (len(file.parts) > 1) for file in self.files})
         return InputError(
@@ -78,25 +101,33 @@ class Folder:
         )
 
     def is_lfs_pointer(self, file: File) -> bool:
-        path = self.root / file
-        return path.stat().st_size < 1024 and path.read_bytes().startswith(b"version https://git-lfs")
+        return is_lfs_pointer(self.root / file)
+
+
+def _fold(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _without_padding(name: str) -> str:
+    """Corpora pad their numbers in some places and not in others, and a spreadsheet drops the zeros."""
+    return re.sub(r"(?<![^/])0+(?=\d)", "", _fold(name))
 
 
 class MediaNames:
     """Finds a file as a person names it: in any case, with either slash, without its folders or its suffix."""
 
-    def __init__(self, folder: Folder) -> None:
-        self._root = folder.root
+    def __init__(self, folder: Folder, fold: Callable[[str], str] = _fold) -> None:
+        self._root, self._fold = folder.root, fold
         self._paths = {str(file): file for file in folder.files}
         self._by_ending: dict[str, list[File]] = defaultdict(list)
         for file in best_first(folder.media):
             for form in (file, file.with_suffix("")):
                 for depth in range(len(form.parts)):
-                    self._by_ending[_fold("/".join(form.parts[depth:]))].append(file)
+                    self._by_ending[fold("/".join(form.parts[depth:]))].append(file)
 
     def ending_in(self, name: str) -> list[File]:
         """Every file whose path ends in `name`, best first."""
-        return self._by_ending.get(_fold(posixpath.normpath(name)), [])
+        return self._by_ending.get(self._fold(posixpath.normpath(name)), [])
 
     def find(self, name: str, beside: Path, where: str) -> list[File]:
         """The copies of the one clip that a table in the folder `beside` means by `name`."""
@@ -110,10 +141,6 @@ class MediaNames:
         if len({file.with_suffix("") for file in matches}) > 1:
             raise InputError(f"{where}: '{name}' could be {some(map(str, matches))}. Write its whole path.")
         return matches
-
-
-def _fold(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
 
 
 def best_first(files: Iterable[File]) -> list[File]:

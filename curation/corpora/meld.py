@@ -16,9 +16,9 @@ _PREFIX = "final_videos_test"
 
 
 def read(corpus: Corpus) -> None:
-    tables = {split: path for split in _SPLITS if (path := corpus.folder.find_table(f"{split}_sent_emo"))}
-    if not tables:
-        raise corpus.folder.mismatch("train_sent_emo.csv, dev_sent_emo.csv or test_sent_emo.csv")
+    tables = corpus.folder.find_tables(
+        {split: f"{split}_sent_emo" for split in _SPLITS}, "train_sent_emo.csv, dev_sent_emo.csv or test_sent_emo.csv"
+    )
     media = corpus.folder.media_by(_clip_id)
     for split, path in tables.items():
         earlier: dict[str, list[Row]] = {}
@@ -40,9 +40,7 @@ def read(corpus: Corpus) -> None:
                 split=official_split(split, str(path)),
                 context=list(context),
             )
-            for question in ("emotion", "sentiment"):
-                if row[question]:  # the test labels may have been withheld
-                    corpus.add_label(clip_id, question, row[question].lower())
+            corpus.add_labels(clip_id, emotion=row["emotion"], sentiment=row["sentiment"])
             context.append({"clip_id": clip_id, "speaker": row["speaker"], "text": text})
 
 

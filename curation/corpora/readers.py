@@ -2,14 +2,49 @@
 
 from collections.abc import Callable
 
-from curation.corpora import crema_d, meld, ravdess, table
+from curation.corpora import (
+    ch_sims,
+    cmu,
+    crema_d,
+    dfew,
+    iemocap,
+    label_folders,
+    links,
+    mafw,
+    mc_eiu,
+    meld,
+    mer,
+    mintrec,
+    mustard,
+    ravdess,
+    smile,
+    table,
+    ur_funny,
+)
 from curation.corpora.benchmarks import avamerg, emobench_m, empathyagent, mme_emotion
 from curation.corpora.corpus import Corpus
 
 READERS: dict[str, Callable[[Corpus], None]] = {
+    "ch-sims": ch_sims.read,
+    "ch-sims-v2": ch_sims.read_v2,
+    "cmu-mosei": cmu.read_mosei,
+    "cmu-mosi": cmu.read_mosi,
     "crema-d": crema_d.read,
+    "dfew": dfew.read,
+    "iemocap": iemocap.read,
+    "mafw": mafw.read,
+    "mc-eiu": mc_eiu.read,
     "meld": meld.read,
+    "mer2023": mer.read_2023,
+    "mer2024": mer.read_2024,
+    "mintrec": mintrec.read,
+    "mustard": mustard.read,
+    "mustard-pp": mustard.read_plus_plus,
     "ravdess": ravdess.read,
+    "smile": smile.read,
+    "ur-funny": ur_funny.read,
+    "folders": label_folders.read,
+    "links": links.read,
     "table": table.read,
     "mme-emotion": mme_emotion.read,
     "emobench-m": emobench_m.read,

@@ -1,0 +1,40 @@
+"""Open the files in which corpora keep their labels, and say so when one has another shape than is documented."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+from curation.errors import InputError, some
+from curation.tables import Row
+from curation.workspace.user_files import parse_numbers, read_table, require_filled
+
+UNEDITED = "Use the corpus's own, unedited file."
+T = TypeVar("T")
+
+
+def read_rows(
+    path: Path, keys: Sequence[str], others: Sequence[str] = (), numbers: Iterable[str] = (), quoted: bool = True
+) -> list[Row]:
+    """A table's rows. It must have the `others`, and the `keys` filled in. `numbers` are parsed where it has them."""
+    table = read_table(path, [*keys, *others], quoted=quoted)
+    require_filled(path, table, keys)
+    return parse_numbers(path, table, [name for name in numbers if name in table.columns]).to_dicts()
+
+
+def shaped(path: Path, content: Any, shape: type[T]) -> T:
+    """The content of a JSON file or a pickle, checked against a type. Ids that are numbers become text."""
+    try:
+        return TypeAdapter(shape, config=ConfigDict(coerce_numbers_to_str=True)).validate_python(content)
+    except ValidationError as error:
+        first = error.errors()[0]
+        entry = f", entry {'/'.join(map(str, first['loc']))}" if first["loc"] else ""
+        raise InputError(f"{path}{entry}: {first['msg'].lower()}. {UNEDITED}") from error
+
+
+def decoded(code: str, meanings: Mapping[str, str], where: str) -> str:
+    """The label that a corpus's code stands for."""
+    if code.lower() not in meanings:
+        raise InputError(f"{where}: '{code}' is none of the corpus's codes ({some(meanings, 12)}). {UNEDITED}")
+    return meanings[code.lower()]

@@ -1,0 +1,44 @@
+"""Media sorted into folders that are named after their labels, as in train/happy/001.mp4."""
+
+from curation.agreement.votes import split_labels
+from curation.corpora.corpus import SPLIT_NAMES, Corpus, official_split
+from curation.corpora.folder import File
+from curation.errors import InputError, some
+from curation.workspace.user_files import column_name
+
+_DETAILS = {"speaker": "speaker", "group": "dialogue", "language": "language", "sex": "sex", "corpus": "corpus"}
+
+
+def read(corpus: Corpus) -> None:
+    def clip_id(file: File) -> str | None:
+        named = _named_folders(corpus, file)
+        return "/".join([*(folder for _, folder in named), file.stem]) if named else None
+
+    clips = corpus.folder.media_by(clip_id)
+    if not clips:
+        layout = "/".join(f"<{name}>" for name in corpus.source.folders or ["emotion"])
+        raise corpus.folder.mismatch(f"media in folders, as in {layout}/001.mp4")
+    for name, files in clips.items():
+        if len({file.parent for file in files}) > 1:
+            raise InputError(
+                f"{corpus.folder.root}: {some(map(str, files), 3)} would all be the clip '{name}'. Say what the "
+                f"folders above them name in sources/{corpus.name}.yaml, as in `folders: [speaker, emotion]`."
+            )
+        values = {key: folder.lower() for key, folder in _named_folders(corpus, files[0]) if key}
+        details = {column: values.pop(key, None) for key, column in _DETAILS.items()}
+        split = official_split(values.pop("split", None), str(corpus.folder.root / files[0]))
+        corpus.add_clip(name, files, split=split, **details)
+        for question, label in values.items():
+            answer = split_labels(label.replace("+", ";")) if question in corpus.multi_label else label
+            corpus.add_label(name, question, answer, corpus.source.origin)
+
+
+def _named_folders(corpus: Corpus, file: File) -> list[tuple[str, str]]:
+    """The folders just above a file, each after what it names. Empty for a file that lies too near the top."""
+    folders, meanings = file.parent.parts, corpus.source.folders
+    if meanings is None:
+        is_split = [folder.lower() in SPLIT_NAMES for folder in ("", "", *folders)[-2:]]
+        meanings = ["emotion", "split"] if is_split[1] else ["split", "emotion"] if is_split[0] else ["emotion"]
+    if len(folders) < len(meanings):
+        return []
+    return list(zip(map(column_name, meanings), folders[-len(meanings) :], strict=True))
