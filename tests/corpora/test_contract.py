@@ -18,13 +18,15 @@ from curation.corpora.readers import READERS
 from curation.corpora.reading import read_corpus
 from curation.engine.cache import Cache
 from curation.errors import InputError
+from curation.media.clips import Recipe
+from curation.stages.shared import clip_store
 from curation.tasks.label_maps import label_rules
 from curation.workspace.layout import questions_of
 from curation.workspace.manifest import Manifest
 from curation.workspace.settings import AgreementSettings
 from curation.workspace.sources import Source
 from curation.workspace.yaml_files import read_yaml
-from helpers import ROOT, real
+from helpers import ROOT, ffmpeg, real
 
 POINTER = "version https://git-lfs.github.com/spec/v1\n"
 TASKS = [
@@ -166,6 +168,20 @@ def test_iemocap_keeps_the_actors_own_ratings_out(tmp_path):
         ("E4", "emotion", "frustration"),
         ("E4", "valence", "3"),
     ]
+
+
+def test_an_iemocap_turn_shows_its_speaker_alone(bench):
+    labels = dict(list(IEMOCAP.files.items())[:1])
+    folder = Miniature("iemocap", labels, {}, {}).write(bench.root / "data")
+    two_actors = "color=red:80x96:d=2[left];color=blue:80x96:d=2[right];[left][right]hstack[out0];sine=d=2[out1]"
+    ffmpeg("-f", "lavfi", "-i", two_actors, "-c:v", "mpeg4", folder / "Ses01F_impro05a.avi")
+    bench.set(sources={"iemocap": "data"}, workers=1).run("segment")
+    colours = []
+    for clip in tables.CLIPS.read(bench.workspace.build).to_dicts():
+        video = clip_store(bench.workspace).video(Recipe.of(clip))
+        pixel = ffmpeg("-i", video, "-vf", "scale=1:1", "-frames:v", 1, "-f", "rawvideo", "-pix_fmt", "rgb24", "-")
+        colours.append((clip["speaker"], round(clip["duration"], 1), [round(value / 128) for value in pixel]))
+    assert colours == [("Ses01F", 0.9, [2, 0, 0]), ("Ses01M", 0.9, [0, 0, 2])]
 
 
 def test_crema_d_names_its_raters_only_where_they_add_up_to_the_makers_counts(tmp_path, capsys):
