@@ -31,7 +31,7 @@ def _original(folder: Folder, path: Path) -> list[Row]:
         if other := folder.find_table(stem):
             values = {mmsa.clip_name(row): row[column] for row in read_rows(other, mmsa.KEYS, [column], ["label"])}
             rows = [{**row, name: values.get(mmsa.clip_name(row))} for row in rows]
-    modes = {}
+    modes: dict[float, str] = {}
     for split in ("train", "val", "test"):
         if index := folder.find_table(f"{split}_index"):
             modes |= {row["index"]: split for row in read_rows(index, ["index"], numbers=["index"])}

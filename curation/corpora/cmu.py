@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from curation.corpora import mmsa
 from curation.corpora.annotation_files import UNEDITED
+from curation.corpora.benchmarks.records import Occurrences
 from curation.corpora.corpus import Corpus, official_split
 from curation.corpora.folder import Folder
 from curation.engine.progress import say
@@ -66,6 +67,7 @@ def read_mosei(corpus: Corpus) -> None:
 def _cut_from_videos(corpus: Corpus, videos: dict[str, list[Segment]]) -> Iterator[tuple[str, Segment]]:
     """Labels and transcripts number their segments differently, so they are joined by time."""
     splits, transcripts = _folds(corpus.folder, "mosei"), _transcripts(corpus.folder, "Segmented/Combined/*.txt")
+    occurrences = Occurrences()
     for video, segments in videos.items():
         pattern = rf"^{re.escape(video)}___(\d+)___(-?\d+\.?\d*)___(\d+\.?\d*)___(.*)"
         lines = re.findall(pattern, transcripts.get(video, ""), re.MULTILINE)
@@ -75,6 +77,7 @@ def _cut_from_videos(corpus: Corpus, videos: dict[str, list[Segment]]) -> Iterat
             for number, begins, ends, words in lines:
                 if max(abs(float(begins) - segment.start), abs(float(ends) - segment.end)) < _SAME_TIME:
                     clip_id, text = f"{video}_{number}", words.strip() or None
+            clip_id = occurrences.name(clip_id)
             corpus.add_named_clip(
                 clip_id, video, start=start, end=segment.end, dialogue=video, text=text, split=splits.get(video)
             )
@@ -109,9 +112,12 @@ def _segments(path: Path, emotions: int) -> dict[str, list[Segment]]:
             (sequence,) = file.values()
             videos = {}
             for video, entry in sequence["data"].items():
-                times = entry["intervals"][()].astype(float).round(6).tolist()
-                values = entry["features"][()].astype(float).round(6).reshape(len(times), 1 + emotions).tolist()
-                videos[video] = sorted(Segment(*at, v[0], v[1:]) for at, v in zip(times, values, strict=True))
+                arrays = [entry["intervals"], entry["features"]]
+                if any(array.file != file or array.external or array.is_virtual for array in arrays):
+                    raise ValueError(f"the video {video} refers to another file")
+                times, values = (array[()].astype(float).round(6) for array in arrays)
+                rows = zip(times.tolist(), values.reshape(len(times), 1 + emotions).tolist(), strict=True)
+                videos[video] = sorted(Segment(start, end, score, rest) for (start, end), (score, *rest) in rows)
             return videos
     except (OSError, KeyError, ValueError, TypeError) as error:
         raise InputError(f"{path}: expected HDF5 with <name>/data/<video>/features ({error}). {UNEDITED}") from error

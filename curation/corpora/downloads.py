@@ -13,11 +13,11 @@ from urllib.parse import quote
 import requests
 import tenacity
 
-from curation.corpora.folder import Folder
 from curation.digests import file_digest
 from curation.engine.progress import bar, say
 from curation.errors import InputError, MachineError
 from curation.files import read_json, replacing, write_json
+from curation.workspace.user_files import is_lfs_pointer
 
 _STATE = ".downloads"  # hidden, so that no reader takes an unfinished file for a part of the corpus
 _SHOW_BYTES_FROM = 20 * 1024**2
@@ -67,14 +67,13 @@ def fetch_corpus(reader: str, folder: Path, sound_only: bool = False) -> None:
         for number, url in enumerate(archives, start=1):
             archive = folder / _STATE / PurePosixPath(url).name
             listing = archive.with_suffix(".json")
-            if listing.exists() and all((folder / name).exists() for name in _wanted(read_json(listing), left_out)):
-                continue
-            say(f"{reader}: archive {number} of {len(archives)}, {url}")
-            _download(session, url, archive)
-            write_json(listing, _unpack(archive, folder, corpus.strip, left_out))
-            archive.unlink()
-        if corpus.lfs:
-            _replace_pointers(session, corpus.lfs, Folder(folder), left_out)
+            if not listing.exists() or not all((folder / n).exists() for n in _wanted(read_json(listing), left_out)):
+                say(f"{reader}: archive {number} of {len(archives)}, {url}")
+                _download(session, url, archive)
+                write_json(listing, _unpack(archive, folder, corpus.strip, left_out))
+                archive.unlink()
+            if corpus.lfs:
+                _replace_pointers(session, corpus.lfs, folder, _wanted(read_json(listing), left_out))
 
 
 def _wanted(names: list[str], left_out: set[str]) -> list[str]:
@@ -101,23 +100,19 @@ def _unpack(archive: Path, folder: Path, strip: int, left_out: set[str]) -> list
     return list(members)
 
 
-def _replace_pointers(session: requests.Session, base: str, folder: Folder, left_out: set[str]) -> None:
-    pointers = [
-        file
-        for file in folder.files
-        if file.parts[0] not in left_out and folder.is_lfs_pointer(file) and not (folder.root / file).is_symlink()
-    ]
+def _replace_pointers(session: requests.Session, base: str, folder: Path, names: list[str]) -> None:
+    pointers = sorted(name for name in names if is_lfs_pointer(folder / name))
     with bar("fetch", len(pointers), "file") as progress:
         for file in pointers:
-            sha256 = re.search(rb"^oid sha256:([0-9a-f]{64})", (folder.root / file).read_bytes(), re.MULTILINE)
+            sha256 = re.search(rb"^oid sha256:([0-9a-f]{64})", (folder / file).read_bytes(), re.MULTILINE)
             if not sha256:
-                raise InputError(f"{folder.root / file} is a damaged Git LFS pointer. Delete it, and try again.")
-            part = folder.root / _STATE / sha256[1].decode()
-            _download(session, f"{base}/{quote(str(file))}", part)
+                raise InputError(f"{folder / file} is a damaged Git LFS pointer. Delete it, and try again.")
+            part = folder / _STATE / sha256[1].decode()
+            _download(session, f"{base}/{quote(file)}", part)
             if file_digest(part) != part.name:
                 part.unlink()
                 raise MachineError(f"{file} arrived damaged (its SHA-256 differs). Run this command again.")
-            part.replace(folder.root / file)
+            part.replace(folder / file)
             progress.update()
 
 
@@ -132,7 +127,7 @@ def _download(session: requests.Session, url: str, part: Path) -> None:
 
 
 def _may_pass(error: BaseException) -> bool:
-    if isinstance(error, requests.HTTPError):
+    if isinstance(error, requests.HTTPError) and error.response is not None:
         status = error.response.status_code
         return status >= HTTPStatus.INTERNAL_SERVER_ERROR or status == HTTPStatus.TOO_MANY_REQUESTS
     return isinstance(error, requests.RequestException)

@@ -4,6 +4,7 @@ from curation.agreement.votes import split_labels
 from curation.corpora.corpus import SPLIT_NAMES, Corpus, official_split
 from curation.corpora.folder import File
 from curation.errors import InputError, some
+from curation.tables import Row
 from curation.workspace.user_files import column_name
 
 _DETAILS = {"speaker": "speaker", "group": "dialogue", "language": "language", "sex": "sex", "corpus": "corpus"}
@@ -25,7 +26,7 @@ def read(corpus: Corpus) -> None:
                 f"folders above them name in sources/{corpus.name}.yaml, as in `folders: [speaker, emotion]`."
             )
         values = {key: folder.lower() for key, folder in _named_folders(corpus, files[0]) if key}
-        details = {column: values.pop(key, None) for key, column in _DETAILS.items()}
+        details: Row = {column: values.pop(key, None) for key, column in _DETAILS.items()}
         split = official_split(values.pop("split", None), str(corpus.folder.root / files[0]))
         corpus.add_clip(name, files, split=split, **details)
         for question, label in values.items():

@@ -32,7 +32,8 @@ def read(corpus: Corpus) -> None:
                 language=language,
                 speaker=speaker and f"{dialogue}/{speaker}",  # and speakers in each dialogue
                 dialogue=dialogue,
-                episode=row.get("episode") and f"{row.get('video_name')} s{row.get('season')}e{row['episode']}",
+                episode=row.get("episode")
+                and f"{row.get('video_name') or language} s{row.get('season')}e{row['episode']}",
                 text=row["subtitle"],
                 context=list(earlier[dialogue]),
             )

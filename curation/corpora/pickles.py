@@ -2,7 +2,6 @@
 
 import pickle
 import re
-from collections import OrderedDict
 from pathlib import Path
 from typing import Any
 
@@ -50,8 +49,9 @@ _STAND_INS = {
     "numpy.core.numeric._frombuffer": lambda raw, kind, *_: kind.values(raw),
     "_codecs.encode": lambda text, _: text.encode("latin-1"),  # how protocol 2 writes bytes
     "builtins.bytes": lambda: b"",
-    "builtins.set": set,
-    "collections.OrderedDict": OrderedDict,
+    **{f"builtins.{kind.__name__}": kind for kind in (set, list, dict)},
+    "collections.OrderedDict": dict,
+    "collections.defaultdict": lambda *_: {},
 }
 
 

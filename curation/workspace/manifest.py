@@ -19,9 +19,9 @@ PROMPT_FIELDS = ["choices", "text", "context", "profile"]
 
 
 def _shares(value: Any) -> Any:
-    if isinstance(value, str) and value != "official":
+    if isinstance(value, str) and value.lower() != "official":
         raise ValueError("write `official`, or shares such as {train: 0.8, test: 0.2}")
-    return None if value == "official" else value
+    return None if isinstance(value, str) else value
 
 
 def _whole(shares: dict[Split, float] | None) -> dict[Split, float] | None:
@@ -79,7 +79,9 @@ class Scoring(Section):
 class Draw(Section):
     """What one task takes from one source. What is not set here comes from the task."""
 
-    items: Annotated[PositiveInt | None, BeforeValidator(lambda value: None if value == "all" else value)] = None
+    items: Annotated[
+        PositiveInt | None, BeforeValidator(lambda value: None if str(value).lower() == "all" else value)
+    ] = None
     question: str | list[str] | None = None
     origin: Origin | None = None
     map: dict[Label, Label | None] = Field(default_factory=dict)

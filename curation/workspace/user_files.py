@@ -146,8 +146,7 @@ def _rows(text: str, separator: str, quoted: bool) -> Rows:
             taken.append(line[1] + "\n")
             yield taken[-1]
 
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True, quoting=quoting)
+    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True, quotechar='"' if quoted else None)
     for cells in reader:
         line = reader.line_num - len(taken) + 1
         try:
@@ -224,7 +223,7 @@ def _frame(path: Path, header: list[str], rows: Rows) -> pl.DataFrame:
 def _without_totals(path: Path, table: pl.DataFrame) -> pl.DataFrame:
     if len(table) > 1:
         first, *others, line = filter(None, table.row(-1))
-        if column_name(first) in _TOTALS and all(_number(cell) is not None for cell in others):
+        if column_name(first) in _TOTALS and others and all(_number(cell) is not None for cell in others):
             say(f"{path}, line {line}: '{first}' is taken for a row of totals, and left out.")
             return table.head(-1)
     return table

@@ -2,9 +2,10 @@
 
 import os
 import pickle
-from collections import Counter
+from collections import Counter, OrderedDict, defaultdict
 from functools import cache
 
+import h5py
 import numpy as np
 import polars as pl
 import pytest
@@ -217,6 +218,13 @@ def test_a_row_cannot_name_a_file_outside_its_source(tmp_path):
     read = Reading("cmu-mosi", Miniature("cmu-mosi", {"label.csv": table}, {}, {}).write(tmp_path / "corpus"))
     assert list(read.problems.values()) == ["no_media"] * 2
 
+    MINIATURES["cmu-mosi, raw"].write(tmp_path / "elsewhere")
+    (tmp_path / "corpus/label.csv").unlink()
+    with h5py.File(tmp_path / "corpus/CMU_MOSI_Opinion_Labels.csd", "w") as file:
+        file["labels"] = h5py.ExternalLink(tmp_path / "elsewhere/CMU_MOSI_Opinion_Labels.csd", "All Labels")
+    with pytest.raises(InputError, match="refers to another file"):
+        Reading("cmu-mosi", tmp_path / "corpus")
+
 
 @pytest.mark.parametrize("protocol", range(pickle.HIGHEST_PROTOCOL + 1))
 def test_a_pickle_gives_its_data_and_runs_nothing(tmp_path, protocol):
@@ -226,8 +234,8 @@ def test_a_pickle_gives_its_data_and_runs_nothing(tmp_path, protocol):
 
     path = tmp_path / "data.pkl"
     arrays = [np.array([1.5, 2], ">f4"), np.array([]), np.array(["é"]), np.array([[1], "a"], object)]
-    path.write_bytes(pickle.dumps({np.int32(3): arrays}, protocol))
-    assert read_pickle(path) == {3: [[1.5, 2], [], ["é"], [[1], "a"]]}
+    path.write_bytes(pickle.dumps([OrderedDict({np.int32(3): arrays}), defaultdict(list, a=[1])], protocol))
+    assert read_pickle(path) == [{3: [[1.5, 2], [], ["é"], [[1], "a"]]}, {"a": [1]}]
     path.write_bytes(pickle.dumps({1: MakesFolder()}, protocol))
     with pytest.raises(InputError, match=r"asks to run \w+\.mkdir"):
         read_pickle(path)
