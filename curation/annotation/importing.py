@@ -127,12 +127,15 @@ def _one_of(row: Row, column: str, valid: Sequence[str], where: str) -> str | No
 def _panels(workspace: Workspace, corpora: Mapping[str, Corpus]) -> dict[tuple[str, str, str], str]:
     """Where a corpus keeps its votes apart by modality, a new vote joins those on what the clip shows."""
     parts = [votes.with_columns(source=pl.lit(name)) for name, corpus in corpora.items() for votes in corpus.votes]
-    apart = pl.concat([tables.VOTES.of(), *parts]).filter(pl.col("modality") != "any")
+    votes, key = pl.concat([tables.VOTES.of(), *parts]), [*tables.CLIP, "question"]
+    apart = votes.filter(pl.col("modality") != "any").select("source", "question", "modality").unique()
     if apart.is_empty() or not tables.CLIPS.path(workspace.build).exists():
         return {}
     modality = pl.when(~pl.col("has_audio")).then(pl.lit("face")).when(~pl.col("has_video")).then(pl.lit("voice"))
     shown = tables.CLIPS.read(workspace.build).select(*tables.CLIP, modality=modality.otherwise(pl.lit("audiovisual")))
-    joined = shown.join(apart.select(*tables.CLIP, "question", "modality").unique(), on=[*tables.CLIP, "modality"])
+    # A task would prefer one such vote to all that a clip has for any modality.
+    together = votes.filter((pl.col("modality") == "any").all().over(key))
+    joined = shown.join(apart, on=["source", "modality"]).join(together, on=key, how="anti")
     return {(source, clip_id, question): modality for source, clip_id, modality, question in joined.iter_rows()}
 
 

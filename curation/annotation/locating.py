@@ -39,7 +39,8 @@ class SourceClips:
         fetched, path = Downloads(self.corpus.folder.root).get(name).file, name.replace("\\", "/")
         # A rater's copy lies in folders of their own.
         files = self._media.ending_in(path) or self._media.ending_in(path.rpartition("/")[2])
-        return {self._names[file.with_suffix("")] for file in ([fetched] if fetched else files)}
+        stems = {file.with_suffix("") for file in ([fetched] if fetched else files)}
+        return {self._names[stem] for stem in stems if stem in self._names}
 
     def clips_in(self, recording: str) -> dict[str, Stretch]:
         """Those that are listed, rated or handed out."""

@@ -58,6 +58,8 @@ def _sheets(path: Path, questions: Collection[str]) -> Iterator[Sheet]:
     else:
         hint = " A row names its clip in a column `clip`, or in `file`, `start` and `end`."
         frames = read_sheets(path, [], [*CLIP_COLUMNS, *FILE_COLUMNS], hint)
+        if any({"annotation_id", "lead_time"} <= set(frame.columns) for frame in frames.values()):
+            raise InputError(f"{path} is Label Studio's CSV, which names raters otherwise. Export as JSON there.")
         tables = {
             name: [
                 (f"{path}{f', sheet {name}' * (len(frames) > 1)}, line {row[LINE]}", row) for row in frame.to_dicts()

@@ -4,6 +4,7 @@ import errno
 import re
 import time
 from collections.abc import Collection
+from http.cookiejar import LoadError
 from pathlib import Path
 from typing import Any
 from urllib.parse import urldefrag, urlsplit
@@ -16,18 +17,20 @@ from curation.corpora.folder import File
 from curation.corpora.links import FAILED, PRIVATE, REMOVED, UNFETCHED, UNSUPPORTED, Downloads, Fetched, slug
 from curation.digests import digest
 from curation.engine.progress import bar
-from curation.errors import MachineError
+from curation.errors import InputError, MachineError
+from curation.files import write_text
 from curation.media.programs import ffmpeg_version
 from curation.text_tables import printable
 
 # Sites word a rate limit like a removed or private video, so this is looked for first.
 _THROTTLED = re.compile(r"(?i)HTTP Error 429|rate.?limit|try again later|not a bot|captcha|content isn.t available")
-_LASTING = {
-    UNSUPPORTED: r"Unsupported URL|DRM",
-    PRIVATE: r"webpage: HTTP Error (40[137]|451)(?!.*Cloudflare)|private|members.only|sign in|log.?in|password|"
-    r"registered users|in your country|from your location",
-    REMOVED: r"webpage: HTTP Error 4(04|10)|removed|deleted|terminated|no longer available|copyright|"
-    r"(video|is) unavailable\.?$",
+_PASSING = re.compile(rf"{_THROTTLED.pattern}|Cloudflare|video data|fragment|\[download\]")
+_STATUSES = {"401": PRIVATE, "403": PRIVATE, "451": PRIVATE, "404": REMOVED, "410": REMOVED}
+_WORDS = {
+    FAILED: r"unable to download",  # the network's own complaints can hold any word
+    UNSUPPORTED: r"unsupported url|\bdrm\b",
+    PRIVATE: r"private|members.only|sign in|\blog.?in|password|registered users|in your country|from your location",
+    REMOVED: r"removed|deleted|terminated|no longer available|copyright|video (is )?unavailable\.?$",
 }
 _DISK_FAULTS = re.compile(rf"\[Errno ({errno.ENOSPC}|{errno.EDQUOT}|{errno.EROFS})\]|No space left|unable to open for")
 
@@ -45,9 +48,13 @@ def fetch_links(
 ) -> dict[str, Fetched]:
     """What became of each link. Removed and private ones are asked for only once, unless `again`."""
     downloads, throttling = Downloads(folder), set()
-    folder.mkdir(parents=True, exist_ok=True)
+    for name in ("media", ".partial"):
+        if not (folder / name).exists():
+            write_text(folder / name / ".gitignore", "*\n")  # footage that a careless `git add` must not commit
     ffmpeg_version()  # without it, yt-dlp would settle for other formats than those that others get
-    with FileLock(folder / ".fetch.lock"), YoutubeDL(_options(folder, pause, cookies)) as client:
+    with FileLock(folder / ".fetch.lock"), YoutubeDL(_options(folder, pause)) as client:
+        if cookies:
+            _log_in(client, cookies)
         outcomes = {url: downloads.get(url) for url in urls}
         wanted = [url for url, o in outcomes.items() if o.reason in (UNFETCHED, FAILED) or (again and o.reason)]
         with bar("fetch", len(wanted), "link") as progress:
@@ -59,11 +66,10 @@ def fetch_links(
                     if _THROTTLED.search(outcomes[url].detail):
                         throttling.add(host)
                 progress.update()
-        client.params["cookiefile"] = None  # or yt-dlp would write to the user's file
     return outcomes
 
 
-def _options(folder: Path, pause: float, cookies: Path | None) -> dict[str, Any]:
+def _options(folder: Path, pause: float) -> dict[str, Any]:
     return {
         "paths": {"home": str(folder.absolute() / "media"), "temp": str(folder.absolute() / ".partial")},
         "outtmpl": "%(our_name)s.%(ext)s",
@@ -77,11 +83,18 @@ def _options(folder: Path, pause: float, cookies: Path | None) -> dict[str, Any]
         "sleep_interval_requests": pause / 4,
         **dict.fromkeys(["retries", "fragment_retries", "extractor_retries"], 3),
         "retry_sleep_functions": dict.fromkeys(["http", "fragment", "extractor"], lambda n: pause * 2**n),
-        "cookiefile": cookies and str(cookies),
         "cachedir": False,
         "color": "never",
         "logger": _Silent(),
     }
+
+
+def _log_in(client: YoutubeDL, cookies: Path) -> None:
+    """Given as an option, the file would be written to as well."""
+    try:
+        client.cookiejar.load(str(cookies))
+    except (LoadError, UnicodeError) as error:
+        raise InputError(f"{cookies} is not a cookies.txt in the Netscape format. Export it again.") from error
 
 
 def _fetch(client: YoutubeDL, url: str, folder: Path) -> Fetched:
@@ -109,5 +122,10 @@ def failure(message: str) -> Fetched:
     detail = re.sub(
         r"^ERROR: +(\[(?!download)[^\]]+\] .*?: )?| \(caused by .*|:? ?https?://\S+", "", printable(message)
     )
-    lasting = (reason for reason, words in _LASTING.items() if re.search(words, detail, re.IGNORECASE))
-    return Fetched(None, FAILED if _THROTTLED.search(detail) else next(lasting, FAILED), detail.strip()[:300])
+    if _PASSING.search(detail):
+        reason = FAILED
+    elif status := re.search(r"HTTP Error (\d+)", detail):
+        reason = _STATUSES.get(status[1], FAILED)
+    else:
+        reason = next((reason for reason, words in _WORDS.items() if re.search(words, detail.lower())), FAILED)
+    return Fetched(None, reason, detail.strip()[:300])

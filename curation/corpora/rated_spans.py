@@ -50,7 +50,7 @@ def _with_clips(corpus: Corpus, votes: pl.DataFrame, path: Path, recordings: Map
         for alias in {file.stem, file.name, str(file)}:
             aliases[alias].add(name)
     aliases.update({name: {name} for name in recordings})
-    problems = {row["clip_id"]: row for row in corpus._problems}
+    problems = {row["clip_id"]: row for row in corpus.problems}
     renamed = {}
     strays = votes.filter(~pl.col("clip_id").is_in(list(corpus.spans))).unique("clip_id", keep="first")
     for clip_id, line in strays.sort("clip_id").select("clip_id", LINE).iter_rows():

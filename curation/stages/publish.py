@@ -5,6 +5,7 @@ from tabulate import tabulate
 from curation.annotation.waiting import next_steps, nothing_built
 from curation.errors import InputError
 from curation.files import read_json
+from curation.release.info import FILE
 from curation.release.publishing import Outcome, publish
 from curation.release.reading import Release
 from curation.text_tables import table
@@ -14,7 +15,7 @@ from curation.workspace.layout import Workspace
 def run(workspace: Workspace) -> None:
     waiting = next_steps(workspace)
     if nothing_built(workspace):
-        earlier = f" {workspace.release} is from an earlier build." * any(workspace.release.glob("*"))
+        earlier = f" {workspace.release} is from an earlier build." * (workspace.release / FILE).exists()
         print(f"\nThere is no release yet.{earlier}\n{waiting}")
         return
     release, audited = Release.open(workspace.release), read_json(workspace.quality / "metrics.json")
