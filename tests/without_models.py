@@ -1,0 +1,32 @@
+"""Builds for tests that need real clips, but no transcripts or cues. As a script, it stands in for `dvc repro`."""
+
+from importlib import import_module
+from pathlib import Path
+
+from curation import tables
+from curation.engine.quiet import quiet_libraries
+from curation.workspace.layout import Workspace
+
+LATER = ["filter", "split", "release", "check", "audit", "publish"]
+
+
+def run_stages(root, until="publish", cut=True):
+    """With `cut` false the clips must be the last build's: only the votes have changed."""
+    workspace = Workspace(root)
+    for table in (tables.TRANSCRIPTS, tables.CUES, tables.COPIES, *tables.PROBLEMS):
+        if table.stage in ("transcribe", "cues", "match"):
+            table.write(workspace.build, table.of())
+    earlier = ["gather", "agree", *["shortlist", "segment"] * cut]
+    steps = [("ingest", name) for name in workspace.sources]
+    for stage, *arguments in steps + [(stage,) for stage in earlier + LATER[: LATER.index(until) + 1]]:
+        import_module(f"curation.stages.{stage}").run(workspace, *arguments)
+
+
+def build(bench, until="split", cut=True):
+    run_stages(bench.root, until, cut)
+    return bench
+
+
+if __name__ == "__main__":
+    quiet_libraries()
+    run_stages(Path())
