@@ -49,13 +49,18 @@ def read_mosei(corpus: Corpus) -> None:
     table, labels = corpus.folder.find_table("label"), corpus.folder.find("CMU_MOSEI_Labels.csd")
     if not table and not labels:
         raise corpus.folder.mismatch("label.csv or CMU_MOSEI_Labels.csd")
+    if not labels and "emotions" in corpus.source.questions:
+        raise InputError(
+            f"A task asks {corpus.name} for emotions, which {table} does not hold. Put CMU_MOSEI_Labels.csd from "
+            f"CMU's SDK beside it, or remove {corpus.name} from that task in the manifest (ML-ER in mme-emotion)."
+        )
     videos = _segments(labels, len(EMOTIONS)) if labels else {}
     if table:
         rows = mmsa.read_scores(table)
         mmsa.add_scores(corpus, table, rows)
         segments = dict(_paired(rows, videos))
         if labels and len(segments) < len(rows):
-            say(f"{labels}: {len(rows) - len(segments):,} rows of {table.name} match no segment, and get no emotions.")
+            say(f"{labels}: no segment, and so no emotions, for {len(rows) - len(segments):,} of {len(rows):,} rows.")
     else:
         segments = dict(_cut_from_videos(corpus, videos))
     for clip_id, segment in segments.items():

@@ -44,8 +44,8 @@ def described(name):
 
 
 class Reading:
-    def __init__(self, name, folder, **settings):
-        source = described(name).model_copy(update=settings)
+    def __init__(self, name, folder):
+        source = described(name)
         self.questions = questions_of(name, source, TASKS)
         self.corpus = read_corpus(name, source, folder, self.questions, folder / "no imported votes")
         frames = {table.name: frame for table, frame in self.corpus.annotations()}
@@ -196,6 +196,14 @@ def test_crema_d_names_its_raters_only_where_they_add_up_to_the_makers_counts(tm
     assert "does not add up" in capsys.readouterr().err
     (tmp_path / "processedResults/tabulatedVotes.csv").unlink()
     assert ("r2", "sad", 1) in votes()
+
+
+def test_the_repack_of_mosei_alone_serves_for_sentiment_and_says_where_the_emotions_are(tmp_path):
+    (MINIATURES["cmu-mosei"].write(tmp_path) / "CMU_MOSEI_Labels.csd").unlink()
+    with pytest.raises(InputError, match=r"Put CMU_MOSEI_Labels\.csd"):
+        Reading("cmu-mosei", tmp_path)
+    source = described("cmu-mosei")
+    assert len(read_corpus("cmu-mosei", source, tmp_path, source.questions, tmp_path / "none").labels) == 5
 
 
 def test_folders_that_name_speakers_must_be_declared(tmp_path):
