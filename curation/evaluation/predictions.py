@@ -26,7 +26,7 @@ class Responses:
     by_id: dict[str, str]
     unknown: list[str]  # names that the release does not have
     repeated: list[str]
-    records: dict[str, Record]  # by id: the whole prediction, with the `file` that it stands in
+    records: Mapping[str, Record]  # by id: the whole prediction, with the `file` that it stands in
 
     def run(self, ids: Iterable[str]) -> Record | None:
         """The model and settings behind these items' predictions, where all of them record the same."""

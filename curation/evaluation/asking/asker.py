@@ -73,7 +73,8 @@ def for_each_item(
     title: str, work: Callable[[Row], Row], items: Iterable[Row], total: int, concurrency: int
 ) -> dict[str, Row]:
     """The result for each id. Only the items in flight are held in memory, because they carry their media."""
-    waiting, results = iter(items), {}
+    waiting = iter(items)
+    results: dict[str, Row] = {}
     running: dict[Future[Row], str] = {}
     with ThreadPoolExecutor(concurrency) as pool, bar(title, total, "item") as progress:
         while True:

@@ -44,7 +44,7 @@ class Endpoint:
     ) -> None:
         if not url.startswith(("http://", "https://")):
             raise InputError("An endpoint is an address such as http://localhost:8000/v1. Begin it with http(s)://.")
-        self.about = {"model": name, "options": dict(options)}
+        self.about: dict[str, Any] = {"model": name, "options": dict(options)}
         self.place = url.rstrip("/")
         self._host = urlsplit(url).netloc.rpartition("@")[2]
         self._key_variable, self._key, self._retries = key_variable, os.environ.get(key_variable, "").strip(), retries

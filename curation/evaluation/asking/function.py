@@ -32,7 +32,11 @@ class FunctionModel:
         if unknown := [name for name in self.takes if name not in _GIVEN]:
             raise InputError(f"{path}: {attribute} cannot be given '{unknown[0]}'. {suggest(unknown[0], _GIVEN)}")
         # An edit to the file is another model, so that old replies are not served for new code.
-        self.about = {"model": name or attribute, "revision": file_digest(path)[:12], "options": dict(options)}
+        self.about: dict[str, Any] = {
+            "model": name or attribute,
+            "revision": file_digest(path)[:12],
+            "options": dict(options),
+        }
         self.place = attribute
 
     def answer(self, request: Request) -> Reply:

@@ -53,7 +53,7 @@ def check_speech(spoken: list[Spoken], model: str, cache: Cache) -> Result:
     items = []
     for reply in spoken:
         outcome = heard.get(reply, ClipError("missing_media", "the file does not exist"))
-        found = {"match": 0.0, "fault": outcome.detail} if isinstance(outcome, ClipError) else outcome
+        found: Result = {"match": 0.0, "fault": outcome.detail} if isinstance(outcome, ClipError) else outcome
         items.append({"id": reply.id, **found, "says_the_text": found["match"] >= ENOUGH})
     return {
         "files": len(items),

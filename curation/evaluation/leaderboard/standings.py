@@ -44,7 +44,8 @@ def make_column(
     stated: Mapping[str, tuple[float, Interval]],
 ) -> Column:
     """From each model's `items`, with an id, task, group and score. `stated` has those whose results list none."""
-    values, intervals = ({name: pair[side] for name, pair in stated.items()} for side in (0, 1))
+    values = {name: value for name, (value, _) in stated.items()}
+    intervals = {name: interval for name, (_, interval) in stated.items()}
     frames = {name: pl.DataFrame(rows).filter(pl.col("task").is_in(tasks)).sort("id") for name, rows in items.items()}
     if not frames:
         return Column(title, metric, tasks, values, intervals, [], None)

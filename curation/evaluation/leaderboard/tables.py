@@ -8,6 +8,7 @@ from curation.evaluation.leaderboard.standings import Column
 from curation.evaluation.score_text import span
 from curation.text_tables import percent
 
+_MOST_PAIRS_SHOWN = 28  # those of eight models
 _FEWEST_GROUPS = 6  # with fewer, no pattern of swaps is rarer than LEVEL
 
 
@@ -62,7 +63,8 @@ def difference_tables(columns: list[Column], title: str, folded_after: int) -> I
             + f" With fewer than {_FEWEST_GROUPS} groups none can be."
             * ((column.groups or 0) < _FEWEST_GROUPS)
         )
-        yield Table(f"{title}: {column.title}", headers, rows, [note], text_columns=2, folded=index >= folded_after)
+        folded = index >= folded_after or len(rows) > _MOST_PAIRS_SHOWN
+        yield Table(f"{title}: {column.title}", headers, rows, [note], text_columns=2, folded=folded)
 
 
 def gap_cell(found: Difference, name: str) -> Cell:

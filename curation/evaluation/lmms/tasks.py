@@ -47,7 +47,7 @@ def export_tasks(location: str, folder: Path, split: str, tasks: Sequence[str], 
     for (task,), part in items.partition_by("task", as_dict=True).items():
         about, name = release.info.tasks[task], f"{tag}_{task}"
         metrics = [*item_metrics(about, part["choices"].head(1).to_list()[0]), *about.has_labels * _F1S]
-        docs = [
+        docs: list[Row] = [
             _doc(item, folder, showing.text(item, about.kind)) | {"metrics": metrics, "export": json.dumps(export)}
             for item in release.with_media(part, media)
         ]

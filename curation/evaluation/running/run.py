@@ -15,6 +15,7 @@ from curation.evaluation.running.questions import Showing
 from curation.files import write_text
 from curation.release.reading import Release
 from curation.tables import Row
+from curation.workspace.user_files import TABLE_SUFFIXES
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,8 @@ def run_model(
 
 def _earlier_predictions(out: Path, run: Row) -> dict[str, Row]:
     """The same run may add tasks and items to its file. No other may replace it."""
+    if out.suffix.lower() in TABLE_SUFFIXES:
+        raise InputError(f"--out {out}: predictions are written as JSON Lines. Name the file {out.stem}.jsonl.")
     out.parent.mkdir(parents=True, exist_ok=True)
     records = [record for _, record in read_records(out)] if out.exists() else []
     if any(not isinstance(record, dict) or record.get("run") != run for record in records):
