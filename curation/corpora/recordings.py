@@ -45,7 +45,7 @@ def describe_recordings(corpus: Corpus) -> None:
         subtitles = sidecars.subtitles(File(path), recording["language"])
         named = [{key: cue[key] for key in ("speaker", "start", "end")} for cue in subtitles if cue["speaker"]]
         recording |= {"subtitles": subtitles, "turns": sidecars.turns(File(path)) or named}
-        if recording["turns"] and recording.get("speaker"):
+        if recording["turns"] and (recording.get("speaker") or recording.get("voice")):
             recording["voice"] = _voice(recording, row.get("place", path))
 
     for span in corpus.spans.values():
@@ -131,7 +131,9 @@ def _read_rows(corpus: Corpus, path: Path) -> tuple[dict[str, Row], bool]:
         # A source of links knows its recordings by name, and holds their files elsewhere.
         listed = corpus.recordings.get(row["file"])
         files = [File(listed["path"])] if listed else names.find(row["file"], path.parent, where)
-        if not files and not about["refusal"]:
+        if not files and about["refusal"]:
+            files = [File(row["file"])]  # deleted, as it should be, or a lost link: its clips may still have votes
+        elif not files:
             say(f"{where}: '{row['file']}' was not found.")
         for file in {copy for found in files for copy in copies.get(found.with_suffix(""), [str(found)])}:
             first = rows.setdefault(file, {**about, "row": row})["row"]
@@ -171,6 +173,7 @@ def _withdraw(corpus: Corpus, refused: dict[str, str]) -> None:
     """Their clips go too, with their votes and labels: a task that needs no media must not take them either."""
     names = {name: row["path"] for name, row in corpus.recordings.items() if row["path"] in refused}
     clips = {clip_id: names[span["recording"]] for clip_id, span in corpus.spans.items() if span["recording"] in names}
+    clips |= {clip_id: name for clip_id in corpus.spans if (name := clip_id.rpartition("@")[0]) in refused}
     for entry, path in ({path: path for path in refused} | clips).items():
         corpus.leave_out(entry, NO_CONSENT, refused[path])
     for clip_id in clips:

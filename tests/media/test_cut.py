@@ -8,47 +8,16 @@ import pytest
 import soundfile
 
 from curation.errors import ClipError, MachineError
-from curation.media.cut import cut
-from curation.media.frames import read_frames
 from curation.media.programs import run
 from curation.media.sound import read_wav
 from curation.workspace.manifest import Variant
-from curation.workspace.settings import SegmentSettings
 from helpers import SAMPLE, ffmpeg
-
-CLICK = 3.2  # seconds
-H264 = ["-c:v", "libx264", "-pix_fmt", "yuv420p"]
-
-
-def footage(path, *options, rate="25", size="128x64", sound=True):
-    """Five seconds. Frame n shows n in binary, as eight black or white columns."""
-    bits = f"nullsrc=s={size}:r={rate}:d=5,geq=lum='16+219*mod(floor(N/pow(2,floor(8*X/W))),2)':cb=128:cr=128"
-    click = f"aevalsrc='0.8*sin(2*PI*1000*t)*between(t,{CLICK},{CLICK + 0.05})':d=5:s=44100"
-    ffmpeg("-f", "lavfi", "-i", bits, *(["-f", "lavfi", "-i", click] if sound else []), *options, f"file:{path}")
-    return path
-
-
-def frame_numbers(mp4):
-    columns = [frame[len(frame) // 2, frame.shape[1] // 16 :: frame.shape[1] // 8, 0] for _, frame in read_frames(mp4)]
-    return [sum(int(value > 128) << bit for bit, value in enumerate(row)) for row in columns]
-
-
-def click_time(samples):
-    return np.flatnonzero(np.abs(samples) > 0.3)[0] / 16_000
+from marked_footage import CLICK, H264, click_time, footage, frame_numbers
 
 
 def streams(path):
     shown = subprocess.run(["ffprobe", "-v", "error", "-of", "json", "-show_streams", path], capture_output=True)
     return json.loads(shown.stdout)["streams"]
-
-
-@pytest.fixture
-def make(tmp_path):
-    def make(source, span=(None, None), variant=None, **settings):
-        return cut(source, span, make.mp4, make.wav, SegmentSettings(**settings), variant)
-
-    make.mp4, make.wav = tmp_path / "clip.mp4", tmp_path / "clip.wav"
-    return make
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,136 @@
+"""recordings.csv and the files beside footage. Ingesting opens no media, so the footage here is a few bytes."""
+
+import polars as pl
+import pytest
+
+from curation import tables
+from curation.corpora.sidecars import read_rttm, read_subtitles
+from curation.errors import InputError
+from curation.media.framing import parse_crop
+from curation.release.fingerprint import item_digests
+from helpers import ballots, write_rows
+
+SRT = (
+    "1\r\n00:00:01,000 --> 00:00:02,500\r\n<i>I was</i>\r\nlate.\r\n\r\n2\r\n00:00:03,000 --> 00:00:06,000\r\nWhy?\r\n"
+)
+RTTM = "SPEAKER ann 1 1.0 1.5 <NA> <NA> Guest One <NA> <NA>\nSPEAKER ann 1 3 3 <NA> <NA> host <NA> <NA>\n"
+RATED = ["ann@1000-2500", "ann@3000-4500", "bob@0-900", "cy@0-900", "dee@0-900"]
+
+
+@pytest.fixture
+def study(bench):
+    folder = bench.root / "data" / "study"
+    bench.add_source("study", [], ballots(**dict.fromkeys(RATED, "sad sad sad"))).add_tasks(emotion={})
+    (folder / "clips.csv").unlink()
+    for name in ("ann", "bob", "cy", "dee"):
+        (folder / f"{name}.mp4").write_text(name)
+
+    def ingest(*rows, **files):
+        for name, text in files.items():
+            (folder / name.replace("_", ".")).write_text(text, encoding="utf-8")
+        if rows:
+            write_rows(folder / "recordings.csv", rows)
+        bench.run("gather")
+        return {row["clip_id"]: row for row in tables.SPANS.read(bench.workspace.build).to_dicts()}
+
+    return ingest
+
+
+def test_a_rated_clip_gets_its_participant_framing_and_text(study):
+    row = {"File": "ANN", "Participant": "007", "voice": "guest one", "channel": "Right", "crop": "left", "Age": "31"}
+    spans = study(row, ann_srt=SRT, ann_rttm=RTTM)
+    expected = {"speaker": "007", "channel": 2, "crop": "0,0,0.5,1", "age": 31, "text": "I was late."}
+    assert spans["ann@1000-2500"].items() >= expected.items()
+    assert spans["ann@3000-4500"]["text"] is None  # it holds half of a subtitle
+    assert spans["bob@0-900"]["speaker"] is None
+
+
+def test_with_no_participant_a_speaker_is_known_only_within_the_recording(study):
+    spans = study(all_rttm=RTTM)
+    assert [spans[name]["speaker"] for name in RATED[:3]] == ["ann/Guest One", "ann/host", None]
+
+
+def test_subtitles_in_another_language_are_no_transcript(study):
+    assert study(ann_de_srt=SRT)["ann@1000-2500"]["text"] is None
+    assert study(**{"ann.en-GB.srt": SRT})["ann@1000-2500"]["text"] == "I was late."
+
+
+def test_withdrawn_blank_and_unlisted_consent_keep_a_recording_and_its_votes_out(study, bench):
+    consents = {"ann.mp4": "Yes", "bob.mp4": "withdrawn", "cy.mp4": ""}
+    assert list(study(*({"file": file, "consent": word} for file, word in consents.items()))) == RATED[:2]
+    build = bench.workspace.build
+    assert set(tables.VOTES.read(build)["clip_id"]) == set(RATED[:2])
+    assert set(tables.RECORDINGS.read(build)["path"]) == {"ann.mp4"}
+    first = tables.INGEST_PROBLEMS.read(build).unique("clip_id", keep="first")
+    assert set(first["reason"]) == {"no_consent"}
+    assert dict(first.select("clip_id", "detail").rows()).items() >= {
+        ("bob@0-900", "recordings.csv, line 3: consent is withdrawn"),
+        ("cy.mp4", "recordings.csv, line 4: consent is blank"),
+        ("dee@0-900", "recordings.csv has no row for it"),
+    }
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([{"consent": "withdrawen"}], "line 2, consent: .* Did you mean 'withdrawn'"),
+        ([{"consnet": "no"}], "no column 'consent', but there is 'consnet'"),
+        ([{"crop": "0,0,640,360"}], "line 2, crop: .* not in pixels"),
+        ([{"channel": "0"}], "line 2, channel: .* from 1"),
+        ([{"participant": "p1"}], "nobody is called 'p1' .* `voice`"),
+        ([{"participant": "host"}, {"participant": "p2"}], "line 3: ann.mp4 is already on line 2"),
+    ],
+)
+def test_a_mistake_in_the_table_is_named(study, rows, message):
+    with pytest.raises(InputError, match=message):
+        study(*({"file": "ann.mp4", **row} for row in rows), ann_rttm=RTTM)
+
+
+@pytest.mark.parametrize("written", ["Right", "0.5, 0, 0.5, 1", "0,5;0;0,5;1", "(50%,0%,50%,100%)", ".50 0 .5 1.0"])
+def test_a_crop_has_one_spelling(written):
+    assert parse_crop(written, "here") == "0.5,0,0.5,1"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "WEBVTT\n\nNOTE made by hand\n\nid-1\n00:01.000 --> 00:02.000 align:start\n<v Ann Lee>Fish &amp; chips</v>"
+            "\n\nid-2\n00:02.000 --> 00:03.000\n[laughter]\n",
+            [("Ann Lee", "Fish & chips")],
+        ),
+        (
+            "WEBVTT\n\n1\n00:00:01.000 --> 00:00:02.000\nAnn: At 10:30.\n\n2\n00:00:02.000 --> 00:00:03.000\nBo: No.\n",
+            [("Ann", "At 10:30."), ("Bo", "No.")],
+        ),
+        (
+            "WEBVTT\n\n00:01.000 --> 00:02.000\n \nso<00:00:01.200><c> I</c><00:00:01.600><c> left</c>\n\n"
+            "00:02.000 --> 00:02.010\nso I left\n \n\n00:02.010 --> 00:03.000\nso I left\nearly\n",
+            [(None, "so I left"), (None, "early")],
+        ),
+    ],
+    ids=["voices", "meeting software", "scrolling captions"],
+)
+def test_subtitles_give_what_is_said_and_by_whom(tmp_path, text, expected):
+    (tmp_path / "a.vtt").write_text(text, encoding="utf-16")
+    assert [(cue["speaker"], cue["text"]) for cue in read_subtitles(tmp_path / "a.vtt")] == expected
+
+
+def test_a_sidecar_that_cannot_be_read_is_not_read_in_part(tmp_path):
+    (tmp_path / "a.srt").write_text(SRT.replace("00:00:03,000", "3 s"))
+    with pytest.raises(InputError, match="times that cannot be read"):
+        read_subtitles(tmp_path / "a.srt")
+    (tmp_path / "a.rttm").write_text(RTTM + "SPEAKER ann 1 7.0\n")
+    with pytest.raises(InputError, match="line 3"):
+        read_rttm(tmp_path / "a.rttm")
+
+
+def test_framing_enters_a_digest_only_where_there_is_some():
+    item = {"id": "a", "media_sha256": "0", "start": 1.0, "end": 2.0, "variant": None}
+    item |= {"prompt": "How?", "choices": ["sad"], "context": None, "answer": ["sad"]}
+    framings = [(None, None), ("0,0,0.5,1", None), (None, 1), (None, 2)]
+    digests = item_digests(pl.DataFrame([item | {"crop": crop, "channel": channel} for crop, channel in framings]))
+    assert (digests[0], digests.n_unique()) == (
+        "5448054fff80eb74fc448ef4d97d13f5",
+        4,
+    )  # as releases without these columns have it
