@@ -180,5 +180,5 @@ def _withdraw(corpus: Corpus, refused: dict[str, str]) -> None:
         del corpus.spans[clip_id]
     for name in names:
         del corpus.recordings[name]
-    corpus._labels = [label for label in corpus._labels if label["clip_id"] not in clips]
+    corpus.labels = [label for label in corpus.labels if label["clip_id"] not in clips]
     corpus.votes = [votes.filter(~pl.col("clip_id").is_in(list(clips))) for votes in corpus.votes]

@@ -98,9 +98,10 @@ def read_subtitles(path: Path) -> list[Row]:
     cues, shown = [], None
     for event in events:
         lines = event.text.split(r"\N\N")[0].split(r"\N")  # what follows a blank line is a note or the next name
-        new = lines[1:] if scrolls and lines[0] == shown else lines
+        bare = [_NOT_SPOKEN.sub("", line).strip() for line in lines]
+        new = lines[1:] if scrolls and bare[0] == shown else lines
         cues.append({"start": event.start / 1000, "end": event.end / 1000, "text": " ".join(new)})
-        shown = lines[-1]
+        shown = bare[-1]
     names_first = sum(bool(_NAME_FIRST.match(cue["text"])) for cue in cues) > 0.8 * len(cues)
     for cue in cues:
         voices = set(_VOICE.findall(cue["text"]))

@@ -21,8 +21,8 @@ def is_cut_short(path: Path, container: str) -> bool:
         with path.open("rb") as file:
             file.seek(max(0, size - _LARGEST_OGG_PAGE))
             page = file.read().rpartition(b"OggS\0")[2]
-        # The last page says that it is the last, and lists the sizes of its parts.
-        return len(page) < 22 or not page[0] & 4 or len(page) < 22 + page[21] + sum(page[22 : 22 + page[21]])
+        # A page lists the sizes of its parts. Not every recorder marks the last page as the last.
+        return len(page) < 22 or len(page) < 22 + page[21] + sum(page[22 : 22 + page[21]])
     return (_riff_size(path) or 0) > size + _SLACK and not is_open_ended(path)
 
 

@@ -44,11 +44,11 @@ def decode_channels(
     strict = strict and not sound.open_ended and not (seek and sound.seeks_blindly)
     tracks = []
     for track in sound.tracks:
-        # By number: asked for a count of channels, ffmpeg would remix them into its usual layout for that count.
-        as_they_are = "|".join([f"pan={track.channels}C", *(f"c{n}=c{n}" for n in range(track.channels))])
-        stream = open_input(path, **seek)[str(track.index)]
-        raw = run_ffmpeg(stream.output("pipe:", f="f32le", af=",".join([*filters, as_they_are])), strict=strict)
-        tracks.append(np.frombuffer(raw, np.float32).reshape(-1, track.channels)[round(lead * rate) :])
+        # AU says how many channels it holds. Asked for a count, ffmpeg would remix them into its usual layout for it.
+        stream, nothing = open_input(path, **seek)[str(track.index)], np.zeros((0, track.channels), np.float32)
+        au = run_ffmpeg(stream.output("pipe:", f="au", acodec="pcm_f32be", af=",".join(filters)), strict=strict)
+        decoded = soundfile.read(BytesIO(au), dtype="float32", always_2d=True)[0] if au else nothing
+        tracks.append(decoded[round(lead * rate) :])
     longest = max(map(len, tracks))
     channels = np.hstack([np.pad(track, ((0, longest - len(track)), (0, 0))) for track in tracks])
     return channels[: round(seconds * rate)] if seconds else channels

@@ -158,10 +158,8 @@ def test_a_recording_that_has_lost_its_end_is_cut_as_far_as_it_goes_and_says_so(
     soundfile.write(tmp_path / "a.wav", voices[:, 0], 16_000)
     (tmp_path / "a.wav").write_bytes((tmp_path / "a.wav").read_bytes()[:140_000])
     result = listening.listen(tmp_path / "a.wav", None)
-    assert (result["damage"], len(find_utterances(Listening.of(result), UncutSettings()))) == (
-        "the file has lost its end",
-        1,
-    )
+    assert result["damage"] == "the file has lost its end"
+    assert len(find_utterances(Listening.of(result), UncutSettings())) == 1
 
 
 def test_a_recording_over_the_limit_is_refused_from_its_header(tmp_path):

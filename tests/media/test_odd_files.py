@@ -51,10 +51,10 @@ def test_a_phones_picture_comes_out_upright_and_is_cropped_as_it_is_seen(make, t
 
 @pytest.mark.parametrize("curve", ["arib-std-b67", "smpte2084"])
 def test_hdr_keeps_its_colours(make, tmp_path, curve):
-    to_hdr = f"zscale=tin=bt709:pin=bt709:t=linear:npl=203,zscale=t={curve}:p=bt2020:m=bt2020nc:r=tv:npl=203"
-    skin = f"color=0xB07050:64x64:d=0.2,format=gbrpf32le,{to_hdr},format=yuv420p10le"
+    to_hdr = f"format=gbrp,zscale=tin=bt709:pin=bt709:min=gbr:rin=pc:t={curve}:p=bt2020:m=bt2020nc:r=tv:npl=203"
+    skin = ["-f", "lavfi", "-i", "color=0xB07050:64x64:d=0.2,format=rgb24", "-vf", f"{to_hdr},format=yuv420p10le"]
     tags = ["-color_trc", curve, "-color_primaries", "bt2020", "-colorspace", "bt2020nc"]
-    ffmpeg("-f", "lavfi", "-i", skin, "-c:v", "ffv1", *tags, tmp_path / "hdr.mkv")
+    ffmpeg(*skin, "-c:v", "ffv1", *tags, tmp_path / "hdr.mkv")
     make(tmp_path / "hdr.mkv")
     shown = ffmpeg("-i", make.mp4, "-frames:v", "1", "-f", "rawvideo", "-pix_fmt", "rgb24", "-")
     assert list(shown[:3]) == pytest.approx([0xB0, 0x70, 0x50], abs=8)

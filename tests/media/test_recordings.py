@@ -10,9 +10,7 @@ from curation.media.framing import parse_crop
 from curation.release.fingerprint import item_digests
 from helpers import ballots, write_rows
 
-SRT = (
-    "1\r\n00:00:01,000 --> 00:00:02,500\r\n<i>I was</i>\r\nlate.\r\n\r\n2\r\n00:00:03,000 --> 00:00:06,000\r\nWhy?\r\n"
-)
+SRT = "1\r\n00:00:01,000 --> 00:00:02,500\r\n<i>I was</i>\r\nlate.\r\n\r\n2\r\n00:00:03,000 --> 00:00:06,000\r\nWhy?"
 RTTM = "SPEAKER ann 1 1.0 1.5 <NA> <NA> Guest One <NA> <NA>\nSPEAKER ann 1 3 3 <NA> <NA> host <NA> <NA>\n"
 RATED = ["ann@1000-2500", "ann@3000-4500", "bob@0-900", "cy@0-900", "dee@0-900"]
 
@@ -130,7 +128,5 @@ def test_framing_enters_a_digest_only_where_there_is_some():
     item |= {"prompt": "How?", "choices": ["sad"], "context": None, "answer": ["sad"]}
     framings = [(None, None), ("0,0,0.5,1", None), (None, 1), (None, 2)]
     digests = item_digests(pl.DataFrame([item | {"crop": crop, "channel": channel} for crop, channel in framings]))
-    assert (digests[0], digests.n_unique()) == (
-        "5448054fff80eb74fc448ef4d97d13f5",
-        4,
-    )  # as releases without these columns have it
+    assert digests[0] == "5448054fff80eb74fc448ef4d97d13f5"  # as releases from before these columns have it
+    assert digests.n_unique() == 4
