@@ -139,7 +139,7 @@ class Corpus:
         wanted = [row["detail"] for row in self.problems if row["reason"] == "no_media"]
         if wanted and self.folder.media and not self.recordings:
             found = some(map(str, self.folder.media), 3)
-            say(f"{self.folder.root}: no media file belongs to a row. The first row has {wanted[0]}; found {found}.")
+            say(f"{self.folder.root}: no media file belongs to a row (the first: {wanted[0]}). Found {found}.")
         hashes = self._hashes(cache)
         for row in self.recordings.values():
             row["sha256"] = hashes[row["path"]]
