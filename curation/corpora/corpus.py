@@ -40,18 +40,6 @@ class Corpus:
         self.problems: list[Row] = []
         self._set_aside: dict[File, tuple[str, str]] = {}
 
-    @property
-    def _problems(self) -> list[Row]:
-        return self.problems
-
-    @property
-    def _labels(self) -> list[Row]:
-        return self.labels
-
-    @_labels.setter
-    def _labels(self, labels: list[Row]) -> None:
-        self.labels = labels
-
     def add_clip(
         self,
         clip_id: str,
