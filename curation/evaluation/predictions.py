@@ -139,7 +139,8 @@ def _entries(where: str, record: Any) -> Iterator[tuple[str, str, str]]:
     ours = ["id"] if response == "response" and "predicted_emotion" not in fields else []
     name = next((key for key in (*ours, *_VIDEO_KEYS, "data_idx", "id") if fields.get(key) is not None), None)
     if not name or not response:
-        raise InputError(f"{where}: a prediction needs an id and a response. Found: {some(map(str, record), 8)}.")
+        found = [f"{key} (blank)" if value is None else str(key) for key, value in record.items()]
+        raise InputError(f"{where}: a prediction needs an id and a response. Found: {some(found, 8)}.")
     yield {"id": "id", "data_idx": "position"}.get(name, "video"), str(fields[name]).strip(), _text(fields[response])
 
 

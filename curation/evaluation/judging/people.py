@@ -42,7 +42,7 @@ def read_ratings(path: Path, release: Release, rubrics: Mapping[str, Rubric]) ->
     for row in table.with_columns(pl.col("id").str.to_lowercase()).to_dicts():
         if row["id"] not in labels:
             raise InputError(
-                f"{place(path, row)}: the release has no item '{row['id']}'. If a spreadsheet took the id for a "
+                f"{place(path, row)}: the release has no item {row['id']!r}. If a spreadsheet took the id for a "
                 "number, format that column as text."
             )
         for column in (column for column in columns if row[column] is not None):
