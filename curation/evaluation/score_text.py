@@ -31,7 +31,8 @@ def judge_line(judge: Result, tasks: Result) -> str:
     """Who judged, and by which prompts."""
     used = [task["rubric"] for task in tasks.values()]
     rubrics = dict.fromkeys(f"{r['name']} version {r['version']} ({r['digest']})" for r in used)
-    evidence = f"alpha {judge['alpha']:g}, up to {judge['frames']} frames, {judge['audio_model'] or judge['sound']}"
+    frames = f"up to {judge['frames']} frames" if judge["frames"] else "no frames"
+    evidence = f"alpha {judge['alpha']:g}, {frames}, {judge['audio_model'] or judge['sound']}"
     in_steps = any("scale" not in rubric for rubric in used)
     return f"Judged by {judge['model']} with the prompts {' and '.join(rubrics)}{f'; {evidence}' * in_steps}."
 
