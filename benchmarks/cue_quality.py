@@ -12,7 +12,7 @@ from sklearn.metrics import balanced_accuracy_score
 
 from curation import tables
 from curation.evaluation.classifiers import predict_from_cues
-from curation.speech.transcript import normalise
+from curation.speech.languages import normalise
 
 
 def measured_clips(build: Path) -> pl.DataFrame:

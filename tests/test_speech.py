@@ -9,8 +9,9 @@ from curation.errors import MachineError
 from curation.media.probe import probe
 from curation.media.sound import decode_sound, read_wav
 from curation.speech.activity import overlap_seconds, speaker_activity, speaker_turns
+from curation.speech.languages import text_match
 from curation.speech.pauses import find_utterances
-from curation.speech.transcript import Transcriber, text_match
+from curation.speech.transcript import Transcriber
 from curation.stages.shared import transcriber
 from curation.workspace.settings import UncutSettings
 from helpers import SAMPLE, Bench, real

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import pooch
 from platformdirs import user_cache_path
 
 from curation.digests import file_digest
@@ -26,6 +25,8 @@ def fetch_face_model(models_folder: Path | None, url: str = URL) -> None:
         if file_digest(path) != SHA256:
             raise InputError(f"{path} is not the expected model (SHA-256 {SHA256}). Download it again from {URL}.")
         return
+    import pooch
+
     try:
         pooch.retrieve(url, known_hash=SHA256, fname=NAME, path=path.parent)
     except (OSError, ValueError) as error:

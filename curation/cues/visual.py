@@ -7,21 +7,22 @@ import cv2
 import numpy as np
 
 from curation.cues.face_actions import describe_faces
-from curation.cues.faces import Face, find_faces
+from curation.cues.faces import Face, FaceFinder
 from curation.cues.measured import Measured
 from curation.media.frames import read_frames
 from curation.tables import FACE_MEASURES
 
 _THUMBNAIL = (64, 36)
+_SHOT_CHANGE = 0.06  # the least mean change of a thumbnail
 
 
 def measure_video(video: Path, face_model: Path | None, frames_per_second: float) -> dict[str, Any]:
     times, changes, light, contrast, still = [], [], [], [], []
     sharpness: list[float] = []
     sightings: list[tuple[float, list[Face]]] = []
-    previous = None
+    previous, finder, last_looked = None, face_model and FaceFinder(face_model), 0
     for time, frame in read_frames(video):
-        small = cv2.resize(frame, _THUMBNAIL, interpolation=cv2.INTER_AREA).astype(np.float32) / 255
+        small = _thumbnail(frame)
         difference = np.abs(small - (small if previous is None else previous))
         previous = small
         grey = cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)
@@ -32,8 +33,9 @@ def measure_video(video: Path, face_model: Path | None, frames_per_second: float
         contrast.append(grey.std())
         if time >= len(sharpness) / frames_per_second - 1e-3:
             sharpness.append(_sharpness(frame))
-            if face_model:
-                sightings.append((time, find_faces(face_model, frame)))
+            if finder:
+                sightings.append((time, finder.find(time, frame, max(changes[last_looked:]) > _SHOT_CHANGE)))
+                last_looked = len(changes)
 
     found = Measured()
     change = np.array(changes)
@@ -62,9 +64,15 @@ def shot_changes(change: Any) -> list[int]:
     """Frames that differ much from the one before, and far more than their neighbours do."""
     return [
         index
-        for index in map(int, np.flatnonzero(change > 0.06))
+        for index in map(int, np.flatnonzero(change > _SHOT_CHANGE))
         if change[index] > 3 * np.median(np.delete(change[max(0, index - 3) : index + 4], min(index, 3)))
     ]
+
+
+def _thumbnail(frame: Any) -> Any:
+    """Sixteen samples for each of its pixels are enough, and far less work than averaging the whole frame."""
+    sampled = cv2.resize(frame, (4 * _THUMBNAIL[0], 4 * _THUMBNAIL[1]), interpolation=cv2.INTER_LINEAR)
+    return cv2.resize(sampled, _THUMBNAIL, interpolation=cv2.INTER_AREA).astype(np.float32) / 255
 
 
 def _sharpness(frame: Any) -> float:

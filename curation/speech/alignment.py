@@ -9,6 +9,7 @@ import numpy as np
 from curation.engine.models import Model
 from curation.errors import InputError
 from curation.media.sound import SPEECH_RATE, Samples
+from curation.speech.device import best_device
 
 LONGEST = 60  # seconds; the aligner's memory grows with the square of a clip's length
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # kana and Chinese characters are timed one by one
@@ -29,30 +30,49 @@ def _load(model: Model) -> tuple[Any, dict[str, Any]]:
     whisperx.alignment.nltk_load = lambda _: PunktSentenceTokenizer()
     try:
         # Words arrive already split by spaces, so WhisperX is told English whatever the language.
-        aligner, metadata = whisperx.alignment.load_align_model("en", "cpu", model_name=str(model.fetch()))
+        aligner, metadata = whisperx.alignment.load_align_model("en", best_device(), model_name=str(model.fetch()))
     except ValueError as error:
         raise InputError(f"params.yaml, speech.aligners: '{model.name}' is not a wav2vec2 CTC model.") from error
     return aligner.eval(), metadata
 
 
-def align_words(model: Model, samples: Samples, words: list[str], offset: float) -> list[Word] | None:
-    """Each word with its start and end, or None where the text cannot be laid over the sound."""
-    import whisperx
+class Reading:
+    """An aligner's one pass over a stretch of sound. It gives both its own spelling of it, and any text's times."""
 
-    seconds = len(samples) / SPEECH_RATE
-    if not 0.1 <= seconds <= LONGEST:
-        return None
-    # Punctuation would be aligned as if it were spoken, and stretch words into the pauses after them.
-    spoken = " ".join(re.sub(r"[^\w']|_", "", word.replace("’", "'")) for word in words)
-    level = (samples - samples.mean()) / (samples.std() + 1e-7)  # as wav2vec2 was trained
-    segment = {"text": spoken, "start": 0.0, "end": seconds}
-    timed = whisperx.align([segment], *_load(model), level, "cpu")["word_segments"]
-    if len(timed) != len(words) or any("start" not in entry for entry in timed):
-        return None
-    return [
-        _word(word, offset + entry["start"], offset + min(entry["end"], seconds))
-        for word, entry in zip(words, timed, strict=True)
-    ]
+    def __init__(self, model: Model, samples: Samples) -> None:
+        import torch
+
+        aligner, self._metadata = _load(model)
+        self._samples = samples
+        level = (samples - samples.mean()) / (samples.std() + 1e-7)  # as wav2vec2 was trained
+        with torch.inference_mode():
+            self._output = aligner(torch.from_numpy(level)[None].to(best_device()))
+
+    @classmethod
+    def of(cls, model: Model | None, samples: Samples) -> "Reading | None":
+        return cls(model, samples) if model and 0.1 <= len(samples) / SPEECH_RATE <= LONGEST else None
+
+    @property
+    def text(self) -> str:
+        letters = {code: letter for letter, code in self._metadata["dictionary"].items() if len(letter) == 1}
+        codes = self._output.logits[0].argmax(dim=-1).unique_consecutive().tolist()
+        return " ".join("".join(letters.get(code, "") for code in codes).replace("|", " ").split())
+
+    def align(self, words: list[str], offset: float) -> list[Word] | None:
+        """Each word with its start and end, or None where the text cannot be laid over the sound."""
+        import whisperx
+
+        seconds = len(self._samples) / SPEECH_RATE
+        # Punctuation would be aligned as if it were spoken, and stretch words into the pauses after them.
+        spoken = " ".join(re.sub(r"[^\w']|_", "", word.replace("’", "'")) for word in words)
+        segment = {"text": spoken, "start": 0.0, "end": seconds}
+        timed = whisperx.align([segment], lambda _: self._output, self._metadata, self._samples, "cpu")["word_segments"]
+        if len(timed) != len(words) or any("start" not in entry for entry in timed):
+            return None
+        return [
+            _word(word, offset + entry["start"], offset + min(entry["end"], seconds))
+            for word, entry in zip(words, timed, strict=True)
+        ]
 
 
 def spread_words(words: list[str], start: float, end: float) -> list[Word]:

@@ -5,17 +5,18 @@ from dataclasses import dataclass
 from importlib.metadata import version
 
 import numpy as np
-from rapidfuzz.distance import Indel
 
 from curation.engine.models import Model
 from curation.engine.workers import Result
 from curation.media.sound import SPEECH_RATE, Samples
 from curation.speech import whisper
 from curation.speech.activity import STEP, overlap_seconds, speaker_activity, speaker_turns, split_at_lulls
-from curation.speech.alignment import Word, align_words, split_words, spread_words
+from curation.speech.alignment import Reading, Word, split_words, spread_words
+from curation.speech.languages import language_code, text_match
 
-VERSION = 1
+VERSION = 2
 LIBRARIES = ["whisperx", "faster-whisper", "ctranslate2", "pyannote.audio", "torch"]
+_CONFIRMED = 0.85  # a match between the corpus's text and the aligner's own spelling that needs no second opinion
 
 
 @dataclass(frozen=True)
@@ -49,14 +50,18 @@ class Transcriber:
         activity = speaker_activity(samples)
         speech = activity.max(axis=1)
         turns = speaker_turns(activity, seconds)
-        spoken_language = language and language.lower().replace("_", "-").partition("-")[0]
+        spoken_language = language_code(language)
 
+        whole = Reading.of(self.aligners.get(spoken_language or ""), samples) if given else None
         pieces: list[tuple[float, float, str]] = []
-        for start, end in split_at_lulls(speech, 0, seconds, whisper.LONGEST - 2):
-            likelihood = float(speech[round(start / STEP) : round(end / STEP) + 1].max())
-            if heard := self._hear(_between(samples, start, end), likelihood, spoken_language):
-                pieces.append((start, end, heard.text))
-                spoken_language = spoken_language or heard.language
+        if given and whole and whole.text and text_match(given, whole.text, spoken_language) >= _CONFIRMED:
+            pieces.append((0.0, seconds, whole.text))
+        else:
+            for start, end in split_at_lulls(speech, 0, seconds, whisper.LONGEST - 2):
+                likelihood = float(speech[round(start / STEP) : round(end / STEP) + 1].max())
+                if heard := self._hear(_between(samples, start, end), likelihood, spoken_language):
+                    pieces.append((start, end, heard.text))
+                    spoken_language = spoken_language or heard.language
         heard_text = " ".join(text for _, _, text in pieces)
 
         words: list[Word] = []
@@ -64,7 +69,8 @@ class Transcriber:
         aligner = self.aligners.get(spoken_language or "")
         for start, end, text in [(0.0, seconds, given)] if given and pieces else pieces:
             if untimed := split_words(text):
-                timed = align_words(aligner, _between(samples, start, end), untimed, start) if aligner else None
+                reading = whole or Reading.of(aligner, _between(samples, start, end))
+                timed = reading.align(untimed, start) if reading else None
                 coarse = coarse or timed is None
                 words += timed or spread_words(untimed, *_speaking(turns, start, end))
         return {
@@ -89,19 +95,6 @@ class Transcriber:
         else:
             convincing = heard.no_speech < 0.5 and heard.confidence > -1
         return heard if convincing and split_words(heard.text) else None
-
-
-def text_match(given: str, heard: str, language: str | None) -> float:
-    """The share of characters that two texts have in common and in order, once spelling is normalised."""
-    return round(Indel.normalized_similarity(*(normalise(t, language).replace(" ", "") for t in (given, heard))), 3)
-
-
-def normalise(text: str, language: str | None) -> str:
-    """Whisper's own normalisation, under which "eleven o'clock" and "11 o'clock" are the same."""
-    from transformers.models.whisper.english_normalizer import BasicTextNormalizer, EnglishTextNormalizer
-
-    normaliser = EnglishTextNormalizer({}) if language == "en" else BasicTextNormalizer()
-    return str(normaliser(text.replace("’", "'"))).strip()
 
 
 def _between(samples: Samples, start: float, end: float) -> Samples:

@@ -18,6 +18,7 @@ from curation.engine.progress import say
 from curation.engine.quiet import quiet_libraries
 from curation.errors import InputError
 from curation.media.sound import SPEECH_RATE, Samples
+from curation.speech.device import best_device
 
 LONGEST = 30  # seconds
 
@@ -65,28 +66,37 @@ def _convert(name: str, original: Path, target: Path) -> None:
 def _load(model: Model) -> Any:
     from whisperx.asr import WhisperModel
 
-    return WhisperModel(str(prepare_whisper(model)), device="cpu", compute_type="int8", cpu_threads=1)
+    return WhisperModel(str(prepare_whisper(model)), device=best_device(), compute_type="int8", cpu_threads=1)
 
 
 def recognise(model: Model, samples: Samples, language: str | None) -> Heard:
     """The text of `samples`, in `language` where Whisper knows it, else in the one that it detects."""
     whisper = _load(model)
     seconds = len(samples) / SPEECH_RATE
+    # Whisper's usual 30 s of padding is most of its cost. Less depends on this clip's length alone.
+    padded = min(LONGEST, max(6, math.ceil(seconds + 3)))
+    encoded = _encode(whisper, samples, padded)
     if not whisper.model.is_multilingual:
         language = "en"
     elif language is None or language not in whisper.supported_languages:
-        language = str(whisper.model.detect_language(_encode(whisper, samples, LONGEST))[0][0][0]).strip("<|>")
-    # Whisper's usual 30 s of padding is most of its cost. Less depends on this clip's length alone.
-    padded = min(LONGEST, max(10, 5 * math.ceil((seconds + 4) / 5)))
-    heard = _decode(whisper, _encode(whisper, samples, padded), language, seconds, beam_size=1)
+        language, sureness = _detect(whisper, encoded)
+        if sureness < 0.9 and padded < LONGEST:
+            padded, encoded = LONGEST, _encode(whisper, samples, LONGEST)
+            language, _ = _detect(whisper, encoded)
+    heard = _decode(whisper, encoded, language, seconds, beam_size=1)
+    # With little padding Whisper can miss that the speech has ended, and say it again.
+    if _repeats(heard.text) and padded < LONGEST:
+        encoded = _encode(whisper, samples, min(LONGEST, padded + 6))
+        heard = _decode(whisper, encoded, language, seconds, beam_size=1)
     if _loops(heard.text):
         encoded = _encode(whisper, samples, LONGEST)
         heard = _decode(whisper, encoded, language, seconds, beam_size=3, no_repeat_ngram_size=4)
-    elif heard.confidence < -1 and heard.no_speech < 0.6 and padded < LONGEST:
-        # Someone speaks, but unclearly: that is where the full padding, which Whisper was trained on, helps.
-        again = _decode(whisper, _encode(whisper, samples, LONGEST), language, seconds, beam_size=1)
-        heard = max(heard, again, key=lambda attempt: attempt.confidence)
     return heard
+
+
+def _detect(whisper: Any, encoded: Any) -> tuple[str, float]:
+    token, probability = whisper.model.detect_language(encoded)[0][0]
+    return token.strip("<|>"), probability
 
 
 def _encode(whisper: Any, samples: Samples, seconds: int) -> Any:
@@ -111,6 +121,13 @@ def _decode(whisper: Any, encoded: Any, language: str, seconds: float, **search:
         **search,
     )
     return Heard(tokenizer.decode(result.sequences_ids[0]).strip(), language, result.no_speech_prob, result.scores[0])
+
+
+def _repeats(text: str) -> bool:
+    """Whether the text's opening comes again."""
+    letters = "".join(filter(str.isalnum, text.lower()))
+    opening = letters[: max(4, min(12, len(letters) // 3))]
+    return bool(opening) and letters.count(opening) > 1
 
 
 def _loops(text: str) -> bool:

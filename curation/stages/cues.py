@@ -1,5 +1,6 @@
 """Measure each clip's sound and picture, and put the measures into words."""
 
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ from curation.tables import Row
 from curation.workspace.layout import Workspace
 
 AUDIO_VERSION = 1
-VISUAL_VERSION = 1
+VISUAL_VERSION = 2
 ByClip = dict[tuple[str, str], Result]
 
 
@@ -69,17 +70,16 @@ def _hear(workspace: Workspace, rows: list[Row], problems: list[Row]) -> ByClip:
 
 def _see(workspace: Workspace, rows: list[Row], problems: list[Row]) -> ByClip:
     store, rate = clip_store(workspace), workspace.settings.cues.frames_per_second
-    models = dict.fromkeys(sources_with_faces(workspace), face_model.face_model_path(workspace.models_folder))
+    faced, folder = sources_with_faces(workspace), workspace.models_folder
     jobs = []
     for row in rows:
-        recipe, model = Recipe.of(row), models.get(row["source"])
-        jobs.append(
-            Job(row["clip_id"], [store.key(recipe), bool(model)], (store, recipe, model, rate), decoding_timeout(row))
-        )
+        recipe, faces = Recipe.of(row), row["source"] in faced
+        arguments = (store, recipe, faces, folder, rate)
+        jobs.append(Job(row["clip_id"], [store.key(recipe), faces], arguments, decoding_timeout(row)))
 
     def fetch_model() -> None:
-        if any(row["source"] in models for row in rows):
-            face_model.fetch_face_model(workspace.models_folder)
+        if any(row["source"] in faced for row in rows):
+            face_model.fetch_face_model(folder)
 
     return _measure(
         workspace, Step("visual-cues", identities(workspace)["visual"], _visual, fetch_model), rows, jobs, problems
@@ -97,10 +97,19 @@ def _audio(store: ClipStore, recipe: Recipe) -> Result:
     return measure_audio(read_wav(store.sound(recipe)))
 
 
-def _visual(store: ClipStore, recipe: Recipe, model: Path | None, frames_per_second: float) -> Result:
+def _visual(
+    store: ClipStore, recipe: Recipe, faces: bool, models_folder: Path | None, frames_per_second: float
+) -> Result:
     from curation.cues.visual import measure_video  # decord stays out of the process that must not hang
 
-    return measure_video(store.video(recipe), model, frames_per_second)
+    return measure_video(store.video(recipe), _face_model(models_folder) if faces else None, frames_per_second)
+
+
+@cache
+def _face_model(models_folder: Path | None) -> Path:
+    """Asked for in the worker, whose machine may not be the one that started the build."""
+    face_model.fetch_face_model(models_folder)
+    return face_model.face_model_path(models_folder)
 
 
 def _word_rates(workspace: Workspace) -> pl.DataFrame:

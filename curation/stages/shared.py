@@ -9,6 +9,7 @@ from curation.engine.models import Model, find_model
 from curation.engine.workers import Result
 from curation.errors import ClipError
 from curation.media.clips import ClipStore
+from curation.speech.languages import language_code
 from curation.speech.transcript import Transcriber
 from curation.tables import Row
 from curation.workspace.layout import Workspace
@@ -24,7 +25,10 @@ def transcriber(workspace: Workspace) -> Transcriber:
         return find_model(name, workspace.root.absolute(), workspace.models_folder, workspace.cache)
 
     speech = workspace.settings.speech
-    return Transcriber(find(speech.model), {language: find(name) for language, name in speech.aligners.items()})
+    return Transcriber(
+        find(speech.model),
+        {language_code(language) or language: find(name) for language, name in speech.aligners.items()},
+    )
 
 
 def passed_over(workspace: Workspace) -> pl.DataFrame:

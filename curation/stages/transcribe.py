@@ -1,9 +1,11 @@
 """Give each clip with sound its text, timed words and speaker turns."""
 
 from curation import tables
+from curation.engine.progress import say
 from curation.engine.workers import Job, Result, Step, run_step
 from curation.media.clips import ClipStore, Recipe
 from curation.media.sound import read_wav
+from curation.speech.languages import language_code
 from curation.speech.transcript import Transcriber
 from curation.stages.shared import clip_store, successes, transcriber
 from curation.tables import Row
@@ -23,12 +25,15 @@ def run(workspace: Workspace) -> None:
                 (store, speech, recipe, text, row["language"]),
             )
         )
-    step = Step("transcribe", speech.identity, _transcribe, speech.fetch_models)
+    step = Step("transcribe", speech.identity, _transcribe, speech.fetch_models, uses_gpu=True)
     outcomes = run_step(step, jobs, workspace.cache, workspace.workers)
     problems: list[Row] = []
     transcripts = tables.TRANSCRIPTS.of(
         row | result for row, result in successes("transcribe", rows, outcomes, problems)
     )
+    coarse = transcripts.filter(word_times="coarse")["language"].drop_nulls().unique()
+    if unaligned := sorted({language_code(language) or language for language in coarse} - speech.aligners.keys()):
+        say(f"Word times are coarse in: {', '.join(unaligned)}. For exact ones, add to speech.aligners in params.yaml.")
     tables.TRANSCRIPTS.write(workspace.build, transcripts)
     tables.TRANSCRIBE_PROBLEMS.write(workspace.build, tables.TRANSCRIBE_PROBLEMS.of(problems))
 
