@@ -12,7 +12,7 @@ import polars as pl
 from curation.workspace.scaffold import make_workspace
 
 LABELS = np.array(["angry", "disgusted", "fearful", "happy", "neutral", "sad"])
-RATERS = 7
+RATERS = 10
 MANIFEST = f"""tasks:
   emotion:
     question: emotion

@@ -3,8 +3,10 @@
 import csv
 import json
 import os
+import shutil
 import subprocess
 import sys
+import time
 from importlib import import_module
 from pathlib import Path
 
@@ -40,6 +42,14 @@ def ffmpeg(*arguments):
 
 def cli(*arguments):
     return CliRunner().invoke(main, [*map(str, arguments)], catch_exceptions=False)
+
+
+def wait_until(condition):
+    """The limit only keeps a failing test from waiting for ever."""
+    deadline = time.monotonic() + 180
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
 
 
 def write_rows(path, rows):
@@ -89,6 +99,13 @@ class Bench:
         defaults = {"question": "emotion", "labels": EMOTIONS, "media": "optional", "from": sources}
         self.edit("manifests/study.yaml", tasks={name: {**defaults, **task} for name, task in tasks.items()})
         return self.set(benchmark="study")
+
+    def keep_sample_clips(self, *ids):
+        """Cut the sample down to a few clips, and no footage."""
+        folder = self.root / "sources" / "sample"
+        pl.read_csv(folder / "clips.csv").filter(pl.col("id").is_in(ids)).reverse().write_csv(folder / "clips.csv")
+        shutil.rmtree(folder / "uncut")
+        return self
 
     def run(self, until="split", start="ingest"):
         for stage in STAGES[STAGES.index(start) : STAGES.index(until) + 1]:

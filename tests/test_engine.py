@@ -1,8 +1,17 @@
+import signal
+import subprocess
+import sys
+import threading
+
+import psutil
 import pytest
 
+import worker_steps
 from curation.engine.cache import Cache
+from curation.engine.claims import claiming
 from curation.engine.workers import Job, Step, run_step
 from curation.errors import ClipError, MachineError
+from helpers import cli, wait_until
 from worker_steps import behave
 
 
@@ -23,9 +32,11 @@ def test_results_and_verdicts_are_cached_until_the_step_changes(run):
     assert run("a", version=2) == (["a"], ["a"])
 
 
-def test_a_damaged_entry_is_computed_again(run, tmp_path):
+@pytest.mark.parametrize("damage", [lambda text: text[:9], lambda text: text.replace('"a"', '"b"'), lambda _: "[]"])
+def test_a_damaged_entry_is_computed_again(run, tmp_path, damage):
     run("a")
-    next((tmp_path / "cache").rglob("*.json")).write_text('{"resu')
+    entry = next((tmp_path / "cache").rglob("*.json"))
+    entry.write_text(damage(entry.read_text()))
     assert run("a") == (["a"], ["a"])
 
 
@@ -43,3 +54,49 @@ def test_a_failing_machine_stops_the_run_and_blames_no_clip(run, tmp_path, fault
     with pytest.raises(MachineError):
         run(fault)
     assert not list((tmp_path / "cache").rglob("*.json"))
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL, "timeout"])
+def test_no_process_is_left_behind(tmp_path, stop):
+    command = [sys.executable, worker_steps.__file__, tmp_path, "2" if stop == "timeout" else "600"]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as build:
+        wait_until(lambda: (tmp_path / "pids").exists() and (tmp_path / "pids").read_text())
+        started = [psutil.Process(int(pid)) for pid in (tmp_path / "pids").read_text().split()]
+        if stop != "timeout":
+            build.send_signal(stop)
+    wait_until(lambda: all(not p.is_running() or p.status() == psutil.STATUS_ZOMBIE for p in started))
+
+
+def test_two_builds_share_a_cache(tmp_path):
+    jobs = [Job(str(n), n, (str(n), tmp_path / "log")) for n in range(200)]
+    results = []
+
+    def build():
+        results.append(run_step(Step("step", {}, behave), jobs, Cache(tmp_path / "cache"), 1))
+
+    threads = [threading.Thread(target=build) for _ in range(2)]
+    for act in (threading.Thread.start, threading.Thread.join):
+        list(map(act, threads))
+    assert results == [[{"did": str(n)} for n in range(200)]] * 2
+    assert len([path for path in (tmp_path / "cache").rglob("*") if path.is_file()]) == 200
+
+
+def test_pruning_keeps_what_any_current_or_unfinished_build_uses(run, bench, tmp_path, monkeypatch):
+    cache = bench.set(cache={"folder": str(tmp_path / "cache")}).workspace.cache
+    gone, other = tmp_path / "gone", tmp_path / "other"
+    other.mkdir()
+    (other / "params.yaml").touch()
+    for workspace, clips in [(bench.root, ["old", "a"]), (bench.root, ["a"]), (other, ["b"]), (gone, ["c"])]:
+        with claiming(cache, workspace, "stage"):
+            run(*clips)
+    with pytest.raises(KeyboardInterrupt), claiming(cache, bench.root, "stage"):
+        run("unfinished")
+        raise KeyboardInterrupt
+    (mine := cache.path("step", "00-notes", ".txt")).parent.mkdir(exist_ok=True)
+    mine.write_text("not the cache's")
+
+    monkeypatch.chdir(bench.root)
+    assert "2 files are unused" in cli("cache").stdout
+    assert "2 files were removed" in cli("cache", "--prune").stdout
+    assert run("old", "a", "b", "c", "unfinished")[1] == ["c", "old"]
+    assert mine.exists()

@@ -11,7 +11,7 @@ import pytest
 import soundfile
 
 from curation import tables
-from helpers import SAMPLE, Bench, cli, ffmpeg
+from helpers import SAMPLE, cli, ffmpeg
 
 TASKS = ["ER-Lab", "ER-Wild", "Noise-ER", "FG-ER", "ML-ER", "SA", "FG-SA", "IR"]
 
@@ -138,20 +138,6 @@ def test_a_wrong_setting_stops_the_build_before_anything_is_lost(rebuilt):
 def test_without_the_cache_the_same_release_is_cut_again(rebuilt, built, tmp_path):
     rebuilt.set(cache={"folder": str(tmp_path / "empty")}).run("release", start="release")
     assert rebuilt.release.info == built.release.info
-
-
-def test_a_clean_build_of_some_clips_gives_the_same_rows_with_one_worker(built, tmp_path):
-    bench = Bench(tmp_path / "other", tmp_path / "cache").set(workers=1)
-    folder = bench.root / "sources" / "sample"
-    clips = pl.read_csv(folder / "clips.csv").filter(pl.col("id").is_in(["clip-09", "clip-37", "sound-only"]))
-    clips.reverse().write_csv(folder / "clips.csv")
-    shutil.rmtree(folder / "uncut")
-    bench.run("cues")
-    for table, column in ((tables.TRANSCRIPTS, pl.all()), (tables.CUES, pl.col("clip_id", "visual_measures"))):
-        again, first = (
-            table.read(b.workspace.build).filter(pl.col("clip_id").is_in(clips["id"].implode())) for b in (bench, built)
-        )
-        assert again.select(column).equals(first.select(column))
 
 
 def test_the_release_loads_after_it_is_moved(built, tmp_path):

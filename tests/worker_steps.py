@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 import time
 
 from curation.errors import ClipError, MachineError
@@ -19,3 +20,23 @@ def behave(how, log):
     if how in ("SIGSEGV", "SIGKILL") or (how == "once" and log.read_text().count("once") == 1):
         os.kill(os.getpid(), getattr(signal, how, signal.SIGKILL))
     return {"did": how}
+
+
+def wait_for_a_program(log):
+    """Like a cut: the work is done by a child process."""
+    child = subprocess.Popen(["sleep", "600"])
+    log.write_text(f"{os.getpid()} {child.pid}")
+    child.wait()
+
+
+if __name__ == "__main__":
+    import sys
+    from pathlib import Path
+
+    import worker_steps
+    from curation.engine.cache import Cache
+    from curation.engine.workers import Job, Step, run_step
+
+    folder, timeout = Path(sys.argv[1]), float(sys.argv[2])
+    step = Step("step", {}, worker_steps.wait_for_a_program)
+    run_step(step, [Job("a", "a", (folder / "pids",), timeout)], Cache(folder), 1)

@@ -25,6 +25,7 @@ def split_words(text: str) -> list[str]:
 def _load(model: Model) -> tuple[Any, dict[str, Any]]:
     import whisperx.alignment
     from nltk.tokenize import PunktSentenceTokenizer
+    from torch.nn.utils import parametrize
 
     # WhisperX would download a sentence splitter, and sentences play no part here.
     whisperx.alignment.nltk_load = lambda _: PunktSentenceTokenizer()
@@ -33,6 +34,8 @@ def _load(model: Model) -> tuple[Any, dict[str, Any]]:
         aligner, metadata = whisperx.alignment.load_align_model("en", best_device(), model_name=str(model.fetch()))
     except ValueError as error:
         raise InputError(f"params.yaml, speech.aligners: '{model.name}' is not a wav2vec2 CTC model.") from error
+    for layer in filter(parametrize.is_parametrized, list(aligner.modules())):
+        parametrize.remove_parametrizations(layer, "weight")  # or it is normalised again for every clip
     return aligner.eval(), metadata
 
 

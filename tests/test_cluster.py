@@ -1,0 +1,84 @@
+"""A real Ray cluster of two nodes, on loopback."""
+
+import os
+import threading
+
+import polars as pl
+import pytest
+
+from curation import tables
+from curation.engine.cache import Cache
+from curation.engine.capacity import Cluster
+from curation.engine.quiet import NO_TELEMETRY
+from curation.engine.workers import Job, Step, run_step
+from curation.errors import ClipError, InputError, MachineError
+from helpers import ROOT, Bench, wait_until
+from worker_steps import behave
+
+CLIPS = ["clip-09", "clip-37", "clip-40", "sound-only", "bad-truncated"]
+
+
+@pytest.fixture(scope="module")
+def nodes():
+    with pytest.MonkeyPatch.context() as patch:
+        paths = os.pathsep.join([str(ROOT), str(ROOT / "tests")])
+        for name, value in {**NO_TELEMETRY, "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "PYTHONPATH": paths}.items():
+            patch.setenv(name, value)
+        from ray.cluster_utils import Cluster as Nodes
+
+        nodes = Nodes()
+        nodes.add_node(**NODE, include_dashboard=False)
+        yield nodes
+        nodes.shutdown()
+
+
+NODE = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "object_store_memory": 100_000_000}
+
+
+def test_a_node_is_killed_and_the_rows_equal_a_local_builds(nodes, built, tmp_path, capsys):
+    second = nodes.add_node(**NODE)
+    bench = Bench(tmp_path / "workspace", tmp_path / "cache").keep_sample_clips(*CLIPS)
+    bench.set(cluster={"address": nodes.address}).run("segment")
+
+    def kill_in_mid_run():
+        wait_until(lambda: list((tmp_path / "cache" / "transcribe").rglob("*.json")))
+        second.kill_all_processes(check_alive=False, allow_graceful=False)
+
+    (killer := threading.Thread(target=kill_in_mid_run)).start()
+    bench.run("cues", start="transcribe")
+    killer.join()
+    assert "a worker was lost with its node" in capsys.readouterr().err
+
+    own = pl.col("audio_measures").struct.field(tables.VOICE_MEASURES)  # the relative ones depend on other clips
+    for table, columns in [
+        (tables.CLIPS, [pl.all()]),
+        (tables.SEGMENT_PROBLEMS, [pl.all()]),
+        (tables.TRANSCRIPTS, [pl.all()]),
+        (tables.CUES, ["clip_id", "visual_measures", "visual_cues", own]),
+    ]:
+        on_cluster, local = (
+            table.read(b.workspace.build).filter(pl.col("clip_id").is_in(CLIPS)).select(columns) for b in (bench, built)
+        )
+        assert len(local)
+        assert on_cluster.equals(local)
+
+
+def test_faults_mean_on_a_cluster_what_they_mean_here(nodes, tmp_path):
+    def run(*behaviours):
+        jobs = [Job(how, how, (how, tmp_path / "log"), 2) for how in behaviours]
+        return run_step(Step("step", {}, behave), jobs, Cache(tmp_path), Cluster(nodes.address, 1))
+
+    outcomes = run("bad", "hang", "SIGSEGV", "a")
+    assert [o.reason if isinstance(o, ClipError) else o["did"] for o in outcomes] == [
+        "damaged_media",
+        "timed_out",
+        "crashed",
+        "a",
+    ]
+    with pytest.raises(MachineError, match=r"^No space left$"):
+        run("full")
+
+
+def test_an_address_with_no_cluster_is_named(tmp_path):
+    with pytest.raises(InputError, match=r"cluster\.address: no Ray cluster answers"):
+        run_step(Step("step", {}, behave), [Job("a", "a", ())], Cache(tmp_path), Cluster("nothing here", 1))
