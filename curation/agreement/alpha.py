@@ -1,4 +1,8 @@
-"""Krippendorff's alpha, with a bootstrap over clips. The `krippendorff` package does nominal and ordinal."""
+"""Krippendorff's alpha, with a bootstrap over clips.
+
+The `krippendorff` package gives nominal and ordinal alpha. The same figure from sums is far cheaper,
+and serves the bootstrap and the tables that are too large for the package.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -14,9 +18,8 @@ from curation.agreement.votes import JOINER
 ROUNDS = 200
 MOST_LABELS = 200
 MOST_SETS = 10_000
-_MOST_CELLS = 50_000_000  # the package builds several arrays of clips x labels x labels
-_RESAMPLED_CELLS = 400_000
-_RESAMPLED_CLIPS = 20_000
+_MOST_CELLS = 5_000_000  # the package builds several arrays of clips x labels x labels
+_RESAMPLED_CLIPS = 10_000
 Clips = NDArray[np.int64]  # indices; a clip may be drawn more than once
 Statistic = Callable[[Clips], float]
 
@@ -27,7 +30,9 @@ def alpha_of(votes: pl.DataFrame, level: str) -> dict[str, Any]:
     `votes` has `clip_id`, `value` and `count`, and on a scale `number`.
     """
     key = "number" if level in ("ordinal", "interval") else "value"
-    counted = votes.group_by("clip_id", key).agg(pl.col("count").sum()).sort("clip_id", key)
+    # Clips go by their rank from here on: numbers sort and group faster than names, in less memory.
+    ranked = votes.select(pl.col("clip_id").rank("dense"), key, "count")
+    counted = ranked.group_by("clip_id", key).agg(pl.col("count").sum())
     pairable = counted.filter(pl.col("count").sum().over("clip_id") > 1)
     result = {"clips": counted["clip_id"].n_unique(), "votes": counted["count"].sum(), "alpha": None, "interval": None}
     if pairable.is_empty():
@@ -45,36 +50,48 @@ def alpha_of(votes: pl.DataFrame, level: str) -> dict[str, Any]:
         }
 
     chance, total = np.random.RandomState(0), counts.shape[0]
-    clips, drawn, note = np.arange(total), _RESAMPLED_CLIPS, None
     if level == "interval":
         statistic = _interval(counts, values.to_numpy())
     elif level == "multi":
         statistic = _masi(counts, values)
     else:
-        statistic = _packaged(counts, level)
-        drawn = max(200, _RESAMPLED_CELLS // len(values) ** 2)
-        if total * len(values) ** 2 > _MOST_CELLS:
-            clips = chance.choice(total, _MOST_CELLS // len(values) ** 2, replace=False)
-            note = f"estimated on {len(clips):,} clips drawn at random"
-    alpha = statistic(clips)
+        statistic = _nominal(counts) if level == "nominal" else _ordinal(counts)
+    if level in ("nominal", "ordinal") and total * len(values) ** 2 <= _MOST_CELLS:
+        measured: Any = level
+        alpha = float(krippendorff.alpha(value_counts=counts.toarray().astype(int), level_of_measurement=measured))
+    else:
+        alpha = statistic(np.arange(total))
     # A large table is resampled in part, and the spread scaled down to its whole size.
-    drawn = min(drawn, len(clips))
+    drawn = min(_RESAMPLED_CLIPS, total)
     rounds = np.array([statistic(chance.randint(total, size=drawn)) for _ in range(ROUNDS)])
-    bounds = alpha + (np.nanpercentile(rounds, [2.5, 97.5]) - alpha) * np.sqrt(drawn / len(clips))
+    bounds = alpha + (np.nanpercentile(rounds, [2.5, 97.5]) - alpha) * np.sqrt(drawn / total)
     return {
         **result,
         "alpha": round(alpha, 6),
         "interval": bounds.round(4).tolist() if total > 1 else None,
-        "note": note,
+        "note": None,
     }
 
 
-def _packaged(counts: Any, level: Any) -> Statistic:
+def _nominal(counts: Any) -> Statistic:
+    raters = counts.sum(axis=1)
+    within = (raters**2 - counts.power(2).sum(axis=1)) / (raters - 1)
+
     def statistic(clips: Clips) -> float:
-        table = counts[clips].toarray().astype(np.int64)
-        if np.count_nonzero(table.sum(axis=0)) < 2:
-            return np.nan
-        return float(krippendorff.alpha(value_counts=table, level_of_measurement=level))
+        totals = counts[clips].sum(axis=0)
+        overall = (totals.sum() ** 2 - totals @ totals) / (totals.sum() - 1)
+        return float(1 - within[clips].sum() / overall) if overall else np.nan
+
+    return statistic
+
+
+def _ordinal(counts: Any) -> Statistic:
+    """Interval alpha on each value's middle rank among all the votes."""
+
+    def statistic(clips: Clips) -> float:
+        drawn = counts[clips]
+        totals = drawn.sum(axis=0)
+        return _interval(drawn, np.cumsum(totals) - totals / 2)(np.arange(len(clips)))
 
     return statistic
 

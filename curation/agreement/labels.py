@@ -8,7 +8,7 @@ import polars as pl
 
 from curation import tables
 from curation.agreement.scales import as_label, scale_width, with_numbers
-from curation.agreement.units import Questions, in_panel, is_named, panels, tally
+from curation.agreement.units import Questions, Votes, in_panel, in_parts, panels, tally, without_raters
 from curation.agreement.votes import JOINER
 from curation.errors import InputError
 from curation.workspace.settings import AgreementSettings
@@ -18,16 +18,15 @@ _COUNT = pl.col("count")
 _VOTES = pl.struct(label="value", count="count")
 
 
-def answers_from(
-    votes: pl.DataFrame, labels: pl.DataFrame, questions: Questions, rules: AgreementSettings
-) -> pl.DataFrame:
+def answers_from(votes: Votes, labels: pl.DataFrame, questions: Questions, rules: AgreementSettings) -> pl.DataFrame:
     """Labels from votes, and the corpus's own labels where no such votes exist. Those have unknown agreement."""
     voted = [tables.ANSWERS.of()]
     for panel, question, ballots in panels(votes, questions):
-        counted = ballots.filter(~is_named([*rules.exclude_raters, *rules.reserve_raters], panel["source"]))
-        if len(counted):
-            where = f"source {panel['source']}, question {panel['question']}"
-            voted.append(tables.ANSWERS.conform(in_panel(label_clips(counted, question, rules, where), panel)))
+        counted = without_raters(ballots, [*rules.exclude_raters, *rules.reserve_raters], panel["source"])
+        where = f"source {panel['source']}, question {panel['question']}"
+        # Only Dawid-Skene looks beyond a clip's own votes.
+        for part in filter(len, [counted] if question.label_by == "dawid_skene" else in_parts(counted)):
+            voted.append(tables.ANSWERS.conform(in_panel(label_clips(part, question, rules, where), panel)))
     answers = pl.concat(voted)
     given = _corpus_labels(labels, questions).join(answers, on=[*tables.CLIP, "question", "origin"], how="anti")
     return _mark_modalities(pl.concat([answers, tables.ANSWERS.conform(given)]))

@@ -6,7 +6,7 @@ from curation.agreement.alpha import alpha_of
 from curation.agreement.human import held_out_votes, human_score
 from curation.agreement.raters import confusion, rater_statistics
 from curation.agreement.scales import as_label, with_numbers
-from curation.agreement.units import Panel, is_named
+from curation.agreement.units import Panel, is_named, tally, without_raters
 from curation.agreement.votes import JOINER
 from curation.tables import Row
 from curation.workspace.settings import AgreementSettings
@@ -16,9 +16,8 @@ MOST_CLASSES = 40  # more are not reported one by one
 
 
 def counted_votes(votes: pl.DataFrame, question: Question, rules: AgreementSettings, source: str) -> pl.DataFrame:
-    """The votes that make labels, ready for `alpha_of`."""
-    counted = votes.filter(~is_named([*rules.exclude_raters, *rules.reserve_raters], source))
-    return _numbered(counted, question)
+    """The tally of the votes that make labels, ready for `alpha_of`."""
+    return _numbered(tally(without_raters(votes, [*rules.exclude_raters, *rules.reserve_raters], source)), question)
 
 
 def describe_panel(
@@ -56,9 +55,7 @@ def describe_panel(
         },
         "confusion": confusion(classed) if classes and level != "multi" else {},
         "human": None if trials is None else human_score(trials),
-        "raters": rater_statistics(
-            _numbered(votes.filter(~is_named(rules.exclude_raters, source)), question), question
-        ),
+        "raters": rater_statistics(_numbered(without_raters(votes, rules.exclude_raters, source), question), question),
     }
     return statistics, trials
 

@@ -1,10 +1,12 @@
 """How each rater compares with the others on the same clips."""
 
+from collections.abc import Iterable
+
 import polars as pl
 
 from curation.agreement.labels import jaccard
 from curation.agreement.scales import scale_width
-from curation.agreement.units import tally
+from curation.agreement.units import in_parts, tally
 from curation.agreement.votes import JOINER
 from curation.tables import Row
 from curation.workspace.sources import Question
@@ -17,16 +19,14 @@ _COUNT = pl.col("count")
 
 def rater_statistics(votes: pl.DataFrame, question: Question) -> list[Row]:
     """For each named rater: answers, agreement with the others, the strongest bias, and what to look into."""
-    votes = votes.with_columns(others=_COUNT.sum().over("clip_id") - 1)
-    named = votes.filter(pl.col("rater").is_not_null())
-    if named.is_empty():
+    if votes["rater"].null_count() == len(votes):
         return []
-    compared = votes.filter(pl.col("others") > 0)
+    compared = map(_with_others, in_parts(votes))
     scaled = question.level in ("ordinal", "interval")
     measures = (
         _on_scale(compared, scale_width(votes, question)) if scaled else _on_labels(compared, question.level == "multi")
     )
-    table = named.group_by("rater").agg(answers=pl.len()).join(measures, on="rater", how="left")
+    table = votes["rater"].drop_nulls().value_counts(name="answers").join(measures, on="rater", how="left")
     enough, agreement = pl.col("answers") >= MIN_ANSWERS, pl.col("agreement")
     flags = {
         "too few answers": ~enough,
@@ -44,11 +44,15 @@ def rater_statistics(votes: pl.DataFrame, question: Question) -> list[Row]:
     )
 
 
-def _on_scale(votes: pl.DataFrame, width: float) -> pl.DataFrame:
+def _with_others(votes: pl.DataFrame) -> pl.DataFrame:
+    return votes.with_columns(others=_COUNT.sum().over("clip_id") - 1).filter(pl.col("others") > 0)
+
+
+def _on_scale(parts: Iterable[pl.DataFrame], width: float) -> pl.DataFrame:
     number = pl.col("number")
     offset = (number - ((number * _COUNT).sum().over("clip_id") - number) / pl.col("others")) / width
     raters = (
-        votes.with_columns(offset=offset)
+        pl.concat(votes.select("rater", offset=offset) for votes in parts)
         .group_by("rater")
         .agg(agreement=1 - pl.col("offset").abs().mean(), lean=pl.mean("offset"))
     )
@@ -56,7 +60,17 @@ def _on_scale(votes: pl.DataFrame, width: float) -> pl.DataFrame:
     return raters.select("rater", "agreement", toward=toward, bias=pl.col("lean").abs())
 
 
-def _on_labels(votes: pl.DataFrame, several: bool) -> pl.DataFrame:
+def _on_labels(parts: Iterable[pl.DataFrame], several: bool) -> pl.DataFrame:
+    agreements, excesses = map(pl.concat, zip(*(_label_sums(votes, several) for votes in parts), strict=True))
+    excess = excesses.group_by("rater", "value").agg(pl.sum("excess").round(6))
+    strongest = excess.sort("excess", "value").unique("rater", keep="last")
+    raters = agreements.group_by("rater").sum().join(strongest, on="rater")
+    compared = pl.col("compared")
+    return raters.select("rater", pl.col("agreement") / compared, toward="value", bias=pl.col("excess") / compared)
+
+
+def _label_sums(votes: pl.DataFrame, several: bool) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Each rater's agreement summed over clips; and how much more often than the others they gave each label."""
     labels = pl.col("value").str.split(JOINER) if several else pl.col("value")
     own = votes.drop_nulls("rater").select("clip_id", "rater", "others", own=labels)
     met = own.join(tally(votes).with_columns(labels), on="clip_id")
@@ -66,7 +80,7 @@ def _on_labels(votes: pl.DataFrame, several: bool) -> pl.DataFrame:
         met.group_by("rater", "clip_id")
         .agg(agreement=((alike * _COUNT).sum() - 1) / pl.first("others"))
         .group_by("rater")
-        .agg(pl.mean("agreement"), compared=pl.len())
+        .agg(pl.sum("agreement"), compared=pl.len())
     )
     ticks = met.explode("value") if several else met
     chose = pl.col("own").list.contains(pl.col("value")) if several else pl.col("own") == pl.col("value")
@@ -76,23 +90,18 @@ def _on_labels(votes: pl.DataFrame, several: bool) -> pl.DataFrame:
         .agg(_COUNT.sum(), pl.first("chose", "others"))
     )
     excess = ticks.group_by("rater", "value").agg(
-        excess=(pl.col("chose") - (_COUNT - pl.col("chose")) / pl.col("others")).sum().round(6)
+        excess=(pl.col("chose") - (_COUNT - pl.col("chose")) / pl.col("others")).sum()
     )
-    strongest = excess.sort("excess", "value").unique("rater", keep="last")
-    return agreement.join(strongest, on="rater").select(
-        "rater", "agreement", toward="value", bias=pl.col("excess") / pl.col("compared")
-    )
+    return agreement, excess
 
 
 def confusion(votes: pl.DataFrame) -> dict[str, dict[str, float]]:
     """When one rater gives a label, the share of the other raters of that clip who give each label."""
-    counts = tally(votes).with_columns(others=_COUNT.sum().over("clip_id") - 1).filter(pl.col("others") > 0)
     partners = pl.col("count_right") - (pl.col("value") == pl.col("value_right"))
-    pairs = (
-        counts.join(counts, on="clip_id")
-        .group_by("value", "value_right")
-        .agg(weight=(_COUNT * partners / pl.col("others")).sum())
-    )
+    pair, weight = ["value", "value_right"], (_COUNT * partners / pl.col("others")).sum()
+    parts = (_with_others(tally(part)) for part in in_parts(votes))
+    pairs = pl.concat(part.join(part, on="clip_id").group_by(pair).agg(weight=weight) for part in parts)
+    pairs = pairs.group_by(pair).sum()
     shares: dict[str, dict[str, float]] = {}
     for label, other, share in (
         pairs.with_columns(pl.col("weight") / pl.sum("weight").over("value")).sort("value", "value_right").iter_rows()

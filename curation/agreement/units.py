@@ -11,19 +11,35 @@ ORIGINS = {"human": "perceived", "simulated": "simulated", "model": "model"}
 PANEL = ["source", "question", "modality", "origin"]  # the votes that make one alpha
 Questions = Mapping[tuple[str, str], Question]  # by source and question
 Panel = dict[str, str]
+Votes = pl.DataFrame | pl.LazyFrame
+_PART_ROWS = 500_000
 
 
-def panels(votes: pl.DataFrame, questions: Questions) -> Iterator[tuple[Panel, Question, pl.DataFrame]]:
+def panels(votes: Votes, questions: Questions) -> Iterator[tuple[Panel, Question, pl.DataFrame]]:
     """Each panel's `clip_id`, `rater`, `value` and `count`. A model's votes are never in a panel with people's."""
     for (source, name), question in sorted(questions.items()):
-        asked = votes.filter(source=source, question=question.of or name)
-        for (modality, kind), part in sorted(asked.partition_by("modality", "rater_kind", as_dict=True).items()):
+        asked = votes.lazy().filter(source=source, question=question.of or name)
+        for modality, kind in sorted(
+            asked.select("modality", "rater_kind").unique().collect(engine="streaming").rows()
+        ):
             panel = dict(zip(PANEL, (source, name, modality, ORIGINS[kind]), strict=True))
-            yield panel, question, part.select("clip_id", "rater", "value", "count")
+            part = asked.filter(modality=modality, rater_kind=kind).select("clip_id", "rater", "value", "count")
+            yield panel, question, part.collect(engine="streaming")
 
 
-def in_panel(rows: pl.DataFrame, panel: Panel) -> pl.DataFrame:
-    return rows.with_columns(pl.lit(value).alias(name) for name, value in panel.items())
+def in_parts(rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    """The rows, some whole clips at a time, so that work on each clip needs memory for a part alone."""
+    parts = 1 + len(rows) // _PART_ROWS
+    part_of = (rows["clip_id"].hash() % parts).cast(pl.UInt16)
+    return (rows.filter(part_of == part) for part in range(parts))
+
+
+def without_raters(votes: pl.DataFrame, names: Sequence[str], source: str) -> pl.DataFrame:
+    return votes.filter(~is_named(names, source)) if names else votes
+
+
+def in_panel(rows: pl.DataFrame, panel: Panel, *only: str) -> pl.DataFrame:
+    return rows.with_columns(pl.lit(panel[name]).alias(name) for name in only or panel)
 
 
 def is_named(names: Sequence[str], source: str) -> pl.Expr:
@@ -31,9 +47,9 @@ def is_named(names: Sequence[str], source: str) -> pl.Expr:
     return pl.col("rater").is_in([name.removeprefix(f"{source}/") for name in names]).fill_null(False)
 
 
-def require_raters(votes: pl.DataFrame, names: Sequence[str], setting: str) -> None:
+def require_raters(votes: Votes, names: Sequence[str], setting: str) -> None:
     """A misspelt name would leave a rater in, in silence."""
-    pairs = votes.select("source", "rater").drop_nulls().unique().rows() if names else []
+    pairs = votes.lazy().select("source", "rater").drop_nulls().unique().collect().rows() if names else []
     known = {name for source, rater in pairs for name in (rater, f"{source}/{rater}")}
     for name in set(names) - known:
         raise InputError(f"{setting}: no rater is called '{name}'. {suggest(name, {rater for _, rater in pairs})}")
@@ -41,5 +57,5 @@ def require_raters(votes: pl.DataFrame, names: Sequence[str], setting: str) -> N
 
 def tally(votes: pl.DataFrame) -> pl.DataFrame:
     """Each clip's count of each value, the most chosen first."""
-    counts = votes.group_by("clip_id", "value").agg(pl.col("count").sum())
+    counts = pl.concat(part.group_by("clip_id", "value").agg(pl.col("count").sum()) for part in in_parts(votes))
     return counts.sort("count", "value", descending=[True, False])

@@ -6,7 +6,7 @@ from curation.agreement import thresholds
 from curation.agreement.alpha import alpha_of
 from curation.agreement.human import human_score
 from curation.agreement.panels import counted_votes
-from curation.agreement.units import ORIGINS
+from curation.agreement.units import Votes, in_panel, panels
 from curation.tables import Row
 from curation.tasks.label_maps import label_rules
 from curation.tasks.ruling import USABLE
@@ -17,21 +17,26 @@ from curation.workspace.user_files import column_name
 # Clips that the task would take but for their votes or a quota. The released ones alone would be a pool that the
 # held-out vote had helped to choose.
 _ELIGIBLE = USABLE | pl.col("reason").is_in([*thresholds.REASONS, "over_quota", "class_balance", "label_dropped"])
+_NEEDED = ["source", "clip_id", "modality", "label_origin", "answer", "reason"]
 
 
 def task_agreement(
-    workspace: Workspace, task: Task, rows: pl.DataFrame, votes: pl.DataFrame, trials: pl.DataFrame
+    workspace: Workspace, task: Task, rows: pl.DataFrame, votes: Votes, trials: pl.DataFrame
 ) -> list[Row]:
     """For each source and question with votes: alpha over the task's items, and the human score."""
     results = []
     for source in task.draws:
-        draw, mine = task.draw(source), rows.filter(source=source)
+        draw, mine = task.draw(source), rows.select(_NEEDED).filter(source=source)
         for asked, labels in draw.questions.items():
             name = column_name(asked)
             question = workspace.questions(source)[name]
-            cast = votes.filter(source=source, question=question.of or name)
-            cast = _on_items(cast.with_columns(origin=pl.col("rater_kind").replace(ORIGINS)), mine.filter(USABLE))
-            if cast.is_empty():
+            counted = [
+                in_panel(
+                    counted_votes(part, question, workspace.settings.agreement, source), panel, "modality", "origin"
+                )
+                for panel, _, part in panels(votes, {(source, name): question})
+            ]
+            if not counted or (cast := _on_items(pl.concat(counted), mine.filter(USABLE))).is_empty():
                 continue
             spelling = label_rules(labels or [], draw.map)
             respelt = pl.element().str.to_lowercase().replace({old: new for old, new in spelling.items() if new})
@@ -47,7 +52,7 @@ def task_agreement(
                     "source": source,
                     "question": name,
                     "origin": cast["origin"][0],
-                    **alpha_of(counted_votes(cast, question, workspace.settings.agreement, source), question.level),
+                    **alpha_of(cast, question.level),
                     "human": human_score(own.filter(pl.col("answer").list.len() > 0), balance),
                 }
             )

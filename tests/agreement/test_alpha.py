@@ -82,3 +82,11 @@ def test_interval_alpha_on_a_million_distinct_values_stays_small():
     tracemalloc.stop()
     assert result["interval"][0] < 0.5 < result["interval"][1] < result["interval"][0] + 0.01
     assert peak < 500e6
+
+
+@pytest.mark.parametrize("level", ["nominal", "ordinal"])
+def test_alpha_from_sums_equals_the_packages(level, monkeypatch):
+    monkeypatch.setattr("curation.agreement.alpha._MOST_CELLS", 0)
+    for matrix in map(random_matrix, range(5)):
+        expected = krippendorff.alpha(matrix, level_of_measurement=level)
+        assert alpha_of(votes_of(matrix), level)["alpha"] == pytest.approx(expected, abs=1e-6)
