@@ -15,13 +15,6 @@ from curation.evaluation.classifiers import predict_from_cues
 from curation.speech.languages import normalise
 
 
-def measured_clips(build: Path) -> pl.DataFrame:
-    clips = tables.CLIPS.read(build).filter(pl.col("duration").is_not_null())
-    for table in (tables.TRANSCRIPTS, tables.CUES):
-        clips = clips.join(table.read(build), on=tables.CLIP, how="left", suffix=f"_{table.name}")
-    return clips
-
-
 def word_error_rate(clips: pl.DataFrame) -> float:
     """The recogniser never sees the corpus's text. A clip in which it heard nothing counts as all deletions."""
     spoken = clips.filter(pl.col("has_audio") & pl.col("text").is_not_null())
@@ -41,7 +34,9 @@ def acted_recall(clips: pl.DataFrame, build: Path) -> float:
 
 def main(workspace: Path) -> None:
     build = workspace / "build"
-    for (source,), clips in sorted(measured_clips(build).partition_by("source", as_dict=True).items()):
+    for (source,), clips in sorted(
+        tables.measured_clips(build).drop_nulls("duration").collect().partition_by("source", as_dict=True).items()
+    ):
         print(f"{source}: {len(clips)} clips")
         print(f"  word error rate {word_error_rate(clips):.1%}; nothing heard in {clips['heard'].null_count()}")
         faces = clips["visual_measures"].struct.field("face_share").drop_nulls()

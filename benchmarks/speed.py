@@ -36,7 +36,7 @@ def cold_build(workspace: Path, settings: dict[str, Any]) -> tuple[float, pl.Dat
     shutil.rmtree(workspace, ignore_errors=True)
     make_workspace(workspace)
     seconds = repro(workspace, settings)
-    return seconds, tables.measured_clips(workspace / "build").filter(pl.col("duration").is_not_null())
+    return seconds, tables.measured_clips(workspace / "build").drop_nulls("duration").collect()
 
 
 def plain_script(clips: pl.DataFrame, corpus: Path, models: Path, out: Path) -> Any:

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from io import BytesIO
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import polars as pl
 
@@ -13,6 +14,7 @@ from curation.files import replacing
 
 FORMAT = 1
 Row = dict[str, Any]
+Frame = TypeVar("Frame", pl.DataFrame, pl.LazyFrame)
 
 CLIP = ["source", "clip_id"]
 FRAMING = ["crop", "channel"]
@@ -77,9 +79,10 @@ class Table:
             batches.append(pl.DataFrame(batch, schema=self.columns))
         return pl.concat(batches, rechunk=True)
 
-    def conform(self, frame: pl.DataFrame) -> pl.DataFrame:
+    def conform(self, frame: Frame) -> Frame:
         """Just this table's columns, in order. Columns that the frame lacks are null."""
-        missing = [pl.lit(None, kind).alias(name) for name, kind in self.columns.items() if name not in frame.columns]
+        present = frame.collect_schema()
+        missing = [pl.lit(None, kind).alias(name) for name, kind in self.columns.items() if name not in present]
         complete = frame.with_columns(missing)
         return complete.select(pl.col(name).cast(kind) for name, kind in self.columns.items())
 
@@ -89,21 +92,23 @@ class Table:
 
     def write(self, build: Path, frame: pl.DataFrame, source: str | None = None) -> None:
         ordered = self.conform(frame).sort(self.key, maintain_order=True)
+        content = BytesIO()  # polars would report a full disk as a malformed file
+        ordered.write_parquet(content, metadata={"format": str(FORMAT)})
         with replacing(self.path(build, source)) as scratch:
-            ordered.write_parquet(scratch, metadata={"format": str(FORMAT)})
+            scratch.write_bytes(content.getbuffer())
 
-    def read(self, build: Path, source: str | None = None, columns: list[str] | None = None) -> pl.DataFrame:
+    def scan(self, build: Path, source: str | None = None) -> pl.LazyFrame:
+        """For those who need only some rows or columns."""
         path = self.path(build, source)
         if not path.is_file():
             raise InputError(f"{path} has not been built yet. Run `dvc repro`.")
         with path.open("rb") as file:  # polars would take brackets in a path for a pattern
             if int(pl.read_parquet_metadata(file)["format"]) > FORMAT:
                 raise InputError(f"{path} was written by a later mme-emotion. Upgrade this one.")
-            stored = pl.read_parquet_schema(file)
-            frame = pl.read_parquet(
-                file, columns=[name for name in stored if name in self.key + (columns or [*stored])]
-            )
-        return self.conform(frame).select(columns or list(self.columns))
+        return self.conform(pl.scan_parquet(path, glob=False, hive_partitioning=False))
+
+    def read(self, build: Path, source: str | None = None, columns: list[str] | None = None) -> pl.DataFrame:
+        return self.scan(build, source).select(columns or list(self.columns)).collect()
 
 
 _CLIP = {"source": Text, "clip_id": Text}
@@ -293,9 +298,15 @@ ITEMS = Table(
 LEDGER = Table("split", "ledger", [*CLIP, "task"], _PROBLEM)
 
 
-def measured_clips(build: Path) -> pl.DataFrame:
+def measured_clips(build: Path) -> pl.LazyFrame:
     """Every clip, with its transcript and cues where it has them."""
-    clips = CLIPS.read(build)
+    clips = CLIPS.scan(build)
     for table in (TRANSCRIPTS, CUES):
-        clips = clips.join(table.read(build), on=CLIP, how="left", suffix=f"_{table.name}", maintain_order="left")
+        clips = clips.join(table.scan(build), on=CLIP, how="left", suffix=f"_{table.name}", maintain_order="left")
     return clips
+
+
+def clips_in(items: pl.DataFrame) -> pl.DataFrame:
+    """The clips that items show, and those of their reference replies."""
+    replies = items.select("source", clip_id="answer_clip").drop_nulls()
+    return pl.concat([items.select(CLIP), replies]).unique()

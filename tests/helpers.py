@@ -75,6 +75,12 @@ class Bench:
         self.root = root
         self.set(cache={"folder": str(cache)})
 
+    @classmethod
+    def existing(cls, root):
+        bench = cls.__new__(cls)
+        bench.root = root
+        return bench
+
     def edit(self, name, **changes):
         yaml, path = YAML(typ="safe", pure=True), self.root / name
         yaml.sort_base_mapping_type_on_output = False

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from curation.speech.pauses import find_utterances
 
 from curation.engine.cache import Cache
 from curation.engine.models import find_model
@@ -10,7 +11,6 @@ from curation.media.probe import probe
 from curation.media.sound import decode_sound, read_wav
 from curation.speech.activity import overlap_seconds, speaker_activity, speaker_turns
 from curation.speech.languages import text_match
-from curation.speech.pauses import find_utterances
 from curation.speech.transcript import Transcriber
 from curation.stages.shared import transcriber
 from curation.workspace.settings import UncutSettings

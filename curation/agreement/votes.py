@@ -1,6 +1,7 @@
 """Read a table of votes: a row for each clip and rater, and a column for each question."""
 
 import re
+import unicodedata
 from collections.abc import Collection
 from pathlib import Path
 from typing import get_args
@@ -17,7 +18,8 @@ _KEY = ["clip_id", "question", "modality", "rater"]
 
 
 def split_labels(text: str) -> list[str]:
-    return sorted({label for part in re.split(r"[;,|]", text) if (label := " ".join(part.lower().split()))})
+    parts = re.split(r"[;,|]", unicodedata.normalize("NFKC", text))
+    return sorted({label for part in parts if (label := " ".join(part.lower().split()))})
 
 
 def read_votes(path: Path, multi_label: Collection[str]) -> pl.DataFrame:
@@ -39,7 +41,9 @@ def read_votes(path: Path, multi_label: Collection[str]) -> pl.DataFrame:
 
 def tidy_votes(path: Path, votes: pl.DataFrame, multi_label: Collection[str]) -> pl.DataFrame:
     """Spell equal votes alike, and count a repeated one once."""
-    value = pl.col("value").str.to_lowercase().str.replace_all(r"\s+", " ")
+    value = (
+        pl.col("value").str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars_end(".。")
+    )
     as_set = value.str.extract_all(r"[^;,| ](?:[^;,|]*[^;,| ])?").list.unique().list.sort().list.join(JOINER)
     tidy = (
         votes.with_columns(value=pl.when(pl.col("question").is_in(list(multi_label))).then(as_set).otherwise(value))

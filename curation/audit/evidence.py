@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from curation import tables
 from curation.audit.funnel import exits, source_counts
+from curation.corpora.recordings import NO_CONSENT
 from curation.evaluation.baselines import reference_scores
 from curation.files import read_json
 from curation.release.lock import Lock
@@ -16,10 +18,17 @@ from curation.release.versions import published_versions
 from curation.tables import Row
 from curation.workspace.layout import Workspace
 
+# A million items with all their columns would not fit in memory.
+_READ = """id task source corpus clip_id group copy_of language duration choices label_origin answer_clip prompt answer
+    agreement difficulty modalities_disagree speaker dialogue episode sex age race extra media_sha256 transcript_match
+    audio_cues visual_cues audio_measures visual_measures""".split()
+_ANSWERS = [*tables.JUDGED_ANSWERS.key, "answer", "votes", "agreement", "tie", "reason"]
+
 
 @dataclass(frozen=True)
 class Build:
-    clips: pl.DataFrame  # with transcripts and cues, whether released or not
+    folder: Path
+    clips: pl.DataFrame  # who is in each, whether released or not
     answers: pl.DataFrame
     ledger: pl.DataFrame
     left_out: pl.DataFrame  # one row for each entry that is in no task
@@ -39,18 +48,17 @@ class Evidence:
     @classmethod
     def of_build(cls, workspace: Workspace) -> "Evidence":
         folder, release = workspace.build, Release.open(workspace.release)
-        clips = tables.CLIPS.read(folder)
-        for table in (tables.TRANSCRIPTS, tables.CUES):
-            clips = clips.join(table.read(folder), on=tables.CLIP, how="left", suffix=f"_{table.name}")
+        clips = tables.CLIPS.read(folder, columns=[*tables.CLIP, "sex", "age", "race"])
+        items = release.read_items(_READ)
         footage = tables.RECORDINGS.read(folder).filter("uncut").with_columns(clip_id="path")
         entries = pl.concat(part.select(tables.CLIP) for part in (clips, tables.INGEST_PROBLEMS.read(folder), footage))
-        replies = release.items.select("source", clip_id="answer_clip").drop_nulls()
-        released = pl.concat([release.items.select(tables.CLIP), replies]).unique()
+        released = tables.clips_in(items)
         ledger, screening = tables.LEDGER.read(folder), read_json(workspace.screening_file)
         left_out = exits(ledger, released)
         counts = source_counts(entries.unique(), released, left_out)
-        answers = tables.JUDGED_ANSWERS.read(folder)
+        answers = tables.JUDGED_ANSWERS.read(folder, columns=_ANSWERS)
         build = Build(
+            folder,
             clips,
             answers,
             ledger,
@@ -60,12 +68,12 @@ class Evidence:
             screening["unmatched_decisions"],
             _still_published(workspace),
         )
-        return cls(release, release.items, read_json(workspace.check_file)["tasks"], build)
+        return cls(release, items, read_json(workspace.check_file)["tasks"], build)
 
     @classmethod
     def of_release(cls, release: Release, copies: pl.DataFrame) -> "Evidence":
         """Someone else's release, with the duplicates that we found in it beside those that it admits."""
-        found = release.items.join(copies, on=tables.CLIP, how="left", suffix="_found")
+        found = release.items.join(copies, on=tables.CLIP, how="left", suffix="_found", maintain_order="left")
         items = found.with_columns(copy_of=pl.coalesce("copy_of_found", "copy_of")).drop("copy_of_found")
         return cls(release, items, reference_scores(release))
 
@@ -76,16 +84,21 @@ class Evidence:
     @cached_property
     def labelled(self) -> dict[str, pl.DataFrame]:
         """The items of each task whose answers are labels, and are not withheld."""
-        answered = self.items.filter(pl.col("answer").is_not_null())
-        names = [name for name, task in self.release.info.tasks.items() if task.has_labels and name in answered["task"]]
-        return {name: answered.filter(task=name) for name in names}
+        tasks = {name: self.of_task(name) for name, task in self.release.info.tasks.items() if task.has_labels}
+        return {name: answered for name, items in tasks.items() if len(answered := items.drop_nulls("answer"))}
+
+    def of_task(self, name: str) -> pl.DataFrame:
+        """A task's items lie together, so this copies none of them."""
+        rows = (self.items["task"] == name).arg_true()
+        return self.items.slice(rows[0], len(rows)) if len(rows) else self.items.clear()
 
 
 def _still_published(workspace: Workspace) -> dict[str, pl.DataFrame]:
-    withdrawn = tables.VERDICTS.read(workspace.build).filter("withdrawn")
-    held = {}
-    for version in published_versions(workspace):
-        items = Lock.read(workspace.lock_file(version)).items
-        clips = pl.concat([items.select(tables.CLIP), items.select("source", clip_id="answer_clip")])
-        held[version] = withdrawn.join(clips, on=tables.CLIP, how="semi")
-    return held
+    verdicts = tables.VERDICTS.read(workspace.build).filter(pl.col("withdrawn") | (pl.col("reason") == NO_CONSENT))
+    withdrawn = verdicts.with_columns(decision=pl.coalesce("decision", "detail"))
+    return {
+        version: withdrawn.join(
+            tables.clips_in(Lock.read(workspace.lock_file(version)).items), on=tables.CLIP, how="semi"
+        )
+        for version in published_versions(workspace)
+    }

@@ -26,7 +26,7 @@ def ledger_with_decisions(ledger: pl.DataFrame, verdicts: pl.DataFrame, items: p
 
 def source_counts(entries: pl.DataFrame, items: pl.DataFrame, left_out: pl.DataFrame) -> dict[str, dict[str, int]]:
     """Each count comes from a table of its own, so that their adding up is a real check."""
-    parts = {"ingested": entries, "released": items.unique(tables.CLIP), "left_out": left_out}
+    parts = {"ingested": entries, "released": items.select(tables.CLIP).unique(), "left_out": left_out}
     return {
         source: {name: part.filter(source=source).height for name, part in parts.items()}
         for source in sorted(set(entries["source"]))

@@ -3,6 +3,7 @@
 import polars as pl
 
 from curation import tables
+from curation.agreement.units import PANEL
 from curation.audit.checks.labels import items_of, panel_name
 from curation.audit.evidence import Evidence
 
@@ -35,13 +36,10 @@ def threshold_sweep(evidence: Evidence) -> pl.DataFrame:
     for panel in evidence.panels:
         clips = items_of(evidence, panel).unique(tables.CLIP)
         if evidence.build and len(clips):
-            rated = evidence.build.answers.filter(
-                **{key: panel[key] for key in ("source", "question", "modality", "origin")}
+            rated = evidence.build.answers.drop("votes").filter(
+                ~pl.col("tie"), pl.col("reason").ne_missing("too_few_raters"), **{key: panel[key] for key in PANEL}
             )
-            rated = rated.filter(~pl.col("tie"), pl.col("reason").ne_missing("too_few_raters"))
-            clips = rated.join(
-                evidence.build.clips.select(*tables.CLIP, "sex", "age", "race"), on=tables.CLIP, how="left"
-            )
+            clips = rated.select(*tables.CLIP, "answer", "agreement").join(evidence.build.clips, tables.CLIP, "left")
         for aspect, value in _ASPECTS.items():
             valued = clips.select("agreement", value=value)
             valued = (valued.explode("value") if aspect == "label" else valued).drop_nulls()

@@ -52,7 +52,11 @@ class Release:
     @cached_property
     def items(self) -> pl.DataFrame:
         """Every column but the media, with `split`, `has_video` and `has_audio`."""
-        return pl.concat(_read_shard(path).with_columns(split=pl.lit(split)) for _, split, path in self.shards)
+        return self.read_items(list(columns.SCHEMA))
+
+    def read_items(self, names: list[str]) -> pl.DataFrame:
+        """As `items`, with only these of the stored columns."""
+        return pl.concat(_read_shard(path, names).with_columns(split=pl.lit(split)) for _, split, path in self.shards)
 
     def select(self, split: str, tasks: Sequence[str]) -> pl.DataFrame:
         """The items of a split, in `tasks` or else in all."""
@@ -94,11 +98,13 @@ def locate(location: str | Path, only: list[str] | None = None) -> Path:
         ) from error
 
 
-def _read_shard(path: Path) -> pl.DataFrame:
+def _read_shard(path: Path, names: list[str]) -> pl.DataFrame:
+    present = {f"has_{name}": pl.col(name).struct.field("path").is_not_null() for name in ("video", "audio")}
     try:
-        table = pq.ParquetFile(path).read(columns=[*columns.SCHEMA, "video.path", "audio.path"])
+        file = pq.ParquetFile(path)
+        older = [pl.lit(None, columns.SCHEMA[n]).alias(n) for n in columns.OPTIONAL if n not in file.schema_arrow.names]
+        wanted = [*names, "video.path", "audio.path"]
+        groups = (pl.DataFrame(file.read_row_group(group, columns=wanted)) for group in range(file.num_row_groups))
+        return pl.concat(group.with_columns(older).select(*names, **present) for group in groups)
     except (OSError, pa.ArrowException) as error:
         raise InputError(f"{path} is missing or damaged. Build or fetch the release again.") from error
-    present = {f"has_{name}": pl.col(name).struct.field("path").is_not_null() for name in ("video", "audio")}
-    older = {name: pl.lit(None, columns.SCHEMA[name]) for name in columns.OPTIONAL if name not in table.column_names}
-    return pl.DataFrame(table).with_columns(**older).select(*columns.SCHEMA, **present)

@@ -31,7 +31,8 @@ def write_release(folder: Path, info: ReleaseInfo, rows_of: Callable[[str, str],
 
 
 def require_replaceable(folder: Path) -> None:
-    if folder.exists() and not (folder / FILE).is_file() and (folder.is_file() or any(folder.iterdir())):
+    occupied = folder.is_file() or any(path.name != ".gitignore" for path in folder.glob("*"))
+    if occupied and not (folder / FILE).is_file():
         raise InputError(
             f"{folder} exists and is not a release, so it is not replaced. Move it, or rename the benchmark."
         )

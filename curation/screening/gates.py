@@ -28,6 +28,7 @@ GATES = {
         "at odds with their transcript", pl.col("transcript_match"), "<", "text and sound match by {}"
     ),
 }
+GATED = sorted({name for gate in GATES.values() for name in gate.measure.meta.root_names()})  # the columns they read
 
 
 def tripped_gates(clips: pl.DataFrame, gates: ClipGates) -> pl.DataFrame:

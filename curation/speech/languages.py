@@ -14,7 +14,7 @@ _CHINESE_DIGITS = str.maketrans("零〇一二三四五六七八九", "0012345678
 
 def language_code(declared: str | None) -> str | None:
     """`zh` for zh-CN, ZH_Hans, cmn, Chinese or Mandarin. Any other code stays as it is."""
-    name = re.split("[-_]", (declared or "").strip().lower())[0]
+    name = re.split("[-_]", (declared or "").strip(" .").lower())[0]
     return {**_CODES, "mandarin": "zh"}.get(name, name) or None
 
 

@@ -78,7 +78,7 @@ class Transcriber:
             "transcript_origin": "corpus" if given else "model" if heard_text else None,
             "heard": heard_text or None,
             "transcript_match": text_match(given, heard_text, spoken_language) if given else None,
-            "language": language or spoken_language,
+            "language": spoken_language,
             "words": words,
             "word_times": ("coarse" if coarse else "aligned") if words else None,
             "turns": turns,

@@ -7,8 +7,9 @@ from curation.workspace.layout import Workspace
 
 
 def run(workspace: Workspace) -> None:
-    votes, labels = tables.VOTES.read(workspace.build), tables.LABELS.read(workspace.build)
-    for setting in ("exclude_raters", "reserve_raters"):
+    votes, labels = tables.VOTES.scan(workspace.build), tables.LABELS.read(workspace.build)
+    voted = not votes.head(1).collect().is_empty()  # raters may be named before they have voted
+    for setting in ("exclude_raters", "reserve_raters") if voted else ():
         require_raters(votes, getattr(workspace.settings.agreement, setting), f"params.yaml, agreement.{setting}")
     answers = answers_from(votes, labels, workspace.all_questions, workspace.settings.agreement)
     tables.ANSWERS.write(workspace.build, answers)

@@ -12,6 +12,7 @@ from curation.media.programs import INSTALL_HINT, ffmpeg_version, missing_encode
 from curation.release.versions import previous_lock
 from curation.release.writing import require_replaceable
 from curation.screening.decisions import read_decisions
+from curation.speech.diarization import find_pipeline
 from curation.stages.cues import sources_with_faces
 from curation.stages.shared import transcriber
 from curation.workspace.layout import Workspace
@@ -68,6 +69,7 @@ def _source(workspace: Workspace, name: str) -> str:
 def _speech(workspace: Workspace) -> str:
     speech = transcriber(workspace)
     models = [speech.recogniser, *speech.aligners.values()]
+    models += filter(None, [find_pipeline(workspace)])
     return "; ".join(f"{model.name} {'is here' if model.is_present() else 'will be downloaded'}" for model in models)
 
 

@@ -1,6 +1,7 @@
 """Write the folder that `load_dataset` opens."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from curation import tables
 from curation.engine.progress import bar
@@ -17,7 +18,7 @@ from curation.workspace.layout import Workspace
 
 def run(workspace: Workspace) -> None:
     if tables.ITEMS.read(workspace.build).is_empty():  # every task waits for votes
-        workspace.release.mkdir(exist_ok=True)  # DVC wants the output to exist; an earlier release stays as it is
+        _keep_out_of_git(workspace.release)  # DVC wants the output to exist; an earlier release stays as it is
         return
     items, store = joined_items(workspace), clip_store(workspace)
     info = describe(workspace, items, transcriber(workspace).revisions)
@@ -32,4 +33,8 @@ def run(workspace: Workspace) -> None:
                 yield row | embed_media(row, store)
 
         write_release(folder, info, rows_of)
-        write_text(folder / ".gitignore", "*\n")  # it holds footage that a careless `git add` must not commit
+        _keep_out_of_git(folder)
+
+
+def _keep_out_of_git(folder: Path) -> None:
+    write_text(folder / ".gitignore", "*\n")  # it holds footage that a careless `git add` must not commit

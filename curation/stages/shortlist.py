@@ -29,7 +29,9 @@ def _not_needed(workspace: Workspace, reserve: float) -> pl.DataFrame:
     unmeasured = clips
     for table in (tables.TRANSCRIPTS, tables.CUES, tables.COPIES):
         unmeasured = unmeasured.join(table.of(), on=tables.CLIP, how="left")
-    verdicts, judged, _ = screen(workspace, unmeasured, pl.concat([tables.INGEST_PROBLEMS.read(build), uncut]), answers)
+    verdicts, judged, _ = screen(
+        workspace, unmeasured.lazy(), pl.concat([tables.INGEST_PROBLEMS.read(build), uncut]), answers
+    )
     wanted = shortlisted(workspace, clips.join(verdicts, on=tables.CLIP), judged, reserve)
     spared = uncut.join(wanted, on=tables.CLIP, how="anti")
     say(f"shortlist: {len(uncut) - len(spared):,} of {len(uncut):,} labelled clips go on")

@@ -2,28 +2,40 @@
 
 from dataclasses import replace
 
+import polars as pl
+
 from curation import tables
 from curation.annotation.waiting import find_waiting, record_waiting
 from curation.files import write_json
-from curation.tasks.agreement import task_agreement
+from curation.tasks.agreement import STANDING, task_agreement
 from curation.tasks.items import items_and_ledger, task_rows
 from curation.workspace.layout import Workspace
 
+_READ = """source clip_id recording path corpus speaker dialogue text split context profile duration has_video
+    has_audio""".split()
+
 
 def run(workspace: Workspace) -> None:
+    votes, trials = tables.VOTES.scan(workspace.build), tables.TRIALS.read(workspace.build)
+    workspace, rows = _write_items(workspace)
+    agreement = {
+        name: task_agreement(workspace, workspace.tasks[name], part, votes, trials) for name, part in rows.items()
+    }
+    write_json(workspace.task_agreement_file, agreement)
+
+
+def _write_items(workspace: Workspace) -> tuple[Workspace, dict[str, pl.DataFrame]]:
+    """The workspace without the tasks that wait for votes, and how each other task's clips fared."""
     build = workspace.build
-    verdicts = tables.VERDICTS.read(build)
-    clips = tables.CLIPS.read(build).join(verdicts, on=tables.CLIP)
+    verdicts = tables.VERDICTS.read(build).drop("warnings")
+    clips = tables.CLIPS.read(build, columns=_READ).join(verdicts, on=tables.CLIP)
     answers = tables.JUDGED_ANSWERS.read(build)
     waiting = find_waiting(workspace, clips, answers)
     record_waiting(workspace, waiting, verdicts, clips)
     workspace = replace(workspace, waiting=frozenset(waiting))
     rows = task_rows(workspace, clips, answers) if workspace.tasks else {}
+    del clips, answers  # a gigabyte for a million clips
     items, ledger = items_and_ledger([*rows.values(), *waiting.values()], verdicts)
     tables.ITEMS.write(build, items)
     tables.LEDGER.write(build, ledger)
-    votes, trials = tables.VOTES.read(build), tables.TRIALS.read(build)
-    agreement = {
-        name: task_agreement(workspace, workspace.tasks[name], part, votes, trials) for name, part in rows.items()
-    }
-    write_json(workspace.task_agreement_file, agreement)
+    return workspace, {name: part.select(STANDING) for name, part in rows.items()}

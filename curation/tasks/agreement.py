@@ -17,7 +17,7 @@ from curation.workspace.user_files import column_name
 # Clips that the task would take but for their votes or a quota. The released ones alone would be a pool that the
 # held-out vote had helped to choose.
 _ELIGIBLE = USABLE | pl.col("reason").is_in([*thresholds.REASONS, "over_quota", "class_balance", "label_dropped"])
-_NEEDED = ["source", "clip_id", "modality", "label_origin", "answer", "reason"]
+STANDING = ["source", "clip_id", "modality", "label_origin", "answer", "reason"]  # what is read of a task's rows
 
 
 def task_agreement(
@@ -26,7 +26,7 @@ def task_agreement(
     """For each source and question with votes: alpha over the task's items, and the human score."""
     results = []
     for source in task.draws:
-        draw, mine = task.draw(source), rows.select(_NEEDED).filter(source=source)
+        draw, mine = task.draw(source), rows.filter(source=source)
         for asked, labels in draw.questions.items():
             name = column_name(asked)
             question = workspace.questions(source)[name]

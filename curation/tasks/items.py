@@ -52,14 +52,8 @@ def shortlisted(workspace: Workspace, clips: pl.DataFrame, answers: pl.DataFrame
         }
         if draws:
             rows = _select(workspace, name, draws, with_history(clips, name, previous), answers, reserve)
-            wanted.append(clips_in(rows.filter(USABLE)))
+            wanted.append(tables.clips_in(rows.filter(USABLE)))
     return pl.concat(wanted)
-
-
-def clips_in(items: pl.DataFrame) -> pl.DataFrame:
-    """The clips that items show, and those of their reference replies."""
-    replies = items.select("source", clip_id="answer_clip").drop_nulls()
-    return pl.concat([items.select(tables.CLIP), replies]).unique()
 
 
 def items_and_ledger(tasks: list[pl.DataFrame], verdicts: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -148,7 +142,7 @@ def _require_items(rows: pl.DataFrame, draws: list[Draw], where: str) -> None:
 def _ledger(by_task: pl.DataFrame, items: pl.DataFrame, verdicts: pl.DataFrame) -> pl.DataFrame:
     """One row with no task where an earlier stage rules a clip out of them all; else a row for each task."""
     replies = items.select("source", clip_id="answer_clip").drop_nulls()
-    released = clips_in(items).with_columns(released=pl.lit(True))
+    released = tables.clips_in(items).with_columns(released=pl.lit(True))
     same_everywhere = (pl.struct("stage", "reason").n_unique().over(tables.CLIP) == 1) & (pl.col("stage") != "split")
     general = same_everywhere & pl.col("released").is_null()
     rows = by_task.join(replies, on=tables.CLIP, how="anti", maintain_order="left")

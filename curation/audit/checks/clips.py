@@ -5,14 +5,15 @@ import polars as pl
 from curation import tables
 from curation.audit.evidence import Evidence
 from curation.audit.finding import Fault, Finding, noted
-from curation.screening.gates import GATES, tripped_gates
+from curation.screening.gates import GATED, GATES, tripped_gates
 from curation.workspace.gates import ClipGates
 
 _REMEDY = "Play them. Mark the ones that you judge otherwise, or change the gate in quality/gates.yaml."
 
 
 def clip_findings(evidence: Evidence, gates: ClipGates) -> list[Finding]:
-    released = evidence.items.sort("has_video", "has_audio").unique(tables.CLIP, keep="last").sort(tables.CLIP)
+    released = evidence.items.select(*tables.CLIP, "has_video", "has_audio", *GATED).drop_nulls("duration")
+    released = released.sort("has_video", "has_audio").unique(tables.CLIP, keep="last").sort(tables.CLIP)
     tripped = tripped_gates(released, gates)
     findings = []
     for name, gate in gates:

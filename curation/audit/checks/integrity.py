@@ -31,7 +31,7 @@ def _accounting(evidence: Evidence, _: float) -> Outcome:
 
 def _crossings(items: pl.DataFrame, key: pl.Expr, things: str) -> list[Fault]:
     """Across all tasks: a model trained on one task's training items is tested on all the others."""
-    keyed = items.with_columns(key=key).drop_nulls("key")
+    keyed = items.select(*tables.CLIP, "split", key=key).drop_nulls("key")
     faults = []
     for earlier, later in combinations(tables.SPLITS, 2):
         tested = keyed.filter(split=later)
@@ -50,7 +50,8 @@ def _leaks(evidence: Evidence, official: bool) -> Outcome:
     if items["split"].n_unique() == 1:
         return _ONE_SPLIT
     kept = [f"{name}/{source}" for name, task in evidence.release.info.tasks.items() for source in task.official_splits]
-    items = items.with_columns(official=pl.format("{}/{}", "task", "source").is_in(kept))
+    is_official = pl.format("{}/{}", "task", "source").is_in(kept)
+    items = items.select(*tables.CLIP, "split", "group", "copy_of", official=is_official)
     faults = []
     for column, things in (("group", "groups"), ("copy_of", "duplicated clips")):
         # A leak is the corpus's own only where every item that takes part in it keeps the corpus's split.

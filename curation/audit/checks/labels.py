@@ -25,10 +25,13 @@ def items_of(evidence: Evidence, panel: Row) -> pl.DataFrame:
         for name, task in evidence.release.info.tasks.items()
         if panel["question"] in task.questions.get(panel["source"], [])
     ]
-    items = evidence.items.filter(pl.col("task").is_in(tasks), source=panel["source"], label_origin=panel["origin"])
+    items = evidence.items.lazy().filter(
+        pl.col("task").is_in(tasks), source=panel["source"], label_origin=panel["origin"]
+    )
     video, audio = pl.col("has_video"), pl.col("has_audio")
     shipped = {"voice": audio & ~video, "face": video & ~audio, "audiovisual": video == audio}
-    return items.filter(shipped.get(panel["modality"], True))
+    kept = ["source", "clip_id", "id", "agreement", "answer", "sex", "age", "race"]
+    return items.filter(shipped.get(panel["modality"], True)).select(kept).collect()
 
 
 def _low_agreement(evidence: Evidence, limit: float) -> Outcome:
@@ -94,7 +97,7 @@ def _imbalance(evidence: Evidence, limit: float) -> Outcome:
         counts = label_counts(items)
         (commonest, most), (rarest, least) = counts[0], counts[-1]
         if most > limit * least:
-            rare = items.filter(pl.col("answer").list.contains(rarest))
+            rare = items.select("source", "clip_id", "answer").filter(pl.col("answer").list.contains(rarest))
             faults.append(
                 Fault(
                     f"{name} has {most:,} of {commonest} but {least:,} of {rarest}.",

@@ -7,6 +7,7 @@ from functools import partial
 
 import polars as pl
 
+from curation import tables
 from curation.audit.evidence import Evidence
 from curation.audit.finding import Check, Fault, Outcome, Skipped, noted
 from curation.evaluation.headline import blind_headline
@@ -76,7 +77,7 @@ def _singles_out(row: Row, kind: str) -> bool:
 def _answer_in_prompt(evidence: Evidence, limit: float) -> Outcome:
     faults = []
     for name, task in evidence.release.info.tasks.items():
-        items = evidence.items.filter(pl.col("answer").is_not_null(), task=name)
+        items = evidence.of_task(name).select(*tables.CLIP, "prompt", "choices", "answer").drop_nulls("answer")
         if task.kind == "actions" or items.is_empty():
             continue
         asked = items.select("prompt", "choices", "answer").unique()
@@ -114,9 +115,9 @@ def _answer_in_evidence(evidence: Evidence, limit: float) -> Outcome:
     present: Counter[str] = Counter()
     naming = defaultdict(list)
     for items in evidence.labelled.values():
-        for row in items.select("source", "clip_id", "answer", "extra", "audio_cues", "visual_cues").iter_rows(
-            named=True
-        ):
+        texts = ["extra", "audio_cues", "visual_cues"]
+        with_notes = items.select(*tables.CLIP, "answer", *texts).filter(pl.any_horizontal(pl.col(texts).is_not_null()))
+        for row in with_notes.iter_rows(named=True):
             for field, text in _notes(row):
                 present[field] += 1
                 if mentions(plain(text), row["answer"]):

@@ -49,10 +49,11 @@ def clip_data(evidence: Evidence, lists: list[pl.DataFrame], media: MediaSource,
     # The first clip of every list comes before the second of any.
     order = list(dict.fromkeys(entry[:2] for rank in zip_longest(*listed) for entry in rank if entry))
     wanted = pl.DataFrame(order, dict.fromkeys(tables.CLIP, pl.String), orient="row")
-    known = (evidence.build.clips if evidence.build else evidence.items.unique(tables.CLIP, keep="first")).drop(
-        "context"
-    )
-    rows = wanted.join(known, on=tables.CLIP, how="left", maintain_order="left").to_dicts()
+    if evidence.build:
+        known = tables.measured_clips(evidence.build.folder).join(wanted.lazy(), on=tables.CLIP, how="semi").collect()
+    else:
+        known = evidence.items.unique(tables.CLIP, keep="first")
+    rows = wanted.join(known.drop("context"), on=tables.CLIP, how="left", maintain_order="left").to_dicts()
     labels, numbers = _labels(evidence, wanted), {clip: number for number, clip in enumerate(order)}
 
     files: list[Row] = []
@@ -83,7 +84,7 @@ def clip_data(evidence: Evidence, lists: list[pl.DataFrame], media: MediaSource,
 def _labels(evidence: Evidence, wanted: pl.DataFrame) -> dict[Clip, list[Any]]:
     if evidence.build:
         about = pl.when(pl.col("modality") == "any").then("origin").otherwise(pl.format("{}, {}", "origin", "modality"))
-        answers = evidence.build.answers.with_columns(
+        answers = evidence.build.answers.join(wanted, on=tables.CLIP, how="semi").with_columns(
             about=about, answer=pl.when(~pl.col("tie").fill_null(False)).then("answer")
         )
     else:
