@@ -41,7 +41,7 @@ class _Array(list[Any]):
         self.extend(kind.values(raw))
 
 
-_STAND_INS = {
+_STAND_INS: dict[str, Any] = {
     "numpy.dtype": _NumberType,
     "numpy.ndarray": _Array,
     "numpy.core.multiarray._reconstruct": _Array,
