@@ -1,7 +1,8 @@
 """Who is in each recording and what they say: recordings.csv, and the subtitles and turns beside uncut footage."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable
+from math import inf
 from pathlib import Path
 
 import polars as pl
@@ -10,6 +11,7 @@ from curation import tables
 from curation.corpora.corpus import Corpus, official_split
 from curation.corpora.folder import File, MediaNames
 from curation.corpora.sidecars import Sidecars
+from curation.corpora.timeline import Timeline
 from curation.engine.progress import say
 from curation.errors import InputError, suggest
 from curation.media.framing import parse_channel, parse_crop
@@ -48,47 +50,26 @@ def describe_recordings(corpus: Corpus) -> None:
         if recording["turns"] and (recording.get("speaker") or recording.get("voice")):
             recording["voice"] = _voice(recording, row.get("place", path))
 
+    described = {path: span_describer(about) for path, about in (rows | footage).items()}
     for span in corpus.spans.values():
-        path = span["recording"] and corpus.recordings[span["recording"]]["path"]
-        if about := footage.get(path) or rows.get(path):
-            if about.get("language") and span["language"] == corpus.source.language:
-                span["language"] = about["language"]
-            known = describe_span(about, span.get("start") or 0.0, span.get("end") or float("inf"))
+        if span["recording"] and (describe := described.get(corpus.recordings[span["recording"]]["path"])):
+            known = describe(span.get("start"), span.get("end"))
+            if known["language"] and span["language"] == corpus.source.language:
+                span["language"] = known["language"]
             span |= {name: value for name, value in known.items() if span.get(name) is None}
 
 
-def describe_span(recording: Row, start: float, end: float) -> Row:
-    """What a recording tells of a stretch of it, as columns of the spans table."""
-    known = {name: recording.get(name) for name in tables.PARTICIPANT}
-    if not known["speaker"] and (voice := main_voice(recording.get("turns") or [], start, end)):
-        known["speaker"] = f"{recording['recording']}/{voice}"  # such a name means nothing in another recording
-    return {**known, "text": _text(recording.get("subtitles") or [], start, end)}
+def span_describer(recording: Row) -> Callable[[float | None, float | None], Row]:
+    """From a start and an end to what the recording tells of that stretch, as columns of the spans table."""
+    turns, subtitles = Timeline(recording.get("turns")), Timeline(recording.get("subtitles"))
 
+    def describe(start: float | None, end: float | None) -> Row:
+        known, stretch = {name: recording.get(name) for name in tables.PARTICIPANT}, (start or 0, end or inf)
+        if not known["speaker"] and (voice := turns.main_voice(*stretch)):
+            known["speaker"] = f"{recording['recording']}/{voice}"  # such a name means nothing in another recording
+        return {**known, "text": subtitles.text(*stretch)}
 
-def main_voice(turns: Sequence[Row], start: float = 0, end: float = float("inf")) -> str | None:
-    """Who speaks longest within a stretch."""
-    seconds: dict[str, float] = defaultdict(float)
-    for turn in turns:
-        if turn["start"] < end and turn["end"] > start:
-            seconds[turn["speaker"]] += _within(turn, start, end)
-    return max(seconds, key=lambda voice: seconds[voice], default=None)
-
-
-def _within(row: Row, start: float, end: float) -> float:
-    return float(min(end, row["end"]) - max(start, row["start"]))
-
-
-def _text(subtitles: Sequence[Row], start: float, end: float) -> str | None:
-    """The subtitles of a stretch. None where it cuts through one, since nothing says which words fall inside."""
-    said = []
-    for cue in subtitles:
-        if cue["start"] < end and cue["end"] > start:
-            inside, length = _within(cue, start, end), cue["end"] - cue["start"]
-            if inside > 0.5 * length and length - inside < max(0.7, 0.2 * length):
-                said.append(cue["text"])
-            elif inside > 0.35:
-                return None
-    return " ".join(said) or None
+    return describe
 
 
 def _voice(recording: Row, where: str) -> str | None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from curation.signals import runs
 from curation.speech.activity import STEP, active_spans, split_at_lulls
-from curation.speech.listening import Listening
+from curation.speech.listening import Curve, Listening
 from curation.tables import Row
 from curation.workspace.settings import UncutSettings
 
@@ -68,7 +68,7 @@ def find_utterances(
 
 
 def channel_turns(heard: Listening, settings: UncutSettings) -> list[Row]:
-    """Turns by which microphone is the louder. None where the other channels never are: they may be copies."""
+    """Turns by which microphone is the louder. There are none if the others never are: they may be copies."""
     if not len(heard.level_elsewhere):
         return []
     own, other = (
@@ -98,19 +98,20 @@ def _turns(turns: Sequence[Row], settings: UncutSettings) -> list[tuple[float, f
             start, end = own[-1][0], max(end, own.pop()[1])
         own.append((start, end))
     kept: list[tuple[float, float, str]] = []
-    for turn_ in sorted(((*span, name) for name in joined for span in joined[name]), key=lambda t: (t[0], -t[1])):
-        if not kept or turn_[1] > kept[-1][1]:
-            kept.append(turn_)
+    for talk in sorted(((*span, name) for name in joined for span in joined[name]), key=lambda t: (t[0], -t[1])):
+        if not kept or talk[1] > kept[-1][1]:
+            kept.append(talk)
     return kept
 
 
 def _sentences(subtitles: Sequence[Row], heard: Listening, settings: UncutSettings) -> list[Span]:
     """Subtitles, joined where one person's sentence runs on into the next."""
     spans = [(subtitles[0]["start"], subtitles[0]["end"])]
+    half_pause = settings.min_pause / 2
     for before, cue in pairwise(subtitles):
         # Automatic captions have no full stops, and stay on show through a pause.
-        pause = heard.speech[max(0, round((cue["start"] - settings.min_pause) / STEP)) : round(cue["start"] / STEP)]
-        paused = cue["start"] - before["end"] >= settings.min_pause or pause.mean() < 0.5 if len(pause) else True
+        lead_in = _around(heard.speech, max(0, cue["start"] - half_pause), round(half_pause / STEP))
+        paused = cue["start"] - before["end"] >= settings.min_pause or lead_in.mean() < 0.5
         runs_on = cue["speaker"] == before["speaker"] and not paused and not _ENDS_A_SENTENCE.search(before["text"])
         if runs_on and cue["end"] - spans[-1][0] <= settings.max_seconds - 2 * _REACH * STEP:
             spans[-1] = spans[-1][0], max(spans[-1][1], cue["end"])
@@ -174,6 +175,6 @@ def _nearest_gap(heard: Listening, time: float) -> float:
     return float(steps[(heard.level[steps] + 0.25 * np.abs(steps - at)).argmin()] * STEP)
 
 
-def _around(curve: np.ndarray, time: float, reach: int) -> np.ndarray:
+def _around(curve: Curve, time: float, reach: int) -> Curve:
     at = min(round(time / STEP), len(curve) - 1)
     return curve[max(0, at - reach) : at + reach + 1]

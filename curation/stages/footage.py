@@ -6,7 +6,8 @@ from functools import partial
 import polars as pl
 
 from curation import tables
-from curation.corpora.recordings import describe_span, main_voice
+from curation.corpora.recordings import span_describer
+from curation.corpora.timeline import Timeline
 from curation.engine.workers import Job, Result, Step, run_step
 from curation.errors import ClipError
 from curation.media import shots
@@ -44,9 +45,9 @@ def add_utterances(
         except ClipError as fault:
             found = []
             problems.append({**recording, "stage": "segment", "reason": fault.reason, "detail": fault.detail})
+        describe = span_describer(recording)
         for span in named:  # only now may it be known who speaks in these
-            known = describe_span(recording, span["start"] or 0.0, span["end"] or float("inf"))
-            span["speaker"] = span["speaker"] or known["speaker"]
+            span["speaker"] = span["speaker"] or describe(span["start"], span["end"])["speaker"]
         rows += named + found
     others = spans.join(footage, on=["source", "path"], how="anti")
     return pl.concat([others, tables.CLIPS.of(rows).select(spans.columns)])
@@ -94,7 +95,7 @@ def _cut_up(workspace: Workspace, recording: Row, named: list[Row]) -> tuple[lis
     if not voice and (by_channel := utterances.channel_turns(heard, settings)):
         turns, voice = by_channel, utterances.OWN_CHANNEL
     elif not voice and recording["speaker"] and "diarization" in recording:
-        voice = main_voice(turns)
+        voice = Timeline(turns).main_voice()
     if voice and turns and voice != utterances.OWN_CHANNEL and all(turn["speaker"] != voice for turn in turns):
         raise ClipError("no_such_voice", f"recordings.csv names '{voice}', and diarization found nobody of that name")
     cuts = result_of("shots").get("shots", [])
@@ -103,22 +104,24 @@ def _cut_up(workspace: Workspace, recording: Row, named: list[Row]) -> tuple[lis
         raise ClipError("no_speech", "; ".join([f"none found in {heard.duration:.1f} s", *notes]))
 
     if voice and turns and not recording["keep_others"]:
-        own = [span for span in spans if main_voice(turns, *span) in (voice, None)]
+        talk = Timeline(turns)
+        own = [span for span in spans if talk.main_voice(*span) in (voice, None)]
         notes.append(f"{len(spans) - len(own)} clips of other voices than {voice} left out")
         spans = own
     elif (recording["speaker"] or voice) and not recording["keep_others"]:
         notes.append("nothing tells the participant's voice from others, so all speech is taken for theirs")
     # A stretch that has votes keeps its own span, and is not found a second time.
-    taken = [(span["start"] or 0.0, span["end"] or heard.duration) for span in named]
+    taken = Timeline({"start": span["start"] or 0.0, "end": span["end"] or heard.duration} for span in named)
+    describe = span_describer(recording)
     found = [
         {
             **{name: recording[name] for name in ("source", "recording", "path", "sha256", "url")},
-            **describe_span(recording, start, end),
+            **describe(start, end),
             "clip_id": f"{recording['recording']}@{round(1000 * start)}-{round(1000 * end)}",
             **{"start": start, "end": end, "found": True},
         }
         for start, end in spans
-        if sum(max(0, min(end, last) - max(start, first)) for first, last in taken) < (end - start) / 2
+        if sum(seconds for _, seconds in taken.during(start, end)) < (end - start) / 2
     ]
     counts = f"{len(named)} clips named by votes and {len(found)} more found; each has its own entry"
     return found, "; ".join([counts, *notes])
