@@ -103,10 +103,11 @@ def _read_rows(corpus: Corpus, path: Path) -> tuple[dict[str, Row], bool]:
     people = {"participant", "group"} & set(table.columns)
     table = table.with_columns(pl.min(name).over(pl.col(name).str.to_lowercase()) for name in people)
 
-    names, rows = MediaNames(corpus.folder), {}
+    names = MediaNames(corpus.folder)
+    rows: dict[str, Row] = {}
     copies = defaultdict(list)  # a row holds for a recording in every format
-    for file in corpus.folder.media:
-        copies[file.with_suffix("")].append(str(file))
+    for media in corpus.folder.media:
+        copies[media.with_suffix("")].append(str(media))
     for row in table.iter_rows(named=True):
         where, about = place(path, row), _describe(row, path)
         # A source of links knows its recordings by name, and holds their files elsewhere.

@@ -95,7 +95,8 @@ def read_subtitles(path: Path) -> list[Row]:
     events = pysubs2.SSAFile.from_string(text, kind, keep_html_tags=True)
     if len(events) < text.count("-->") or (not events and text.strip() and kind == "srt"):
         raise InputError(f"{path} has times that cannot be read. Write each as 00:01:15,500 --> 00:01:17,000.")
-    cues, shown = [], None
+    cues: list[Row] = []
+    shown = None
     for event in events:
         lines = event.text.split(r"\N\N")[0].split(r"\N")  # what follows a blank line is a note or the next name
         bare = [_NOT_SPOKEN.sub("", line).strip() for line in lines]

@@ -69,7 +69,7 @@ def cut(
     start, seconds = _window(media.duration, *span, settings.max_seconds)
     picture, sound = media.picture, media.sound
     # How much picture there should be, where the file says: one track may go on after another has ended.
-    shown = picture and picture.duration and min(seconds, picture.offset + picture.duration - start)
+    shown = min(seconds, picture.offset + picture.duration - start) if picture and picture.duration else None
     if sound and shown is not None and shown <= 0:
         picture = None
     copied = picture is not None and span == (None, None) and _fits(picture, settings) and not (variant.blur or crop)
