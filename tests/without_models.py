@@ -1,10 +1,8 @@
-"""Builds for tests that need real clips, but no transcripts or cues. As a script, it stands in for `dvc repro`."""
+"""Builds for tests that need real clips, but no transcripts or cues."""
 
 from importlib import import_module
-from pathlib import Path
 
 from curation import tables
-from curation.engine.quiet import quiet_libraries
 from curation.workspace.layout import Workspace
 
 LATER = ["filter", "split", "release", "check", "audit", "publish"]
@@ -25,8 +23,3 @@ def run_stages(root, until="publish", cut=True):
 def build(bench, until="split", cut=True):
     run_stages(bench.root, until, cut)
     return bench
-
-
-if __name__ == "__main__":
-    quiet_libraries()
-    run_stages(Path())

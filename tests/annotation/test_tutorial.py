@@ -6,38 +6,53 @@ import signal
 import socket
 import subprocess
 from contextlib import suppress
+from pathlib import Path
 
 import polars as pl
 import pytest
 
 from curation.release.reading import Release
-from helpers import ENVIRONMENT, ROOT
+from helpers import ENVIRONMENT, ROOT, cli
+from without_models import run_stages
 
-# Real DVC starts thirty processes and runs Whisper, which takes minutes. By default one process runs the stages.
-QUICK_DVC = f'dvc() {{ python "{ROOT}/tests/without_models.py"; }}\n'
+# Real DVC starts thirty processes and runs Whisper, which takes minutes. So by default the shell hands our two
+# programs' commands to this process, and waits.
+HANDED_OVER = 'mme-emotion() { echo "RUN|$PWD|$*"; read -r; }; dvc() { mme-emotion "$@"; }\n'
 
 
-@pytest.mark.parametrize(
-    "dvc", [pytest.param(QUICK_DVC, id="quick"), pytest.param("", id="real", marks=pytest.mark.slow)]
-)
-def test_the_tutorial_goes_from_links_to_a_published_release(tmp_path, dvc):
+def run_script(script, folder, monkeypatch):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    # A server left running after a failed step would keep the pipe open.
+    command = ["bash", "-ec", f"trap 'kill $(jobs -p) 2>/dev/null || :' EXIT\n{script}"]
+    with subprocess.Popen(command, cwd=folder, env=ENVIRONMENT, start_new_session=True, **pipes) as shell:
+        try:
+            for line in shell.stdout:
+                print(line, end="")
+                if line.startswith("RUN|"):
+                    _, place, arguments = line.strip().split("|")
+                    monkeypatch.chdir(place)
+                    if arguments == "repro":
+                        run_stages(Path())
+                    else:
+                        print((result := cli(*arguments.split())).output)
+                        assert result.exit_code == 0
+                    print(file=shell.stdin, flush=True)
+            assert shell.wait() == 0
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(shell.pid, signal.SIGTERM)
+
+
+@pytest.mark.parametrize("programs", [HANDED_OVER, pytest.param("", marks=pytest.mark.slow)], ids=["quick", "real"])
+def test_the_tutorial_goes_from_links_to_a_published_release(tmp_path, monkeypatch, capsys, programs):
     page = (ROOT / "docs" / "tutorial.md").read_text()
     blocks = re.findall(r"^```(\w*)\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = str(free.getsockname()[1])
-    script = dvc + "".join(text for kind, text in blocks if kind == "sh").replace("8765", port)
-    log = tmp_path / "log"
-    with log.open("w") as file:
-        shell = subprocess.Popen(
-            ["bash", "-ec", script], cwd=tmp_path, env=ENVIRONMENT, stdout=file, stderr=file, start_new_session=True
-        )
-        try:
-            assert shell.wait() == 0, log.read_text()
-        finally:
-            with suppress(ProcessLookupError):
-                os.killpg(shell.pid, signal.SIGTERM)  # the server, if a step failed
+    script = "".join(text for kind, text in blocks if kind == "sh").replace("8765", port)
+    run_script(programs + script, tmp_path, monkeypatch)
 
-    output, study = log.read_text(), tmp_path / "study"
+    output, study = capsys.readouterr().out, tmp_path / "study"
     assert [text for kind, text in blocks if not kind and text not in output] == []
     local, edition, hydrated = (
         Release.open(study / name) for name in ("moods", "published/moods/1.0.0", "moods-hydrated")
