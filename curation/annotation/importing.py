@@ -67,7 +67,7 @@ def _respell(sheets: list[Sheet], known: list[str], renamed: Mapping[str, str]) 
     new_names, spelling = {old.lower(): new for old, new in renamed.items()}, {name.lower(): name for name in known}
     for sheet in sheets:
         for _, row in sheet.rows:
-            name = new_names.get(row["rater"].lower(), row["rater"])
+            name = new_names.get(row["rater"].lower()) or row["rater"]
             row["rater"] = spelling.setdefault(name.lower(), name)
 
 

@@ -163,7 +163,7 @@ def test_other_sources_are_built_but_not_published_while_one_waits(bench, capsys
         bench.add_tasks(t={"question": "emotoin"}).run()
 
 
-def test_a_clip_keeps_its_span_and_votes_when_the_footage_is_cut_otherwise(study):
+def test_an_answer_counts_though_no_build_finds_its_clip_any_more(study):
     (study.root / "data/s/uncut").mkdir()
     shutil.copy(SAMPLE / "uncut/conversation.mp4", study.root / "data/s/uncut/talk.mp4")
     # Handed out by a build with other settings: no build would find this span now.
@@ -171,6 +171,6 @@ def test_a_clip_keeps_its_span_and_votes_when_the_footage_is_cut_otherwise(study
     write_rows(study.workspace.codes_file, [code])
     cli("annotate", "import", write_rows(Path("ann.csv"), [{"clip": "K0123456789A", "emotion": "sad"}]))
     shutil.rmtree(study.workspace.build)
-    built = study.set(segment={"uncut": {"min_seconds": 3}}).run("gather").workspace.build
+    built = study.run("gather").workspace.build
     assert tables.SPANS.read(built).filter(clip_id=code["clip_id"]).select("start", "end").rows() == [(0.333, 1.777)]
     assert tables.VOTES.read(built).filter(clip_id=code["clip_id"])["value"].to_list() == ["sad"]

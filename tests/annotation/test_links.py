@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -213,3 +214,17 @@ def test_the_audit_counts_the_loss_by_class_and_a_reader_fetches_the_rest(bench,
     result = json.loads(cli("hydrate", edition, "--out", out, "--fetch", "--pause", 0, "--json").stdout)
     assert [item["clip_id"] for item in result["different"]] == ["a"]
     assert [item["detail"].partition(":")[0] for item in result["missing"]] == ["link_removed"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("share", ["annotations", "ids"])
+def test_a_stretch_that_raters_marked_is_hydrated_from_a_copy_of_the_source(bench, tmp_path, share):
+    bench.add_source("s", [{"id": "a", "file": "a.mp4", "end": 0.6}], license={"share": share})
+    (bench.root / "data/s/a.mp4").write_bytes(VIDEOS[0])
+    bench.add_tasks(t={}).set(agreement={"min_raters": 1}, release={"publish_to": "out"})
+    marked = write_rows(tmp_path / "ann.csv", [{"file": "a.mp4", "start": 0.7, "end": 1.5, "emotion": "sad"}])
+    cli("annotate", "import", marked)
+    build(bench, "release").publish()
+    if share == "ids":
+        shutil.copytree("votes", "data/s/votes")
+    assert "Restored 1 items" in cli("hydrate", "out/study/0.1.0", "--source", "s=data/s").stdout

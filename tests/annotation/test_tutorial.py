@@ -11,6 +11,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
+from curation import tables
 from curation.release.reading import Release
 from helpers import ENVIRONMENT, ROOT, cli
 from without_models import run_stages
@@ -66,3 +67,9 @@ def test_the_tutorial_goes_from_links_to_a_published_release(tmp_path, monkeypat
     assert f"It is complete, with the curator's fingerprint {local.info.fingerprint}" in output
     assert pl.read_csv(study / "quality/moods/ledger.csv").filter(clip_id="lecture")["reason"][0] == "link_removed"
     assert re.search(r"passed, with warnings: .*few_items.*lost_links", output)
+
+    with (study / "params.yaml").open("a") as params:
+        params.write("segment: {uncut: {min_pause: 5, min_seconds: 4}}\n")
+    run_stages(study, "split")
+    kept = tables.ITEMS.read(study / "build").join(tables.CLIPS.read(study / "build"), on=tables.CLIP)
+    assert kept.select(same := ["id", "start", "end", "votes"]).sort("id").equals(local.items.select(same).sort("id"))
