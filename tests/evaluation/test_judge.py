@@ -61,7 +61,7 @@ def test_the_three_scores_steps_and_length(release, here):
     )
     assert (overall["steps"], overall["words"]) == pytest.approx(((5 + 1 + 2 + 0) / 4, 15 / 24))
     assert {status: len(ids) for status, ids in result["problems"].items() if ids} == {"missing": 19, "no_answer": 2}
-    assert result["against_rules"] == {"items": 3, "agreement": 1}
+    assert result["against_rules"] == {"right": {"items": 2, "agreed": 2}, "wrong": {"items": 1, "agreed": 1}}
     assert re.search(r"Judged by scripted with the prompts mme-emotion version 1 \(\w{12}\); alpha 0.25", text)
 
 

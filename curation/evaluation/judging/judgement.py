@@ -96,7 +96,7 @@ def _levels(levels: dict[str, str], scores: Result, judged: Result) -> Result:
     return {"levels": means, "value": mean}
 
 
-def _against_rules(items: list[Row], scores: Result) -> Result | None:
+def _against_rules(items: list[Row], scores: Result) -> Result:
     """A check on the judge that needs no people: whether it finds the same answers right as `score` does."""
     unread = set(scores["problems"]["unreadable"])
     by_rule = {
@@ -104,5 +104,10 @@ def _against_rules(items: list[Row], scores: Result) -> Result | None:
         for item in scores["items"]
         if scores["tasks"][item["task"]]["kind"] != "multi" and item["id"] not in unread
     }
-    same = [i["scores"]["rec_s"] == by_rule[i["id"]] for i in items if i["status"] == "rated" and i["id"] in by_rule]
-    return {"items": len(same), "agreement": fmean(same)} if same else None
+    pairs = [(by_rule[i["id"]], i["scores"]["rec_s"]) for i in items if i["status"] == "rated" and i["id"] in by_rule]
+    # Apart, because a judge that fails everything agrees well on a weak model.
+    return {
+        name: {"items": sum(rule == value for rule, _ in pairs), "agreed": pairs.count((value, value))}
+        for name, value in (("right", 1), ("wrong", 0))
+        if pairs
+    }

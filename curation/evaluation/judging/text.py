@@ -79,10 +79,8 @@ def _notes(result: Result) -> Iterator[str]:
     if "authors' clues" in result["sound"]:
         yield "Most of the authors' clues name the label, which leads the judge."
     if rules := result["against_rules"]:
-        yield (
-            f"On whether the answer is right, the judge agrees with `score` on {percent(rules['agreement'])}% of "
-            f"{rules['items']:,} items. Distrust a judge that is far from 100%."
-        )
+        counts = [f"{part['agreed']:,} of the {part['items']:,} {name}" for name, part in rules.items()]
+        yield f"The judge agrees with `score` on {' and '.join(counts)} answers. A sound judge agrees on nearly all."
     if (speech := result["speech"]) and "not_computed" in speech:
         yield f"The {speech['files']:,} audio files were not checked: {speech['not_computed']}"
     elif speech:
