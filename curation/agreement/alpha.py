@@ -19,6 +19,7 @@ ROUNDS = 200
 MOST_LABELS = 200
 MOST_SETS = 10_000
 _MOST_CELLS = 5_000_000  # the package builds several arrays of clips x labels x labels
+_FEW_LABELS = 16
 _RESAMPLED_CLIPS = 10_000
 Clips = NDArray[np.int64]  # indices; a clip may be drawn more than once
 Statistic = Callable[[Clips], float]
@@ -55,7 +56,8 @@ def alpha_of(votes: pl.DataFrame, level: str) -> dict[str, Any]:
     elif level == "multi":
         statistic = _masi(counts, values)
     else:
-        statistic = _nominal(counts) if level == "nominal" else _ordinal(counts)
+        table = counts.toarray() if len(values) <= _FEW_LABELS else counts  # rows of an array are drawn faster
+        statistic = _nominal(table) if level == "nominal" else _ordinal(table)
     if level in ("nominal", "ordinal") and total * len(values) ** 2 <= _MOST_CELLS:
         measured: Any = level
         alpha = float(krippendorff.alpha(value_counts=counts.toarray().astype(int), level_of_measurement=measured))
@@ -75,10 +77,10 @@ def alpha_of(votes: pl.DataFrame, level: str) -> dict[str, Any]:
 
 def _nominal(counts: Any) -> Statistic:
     raters = counts.sum(axis=1)
-    within = (raters**2 - counts.power(2).sum(axis=1)) / (raters - 1)
+    within = (raters**2 - (counts * counts).sum(axis=1)) / (raters - 1)
 
     def statistic(clips: Clips) -> float:
-        totals = counts[clips].sum(axis=0)
+        totals = np.ones(len(clips)) @ counts[clips]
         overall = (totals.sum() ** 2 - totals @ totals) / (totals.sum() - 1)
         return float(1 - within[clips].sum() / overall) if overall else np.nan
 

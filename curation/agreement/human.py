@@ -57,9 +57,8 @@ def _sample(votes: pl.DataFrame) -> pl.DataFrame:
     clips = votes["clip_id"].unique()
     if len(clips) <= _MOST_CLIPS:
         return votes
-    return votes.filter(
-        pl.col("clip_id").is_in([clip for clip in clips if draw("human", clip) < _MOST_CLIPS / len(clips)])
-    )
+    share = _MOST_CLIPS / len(clips)
+    return votes.filter(pl.col("clip_id").is_in([clip for clip in clips.to_list() if draw("human", clip) < share]))
 
 
 def human_score(trials: pl.DataFrame, balance: dict[str, float] | None = None) -> Row | None:
