@@ -10,7 +10,7 @@ test: setup
 	ruff check .
 	ruff format --check .
 	mypy
-	pytest
+	pytest --numprocesses 2 --dist loadgroup
 
 setup: .venv/installed
 	@sh scripts/install_system.sh

@@ -10,6 +10,14 @@ from helpers import Bench
 os.environ.update(NO_TELEMETRY)  # before any test imports datasets
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """With several pytest workers, one builds the sample, and each file's fixtures are made once."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("built" if "built" in item.fixturenames else item.path.stem))
+    items.sort(key=lambda item: "built" not in item.fixturenames)
+
+
 @pytest.fixture(scope="session")
 def cache(tmp_path_factory):
     """Shared, so that the models hear each of the sample's clips once."""
