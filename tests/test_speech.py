@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from curation.speech.pauses import find_utterances
 
 from curation.engine.cache import Cache
 from curation.engine.models import find_model
@@ -10,10 +9,9 @@ from curation.errors import MachineError
 from curation.media.probe import probe
 from curation.media.sound import decode_sound, read_wav
 from curation.speech.activity import overlap_seconds, speaker_activity, speaker_turns
-from curation.speech.languages import text_match
+from curation.speech.languages import language_code, text_match
 from curation.speech.transcript import Transcriber
 from curation.stages.shared import transcriber
-from curation.workspace.settings import UncutSettings
 from helpers import SAMPLE, Bench, real
 
 TEXT = "The lamp in the hall needs a new bulb."
@@ -72,16 +70,31 @@ def test_a_clip_longer_than_whispers_window_is_heard_to_its_end(speech):
     assert result["words"][-1]["start"] > 32
 
 
-def test_spelling_does_not_lower_the_match():
-    assert text_match("It’s eleven o’clock.", "it's 11 o'clock", "en") == 1
+@pytest.mark.parametrize(
+    ("language", "given", "heard"),
+    [("en", "It’s eleven o’clock.", "it's 11 o'clock"), ("zh", "广州 房地产，三 年", "廣州房地產3年。")],
+)
+def test_spelling_does_not_lower_the_match(language, given, heard):
+    assert text_match(given, heard, language) == 1
 
 
-def test_pauses_part_the_six_turns_and_long_stretches_are_split():
-    footage = SAMPLE / "uncut/conversation.mp4"
-    assert len(find_utterances(footage, UncutSettings())["spans"]) == 6
-    spans = find_utterances(footage, UncutSettings(min_pause=5, max_seconds=8))["spans"]
-    assert len(spans) > 2
-    assert max(end - start for start, end in spans) <= 8
+def test_a_language_goes_by_its_code_or_its_name():
+    assert {language_code(name) for name in ("zh", "zh-CN", "ZH_Hans", "cmn", "Chinese", "Mandarin")} == {"zh"}
+    assert [language_code(name) for name in ("EN", "en.", "", None)] == ["en", "en", None, None]
+
+
+def test_real_mandarin_is_detected_and_timed_character_by_character(speech):
+    text = "广州市房地产中介协会分析"
+    result = speech.transcribe(read_wav(real("aishell1/BAC009S0724W0121.wav")), text, None)
+    assert (result["language"], result["word_times"]) == ("zh", "coarse")
+    assert result["transcript_match"] > 0.9
+    assert [word["word"] for word in result["words"]] == list(text)
+    assert 3 < len(text) / (result["words"][-1]["end"] - result["words"][0]["start"]) < 6
+
+
+def test_a_text_that_the_aligner_confirms_needs_no_whisper(speech, monkeypatch):
+    monkeypatch.setattr("curation.speech.whisper.recognise", pytest.fail)
+    assert speech.transcribe(sound("media/sound-only.flac"), TEXT, "English")["word_times"] == "aligned"
 
 
 def test_overlap_counts_only_time_with_two_voices():

@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 import soundfile
 
+import without_models
 from curation import tables
 from curation.errors import InputError
 from curation.stages import stamp
@@ -30,10 +31,7 @@ def study(bench):
 
 def select(bench, reserve, **task):
     bench.add_tasks(emotion={"media": "required", "from": {"lab": {"items": 10}}, **task})
-    bench.set(shortlist={"reserve": reserve}).run("segment")
-    for table in (tables.TRANSCRIPTS, tables.CUES, tables.COPIES, *tables.PROBLEMS[2:]):  # no models are needed here
-        table.write(bench.workspace.build, table.of())
-    bench.run("split", start="filter")
+    without_models.build(bench.set(shortlist={"reserve": reserve}))
     return tables.CLIPS.read(bench.workspace.build)["duration"].count()
 
 
