@@ -51,7 +51,7 @@ def answer(workspace: Path) -> None:
 
 def kept(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
     remade = {".cache", ".git", "cache", "tmp", "audit.html"} & set(Path(member.name).parts)
-    return None if remade else member.replace(uid=0, gid=0, uname="", gname="", mtime=0)
+    return None if remade else member.replace(uid=0, gid=0, uname="", gname="", mtime=0, deep=False)
 
 
 def main(folder: Path) -> None:

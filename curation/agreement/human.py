@@ -39,7 +39,7 @@ def held_out_votes(
         labelled = label_clips(rest.filter(pl.col("count") > 0), blind, rules, "")
         rules = rules.model_copy(update={"min_raters": max(1, rules.min_raters - 1)})
     passed = judge_answers(labelled, rules).filter(pl.col("reason").is_null())
-    if question.level in ("ordinal", "interval"):
+    if question.on_a_scale:
         trials = with_numbers(trials, question, "a reserved rater's vote").with_columns(
             value=as_label(pl.col("number"), question)
         )

@@ -61,7 +61,7 @@ def describe_panel(
 
 
 def _numbered(votes: pl.DataFrame, question: Question) -> pl.DataFrame:
-    return with_numbers(votes, question, "a vote") if question.level in ("ordinal", "interval") else votes
+    return with_numbers(votes, question, "a vote") if question.on_a_scale else votes
 
 
 def _as_classes(votes: pl.DataFrame, question: Question) -> pl.DataFrame:

@@ -22,7 +22,7 @@ def rater_statistics(votes: pl.DataFrame, question: Question) -> list[Row]:
     if votes["rater"].null_count() == len(votes):
         return []
     compared = map(_with_others, in_parts(votes))
-    scaled = question.level in ("ordinal", "interval")
+    scaled = question.on_a_scale
     measures = (
         _on_scale(compared, scale_width(votes, question)) if scaled else _on_labels(compared, question.level == "multi")
     )

@@ -56,7 +56,7 @@ def record_waiting(workspace: Workspace, waiting: Waiting, verdicts: pl.DataFram
 
 def nothing_built(workspace: Workspace) -> bool:
     """Whether every task waits, so that there is no release to check, audit or publish."""
-    return tables.ITEMS.read(workspace.build).is_empty()
+    return tables.ITEMS.read(workspace.build, columns=["id"]).is_empty()
 
 
 def next_steps(workspace: Workspace) -> str:

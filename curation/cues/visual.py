@@ -10,10 +10,8 @@ from curation.cues.face_actions import describe_faces
 from curation.cues.faces import Face, FaceFinder
 from curation.cues.measured import Measured
 from curation.media.frames import read_frames
+from curation.media.shots import LEAST_CHANGE, THUMBNAIL, shot_changes
 from curation.tables import FACE_MEASURES
-
-_THUMBNAIL = (64, 36)
-_SHOT_CHANGE = 0.06  # the least mean change of a thumbnail
 
 
 def measure_video(video: Path, face_model: Path | None, frames_per_second: float) -> dict[str, Any]:
@@ -34,7 +32,7 @@ def measure_video(video: Path, face_model: Path | None, frames_per_second: float
         if time >= len(sharpness) / frames_per_second - 1e-3:
             sharpness.append(_sharpness(frame))
             if finder:
-                sightings.append((time, finder.find(time, frame, max(changes[last_looked:]) > _SHOT_CHANGE)))
+                sightings.append((time, finder.find(time, frame, max(changes[last_looked:]) > LEAST_CHANGE)))
                 last_looked = len(changes)
 
     found = Measured()
@@ -60,19 +58,10 @@ def measure_video(video: Path, face_model: Path | None, frames_per_second: float
     return found.result()
 
 
-def shot_changes(change: Any) -> list[int]:
-    """Frames that differ much from the one before, and far more than their neighbours do."""
-    return [
-        index
-        for index in map(int, np.flatnonzero(change > _SHOT_CHANGE))
-        if change[index] > 3 * np.median(np.delete(change[max(0, index - 3) : index + 4], min(index, 3)))
-    ]
-
-
 def _thumbnail(frame: Any) -> Any:
     """Sixteen samples for each of its pixels are enough, and far less work than averaging the whole frame."""
-    sampled = cv2.resize(frame, (4 * _THUMBNAIL[0], 4 * _THUMBNAIL[1]), interpolation=cv2.INTER_LINEAR)
-    return cv2.resize(sampled, _THUMBNAIL, interpolation=cv2.INTER_AREA).astype(np.float32) / 255
+    sampled = cv2.resize(frame, (4 * THUMBNAIL[0], 4 * THUMBNAIL[1]), interpolation=cv2.INTER_LINEAR)
+    return cv2.resize(sampled, THUMBNAIL, interpolation=cv2.INTER_AREA).astype(np.float32) / 255
 
 
 def _sharpness(frame: Any) -> float:

@@ -19,6 +19,7 @@ from curation.release.reading import Release
 from curation.screening import signatures
 from curation.screening.duplicates import find_copies
 from curation.tables import Row
+from curation.workspace.sources import sharing_media
 
 VERSION = 1
 _TOLERANCE = 0.1  # seconds between the sound's length and the item's stated duration
@@ -57,7 +58,7 @@ def embedded_copies(release: Release, cache: Cache, workers: int) -> pl.DataFram
     signed = [
         (row, result) for (row, _), result in zip(clips.values(), results, strict=True) if isinstance(result, dict)
     ]
-    shared = [name for name, source in release.info.sources.items() if source.shared_media]
+    shared = sharing_media(release.info.sources)
     return find_copies(tables.CLIPS.of(row for row, _ in signed), [result for _, result in signed], shared)
 
 

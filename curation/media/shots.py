@@ -12,6 +12,7 @@ from curation.media.programs import run_ffmpeg
 
 VERSION = 1
 THUMBNAIL = (64, 36)
+LEAST_CHANGE = 0.06  # of a thumbnail, on average, at a cut
 _BLOCK = 120  # seconds decoded at a time, so that memory does not grow with the recording
 _CONTEXT = 1  # seconds more on each side, so that a cut at a block's edge has its neighbours
 
@@ -20,7 +21,7 @@ def shot_changes(change: NDArray[Any]) -> list[int]:
     """Frames that differ much from the one before, and far more than their neighbours do."""
     return [
         index
-        for index in map(int, np.flatnonzero(change > 0.06))
+        for index in map(int, np.flatnonzero(change > LEAST_CHANGE))
         if change[index] > 3 * np.median(np.delete(change[max(0, index - 3) : index + 4], min(index, 3)))
     ]
 

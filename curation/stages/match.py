@@ -11,6 +11,7 @@ from curation.screening.duplicates import find_copies
 from curation.stages.shared import clip_store, decoding_timeout, successes
 from curation.tables import Row
 from curation.workspace.layout import Workspace
+from curation.workspace.sources import sharing_media
 
 
 def run(workspace: Workspace) -> None:
@@ -20,7 +21,7 @@ def run(workspace: Workspace) -> None:
     signed = list(successes("match", rows, outcomes, problems))
     clips = tables.CLIPS.of(row for row, _ in signed)
     tables.COPIES.write(
-        workspace.build, find_copies(clips, [signature for _, signature in signed], shared_media(workspace))
+        workspace.build, find_copies(clips, [signature for _, signature in signed], sharing_media(workspace.sources))
     )
     tables.MATCH_PROBLEMS.write(workspace.build, tables.MATCH_PROBLEMS.of(problems))
 
@@ -31,10 +32,6 @@ def sign_clips(workspace: Workspace, clips: list[Row]) -> list[Result | ClipErro
         Job(row["clip_id"], store.key(Recipe.of(row)), (store, Recipe.of(row)), decoding_timeout(row)) for row in clips
     ]
     return run_step(step, jobs, workspace.cache, workspace.workers)
-
-
-def shared_media(workspace: Workspace) -> list[str]:
-    return [name for name, source in workspace.sources.items() if source.shared_media]
 
 
 def _sign(store: ClipStore, recipe: Recipe) -> Result:

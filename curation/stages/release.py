@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from curation import tables
+from curation.annotation.waiting import nothing_built
 from curation.engine.progress import bar
 from curation.files import write_text
 from curation.release.assembly import describe, embed_media, joined_items, recipes
@@ -17,7 +17,7 @@ from curation.workspace.layout import Workspace
 
 
 def run(workspace: Workspace) -> None:
-    if tables.ITEMS.read(workspace.build).is_empty():  # every task waits for votes
+    if nothing_built(workspace):
         _keep_out_of_git(workspace.release)  # DVC wants the output to exist; an earlier release stays as it is
         return
     items, store = joined_items(workspace), clip_store(workspace)

@@ -18,10 +18,11 @@ from curation.release.versions import lock_before, previous_lock, published_vers
 from curation.release.writing import require_replaceable
 from curation.screening import signatures
 from curation.screening.decisions import read_decisions
-from curation.stages import cues, ingest, match, segment
+from curation.stages import cues, ingest, segment
 from curation.stages.shared import transcriber
 from curation.version import __version__
 from curation.workspace.layout import Workspace
+from curation.workspace.sources import sharing_media
 
 _PACKAGE = Path(__file__).parents[1]
 
@@ -77,7 +78,7 @@ def stamps(workspace: Workspace) -> dict[str, dict[str, Any]]:
     }
     speech = transcriber(workspace)
     per_clip = {
-        "match": {"signatures": signatures.VERSION, "shared_media": match.shared_media(workspace)},
+        "match": {"signatures": signatures.VERSION, "shared_media": sharing_media(sources)},
         "segment": segment.stamp(workspace),
         "transcribe": {**speech.identity, "use_corpus_text": settings.speech.use_corpus_text},
         "cues": {

@@ -1,5 +1,6 @@
 """sources/<name>.yaml: how a corpus is read, and on what terms it may be used."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
@@ -60,6 +61,10 @@ class Question(Section):
             raise ValueError("write the `scale` as [lowest, highest]")
         return self
 
+    @property
+    def on_a_scale(self) -> bool:
+        return self.level in ("ordinal", "interval")
+
 
 class Source(Section):
     reader: str
@@ -99,3 +104,7 @@ class Source(Section):
             if question.level not in _METHODS and not (question.order or question.scale):
                 raise ValueError(f"the question '{name}' needs its `scale`, such as [-3, 3], or its `order`")
         return self
+
+
+def sharing_media(sources: Mapping[str, Source]) -> list[str]:
+    return [name for name, source in sources.items() if source.shared_media]

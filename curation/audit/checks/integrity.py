@@ -9,6 +9,7 @@ from curation.audit.evidence import Evidence
 from curation.audit.finding import Check, Fault, Outcome, Skipped, noted
 from curation.screening.duplicates import QUALIFIED
 from curation.tasks.selection import CONFLICT
+from curation.workspace.sources import sharing_media
 from curation.workspace.user_files import LINE
 
 _NO_BUILD = Skipped("this needs the workspace that built the release")
@@ -63,7 +64,7 @@ def _overlap(evidence: Evidence, _: float) -> Outcome:
     if evidence.items["split"].n_unique() == 1:
         return _ONE_SPLIT
     keys = {f"{name}s": key for name, key in _IN_SOURCE.items()} | {"source files": pl.col("media_sha256").str.head(12)}
-    shared = [name for name, source in evidence.release.info.sources.items() if source.shared_media]
+    shared = sharing_media(evidence.release.info.sources)
     keys["source files"] = pl.when(~pl.col("source").is_in(shared)).then(keys["source files"])
     return [fault for things, key in keys.items() for fault in _crossings(evidence.items, key, things)]
 
