@@ -55,6 +55,7 @@ def kept(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
 
 
 def main(folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
         workspace = Path(scratch, "workspace")
         subprocess.run(["mme-emotion", "init", workspace], check=True)

@@ -91,6 +91,10 @@ def recognise(model: Model, samples: Samples, language: str | None) -> Heard:
     if _loops(heard.text):
         encoded = _encode(whisper, samples, LONGEST)
         heard = _decode(whisper, encoded, language, seconds, beam_size=3, no_repeat_ngram_size=4)
+    elif heard.confidence < -1 and heard.no_speech < 0.3 and seconds >= 1 and padded < LONGEST:
+        # Someone surely speaks, but unclearly: that is where the full padding, which Whisper was trained on, helps.
+        again = _decode(whisper, _encode(whisper, samples, LONGEST), language, seconds, beam_size=1)
+        heard = max(heard, again, key=lambda attempt: attempt.confidence)
     return heard
 
 
