@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from huggingface_hub import hf_hub_download, snapshot_download
-from huggingface_hub.errors import HFValidationError
+import huggingface_hub  # which loads its parts only when they are used
 
 from curation.digests import digest, file_digest
 from curation.engine.cache import Cache
@@ -29,7 +28,9 @@ class Model:
             for patterns in _WEIGHTS:  # repositories hold the same weights in several formats; one will do
                 if _is_complete(folder):
                     break
-                snapshot_download(self.name, revision=self.revision, allow_patterns=_SMALL_FILES + patterns)
+                huggingface_hub.snapshot_download(
+                    self.name, revision=self.revision, allow_patterns=_SMALL_FILES + patterns
+                )
         except OSError as error:
             raise _unavailable(self.name, error) from error
         if not _is_complete(folder):
@@ -49,15 +50,17 @@ def find_model(name: str, root: Path, models_folder: Path | None, cache: Cache) 
     repository, _, revision = name.partition("@")
     try:
         return Model(repository, _config_file(repository, revision or "main").parent.name)
-    except (OSError, HFValidationError) as error:
+    except (OSError, ValueError) as error:
         raise _unavailable(name, error) from error
 
 
 def _config_file(repository: str, revision: str) -> Path:
     try:  # once a model is here, a newer upload must not change a build
-        return Path(hf_hub_download(repository, "config.json", revision=revision, local_files_only=True))
+        return Path(
+            huggingface_hub.hf_hub_download(repository, "config.json", revision=revision, local_files_only=True)
+        )
     except FileNotFoundError:
-        return Path(hf_hub_download(repository, "config.json", revision=revision))
+        return Path(huggingface_hub.hf_hub_download(repository, "config.json", revision=revision))
 
 
 def _is_complete(folder: Path) -> bool:

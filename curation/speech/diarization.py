@@ -6,9 +6,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import huggingface_hub  # which loads its parts only when they are used
 import numpy as np
-from huggingface_hub import snapshot_download
-from huggingface_hub.errors import HFValidationError
 
 from curation.digests import digest, file_digest
 from curation.engine.models import Model
@@ -48,9 +47,11 @@ def _download(name: str) -> Path:
     for local in (True, False):  # once it is here, a newer upload must not change a build
         try:
             folder = Path(
-                snapshot_download(repository, revision=revision or None, allow_patterns=_FILES, local_files_only=local)
+                huggingface_hub.snapshot_download(
+                    repository, revision=revision or None, allow_patterns=_FILES, local_files_only=local
+                )
             )
-        except (OSError, HFValidationError):
+        except (OSError, ValueError):
             continue
         if (folder / _CONFIG).is_file():
             return folder

@@ -13,11 +13,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import chardet
 import fastexcel
 import ftfy
 import polars as pl
-from xlsxwriter.utility import xl_cell_to_rowcol
 
 from curation.engine.progress import say
 from curation.errors import InputError, some
@@ -61,6 +59,8 @@ def read_text(path: Path, limit: int = MAX_BYTES) -> str:
     if not encoding.startswith("utf"):
         # Ids and numbers would drown the few cells that tell code pages apart.
         cells = [*islice((c[0] for c in re.finditer(rb'[^,;\t\r\n"]+', content) if not c[0].isascii()), 5000)]
+        import chardet
+
         detected = chardet.detect(b" ".join(cells), include_encodings=_CODE_PAGES, prefer_superset=True)["encoding"]
         if detected and detected.lower() not in ("windows-1252", "cp1252"):
             text, encoding = content.decode(detected, "replace"), detected
@@ -180,6 +180,8 @@ def _sheets(path: Path) -> Iterator[tuple[str, Rows]]:
 
 
 def _require_small_workbook(path: Path) -> None:
+    from xlsxwriter.utility import xl_cell_to_rowcol  # slow to load, and every stage loads this module
+
     with zipfile.ZipFile(path) as archive:
         if sum(part.file_size for part in archive.infolist()) > MAX_BYTES:
             raise InputError(f"{path} unpacks to more than the limit of {MAX_BYTES // 1024**2:,} MiB. Split it.")
