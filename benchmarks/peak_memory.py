@@ -25,7 +25,7 @@ def main() -> int:
     command = psutil.Popen(sys.argv[1:])
     while command.poll() is None:
         peak = max(peak, resident_bytes(command))
-        time.sleep(0.25)
+        time.sleep(0.5)
     print(f"{time.monotonic() - started:.0f} s, peak memory {peak / 1e9:.2f} GB", file=sys.stderr)
     return int(command.returncode)
 

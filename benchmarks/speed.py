@@ -24,18 +24,19 @@ from curation.speech.alignment import split_words
 from curation.workspace.scaffold import make_workspace
 
 
-def repro(workspace: Path, settings: dict[str, Any]) -> float:
+def repro(workspace: Path, settings: dict[str, Any], *wrapper: str | Path) -> float:
     YAML().dump(settings, workspace / "params.yaml")
     started = time.monotonic()
     with (workspace / "log.txt").open("a") as log:
-        subprocess.run(["dvc", "repro"], cwd=workspace, stdout=log, stderr=log, check=True)
+        subprocess.run([*wrapper, "dvc", "repro"], cwd=workspace, stdout=log, stderr=log, check=True)
     return time.monotonic() - started
 
 
 def cold_build(workspace: Path, settings: dict[str, Any]) -> tuple[float, pl.DataFrame]:
     shutil.rmtree(workspace, ignore_errors=True)
     make_workspace(workspace)
-    seconds = repro(workspace, settings)
+    seconds = repro(workspace, settings, sys.executable, Path(__file__).resolve().with_name("peak_memory.py"))
+    print(f"{workspace.name}: {(workspace / 'log.txt').read_text().splitlines()[-1]}", flush=True)
     return seconds, tables.measured_clips(workspace / "build").drop_nulls("duration").collect()
 
 
