@@ -12,6 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, SplineTransformer, StandardScaler
+from threadpoolctl import threadpool_limits
 
 _FOLDS = 5
 _MOST_TRAINING = 20_000
@@ -59,6 +60,7 @@ def predict_from_metadata(items: pl.DataFrame) -> Predicted:
     return _cross_validate(items, features, model, pl.col("id"), "item")
 
 
+@threadpool_limits.wrap(limits=1)  # on tables this small, threads only get in each other's way
 def _cross_validate(
     items: pl.DataFrame, features: Any, model: Callable[[], Any], unit: pl.Expr, unit_name: str
 ) -> Predicted:
