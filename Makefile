@@ -10,7 +10,7 @@ test: setup
 	ruff check .
 	ruff format --check .
 	mypy
-	pytest --numprocesses 2 --dist loadgroup
+	pytest --numprocesses 2 --dist loadgroup --durations 15
 
 setup: .venv/installed
 	@sh scripts/install_system.sh

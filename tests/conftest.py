@@ -32,7 +32,7 @@ def bench(tmp_path, cache):
 @pytest.fixture(scope="session")
 def built(tmp_path_factory, cache):
     """The sample, built by a real `dvc repro`. Tests only read it."""
-    bench = Bench(tmp_path_factory.mktemp("built") / "workspace", cache)
+    bench = Bench(tmp_path_factory.mktemp("built") / "workspace", cache).set(workers=2)
     bench.output = bench.shell("dvc", "repro")
     return bench
 
@@ -41,4 +41,4 @@ def built(tmp_path_factory, cache):
 def rebuilt(built, bench):
     """A copy of that workspace, to change."""
     shutil.copytree(built.root, bench.root, dirs_exist_ok=True)
-    return bench
+    return bench.set(workers=1)

@@ -73,7 +73,7 @@ class Bench:
     def __init__(self, root, cache):
         make_workspace(root)
         self.root = root
-        self.set(cache={"folder": str(cache)})
+        self.set(cache={"folder": str(cache)}, workers=1)  # each worker spends seconds on imports
 
     @classmethod
     def existing(cls, root):

@@ -16,6 +16,7 @@ from helpers import ROOT, Bench, wait_until
 from worker_steps import behave
 
 CLIPS = ["clip-09", "clip-37", "clip-40", "sound-only", "bad-truncated"]
+NODE = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "object_store_memory": 100_000_000}
 
 
 @pytest.fixture(scope="module")
@@ -32,13 +33,10 @@ def nodes():
         nodes.shutdown()
 
 
-NODE = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "object_store_memory": 100_000_000}
-
-
 def test_a_node_is_killed_and_the_rows_equal_a_local_builds(nodes, built, tmp_path, capsys):
     second = nodes.add_node(**NODE)
     bench = Bench(tmp_path / "workspace", tmp_path / "cache").keep_sample_clips(*CLIPS)
-    bench.set(cluster={"address": nodes.address}).run("segment")
+    bench.set(workers=2, cluster={"address": nodes.address}).run("segment")
 
     def kill_in_mid_run():
         wait_until(lambda: list((tmp_path / "cache" / "transcribe").rglob("*.json")))

@@ -10,7 +10,7 @@ from curation.engine.quiet import quiet_libraries
 from curation.errors import ClipError, InputError, MachineError
 from curation.version import __version__
 
-_EVAL_EXTRA = {"decord", "ffmpeg", "openai", "pebble", "psutil", "soundfile", "vl_convert", "yt_dlp"}
+_EVAL_EXTRA = {"decord", "ffmpeg", "h5py", "openai", "pebble", "psutil", "soundfile", "vl_convert", "yt_dlp"}
 
 
 class _Commands(click.Group):

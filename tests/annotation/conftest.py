@@ -13,4 +13,4 @@ def site():
 def bench(bench, monkeypatch):
     """The commands run inside the workspace."""
     monkeypatch.chdir(bench.root)
-    return bench.set(workers=1)
+    return bench

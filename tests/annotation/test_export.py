@@ -22,7 +22,7 @@ VOTES = ballots(few="sad", split="sad angry happy", settled="sad sad sad")
 @pytest.fixture(scope="module")
 def cut(tmp_path_factory, cache):
     """Six clips whose names and tags tell an emotion, and one that cannot be played."""
-    bench = Bench(tmp_path_factory.mktemp("rating") / "w", cache).set(workers=1)
+    bench = Bench(tmp_path_factory.mktemp("rating") / "w", cache)
     files = dict(zip(CLIPS, sorted(SAMPLE.glob("media/clip-*")), strict=False)) | {"broken": SAMPLE / "clips.csv"}
     bench.add_source("s", [{"id": name, "file": f"TELLING-{name}.mp4"} for name in files], VOTES)
     for name, file in files.items():

@@ -176,7 +176,7 @@ def test_an_iemocap_turn_shows_its_speaker_alone(bench):
     folder = Miniature("iemocap", labels, {}, {}).write(bench.root / "data")
     two_actors = "color=red:80x96:d=2[left];color=blue:80x96:d=2[right];[left][right]hstack[out0];sine=d=2[out1]"
     ffmpeg("-f", "lavfi", "-i", two_actors, "-c:v", "mpeg4", folder / "Ses01F_impro05a.avi")
-    bench.set(sources={"iemocap": "data"}, workers=1).run("segment")
+    bench.set(sources={"iemocap": "data"}).run("segment")
     colours = []
     for clip in tables.CLIPS.read(bench.workspace.build).to_dicts():
         video = clip_store(bench.workspace).video(Recipe.of(clip))

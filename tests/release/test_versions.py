@@ -161,8 +161,7 @@ def test_a_colleague_pulls_changes_a_threshold_and_returns_to_the_old_commit(reb
     assert ".parquet" not in rebuilt.shell("git", "ls-files")
 
     rebuilt.shell("git", "clone", "-q", ".", tmp_path / "clone")
-    colleague = Bench.__new__(Bench)
-    colleague.root = tmp_path / "clone"
+    colleague = Bench.existing(tmp_path / "clone")
     shutil.copytree(colleague.root / "sources/sample", tmp_path / "elsewhere")
     own = {"cache": {"folder": ".cache"}, "sources": {"sample": str(tmp_path / "elsewhere")}}
     colleague.shell("dvc", "pull")

@@ -23,7 +23,7 @@ def study(bench):
         for n in range(COUNT)
         for r in range(3)
     ]
-    bench.add_source("lab", clips, votes).set(workers=1)
+    bench.add_source("lab", clips, votes)
     for n in range(COUNT):
         soundfile.write(bench.root / f"data/lab/{n}.wav", np.random.RandomState(n).randn(9600) / 20, 16_000)
     return bench
