@@ -7,8 +7,9 @@ import polars as pl
 from filelock import FileLock
 
 from curation.errors import InputError
+from curation.workspace.guarded_csv import unguarded, write_csv
 from curation.workspace.layout import Workspace
-from curation.workspace.user_files import LINE, read_table, require_filled, unguarded, write_csv
+from curation.workspace.user_files import LINE, read_table, require_filled
 
 FORMAT = 1
 ANSWER = ["clip_id", "question", "modality", "rater"]  # a later row with the same replaces an earlier one

@@ -47,9 +47,9 @@ def agreement(votes: Path, labels_file: Path | None, as_json: bool, **options: A
     """
     from curation.agreement.any_table import Layout, label_table, table_agreement
     from curation.agreement.text import format_agreement
+    from curation.workspace.guarded_csv import write_csv
     from curation.workspace.settings import AgreementSettings
     from curation.workspace.sources import Question
-    from curation.workspace.user_files import write_csv
     from curation.workspace.yaml_files import from_options
 
     def given(*names: str) -> dict[str, Any]:

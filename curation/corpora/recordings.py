@@ -16,7 +16,7 @@ from curation.engine.progress import say
 from curation.errors import InputError, suggest
 from curation.media.framing import parse_channel, parse_crop
 from curation.tables import Row
-from curation.workspace.user_files import LINE, parse_numbers, place, read_table, require_filled
+from curation.workspace.user_files import LINE, in_one_spelling, parse_numbers, place, read_table, require_filled
 
 NO_CONSENT = "no_consent"
 _COLUMNS = (
@@ -99,10 +99,7 @@ def _read_rows(corpus: Corpus, path: Path) -> tuple[dict[str, Row], bool]:
                 raise InputError(f"{path}: there is no column 'consent', but there is '{column}'. Rename it.")
             say(f"{path}: the column '{column}' is not used. {hint}")
     table = parse_numbers(path, table, {"age"} & set(table.columns))
-    # "Ann" and "ann" as two people would let one into both train and test.
-    people = {"participant", "group"} & set(table.columns)
-    table = table.with_columns(pl.min(name).over(pl.col(name).str.to_lowercase()) for name in people)
-
+    table = in_one_spelling(table, ["participant", "group"])
     names = MediaNames(corpus.folder)
     rows: dict[str, Row] = {}
     copies = defaultdict(list)  # a row holds for a recording in every format

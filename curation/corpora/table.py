@@ -15,7 +15,8 @@ from curation.engine.progress import say
 from curation.errors import InputError
 from curation.media.framing import parse_channel, parse_crop
 from curation.tables import Row
-from curation.workspace.user_files import LINE, parse_numbers, parse_seconds, place, read_table, require_filled
+from curation.workspace.user_files import LINE, in_one_spelling, parse_numbers, place, read_table, require_filled
+from curation.workspace.written_numbers import parse_seconds
 
 _DETAILS = ["speaker", "text", "language", "age", "race", "ethnicity"]
 _RESERVED = {"id", "file", "start", "end", "crop", "channel", "group", "split", "sex", *_DETAILS}
@@ -66,9 +67,7 @@ def clip_rows(path: Path, table: pl.DataFrame, media: str = "file") -> Iterator[
     for column in questions:
         if meant := get_close_matches(column, _RESERVED - set(table.columns), n=1, cutoff=0.8):
             say(f"{path}: the column '{column}' is taken for a question's labels. If it means '{meant[0]}', rename it.")
-    # "Ann" and "ann" as two speakers would let one person into both train and test.
-    people = {"speaker", "group"} & set(table.columns)
-    table = table.with_columns(pl.min(name).over(pl.col(name).str.to_lowercase()) for name in people)
+    table = in_one_spelling(table, ["speaker", "group"])
     seen: dict[str, Row] = {}
     for row in table.iter_rows(named=True):
         where = place(path, row)

@@ -6,7 +6,8 @@ import polars as pl
 
 from curation import tables
 from curation.errors import InputError, suggest
-from curation.workspace.user_files import LINE, column_name, place, read_table, require_filled, unguarded
+from curation.workspace.guarded_csv import unguarded
+from curation.workspace.user_files import LINE, column_name, place, read_table, require_filled
 
 COLUMNS = ["source", "clip_id", "speaker", "action", "question", "label", "reason"]
 ACTIONS = ["keep", "drop", "relabel"]

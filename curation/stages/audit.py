@@ -13,8 +13,8 @@ from curation.audit.page.clip_data import media_from_cache
 from curation.audit.sweep import threshold_sweep
 from curation.files import write_json, write_text
 from curation.stages.shared import clip_store
+from curation.workspace.guarded_csv import write_csv
 from curation.workspace.layout import Workspace
-from curation.workspace.user_files import write_csv
 
 
 def run(workspace: Workspace) -> None:

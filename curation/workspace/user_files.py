@@ -4,7 +4,6 @@ import csv
 import json
 import math
 import re
-import unicodedata
 import zipfile
 import zlib
 from collections import Counter
@@ -19,7 +18,7 @@ import polars as pl
 
 from curation.engine.progress import say
 from curation.errors import InputError, some
-from curation.files import replacing
+from curation.workspace.written_numbers import NO_NUMBER, read_number
 
 LINE = "_line"  # the column that says where each row stands in its file
 MAX_BYTES = 2 * 1024**3
@@ -30,7 +29,6 @@ _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 TABLE_SUFFIXES = (".csv", ".tsv", *_WORKBOOKS)
 # What Excel writes as CSV in Western Europe, China, Japan, Korea and Taiwan. Other one-byte pages are too alike.
 _CODE_PAGES = ["cp1252", "gb18030", "cp932", "cp949", "big5hkscs"]
-_NO_NUMBER = {"na", "n/a", "#n/a", "nan"}
 _TOTALS = {"total", "totals", "grand_total", "sum", "summe", "gesamt", "合计", "总计", "合計"}
 
 Rows = Iterator[tuple[int, list[str] | None]]  # None for a row that a stray quotation mark has spoilt
@@ -225,7 +223,7 @@ def _frame(path: Path, header: list[str], rows: Rows) -> pl.DataFrame:
 def _without_totals(path: Path, table: pl.DataFrame) -> pl.DataFrame:
     if len(table) > 1:
         first, *others, line = filter(None, table.row(-1))
-        if column_name(first) in _TOTALS and others and all(_number(cell) is not None for cell in others):
+        if column_name(first) in _TOTALS and others and all(read_number(cell) is not None for cell in others):
             say(f"{path}, line {line}: '{first}' is taken for a row of totals, and left out.")
             return table.head(-1)
     return table
@@ -237,40 +235,10 @@ def require_filled(path: Path, table: pl.DataFrame, columns: Iterable[str]) -> N
             raise InputError(f"{path}, line {blank[0]}: '{column}' is blank. Fill it in or remove the row.")
 
 
-def _number(text: str) -> float | None:
-    """With a point or a comma for decimals. Marks between thousands count only where they cannot be such a sign."""
-    text = unicodedata.normalize("NFKC", text).replace("−", "-")
-    if grouped := re.fullmatch(
-        r"[+-]?\d{1,3}(?:([ '])\d{3}(?:\1\d{3})*|(?:([.,])\d{3})+(?=(?!\2)[.,]))([.,]\d+)?", text
-    ):
-        text = text.replace(grouped[1] or grouped[2], "")
-    plain = re.fullmatch(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?", text)
-    return number if plain and math.isfinite(number := float(text.replace(",", "."))) else None
-
-
-def parse_seconds(text: str | None, place: str) -> float | None:
-    """Seconds (`75.5`, `75,5`) or a clock time (`1:15.5`, `00:01:15,500`). `NA` is a blank."""
-    if text is None or text.lower() in _NO_NUMBER:
-        return None
-    # A workbook gives a time of day as a moment of its first day.
-    pattern = r"(?:1899-12-3[01] )?(?:(?:(\d+):)?(\d+):)?([\d.][^s]*?) ?(?:s|secs?|seconds)?"
-    clock = re.fullmatch(pattern, unicodedata.normalize("NFKC", text))
-    if not clock or (seconds := _number(clock[3])) is None:
-        raise InputError(f"{place}: '{text}' is not a time. Write seconds (75.5) or a clock time (1:15.5).")
-    return round(3600 * int(clock[1] or 0) + 60 * int(clock[2] or 0) + seconds, 6)
-
-
-def write_csv(path: Path, rows: pl.DataFrame) -> None:
-    """CSV whose cells stay text in a spreadsheet: an apostrophe goes before what would start a formula."""
-    text = pl.col(pl.String)
-    guarded = pl.when(text.str.contains(r"^-[\d.]+$")).then(text).otherwise(text.str.replace(r"^([=+\-@\t\r])", "'$1"))
-    with replacing(path) as scratch:
-        rows.with_columns(guarded).write_csv(scratch)
-
-
-def unguarded(column: pl.Expr) -> pl.Expr:
-    """Text that `write_csv` wrote, without its apostrophe."""
-    return column.str.replace(r"^'([=+\-@\t\r])", "$1")
+def in_one_spelling(table: pl.DataFrame, columns: Iterable[str]) -> pl.DataFrame:
+    """Ann and ann as two people would let one into both train and test. Columns that it lacks are passed over."""
+    present = [name for name in columns if name in table.columns]
+    return table.with_columns(pl.min(name).over(pl.col(name).str.to_lowercase()) for name in present)
 
 
 def place(path: Path, row: Mapping[str, Any]) -> str:
@@ -280,9 +248,9 @@ def place(path: Path, row: Mapping[str, Any]) -> str:
 def parse_numbers(path: Path, table: pl.DataFrame, columns: Iterable[str]) -> pl.DataFrame:
     """Turn text columns into numbers, with a point or a comma for decimals. `NA` is a blank."""
     for column in columns:
-        written = [text for text in table[column].drop_nulls().unique() if text.lower() not in _NO_NUMBER]
+        written = [text for text in table[column].drop_nulls().unique() if text.lower() not in NO_NUMBER]
         # 1,000 could be one or a thousand.
-        numbers = {text: None if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text) else _number(text) for text in written}
+        numbers = {text: None if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text) else read_number(text) for text in written}
         doubtful = [text for text, number in numbers.items() if number is None]
         for row in table.filter(pl.col(column).is_in(doubtful)).head(1).to_dicts():
             raise InputError(f"{place(path, row)}, {column}: '{row[column]}' is not a plain number, such as 12 or 0.5.")

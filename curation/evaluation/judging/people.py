@@ -15,7 +15,8 @@ from curation.errors import InputError
 from curation.evaluation.judging.rubric import Rubric
 from curation.release.reading import Release
 from curation.tables import Row
-from curation.workspace.user_files import parse_numbers, place, read_table, require_filled, write_csv
+from curation.workspace.guarded_csv import write_csv
+from curation.workspace.user_files import parse_numbers, place, read_table, require_filled
 
 Ratings = dict[tuple[str, str], list[float]]  # by item and aspect: a dimension, "step 2", rea_s or rec_s
 _WHOLE_RESPONSE = ["rea_s", "rec_s"]
