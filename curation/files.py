@@ -25,6 +25,11 @@ def write_text(path: Path, text: str) -> None:
         scratch.write_text(text, encoding="utf-8")
 
 
+def keep_out_of_git(folder: Path) -> None:
+    """For a folder of footage, which a careless `git add` must not commit."""
+    write_text(folder / ".gitignore", "*\n")
+
+
 def write_json(path: Path, value: object) -> None:
     write_text(path, json.dumps(value, indent=1, ensure_ascii=False, allow_nan=False) + "\n")
 

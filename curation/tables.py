@@ -138,7 +138,7 @@ _LABEL = {
     **_CLIP,
     "question": Text,
     "modality": Text,  # voice, face, audiovisual or any
-    "origin": Text,  # acted, perceived, model or simulated
+    "origin": Text,  # acted, perceived, model or simulated; after `filter` also curator
     "answer": Texts,
     # What a published benchmark fixes for each of its items:
     "choices": Texts,

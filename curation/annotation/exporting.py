@@ -20,7 +20,7 @@ from curation.corpora.reading import read_source
 from curation.digests import digest, draw
 from curation.engine.progress import bar
 from curation.errors import InputError
-from curation.files import write_text
+from curation.files import keep_out_of_git
 from curation.media.clips import ClipStore, Recipe
 from curation.tables import Row
 from curation.workspace.layout import Workspace
@@ -95,7 +95,7 @@ def hand_out(workspace: Workspace, clips: list[Row], media: ClipStore, folder: P
     with tempfile.TemporaryDirectory(dir=folder.absolute().parent, prefix=".exporting-") as scratch:
         new = Path(scratch, "round")
         (new / "clips").mkdir(parents=True)
-        write_text(new / ".gitignore", "*\n")  # it holds footage that a careless `git add` must not commit
+        keep_out_of_git(new)
         with bar("export", len(clips)) as progress:
             for clip in clips:
                 file = (media.video if clip["has_video"] else media.sound)(Recipe.of(clip))

@@ -104,11 +104,15 @@ def _answers(
                 modality = _one_of(row, "modality", MODALITIES, where)
                 answers[row["source"]].append(
                     {
-                        **{"clip_id": row["clip_id"], "question": question, "rater": row["rater"]},
+                        "clip_id": row["clip_id"],
+                        "question": question,
+                        "rater": row["rater"],
                         "modality": modality or panels.get((row["source"], row["clip_id"], question), "any"),
                         "rater_kind": _one_of(row, "rater_kind", get_args(RaterKind), where),
                         "value": fields[question].vote(text, where),
-                        **{"file": sheet.path.name, "file_digest": sheet.digest[:16], "path": sheet.path},
+                        "file": sheet.path.name,
+                        "file_digest": sheet.digest[:16],
+                        "path": sheet.path,
                         "place": where,
                     }
                 )

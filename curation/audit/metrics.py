@@ -9,6 +9,8 @@ from curation.audit.evidence import Evidence
 from curation.audit.finding import Finding
 from curation.release.card import label_counts
 
+FORMAT = 1
+
 
 def metrics(evidence: Evidence, findings: list[Finding]) -> dict[str, Any]:
     info = evidence.release.info
@@ -26,7 +28,7 @@ def metrics(evidence: Evidence, findings: list[Finding]) -> dict[str, Any]:
         }:
             tasks[name]["human"] = human
     return {
-        "format": 1,
+        "format": FORMAT,
         "verdict": verdict(findings),
         "fingerprint": info.fingerprint,
         "items": len(evidence.items),
@@ -46,12 +48,17 @@ def metrics(evidence: Evidence, findings: list[Finding]) -> dict[str, Any]:
 
 
 def plot_tables(evidence: Evidence, sweep: pl.DataFrame) -> dict[str, pl.DataFrame]:
-    """`dvc plots` cannot draw a table with no rows, so each has at least one."""
     kept = sweep.filter(aspect="all").group_by("min_agreement").agg(pl.sum("clips")).sort("min_agreement")
     labels = [
         (f"{name}: {label}", count) for name, items in evidence.labelled.items() for label, count in label_counts(items)
     ]
+    found = {"thresholds.csv": kept, "labels.csv": pl.DataFrame(labels, ["label", "items"], orient="row")}
+    return bare_plot_tables(len(evidence.items)) | {name: rows for name, rows in found.items() if len(rows)}
+
+
+def bare_plot_tables(items: int) -> dict[str, pl.DataFrame]:
+    """Where there is nothing to plot: `dvc plots` cannot draw a table with no rows."""
     return {
-        "thresholds.csv": kept if len(kept) else pl.DataFrame({"min_agreement": [0.0], "clips": [0]}),
-        "labels.csv": pl.DataFrame(labels or [("all items", len(evidence.items))], ["label", "items"], orient="row"),
+        "thresholds.csv": pl.DataFrame({"min_agreement": [0.0], "clips": [0]}),
+        "labels.csv": pl.DataFrame({"label": ["all items"], "items": [items]}),
     }

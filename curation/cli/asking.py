@@ -166,7 +166,7 @@ def judge(release: str, predictions: tuple[Path, ...], **given: Any) -> None:
     options.require_result_file(given["out"], predictions)
     from curation.engine.cache import Cache
     from curation.evaluation.asking.asker import Asker
-    from curation.evaluation.judging.judgement import judge_answers
+    from curation.evaluation.judging.judgement import judge_responses
     from curation.evaluation.judging.panel import Panel
     from curation.evaluation.judging.people import write_sheet
     from curation.evaluation.judging.text import format_judgement
@@ -182,7 +182,7 @@ def judge(release: str, predictions: tuple[Path, ...], **given: Any) -> None:
     answers = match_answers(
         release, predictions, *(given[key] for key in ("split", "tasks", "made_on", "only_answered", "limit"))
     )
-    result = judge_answers(
+    result = judge_responses(
         answers,
         Panel(rater, listener, **settings),
         cache,

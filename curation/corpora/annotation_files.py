@@ -10,7 +10,7 @@ from curation.errors import InputError, some
 from curation.tables import Row
 from curation.workspace.user_files import parse_numbers, read_table, require_filled
 
-UNEDITED = "Use the corpus's own, unedited file."
+UNEDITED = "Use the authors' own, unedited file."
 T = TypeVar("T")
 
 

@@ -11,6 +11,7 @@ from curation.corpora.annotation_files import UNEDITED
 from curation.corpora.benchmarks.records import Occurrences
 from curation.corpora.corpus import Corpus, official_split
 from curation.corpora.folder import Folder
+from curation.corpora.rated_spans import span_name
 from curation.engine.progress import say
 from curation.errors import InputError
 from curation.tables import Row
@@ -78,7 +79,7 @@ def _cut_from_videos(corpus: Corpus, videos: dict[str, list[Segment]]) -> Iterat
         lines = re.findall(pattern, transcripts.get(video, ""), re.MULTILINE)
         for segment in segments:
             start = max(segment.start, 0)  # some start before their video does
-            clip_id, text = f"{video}@{start * 1000:.0f}-{segment.end * 1000:.0f}", None
+            clip_id, text = span_name(video, start, segment.end), None
             for number, begins, ends, words in lines:
                 if max(abs(float(begins) - segment.start), abs(float(ends) - segment.end)) < _SAME_TIME:
                     clip_id, text = f"{video}_{number}", words.strip() or None

@@ -76,8 +76,9 @@ class Folder:
         matches = [file for file in candidates if fnmatchcase(f"/{file}".lower(), ending)]
         return [self.root / file for file in sorted(matches, key=lambda file: (len(file.parts), file))]
 
-    def find(self, pattern: str) -> Path | None:
-        return next(iter(self.matching(pattern)), None)
+    def find(self, *patterns: str) -> Path | None:
+        """The shallowest match of the first pattern that has any."""
+        return next((path for pattern in patterns for path in self.matching(pattern)), None)
 
     def find_table(self, stem: str) -> Path | None:
         """The table of that name in any format."""

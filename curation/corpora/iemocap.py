@@ -10,6 +10,7 @@ from curation.corpora.annotation_files import UNEDITED, decoded
 from curation.corpora.corpus import Corpus
 from curation.corpora.folder import VIDEO_SUFFIXES
 from curation.errors import InputError
+from curation.media.framing import SIDES
 from curation.tables import Row
 from curation.workspace.user_files import read_text
 
@@ -17,7 +18,6 @@ EMOTIONS = {
     name[:3]: name for name in "neutral happiness excited sadness anger frustration surprise fear disgust other".split()
 }
 _DIMENSIONS = {"val": "valence", "act": "activation", "dom": "dominance"}
-_LEFT, _RIGHT = "0,0,0.5,1", "0.5,0,0.5,1"
 _TURN = re.compile(r"\[([\d.]+) *- *([\d.]+)\]\s+(Ses\w+_[FM]\d+)\s+(\w+)")
 _RATING = re.compile(r"([AC])-(E\d+):([^(]*)")  # the raters F1, M1, ... are the actors, rating themselves
 _LINE = re.compile(r"^(Ses\w+_[FM]\w+) +\[([\d.]+)-[\d.]+\]:(.*)", re.MULTILINE)
@@ -55,7 +55,7 @@ def _add_turn(corpus: Corpus, dialogue: str, turn: str, start: float, end: float
     fields: Row = {}
     if filmed or (whole and not own):
         # The dialogue's name has the letter of the actor on the left.
-        crop = _LEFT if _speaker(turn) == dialogue[:6] else _RIGHT
+        crop = SIDES["left" if _speaker(turn) == dialogue[:6] else "right"]
         fields = {"start": start, "end": end, "crop": crop if filmed else None}
     corpus.add_clip(
         turn,

@@ -105,7 +105,7 @@ def score_answers(answers: Answers, bertscore: bool) -> Result:
     rows, info = pl.concat(scored, how="diagonal"), opened.info
     return {
         "format": FORMAT,
-        "release": info.model_dump(include={"benchmark", "version", "fingerprint"}),
+        "release": info.identity,
         "split": items["split"][0],
         "run": responses.run(items["id"]),
         "responses": digest(items.select("id", "response").rows())[:16],

@@ -4,7 +4,7 @@ import re
 
 from curation.errors import InputError, suggest
 
-_PARTS = {"left": "0,0,0.5,1", "right": "0.5,0,0.5,1", "top": "0,0,1,0.5", "bottom": "0,0.5,1,0.5"}
+SIDES = {"left": "0,0,0.5,1", "right": "0.5,0,0.5,1", "top": "0,0,1,0.5", "bottom": "0,0.5,1,0.5"}
 _CHANNELS = {"left": 1, "l": 1, "right": 2, "r": 2}
 
 
@@ -12,14 +12,14 @@ def parse_crop(text: str | None, where: str) -> str | None:
     """A crop as people write it, in the one spelling that tables and fingerprints hold. The whole picture is None."""
     if not text:
         return None
-    written = _PARTS.get(text.strip().lower(), text).strip("()[] ")
+    written = SIDES.get(text.strip().lower(), text).strip("()[] ")
     # Where semicolons or spaces alone part the numbers, a comma is a decimal mark.
     parts = re.split(r"\s*;\s*|\s+", written)
     parts = [part.rstrip(",").replace(",", ".") for part in parts] if len(parts) == 4 else written.split(",")
     try:
         left, top, width, height = (round(float(p.replace("%", "")) / (100 if "%" in p else 1), 4) for p in parts)
     except ValueError:
-        hint = f" {suggest(text.lower(), _PARTS)}" if text.isalpha() else ""
+        hint = f" {suggest(text.lower(), SIDES)}" if text.isalpha() else ""
         raise InputError(f"{where}: '{text}' is not a crop. Write left,top,width,height or a side.{hint}") from None
     if not (min(left, top) >= 0 and min(width, height) > 0 and left + width < 1.001 and top + height < 1.001):
         raise InputError(

@@ -70,6 +70,11 @@ class ReleaseInfo(BaseModel):
     files: dict[str, str]  # SHA-256 of each shard
 
     @property
+    def identity(self) -> dict[str, str]:
+        """How predictions and results name this release."""
+        return {"benchmark": self.benchmark, "version": self.version, "fingerprint": self.fingerprint}
+
+    @property
     def split_fingerprints(self) -> dict[str, dict[str, str]]:
         return {
             name: {split: part.fingerprint for split, part in task.splits.items()} for name, task in self.tasks.items()

@@ -34,13 +34,13 @@ GATED = sorted({name for gate in GATES.values() for name in gate.measure.meta.ro
 def tripped_gates(clips: pl.DataFrame, gates: ClipGates) -> pl.DataFrame:
     """A row for each gate that a clip trips, with `reason`, `detail` and `action`. No measure trips no gate."""
     tripped = []
-    for name, (_, value, side, wording) in GATES.items():
-        gate = getattr(gates, name)
+    for name, rule in GATES.items():
+        gate, value = getattr(gates, name), rule.measure
         tripped.append(
-            clips.filter(value < gate.limit if side == "<" else value > gate.limit).select(
+            clips.filter(value < gate.limit if rule.trips_when == "<" else value > gate.limit).select(
                 *tables.CLIP,
                 reason=pl.lit(name),
-                detail=pl.format(f"{wording}; the limit is {gate.limit:g}", value.round(3)),
+                detail=pl.format(f"{rule.wording}; the limit is {gate.limit:g}", value.round(3)),
                 action=pl.lit(gate.action),
             )
         )

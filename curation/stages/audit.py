@@ -7,7 +7,7 @@ from curation.annotation.waiting import next_steps, nothing_built, waiting_page
 from curation.audit.checks import run_checks
 from curation.audit.evidence import Evidence
 from curation.audit.funnel import ledger_with_decisions
-from curation.audit.metrics import metrics, plot_tables
+from curation.audit.metrics import FORMAT, bare_plot_tables, metrics, plot_tables
 from curation.audit.page import render_page
 from curation.audit.page.clip_data import media_from_cache
 from curation.audit.sweep import threshold_sweep
@@ -35,13 +35,9 @@ def run(workspace: Workspace) -> None:
 
 def _report_waiting(workspace: Workspace) -> None:
     """Every file that dvc.yaml expects. `publish` runs again when the metrics change, so they hold what it will say."""
-    written = {
-        "ledger.csv": tables.LEDGER.read(workspace.build).with_columns(outcome=pl.lit("left_out")),
-        "thresholds.csv": pl.DataFrame({"min_agreement": [0.0], "clips": [0]}),
-        "labels.csv": pl.DataFrame({"label": ["all items"], "items": [0]}),
-    }
-    for name, rows in written.items():
+    ledger = tables.LEDGER.read(workspace.build).with_columns(outcome=pl.lit("left_out"))
+    for name, rows in {"ledger.csv": ledger, **bare_plot_tables(0)}.items():
         write_csv(workspace.quality / name, rows)
-    summary = {"format": 1, "verdict": "waiting", "items": 0, "next": next_steps(workspace)}
+    summary = {"format": FORMAT, "verdict": "waiting", "items": 0, "next": next_steps(workspace)}
     write_json(workspace.quality / "metrics.json", summary)
     write_text(workspace.quality / "audit.html", waiting_page(workspace))

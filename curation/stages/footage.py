@@ -6,6 +6,7 @@ from functools import partial
 import polars as pl
 
 from curation import tables
+from curation.corpora.rated_spans import span_name
 from curation.corpora.recordings import span_describer
 from curation.corpora.timeline import Timeline
 from curation.engine.workers import Job, Result, Step, run_step
@@ -117,8 +118,10 @@ def _cut_up(workspace: Workspace, recording: Row, named: list[Row]) -> tuple[lis
         {
             **{name: recording[name] for name in ("source", "recording", "path", "sha256", "url")},
             **describe(start, end),
-            "clip_id": f"{recording['recording']}@{round(1000 * start)}-{round(1000 * end)}",
-            **{"start": start, "end": end, "found": True},
+            "clip_id": span_name(recording["recording"], start, end),
+            "start": start,
+            "end": end,
+            "found": True,
         }
         for start, end in spans
         if sum(seconds for _, seconds in taken.during(start, end)) < (end - start) / 2

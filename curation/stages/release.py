@@ -1,11 +1,10 @@
 """Write the folder that `load_dataset` opens."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from curation.annotation.waiting import nothing_built
 from curation.engine.progress import bar
-from curation.files import write_text
+from curation.files import keep_out_of_git
 from curation.release.assembly import describe, embed_media, joined_items, recipes
 from curation.release.diff import compare, summary
 from curation.release.lock import Lock
@@ -18,7 +17,7 @@ from curation.workspace.layout import Workspace
 
 def run(workspace: Workspace) -> None:
     if nothing_built(workspace):
-        _keep_out_of_git(workspace.release)  # DVC wants the output to exist; an earlier release stays as it is
+        keep_out_of_git(workspace.release)  # DVC wants the output to exist; an earlier release stays as it is
         return
     items, store = joined_items(workspace), clip_store(workspace)
     info = describe(workspace, items, transcriber(workspace).revisions)
@@ -33,8 +32,4 @@ def run(workspace: Workspace) -> None:
                 yield row | embed_media(row, store)
 
         write_release(folder, info, rows_of)
-        _keep_out_of_git(folder)
-
-
-def _keep_out_of_git(folder: Path) -> None:
-    write_text(folder / ".gitignore", "*\n")  # it holds footage that a careless `git add` must not commit
+        keep_out_of_git(folder)

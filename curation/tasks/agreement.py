@@ -7,6 +7,7 @@ from curation.agreement.alpha import alpha_of
 from curation.agreement.human import human_score
 from curation.agreement.panels import counted_votes
 from curation.agreement.units import Votes, in_panel, panels
+from curation.agreement.votes import JOINER
 from curation.tables import Row
 from curation.tasks.label_maps import label_rules
 from curation.tasks.ruling import USABLE
@@ -45,7 +46,7 @@ def task_agreement(
             own = own.with_columns(
                 pl.col("answer", "given").list.eval(respelt).list.unique().list.set_difference(dropped).list.sort()
             )
-            classes = mine.filter(USABLE)["answer"].list.join(";").value_counts()
+            classes = mine.filter(USABLE)["answer"].list.join(JOINER).value_counts()
             balance = dict(classes.iter_rows()) if task.balance and task.kind != "joint" else None
             results.append(
                 {

@@ -30,24 +30,12 @@ def apply_quota(
     )
     if quota is None:
         rarest = usable["label"].value_counts()["count"].min() or 0
-        chosen, reason, detail = (
-            usable.filter(pl.col("turn") < _with_reserve(cast(int, rarest), reserve)),
-            "class_balance",
-            f"the rarest class has {rarest!s}",
-        )
+        chosen = usable.filter(pl.col("turn") < _with_reserve(cast(int, rarest), reserve))
+        reason, detail = "class_balance", f"the rarest class has {rarest!s}"
     else:
-        chosen, reason, detail = (
-            usable.head(_with_reserve(quota, reserve)),
-            "over_quota",
-            f"{quota} of {len(usable)} were chosen",
-        )
-    return rule_out(
-        rows,
-        USABLE & ~pl.col("clip_id").is_in(chosen["clip_id"].implode()),
-        "split",
-        reason,
-        detail,
-    )
+        chosen = usable.head(_with_reserve(quota, reserve))
+        reason, detail = "over_quota", f"{quota} of {len(usable)} were chosen"
+    return rule_out(rows, USABLE & ~pl.col("clip_id").is_in(chosen["clip_id"].implode()), "split", reason, detail)
 
 
 def _with_reserve(count: int, reserve: float) -> int:

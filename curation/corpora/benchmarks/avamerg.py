@@ -15,9 +15,7 @@ Media = dict[str, list[File]]
 
 def read(corpus: Corpus) -> None:
     folder = corpus.folder
-    files = {
-        split: path for split, names in _FILES.items() if (path := next(filter(None, map(folder.find, names)), None))
-    }
+    files = {split: path for split, names in _FILES.items() if (path := folder.find(*names))}
     if not files:
         raise folder.mismatch("train.json, valid.json or test.json")
     media = folder.media_by(_utterance)

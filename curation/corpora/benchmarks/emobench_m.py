@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from curation.corpora.annotation_files import UNEDITED
 from curation.corpora.benchmarks.records import Occurrences, records
 from curation.corpora.corpus import Corpus
 from curation.corpora.folder import MediaNames
@@ -28,9 +29,7 @@ SCENARIOS = {
 
 def read(corpus: Corpus) -> None:
     folder, media = corpus.folder, MediaNames(corpus.folder)
-    files = {
-        name: path for name in SCENARIOS if (path := folder.find(f"{name}.json") or folder.find(f"{name}_test*.json"))
-    }
+    files = {name: path for name in SCENARIOS if (path := folder.find(f"{name}.json", f"{name}_test*.json"))}
     if not files:
         raise folder.mismatch("question files such as benchmark_json/MELD.json")
     occurrences = Occurrences()
@@ -52,13 +51,13 @@ def _turn(question: dict[str, Any], role: str, where: str) -> str:
     for turn in question["conversations"]:
         if isinstance(turn, dict) and turn.get("from") == role and turn.get("value") is not None:
             return str(turn["value"])
-    raise InputError(f"{where}: no turn from '{role}'. Use the authors' own, unedited file.")
+    raise InputError(f"{where}: no turn from '{role}'. {UNEDITED}")
 
 
 def _joint_label(gold: str, part: str, where: str) -> str:
     if label := re.search(rf"{part}(?:[ _]label)?['\"]?\s*:\s*['\"]?([a-z]+)", gold.lower()):
         return label[1]
-    raise InputError(f"{where}: the answer '{gold}' has no '{part}: <label>'. Use the authors' own, unedited file.")
+    raise InputError(f"{where}: the answer '{gold}' has no '{part}: <label>'. {UNEDITED}")
 
 
 def _grouping(video: str) -> dict[str, str]:

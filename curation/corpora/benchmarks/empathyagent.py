@@ -18,9 +18,7 @@ _QUESTIONS = ["scenario", "plan", "actions"]  # in the order of the authors' pro
 
 def read(corpus: Corpus) -> None:
     folder = corpus.folder
-    files = {
-        split: path for split, names in _FILES.items() if (path := next(filter(None, map(folder.find, names)), None))
-    }
+    files = {split: path for split, names in _FILES.items() if (path := folder.find(*names))}
     character_file = folder.find("character.json")
     if not files or not character_file:
         raise folder.mismatch("testset_100.json and character.json")

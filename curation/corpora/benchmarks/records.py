@@ -5,16 +5,17 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from curation.corpora.annotation_files import UNEDITED
 from curation.errors import InputError, some
 
 
 def records(path: Path, content: Any, required: Sequence[str]) -> Iterator[dict[str, Any]]:
     """The objects of a JSON array, each of which must have the `required` keys."""
     if not isinstance(content, list):
-        raise InputError(f"{path} should hold a JSON array. Use the authors' own, unedited file.")
+        raise InputError(f"{path} should hold a JSON array. {UNEDITED}")
     for number, record in enumerate(content, start=1):
         if missing := [key for key in required if not isinstance(record, dict) or record.get(key) is None]:
-            raise InputError(f"{path}, entry {number}: {some(missing)} missing. Use the authors' own, unedited file.")
+            raise InputError(f"{path}, entry {number}: {some(missing)} missing. {UNEDITED}")
         yield record
 
 

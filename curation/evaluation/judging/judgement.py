@@ -22,7 +22,7 @@ from curation.tables import Row
 FORMAT = 1
 
 
-def judge_answers(
+def judge_responses(
     answers: Answers,
     panel: Panel,
     cache: Cache,

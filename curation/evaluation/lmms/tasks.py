@@ -42,14 +42,14 @@ def export_tasks(location: str, folder: Path, split: str, tasks: Sequence[str], 
     wanted = release.select(split, tasks)
     if (items := showing.askable(wanted).filter(pl.col("answer").is_not_null())).is_empty():
         raise InputError(f"{location} withholds these items. Complete it with `mme-emotion hydrate`.")
-    tag, media = release.info.benchmark, [name for name in showing.modalities if name != "transcript"]
+    tag = release.info.benchmark
     export = {"release": str(release.folder.resolve()) if Path(location).exists() else location, "split": split}
     for (task,), part in items.partition_by("task", as_dict=True).items():
         about, name = release.info.tasks[task], f"{tag}_{task}"
         metrics = [*item_metrics(about, part["choices"].head(1).to_list()[0]), *about.has_labels * _F1S]
         docs: list[Row] = [
             _doc(item, folder, showing.text(item, about.kind)) | {"metrics": metrics, "export": json.dumps(export)}
-            for item in release.with_media(part, media)
+            for item in release.with_media(part, showing.media)
         ]
         # In the order of their ids, so that lmms-eval's --limit takes the same items as ours.
         write_text(folder / f"{name}.jsonl", "".join(json.dumps(d) + "\n" for d in sorted(docs, key=lambda d: d["id"])))

@@ -35,9 +35,14 @@ class Showing:
     prompting: str = "direct"  # or steps
     instruction: str | None = None  # the user's own, in place of ours
 
+    @property
+    def media(self) -> list[str]:
+        """The modalities that are files of the release."""
+        return [name for name in self.modalities if name != "transcript"]
+
     def askable(self, items: pl.DataFrame) -> pl.DataFrame:
         """Without the items of which a published edition withholds something that is to be shown."""
-        enough = ["media"] if not {"video", "audio"} & set(self.modalities) else []
+        enough = [] if self.media else ["media"]
         return items.filter(pl.col("withheld").is_null() | pl.col("withheld").is_in(enough))
 
     def text(self, item: Row, kind: str) -> str:

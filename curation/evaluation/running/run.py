@@ -40,7 +40,7 @@ def run_model(
         **asdict(showing),
         "modalities": list(showing.modalities),
         **picture,
-        "release": release.info.model_dump(include={"benchmark", "version", "fingerprint"}),
+        "release": release.info.identity,
     }
     if (askable := showing.askable(items)).is_empty():
         raise InputError(f"{release.folder} withholds these items' media. Complete it with `mme-emotion hydrate`.")
@@ -64,7 +64,7 @@ def run_model(
         about = {"task": item["task"], "item_digest": item["digest"], "shown": showing.shown(item), "run": run}
         return {"id": item["id"], **outcome, **about}
 
-    rows = release.with_media(askable, [name for name in showing.modalities if name != "transcript"])
+    rows = release.with_media(askable, showing.media)
     answered = for_each_item("run", predict, rows, len(askable), concurrency)
     predictions = {id_: answered[id_] for id_ in askable["id"]}
     write_text(out, "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in (kept | predictions).values()))
