@@ -30,7 +30,9 @@ class _Commands(click.Group):
                 f"In a clone of mme-emotion, run: pip install '.[{extra}]'"
             ) from error
         except MemoryError as error:
-            raise click.ClickException("Out of memory. Lower `workers` in params.yaml and run again.") from error
+            raise click.ClickException(
+                "Out of memory. Free some, or lower `workers` in params.yaml, and run again."
+            ) from error
         except OSError as error:
             if error.errno in (None, errno.EPIPE):
                 raise
@@ -46,5 +48,7 @@ _MODULES = [curating, fetching, rating, evaluating, auditing, releasing]
 def main() -> None:
     """Build an emotion benchmark from your corpora, and score answers to it.
 
-    To build, run `dvc repro` in a workspace. `mme-emotion init DIR` makes one.
+    To build, make a workspace with `mme-emotion init DIR`, and run `dvc repro` in it.
+
+    To evaluate a model on a release: `run`, then `score` or `judge`, then `leaderboard`.
     """

@@ -26,27 +26,48 @@ def _key_values(_context: click.Context, _option: click.Parameter, pairs: tuple[
 
 
 _request_options = options.together(
-    click.option("--limit", type=_POSITIVE, help="Only so many items of each task, for a trial."),
-    click.option("--frame-size", type=click.IntRange(32, 4096), default=512, show_default=True, help="Longest side."),
-    click.option("--max-tokens", type=_POSITIVE, default=1024, show_default=True, help="The most in one reply."),
+    click.option("--limit", type=_POSITIVE, help="Only this many items of each task, for a trial."),
+    click.option(
+        "--frame-size",
+        type=click.IntRange(32, 4096),
+        default=512,
+        show_default=True,
+        help="A frame's longest side, in pixels.",
+    ),
+    click.option("--max-tokens", type=_POSITIVE, default=1024, show_default=True, help="The most tokens in one reply."),
     click.option(
         "--option",
         "extra",
         multiple=True,
         metavar="KEY=VALUE",
         callback=_key_values,
-        help="Another field of each request, such as temperature=0.7 (it is 0). The value null leaves a field out.",
+        help="Another field of each request, such as temperature=0.7 (by default 0). The value null leaves a field out. "
+        "Can be repeated.",
     ),
-    click.option("--key-variable", default="OPENAI_API_KEY", show_default=True, help="Where the endpoint's key is."),
+    click.option(
+        "--key-variable",
+        metavar="NAME",
+        default="OPENAI_API_KEY",
+        show_default=True,
+        help="The environment variable that holds the endpoint's key.",
+    ),
     click.option("--concurrency", type=click.IntRange(1, 256), help="Items at a time.  [default: 4 for an endpoint]"),
-    click.option("--timeout", type=click.FloatRange(0, min_open=True), default=300, show_default=True, help="Seconds."),
-    click.option("--retries", type=click.IntRange(min=0), default=5, show_default=True),
+    click.option(
+        "--timeout",
+        type=click.FloatRange(0, min_open=True),
+        default=300,
+        show_default=True,
+        help="Seconds to wait for an endpoint's reply.",
+    ),
+    click.option(
+        "--retries", type=click.IntRange(min=0), default=5, show_default=True, help="Further tries of a failed request."
+    ),
     click.option(
         "--cache",
         type=click.Path(path_type=Path, file_okay=False),
         default=".cache",
         show_default=True,
-        help="Keeps each reply, so that none is asked for twice.",
+        help="The folder that keeps each reply, so that none is asked for twice.",
     ),
 )
 
@@ -72,21 +93,32 @@ def _require_replies(errors: list[str], consequence: str) -> None:
         )
 
 
-@click.command()
+@click.command(epilog=options.RELEASE_HELP)
 @click.argument("release")
 @click.option("--model", metavar="NAME", help="The model's name at the endpoint, or on the Hub, or its folder.")
 @click.option("--endpoint", metavar="URL", help="An OpenAI-compatible server, such as http://localhost:8000/v1.")
-@click.option("--local", is_flag=True, help="Load the model with Transformers.")
+@click.option("--local", is_flag=True, help="Load the model here, with Transformers.")
 @click.option("--function", metavar="FILE.py:NAME", help="Call this function in place of a model.")
-@click.option("--out", type=FILE, default="predictions.jsonl", show_default=True)
+@click.option(
+    "--out", type=FILE, default="predictions.jsonl", show_default=True, help="Where to write the predictions."
+)
 @options.split_option
 @options.task_option
 @options.showing_options
-@click.option("--frames", type=click.IntRange(1, 64), default=8, show_default=True, help="Spread over the clip.")
+@click.option(
+    "--frames",
+    type=click.IntRange(1, 64),
+    default=8,
+    show_default=True,
+    help="How many frames to show, spread over the clip.",
+)
 @click.option("--video-file", is_flag=True, help="Send the video as a file, without its sound, in place of frames.")
 @_request_options
 def run(release: str, **given: Any) -> None:
-    """Ask a model the items of RELEASE, and write its predictions. Run it again to resume."""
+    """Ask a model a release's items, and write its predictions.
+
+    Say where the model runs with one of --endpoint, --local and --function. Run the command again to resume.
+    """
     if sum(bool(given[way]) for way in ("endpoint", "local", "function")) != 1:
         raise click.UsageError("Say where the model runs, with one of --endpoint, --local and --function.")
     if not given["model"] and not given["function"]:
@@ -128,34 +160,52 @@ def _model_to_run(given: dict[str, Any], modalities: tuple[str, ...], cache: Any
     return model
 
 
-@click.command()
+@click.command(epilog=options.RELEASE_HELP)
 @click.argument("release")
 @options.predictions_options
 @click.option("--model", required=True, metavar="NAME", help="The judge's name at the endpoint.")
 @click.option("--endpoint", required=True, metavar="URL", help="An OpenAI-compatible server.")
-@click.option("--rubric", metavar="NAME|FILE", help="One of ours, or a YAML file. By default each task's own.")
-@click.option("--alpha", type=click.FloatRange(0, 1), default=0.5, show_default=True, help="Rec-S's weight in CoT-S.")
+@click.option(
+    "--rubric",
+    metavar="NAME|FILE",
+    help="mme-emotion, laughter, empathyagent, avamerg, or a YAML file.  [default: each task's own]",
+)
+@click.option(
+    "--alpha",
+    type=click.FloatRange(0, 1),
+    default=0.5,
+    show_default=True,
+    help="The weight of the answer (Rec-S) against the reasoning (Rea-S) in CoT-S.",
+)
 @click.option(
     "--frames",
     type=click.IntRange(0, 64),
     default=10,
     show_default=True,
-    help="The most that the judge sees, at one a second. 0 suits a judge that reads only text.",
+    help="The most frames that the judge sees, at one a second. 0 suits a judge that reads only text.",
 )
-@click.option("--audio-model", metavar="NAME", help="Describes the sound, in place of the release's audio cues.")
+@click.option(
+    "--audio-model", metavar="NAME", help="A model that describes the sound, in place of the release's audio cues."
+)
 @click.option("--audio-endpoint", metavar="URL", help="Where that model is, if not at --endpoint.")
-@click.option("--audio-key-variable", metavar="NAME", help="Where its key is, if not in --key-variable.")
+@click.option("--audio-key-variable", metavar="NAME", help="The variable with its key, if not --key-variable.")
 @click.option("--authors-clues", is_flag=True, help="Use MME-Emotion's own audio clues, most of which name the label.")
 @click.option("--json-schema", is_flag=True, help="Have the server hold each verdict to its form; helps small judges.")
-@click.option("--speech-model", default="openai/whisper-small", show_default=True, help="Hears a prediction's `audio`.")
+@click.option(
+    "--speech-model",
+    default="openai/whisper-small",
+    show_default=True,
+    help="The Whisper model that checks spoken replies (a prediction's `audio` file).",
+)
 @click.option("--ratings", type=FILE, help="A table of people's ratings, to compare the judge with.")
 @click.option("--rating-sheet", type=FILE, help="Write a CSV on which people can rate what the judge rated.")
 @_request_options
 @options.as_json_option
 def judge(release: str, predictions: tuple[Path, ...], **given: Any) -> None:
-    """Have a model rate the reasoning, or the empathy, of PREDICTIONS.
+    """Have a model rate the reasoning or empathy of predictions.
 
-    An item with no response, or with no verdict that can be read, scores 0 and is counted.
+    PREDICTIONS are read as by `score`. An item with no response, or with no verdict that can be read, scores 0 and is
+    counted.
     """
     if given["audio_model"] and given["authors_clues"]:
         raise click.UsageError("Choose one of --audio-model and --authors-clues.")

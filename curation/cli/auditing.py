@@ -6,9 +6,7 @@ from typing import Any
 
 import click
 
-from curation.cli.evaluating import as_json_option, echo_json
-
-_FILE = click.Path(path_type=Path, dir_okay=False)
+from curation.cli.options import FILE, RELEASE_HELP, as_json_option, echo_json
 
 
 def _listed(_context: object, _option: object, text: str | None) -> list[str]:
@@ -20,24 +18,44 @@ def _listed(_context: object, _option: object, text: str | None) -> list[str]:
 @click.option("--item", metavar="COLUMN", help="The column of items.  [default: id, item, clip, ...]")
 @click.option("--rater", metavar="COLUMN", help="The column of raters.  [default: rater, worker, annotator, ...]")
 @click.option("--value", metavar="COLUMN", help="The column of votes.  [default: the only other one, or label, ...]")
-@click.option("--columns", metavar="A,B,...", callback=_listed, help="A wide table's columns.  [default: all others]")
+@click.option(
+    "--columns", metavar="A,B,...", callback=_listed, help="A wide table's columns of votes.  [default: all others]"
+)
 @click.option("--counts", is_flag=True, help="The columns of the wide table are labels, and its cells count votes.")
 @click.option("--where", metavar="COLUMN=VALUE", multiple=True, help="Only these rows. Can be repeated.")
 @click.option(
-    "--level", type=click.Choice(["nominal", "ordinal", "interval", "multi"]), default="nominal", show_default=True
+    "--level",
+    type=click.Choice(["nominal", "ordinal", "interval", "multi"]),
+    default="nominal",
+    show_default=True,
+    help="What a vote is: one label, a step of a scale, a number, or a set of labels.",
 )
 @click.option("--order", metavar="LOW,...,HIGH", callback=_listed, help="The labels of an ordinal scale.")
-@click.option("--scale", nargs=2, type=float, metavar="LOW HIGH", help="A numeric scale's ends.  [default: the votes']")
+@click.option(
+    "--scale",
+    nargs=2,
+    type=float,
+    metavar="LOW HIGH",
+    help="A numeric scale's ends.  [default: as far as the votes reach]",
+)
 @click.option("--edges", metavar="X,Y,...", callback=_listed, help="Cut a numeric scale into bins here.")
 @click.option("--bins", metavar="A,B,C,...", callback=_listed, help="The bins' labels: one more than the edges.")
-@click.option("--label-by", type=click.Choice(["majority", "dawid_skene", "mean", "median", "share"]))
-@click.option("--min-share", type=float, help="Of an item's votes that its label must have.  [default: 0.6]")
-@click.option("--min-raters", type=int, help="For an item to pass.  [default: 3]")
-@click.option("--exclude", "exclude_raters", metavar="RATER", multiple=True, help="Ignore this rater.")
 @click.option(
-    "--reserve", "reserve_raters", metavar="RATER", multiple=True, help="Keep this rater for the human score."
+    "--label-by",
+    type=click.Choice(["majority", "dawid_skene", "mean", "median", "share"]),
+    help="How votes become a label.  [default: majority, median, mean or share, by --level]",
 )
-@click.option("--labels", "labels_file", type=_FILE, help="Also write each item's label to this CSV file.")
+@click.option("--min-share", type=float, help="The least share of the votes for a label to pass.  [default: 0.6]")
+@click.option("--min-raters", type=int, help="The fewest raters for an item to pass.  [default: 3]")
+@click.option("--exclude", "exclude_raters", metavar="RATER", multiple=True, help="Ignore this rater. Can be repeated.")
+@click.option(
+    "--reserve",
+    "reserve_raters",
+    metavar="RATER",
+    multiple=True,
+    help="Keep this rater out of the labels, and score them as the human. Can be repeated.",
+)
+@click.option("--labels", "labels_file", type=FILE, help="Also write each item's label to this CSV file.")
 @as_json_option
 def agreement(votes: Path, labels_file: Path | None, as_json: bool, **options: Any) -> None:
     """Measure agreement in any table of votes (CSV or a workbook).
@@ -70,13 +88,16 @@ def agreement(votes: Path, labels_file: Path | None, as_json: bool, **options: A
     echo_json(statistics) if as_json else click.echo(format_agreement(statistics))
 
 
-@click.command()
+@click.command(epilog=RELEASE_HELP)
 @click.argument("release")
-@click.option("--out", type=_FILE, default="audit.html", show_default=True, help="Where to write the report.")
-@click.option("--gates", "gates_file", type=_FILE, help="A gates.yaml to judge by.  [default: the toolkit's own gates]")
+@click.option("--out", type=FILE, default="audit.html", show_default=True, help="Where to write the report.")
+@click.option("--gates", "gates_file", type=FILE, help="A gates.yaml to judge by.  [default: the toolkit's own gates]")
 @as_json_option
 def audit(release: str, out: Path, gates_file: Path | None, as_json: bool) -> None:
-    """Audit a release that is already built. The exit status is 1 if a gate fails."""
+    """Audit a built release for leaks, duplicates and shortcuts.
+
+    The exit status is 1 if a gate fails.
+    """
     from curation.audit.checks import run_checks, verdict
     from curation.audit.evidence import Evidence
     from curation.audit.metrics import metrics

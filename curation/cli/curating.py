@@ -23,7 +23,10 @@ def _workspace() -> "Workspace":
 @click.command()
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
 def init(folder: Path) -> None:
-    """Make a workspace that builds the sample corpus at once."""
+    """Make a workspace, ready to build the sample corpus.
+
+    DIR becomes a git repository with params.yaml, dvc.yaml, sources/, manifests/ and quality/.
+    """
     from curation.workspace.scaffold import make_workspace
 
     make_workspace(folder)
@@ -32,7 +35,10 @@ def init(folder: Path) -> None:
 
 @click.command()
 def doctor() -> None:
-    """Check programs, models, sources and settings before a long run."""
+    """Look for what would stop a build, before a long run.
+
+    This checks the programs, settings, sources, models and free disk of the workspace that you are in.
+    """
     from curation.stages.doctor import examine
 
     faults = 0
@@ -46,9 +52,9 @@ def doctor() -> None:
 @click.command()
 @click.argument("clip")
 def explain(clip: str) -> None:
-    """Tell one clip's story: its votes, its cues, and why it is in or out.
+    """Show a clip's votes and cues, and why it is in or out.
 
-    CLIP is a clip's id, SOURCE/ID, its file's name, or the id of one of its items.
+    CLIP is a clip's id in the last build, SOURCE/ID, its file's name, or the id of one of its items.
     """
     from curation.audit.story import tell_story
 
@@ -58,7 +64,7 @@ def explain(clip: str) -> None:
 @click.command()
 @click.option("--prune", is_flag=True, help="Remove what no workspace's latest build uses.")
 def cache(prune: bool) -> None:
-    """Show the size of the cache of work on clips, and prune it."""
+    """Show the size of the per-clip cache, or prune it."""
     from collections import Counter
 
     from curation.engine.pruning import survey

@@ -11,12 +11,17 @@ from curation.cli import asking, options
 from curation.cli.options import as_json_option, echo_json, task_option
 
 
-@click.command()
+@click.command(epilog=options.RELEASE_HELP)
 @click.argument("release")
-@click.option("--lock", metavar="FILE", help="Also hold it to this lock, such as manifests/BENCHMARK/1.0.0.json.")
+@click.option(
+    "--lock", metavar="FILE", help="Also verify it against this lock, such as manifests/BENCHMARK/1.0.0.json."
+)
 @as_json_option
 def check(release: str, lock: str | None, as_json: bool) -> None:
-    """Verify a release: load it, decode every clip, and score the baselines."""
+    """Verify a release, and score its baselines.
+
+    It is loaded as its users would load it, and every clip is decoded.
+    """
     from curation.engine.cache import Cache
     from curation.evaluation.checking import check_release
     from curation.evaluation.score_text import format_check
@@ -28,16 +33,20 @@ def check(release: str, lock: str | None, as_json: bool) -> None:
     echo_json(result) if as_json else click.echo(format_check(result))
 
 
-@click.command()
+@click.command(epilog=options.RELEASE_HELP)
 @click.argument("release")
 @options.predictions_options
 @click.option("--details", is_flag=True, help="Add confusion matrices, and results by source, language and difficulty.")
-@click.option("--bertscore/--no-bertscore", default=True, help="BERTScore loads a large model, downloading it once.")
+@click.option(
+    "--bertscore/--no-bertscore",
+    default=True,
+    help="BERTScore, for tasks of free text, loads a large model and downloads it once.  [default: on]",
+)
 @as_json_option
 def score(
     release: str, predictions: tuple[Path, ...], out: Path | None, details: bool, as_json: bool, **chosen: Any
 ) -> None:
-    """Score a model's raw answers against RELEASE: a folder, or ORG/NAME@VERSION on the Hub.
+    """Score a model's raw answers against a release.
 
     PREDICTIONS are JSON Lines of {"id": ..., "response": "the model's raw text"}, or response files in the
     benchmark authors' own formats. A missing or unreadable answer is wrong.
@@ -83,7 +92,7 @@ def leaderboard(results: tuple[str, ...], out: Path, tasks: tuple[str, ...]) -> 
     say(f"Wrote {out} and {out.with_suffix('.md')}")
 
 
-@click.command()
+@click.command(epilog=options.RELEASE_HELP)
 @click.argument("release")
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path, file_okay=False))
 @click.option(
@@ -94,11 +103,14 @@ def leaderboard(results: tuple[str, ...], out: Path, tasks: tuple[str, ...]) -> 
     show_default=True,
     help="Conversations, pairs of a chosen and a rejected response, or tasks for lmms-eval.",
 )
-@click.option("--split", help="[default: train, or test for lmms-eval]")
+@click.option("--split", help="train, validation or test.  [default: train, or test for lmms-eval]")
 @task_option
 @options.showing_options
 def export(release: str, folder: Path, form: str, split: str | None, tasks: tuple[str, ...], **showing: Any) -> None:
-    """Write a split with its media: as JSON Lines for fine-tuning, or as tasks for lmms-eval."""
+    """Write a split for fine-tuning, or as tasks for lmms-eval.
+
+    DIR receives JSON Lines with the media beside them. --modalities, --prompting and --instruction are for lmms-eval.
+    """
     from curation.release.export import export_split
     from curation.release.reading import Release
 

@@ -6,35 +6,21 @@ from typing import Any
 
 import click
 
+from curation.cli.options import link_options
 from curation.errors import InputError, suggest
 
 _SHOWN = 10
 
 
-def link_options(command: Any) -> Any:
-    for option in (
-        click.option("--again", is_flag=True, help="Also ask for the links that were found removed or private."),
-        click.option(
-            "--cookies",
-            type=click.Path(exists=True, dir_okay=False, path_type=Path),
-            help="A cookies.txt, for videos that need your login.",
-        ),
-        click.option(
-            "--pause", type=click.FloatRange(min=0), default=5, show_default=True, help="Seconds between two links."
-        ),
-    ):
-        command = option(command)
-    return command
-
-
 @click.command()
 @click.argument("source")
-@click.option("--sound-only", is_flag=True, help="Leave out an open corpus's video.")
+@click.option("--sound-only", is_flag=True, help="Leave out the video of an open corpus (CREMA-D, RAVDESS).")
 @link_options
 def fetch(source: str, sound_only: bool, **asking: Any) -> None:
-    """Download an open corpus, or a source's links, into its folder in params.yaml.
+    """Download an open corpus, or the videos of a table of links.
 
-    Run it again to resume. The exit status is 1 while links remain that may yet work.
+    SOURCE is a name under `sources` in params.yaml, and its folder there receives the files.
+    Run the command again to resume. The exit status is 1 while links remain that may yet work.
     """
     from curation.corpora import links
     from curation.corpora.downloads import OPEN_CORPORA, fetch_corpus
@@ -69,10 +55,8 @@ def _fetch_links(folder: Path, asking: dict[str, Any]) -> None:
     from curation.text_tables import printable
 
     outcomes = fetch_links(links.urls_in(Folder(folder)), folder, **asking)
-    videos, counts = (
-        {outcome.file for outcome in outcomes.values()} - {None},
-        Counter(o.reason for o in outcomes.values()),
-    )
+    videos = {outcome.file for outcome in outcomes.values()} - {None}
+    counts = Counter(outcome.reason for outcome in outcomes.values())
     click.echo(
         f"{counts['']:,} of {len(outcomes):,} links have their video; {len(videos):,} files in {folder / 'media'}"
     )

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 FILE = click.Path(path_type=Path, dir_okay=False)
+RELEASE_HELP = "RELEASE is the folder that `dvc repro` built, or ORG/NAME@VERSION on the Hugging Face Hub."
 
 
 def together(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -21,12 +22,14 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
 
 as_json_option = click.option("--json", "as_json", is_flag=True, help="Print the whole result as JSON.")
 task_option = click.option("--task", "tasks", multiple=True, metavar="NAME", help="Only this task. Can be repeated.")
-split_option = click.option("--split", default="test", show_default=True)
+split_option = click.option("--split", default="test", show_default=True, help="train, validation or test.")
 predictions_options = together(
     click.argument("predictions", nargs=-1, required=True, type=click.Path(path_type=Path)),
     split_option,
     task_option,
-    click.option("--made-on", metavar="RELEASE", help="The version or lock that the predictions answer, if another."),
+    click.option(
+        "--made-on", metavar="RELEASE", help="The release or lock that the predictions answer, if it is not RELEASE."
+    ),
     click.option("--only-answered", is_flag=True, help="Leave out the items with no prediction, as after a trial."),
     click.option("--out", type=FILE, help="Also write the whole result here, as JSON for `leaderboard`."),
 )
@@ -35,7 +38,7 @@ showing_options = together(
         "--modalities",
         default="video,transcript",
         show_default=True,
-        help="What the model is shown: any of video, audio and transcript, or none.",
+        help="What the model is shown: any of video, audio and transcript, joined by commas, or none.",
     ),
     click.option(
         "--prompting",
@@ -44,7 +47,20 @@ showing_options = together(
         show_default=True,
         help="The item's prompt alone, or with a request to reason step by step.",
     ),
-    click.option("--instruction", type=FILE, help="A text of your own to follow each prompt, in place of ours."),
+    click.option(
+        "--instruction", type=FILE, help="A text file whose words follow each prompt, in place of --prompting."
+    ),
+)
+link_options = together(
+    click.option("--again", is_flag=True, help="Also ask for the links that were found removed or private."),
+    click.option(
+        "--cookies",
+        type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        help="A cookies.txt, for videos that need your login.",
+    ),
+    click.option(
+        "--pause", type=click.FloatRange(min=0), default=5, show_default=True, help="Seconds between two links."
+    ),
 )
 
 

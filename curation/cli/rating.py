@@ -16,8 +16,8 @@ def annotate() -> None:
 
 
 @annotate.command("export")
-@click.option("--raters", "--rater", metavar="NAME,NAME", multiple=True, help="Each gets a workbook.")
-@click.option("--clips", "most", type=click.IntRange(min=1), help="Only this many, those most in need.")
+@click.option("--raters", "--rater", metavar="NAME,NAME", multiple=True, help="The raters. Each gets a workbook.")
+@click.option("--clips", "most", type=click.IntRange(min=1), help="Only this many clips: those that most need votes.")
 @click.option("--per-clip", type=click.IntRange(min=1), help="Share the work: each clip goes to this many raters.")
 @click.option("--all", "settled_too", is_flag=True, help="Also the clips whose labels are settled, as for a new rater.")
 @_source_option
@@ -34,7 +34,10 @@ def export(
     media_url: str | None,
     out: Path | None,
 ) -> None:
-    """Write workbooks and a Label Studio project for the clips with no votes, too few, or split ones."""
+    """Write workbooks and a Label Studio project for raters.
+
+    They hold the last build's clips that have no votes, too few, or split ones.
+    """
     from curation.annotation.exporting import Request, choose_clips, hand_out, next_round
     from curation.annotation.need import NEEDS
     from curation.corpora.links import require_web_address

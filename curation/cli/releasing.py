@@ -6,8 +6,7 @@ from typing import Any
 
 import click
 
-from curation.cli.evaluating import as_json_option, echo_json
-from curation.cli.fetching import link_options
+from curation.cli.options import as_json_option, echo_json, link_options
 
 _SHOWN = 10
 
@@ -20,7 +19,9 @@ _SHOWN = 10
 )
 @as_json_option
 def diff(old: str, new: str, everything: bool, as_json: bool) -> None:
-    """List what changed between two versions, and whether scores still compare.
+    """List what changed between two versions of a benchmark.
+
+    It also says whether scores on them still compare, and which version number the change needs.
 
     OLD and NEW are each a release's folder, a lock (manifests/BENCHMARK/VERSION.json), or ORG/NAME@VERSION.
     """
@@ -41,12 +42,15 @@ def diff(old: str, new: str, everything: bool, as_json: bool) -> None:
 )
 @link_options
 @click.option("--out", type=click.Path(path_type=Path), help="The folder to write.  [default: BENCHMARK-hydrated]")
-@click.option("--workers", type=click.IntRange(min=1), default=2, show_default=True)
+@click.option("--workers", type=click.IntRange(min=1), default=2, show_default=True, help="Clips cut at a time.")
 @as_json_option
 def hydrate(
     release: str, sources: tuple[str, ...], fetch: bool, out: Path | None, workers: int, as_json: bool, **asking: Any
 ) -> None:
-    """Complete a published edition from your own copies of its corpora.
+    """Complete a published release from your copies of its corpora.
+
+    RELEASE is a published folder, or ORG/NAME@VERSION on the Hugging Face Hub. What it withholds under its corpora's
+    licences is restored, and verified against its lock.
 
     The result is written even where some items are missing or different; the exit status is then 1.
     """
