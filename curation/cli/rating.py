@@ -41,7 +41,7 @@ def export(
     from curation.annotation.exporting import Request, choose_clips, hand_out, next_round
     from curation.annotation.need import NEEDS
     from curation.corpora.links import require_web_address
-    from curation.stages.shared import clip_store
+    from curation.stages.shared import clip_store, passed_over
     from curation.workspace.layout import Workspace
 
     names = [name for listed in raters for part in listed.split(",") if (name := part.strip())]
@@ -51,6 +51,11 @@ def export(
         require_web_address(media_url, "--media-url")
     workspace = Workspace.around(Path())
     clips = choose_clips(workspace, Request(names, sources, questions, most, per_clip, settled_too))
+    if spared := len(passed_over(workspace)):
+        click.echo(
+            f"{spared:,} clips were not shortlisted, so they are not offered even if they need votes. To offer them, "
+            "set shortlist.reserve to null in params.yaml and run `dvc repro`."
+        )
     if not clips:
         click.echo(
             f"No clip of the last build needs votes{' from these raters' * bool(names)}, so nothing was written."

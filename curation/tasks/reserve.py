@@ -6,6 +6,7 @@ from curation.corpora.folder import AUDIO_SUFFIXES
 from curation.errors import InputError
 from curation.tasks.ruling import USABLE
 
+_LOSING = ["segment", "transcribe", "cues", "match", "filter"]  # the stages that can cost a shortlisted clip
 NOT_SHORTLISTED = {
     "stage": pl.lit("shortlist"),
     "reason": pl.lit("not_shortlisted"),
@@ -28,7 +29,7 @@ def presume_sound(clips: pl.DataFrame) -> pl.DataFrame:
 def require_reserve(rows: pl.DataFrame, reserve: float | None, where: str) -> pl.DataFrame:
     """Refuse a selection that reaches past the shortlist. The ledger names that stage, with the task's own reason."""
     if short := rows.filter(USABLE, "presumed").height:
-        lost = rows.filter(~pl.col("presumed"), pl.col("stage").is_in(["segment", "transcribe", "cues", "filter"]))
+        lost = rows.filter(~pl.col("presumed"), pl.col("stage").is_in(_LOSING))
         why = ", ".join(
             f"{count:,} {reason}" for reason, count in lost["reason"].value_counts(sort=True).head(3).rows()
         )

@@ -33,6 +33,7 @@ def test_the_shipped_files_are_valid_and_state_the_defaults(bench):
         (Settings, START + "release: {version: 1.0}", "three numbers"),
         (Settings, START + "seed: 1\nseed: 2", "line 4: not valid YAML"),
         (Settings, "benchmark: sources\nsources: {s: x}", "would replace the workspace's own folder"),
+        (Settings, "benchmark: votes\nsources: {s: x}", "would replace the workspace's own folder"),
         (Settings, "benchmark: ../up\nsources: {s: x}", "must be a name"),
         (Settings, "benchmark: b\nsources:\n  # s: x", "no source is enabled"),
         (Manifest, TASK + "    splits: {train: 0.5, test: 0.2}", "add up to 0.7"),
