@@ -2,9 +2,11 @@
 
 import ast
 
+import click
 import pytest
 
 import curation
+from curation.cli import main
 from helpers import ROOT, cli
 
 BASE = {"digests", "errors", "files", "signals", "tables", "text_tables", "version"}
@@ -33,6 +35,19 @@ def test_imports_point_one_way():
 
 def test_each_media_library_is_known_to_one_package():
     assert {(owner, name) for owner, name in imports() if OWNERS.get(name.split(".")[0], owner) != owner} == set()
+
+
+def commands(group=main):
+    for command in group.commands.values():
+        yield command
+        yield from commands(command) if isinstance(command, click.Group) else ()
+
+
+def test_help_explains_every_option_and_cuts_no_summary_short():
+    options = [(command.name, option) for command in commands() for option in command.params]
+    assert [(name, o.name) for name, o in options if isinstance(o, click.Option) and not o.help] == []
+    # What an 80-column terminal leaves beside the longest command's name.
+    assert [command.name for command in commands() if command.get_short_help_str(61).endswith("...")] == []
 
 
 def test_the_public_surface():

@@ -15,12 +15,13 @@ from curation.files import read_json
 from curation.release.lock import Lock
 from curation.release.reading import Release
 from curation.release.versions import published_versions
+from curation.screening.gates import GATED
 from curation.tables import Row
 from curation.workspace.layout import Workspace
 
 # A million items with all their columns would not fit in memory.
 _READ = """id task source corpus clip_id group copy_of language duration choices label_origin answer_clip prompt answer
-    agreement difficulty modalities_disagree speaker dialogue episode sex age race extra media_sha256 transcript_match
+    agreement difficulty modalities_disagree speaker dialogue episode sex age race extra media_sha256
     audio_cues visual_cues audio_measures visual_measures""".split()
 _ANSWERS = [*tables.JUDGED_ANSWERS.key, "answer", "votes", "agreement", "tie", "reason"]
 
@@ -49,7 +50,7 @@ class Evidence:
     def of_build(cls, workspace: Workspace) -> "Evidence":
         folder, release = workspace.build, Release.open(workspace.release)
         clips = tables.CLIPS.read(folder, columns=[*tables.CLIP, "sex", "age", "race"])
-        items = release.read_items(_READ)
+        items = release.read_items(list(dict.fromkeys([*_READ, *GATED])))
         footage = tables.RECORDINGS.read(folder).filter("uncut").with_columns(clip_id="path")
         entries = pl.concat(part.select(tables.CLIP) for part in (clips, tables.INGEST_PROBLEMS.read(folder), footage))
         released = tables.clips_in(items)

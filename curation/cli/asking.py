@@ -41,8 +41,8 @@ _request_options = options.together(
         multiple=True,
         metavar="KEY=VALUE",
         callback=_key_values,
-        help="Another field of each request, such as temperature=0.7 (by default 0). The value null leaves a field out. "
-        "Can be repeated.",
+        help="Another field of each request, such as temperature=0.7 (by default 0). The value null leaves a field "
+        "out. Can be repeated.",
     ),
     click.option(
         "--key-variable",
@@ -168,7 +168,7 @@ def _model_to_run(given: dict[str, Any], modalities: tuple[str, ...], cache: Any
 @click.option(
     "--rubric",
     metavar="NAME|FILE",
-    help="mme-emotion, laughter, empathyagent, avamerg, or a YAML file.  [default: each task's own]",
+    help="A built-in rubric, such as mme-emotion, or a YAML file.  [default: each task's own]",
 )
 @click.option(
     "--alpha",

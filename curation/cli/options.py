@@ -28,7 +28,7 @@ predictions_options = together(
     split_option,
     task_option,
     click.option(
-        "--made-on", metavar="RELEASE", help="The release or lock that the predictions answer, if it is not RELEASE."
+        "--made-on", metavar="OLD", help="The release or lock that the predictions answer, if it is not RELEASE."
     ),
     click.option("--only-answered", is_flag=True, help="Leave out the items with no prediction, as after a trial."),
     click.option("--out", type=FILE, help="Also write the whole result here, as JSON for `leaderboard`."),

@@ -124,7 +124,7 @@ class Settings(Section):
     @field_validator("benchmark")
     @classmethod
     def _not_a_workspace_folder(cls, name: str) -> str:
-        if name.lower() in ("build", "sources", "manifests", "quality", "votes"):
+        if name.lower() in ("build", "sources", "manifests", "quality", "votes", "rating"):
             raise ValueError(f"the release would replace the workspace's own folder '{name}'. Choose another name")
         return name
 

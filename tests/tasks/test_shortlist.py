@@ -9,7 +9,7 @@ import without_models
 from curation import tables
 from curation.errors import InputError
 from curation.stages import stamp
-from helpers import EMOTIONS
+from helpers import EMOTIONS, cli
 
 COUNT = 60
 
@@ -54,6 +54,12 @@ def test_a_reserve_that_runs_out_says_to_raise_it(study):
     select(study, 0.3)
     assert len(study.items) == 10
     assert study.ledger.filter(pl.col("reason") == "unreadable_media").height == 3
+
+
+def test_an_export_for_raters_says_what_the_shortlist_keeps_from_them(study, monkeypatch):
+    select(study, 0.3)
+    monkeypatch.chdir(study.root)
+    assert f"{COUNT - 13} clips were not shortlisted" in cli("annotate", "export").stdout
 
 
 def test_a_pipeline_without_the_stage_is_named(study):
