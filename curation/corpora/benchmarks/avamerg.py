@@ -7,6 +7,7 @@ from typing import Any
 from curation.corpora.benchmarks.records import records
 from curation.corpora.corpus import Corpus
 from curation.corpora.folder import File
+from curation.tables import Row
 from curation.workspace.user_files import read_json_file
 
 _FILES = {"train": ["train*.json"], "validation": ["val*.json", "dev*.json"], "test": ["test*.json", "sample*.json"]}
@@ -56,7 +57,7 @@ def _add_dialogue(corpus: Corpus, path: Path, split: str, dialogue: dict[str, An
 
     def add_utterance(index: int, role: str, text: str | None, **fields: Any) -> str:
         clip_id, person = f"{split}/{name}utt{index}", profiles[role]
-        about = {"speaker": str(person["ID"]) if "ID" in person else None, "sex": person.get("gender")}
+        about: Row = {"speaker": str(person["ID"]) if "ID" in person else None, "sex": person.get("gender")}
         copies = media.get(f"{name}utt{index}", [])
         corpus.add_clip(clip_id, copies, dialogue=f"{split}/{name}", split=split, text=text, **about, **fields)
         return clip_id
