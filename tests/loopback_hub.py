@@ -17,8 +17,9 @@ REPO = r"([^/]+/[^/]+)"
 
 
 class Refusal(Exception):
-    def __init__(self, status, code=None):
-        self.status, self.headers = status, {"Retry-After": "0", **({"X-Error-Code": code} if code else {})}
+    def __init__(self, status, code=None, headers=None, content=b'{"error": "refused"}'):
+        self.status, self.content = status, content
+        self.headers = headers or {"Retry-After": "0", **({"X-Error-Code": code} if code else {})}
 
 
 @dataclass
@@ -43,8 +44,16 @@ class Repository:
         return commit
 
 
+def _settings(asked):
+    """Later clients send `visibility` in place of `private`."""
+    return asked | ({"private": asked["visibility"] == "private"} if "visibility" in asked else {})
+
+
 class Hub(ThreadingHTTPServer):
-    """`faults` holds (route, status, when) and each fires once: instead of the route's work, or "after" it."""
+    """`faults` holds (route, status, when) and each fires once: instead of the route's work, or "after" it.
+
+    A status of None hangs up. Headers and a body may follow.
+    """
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
@@ -82,7 +91,10 @@ class Handler(BaseHTTPRequestHandler):
         try:
             status, headers, content = self.answer()
         except Refusal as refusal:
-            status, headers, content = refusal.status, refusal.headers, b'{"error": "refused"}'
+            status, headers, content = refusal.status, refusal.headers, refusal.content
+        if status is None:
+            self.close_connection = True
+            return
         self.send_response(status)
         for name, value in {"Content-Type": "application/json", **headers, "Content-Length": len(content)}.items():
             self.send_header(name, value)
@@ -116,7 +128,7 @@ class Handler(BaseHTTPRequestHandler):
         result = getattr(self, name)(*arguments) if not fault or fault[2] == "after" else None
         if fault:
             hub.faults.remove(fault)
-            raise Refusal(fault[1])
+            raise Refusal(fault[1], None, *fault[3:])
         return result if isinstance(result, tuple) else (200, {}, json.dumps(result).encode())
 
     def files(self, name, revision):
@@ -128,7 +140,7 @@ class Handler(BaseHTTPRequestHandler):
         name = f"{asked['organization']}/{asked['name']}"
         known = name in self.server.repositories
         if not known:
-            self.server.repositories[name] = Repository(asked.get("private", False))
+            self.server.repositories[name] = Repository(_settings(asked).get("private", False))
             self.server.repositories[name].commit({".gitattributes": b"*.parquet filter=lfs"})
         return 409 if known else 200, {}, json.dumps({"url": f"{self.server.url}/datasets/{name}"}).encode()
 
@@ -136,7 +148,7 @@ class Handler(BaseHTTPRequestHandler):
         return {}
 
     def settings(self, name):
-        vars(self.server.repository(name)).update(json.loads(self.body))
+        vars(self.server.repository(name)).update(_settings(json.loads(self.body)))
         return {}
 
     def info(self, name, revision):

@@ -31,7 +31,7 @@ class Model:
                 huggingface_hub.snapshot_download(
                     self.name, revision=self.revision, allow_patterns=_SMALL_FILES + patterns
                 )
-        except OSError as error:
+        except (OSError, RuntimeError) as error:  # the second from a download over Xet
             raise _unavailable(self.name, error) from error
         if not _is_complete(folder):
             raise _unavailable(self.name, "it holds no Transformers or CTranslate2 weights")

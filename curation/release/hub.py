@@ -4,11 +4,15 @@ Every attempt starts by reading what the Hub holds, so one that follows an inter
 what is left. The token comes from the environment or `hf auth login`, by way of huggingface-hub.
 """
 
+import re
 import tempfile
+from collections.abc import Mapping
+from json import JSONDecodeError
 from pathlib import Path
 from typing import Any
 
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
+from huggingface_hub.errors import HTTPError, OfflineModeIsEnabled
 from tenacity import RetryCallState, retry, retry_if_exception, stop_after_attempt, wait_exponential_jitter
 
 from curation.engine.progress import say
@@ -16,11 +20,13 @@ from curation.errors import InputError, MachineError, some
 from curation.release import lock as lock_files
 from curation.release.lock import Lock, items_file
 from curation.release.versions import VERSION, require_fitting_version, require_same_content, version_before
+from curation.text_tables import printable
 from curation.workspace.settings import ReleaseSettings
 
 ATTEMPTS = 6
 _BACKOFF = wait_exponential_jitter(max=60)
 _LONGEST_WAIT = 330  # the Hub counts requests over five minutes
+_FAULTS = (OSError, HTTPError)  # from huggingface-hub 1 on, a lost connection is no OSError
 _IN_A_NEW_REPOSITORY = {".gitattributes", "README.md"}
 
 
@@ -28,17 +34,20 @@ def push(edition: Path, lock: Lock, settings: ReleaseSettings) -> Lock:
     """The lock of what the tag holds afterwards."""
     try:
         return _attempt(_Repository(str(settings.repository)), edition, lock, settings)
-    except OSError as error:  # huggingface-hub's HTTP and connection errors are of this kind
+    except OfflineModeIsEnabled as error:
+        raise InputError(f"Nothing can be sent to {settings.publish_to} while HF_HUB_OFFLINE is set.") from error
+    except _FAULTS as error:
         status, place = _status(error), settings.publish_to
-        if status in (401, 403):
+        if status in (401, 403):  # a full storage quota is a 403 too, and only the Hub's own words tell
+            said = printable(getattr(error, "server_message", None) or f"HTTP {status}")[:300].rstrip(".")
             raise InputError(
-                f"The Hub refused access to {place}. Put a token that may write there in HF_TOKEN."
+                f"The Hub refused access to {place} ({said}). HF_TOKEN must hold a token that may write there."
             ) from error
         if status in (409, 412):
             raise InputError(
                 f"Someone else published to {place} meanwhile, and theirs stands. Run `dvc repro` again."
             ) from error
-        if error.errno and not status:
+        if getattr(error, "errno", None) and not status:
             raise
         cause = f"HTTP {status}" if status else type(error).__name__
         raise MachineError(
@@ -51,19 +60,28 @@ def _status(error: BaseException) -> int | None:
 
 
 def _is_passing(error: BaseException) -> bool:
+    if not isinstance(error, _FAULTS) or isinstance(error, OfflineModeIsEnabled):
+        return False
     status = _status(error)
-    return isinstance(error, OSError) and (status in (408, 429) or status >= 500 if status else not error.errno)
+    return status in (408, 429) or status >= 500 if status else not getattr(error, "errno", None)
 
 
 def _wait(state: RetryCallState) -> float:
     error = state.outcome.exception() if state.outcome else None
-    asked = getattr(getattr(error, "response", None), "headers", {}).get("Retry-After", "")
-    seconds = min(int(asked), _LONGEST_WAIT) if asked.isdigit() else _BACKOFF(state)
+    asked = _asked_wait(getattr(getattr(error, "response", None), "headers", {}))
+    seconds = _BACKOFF(state) if asked is None else min(asked, _LONGEST_WAIT)
     say(
         f"The Hub did not answer as it should ({error and (_status(error) or type(error).__name__)}); next "
         f"try in {seconds:.0f} s."
     )
     return seconds
+
+
+def _asked_wait(headers: Mapping[str, str]) -> int | None:
+    """The Hub tells when a spent quota returns in `RateLimit`, in whole seconds."""
+    if spent := re.search(r"\br=0; ?t=(\d+)", headers.get("RateLimit", "")):
+        return int(spent[1]) + 1
+    return int(asked) if (asked := headers.get("Retry-After", "")).isdigit() else None
 
 
 class _Repository:
@@ -109,8 +127,10 @@ class _Repository:
             return self.api.create_commit(
                 operations=operations, commit_message=message, parent_commit=head, **self.at
             ).oid
-        except RuntimeError as error:  # a failed upload of a large file comes wrapped
-            raise error.__cause__ or error from None
+        except RuntimeError as error:  # a failed upload: wrapped over Git LFS, and bare over Xet
+            raise error.__cause__ or ConnectionError(str(error)) from None
+        except JSONDecodeError as error:  # the client reads the card's check as JSON, even a gateway's error page
+            raise ConnectionError(str(error)) from error
         except ValueError as error:
             raise InputError(f"The Hub refused the commit: {' '.join(str(error).split())}") from error
 

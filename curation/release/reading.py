@@ -88,10 +88,12 @@ def locate(location: str | Path, only: list[str] | None = None) -> Path:
     if Path(location).exists() or not named:
         return Path(location)
     from huggingface_hub import snapshot_download
+    from huggingface_hub.errors import HTTPError
 
     try:
         return Path(snapshot_download(named[1], repo_type="dataset", revision=f"v{named[2]}", allow_patterns=only))
-    except OSError as error:
+    # Neither a lost connection, from huggingface-hub 1 on, nor every failure of Xet is an OSError.
+    except (OSError, HTTPError, RuntimeError) as error:
         raise InputError(
             f"{location} could not be fetched from the Hub ({type(error).__name__}). Check the name, the version and "
             "the network; a private or gated dataset needs a token in HF_TOKEN."

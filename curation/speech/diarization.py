@@ -51,10 +51,13 @@ def _download(name: str) -> Path:
                     repository, revision=revision or None, allow_patterns=_FILES, local_files_only=local
                 )
             )
-        except (OSError, ValueError):
+        except (OSError, ValueError, RuntimeError):  # the last from a download over Xet
             continue
-        if (folder / _CONFIG).is_file():
+        # huggingface-hub hands back whatever an interrupted download left, as if it were whole.
+        interrupted = local and any(folder.parents[1].glob("blobs/*.incomplete"))
+        if (folder / _CONFIG).is_file() and not interrupted:
             return folder
+        revision = folder.name
     raise MachineError(
         f"params.yaml, speech.diarization: '{name}' is no folder with a {_CONFIG}, and could not be downloaded. Accept "
         "its terms on the Hub and put your token in HF_TOKEN, or set it to null to split by recording."

@@ -9,6 +9,7 @@ import pytest
 from curation import InputError
 from curation.errors import MachineError
 from curation.release import hub as pushing
+from curation.release.reading import locate
 from helpers import ENVIRONMENT, labelled_clips
 from loopback_hub import TOKEN, Hub, Repository
 
@@ -21,7 +22,8 @@ def hub(monkeypatch):
         monkeypatch.setattr(huggingface_hub.constants, "ENDPOINT", hub.url)
         # The client fixes this at import, so the endpoint alone would leave downloads aimed at the real Hub.
         template = hub.url + "/{repo_id}/resolve/{revision}/{filename}"
-        monkeypatch.setattr("huggingface_hub.file_download.HUGGINGFACE_CO_URL_TEMPLATE", template)
+        for module in ("file_download", "constants"):  # where 0.36 and 2.x read it
+            monkeypatch.setattr(f"huggingface_hub.{module}.HUGGINGFACE_CO_URL_TEMPLATE", template, raising=False)
         assert huggingface_hub.hf_hub_url(NAME, "lock.json").startswith(hub.url)
         monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_DISABLE_XET", True)
         monkeypatch.setenv("HF_TOKEN", TOKEN)
@@ -111,6 +113,47 @@ def test_rate_limits_server_errors_and_lost_replies_are_retried(hub, study):
     repository = hub.repositories[NAME]
     assert (hub.faults, len(repository.commits), repository.tags) == ([], 2, {"v1.0.0": repository.head})
     assert study.workspace.lock_file("1.0.0").read_bytes() == repository.commits[repository.head]["lock.json"]
+
+
+def test_a_spent_quota_is_waited_out_and_faults_without_a_status_are_retried(hub, study, monkeypatch):
+    waits, real = [], huggingface_hub.HfApi.preupload_lfs_files
+
+    def fail_once_as_xet_does(*_, **__):
+        monkeypatch.setattr(huggingface_hub.HfApi, "preupload_lfs_files", real)
+        raise RuntimeError("Data processing error")
+
+    monkeypatch.setattr(huggingface_hub.HfApi, "preupload_lfs_files", fail_once_as_xet_does)
+    monkeypatch.setattr(pushing._attempt.retry, "sleep", waits.append)
+    hub.faults += [
+        ("create", 429, "before", {"RateLimit": '"api";r=0;t=200'}),
+        ("validate", 502, "before", {"Content-Type": "text/html"}, b"<h1>Bad Gateway</h1>"),
+        ("tag", None, "after"),
+    ]
+    push(study)
+    assert (waits[0], len(waits), list(hub.repositories[NAME].tags)) == (201, 4, ["v1.0.0"])
+
+
+def test_a_full_quota_and_offline_mode_are_named(hub, study, monkeypatch):
+    hub.faults.append(("batch", 403, "before", None, b'{"error": "Storage limit reached"}'))
+    with pytest.raises(InputError, match="Storage limit reached"):
+        push(study)
+
+    def offline(*_, **__):
+        raise huggingface_hub.errors.OfflineModeIsEnabled
+
+    monkeypatch.setattr(huggingface_hub.HfApi, "create_repo", offline)
+    with pytest.raises(InputError, match="HF_HUB_OFFLINE"):
+        push(study, build=False)
+
+
+def test_a_download_that_breaks_off_gets_a_message(hub, tmp_path, monkeypatch):
+    hub.repositories[NAME] = repository = Repository(private=False)
+    repository.tags["v1.0.0"] = repository.commit({"release.json": b"{}"})
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr("time.sleep", lambda _: None)
+    hub.hooks["download"] = lambda: hub.hooks.update(download=lambda: hub.faults.extend([("download", None, "")] * 50))
+    with pytest.raises(InputError, match="could not be fetched"):
+        locate(f"{NAME}@1.0.0")
 
 
 @pytest.mark.parametrize("route", ["commit", "tag"])
