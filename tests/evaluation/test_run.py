@@ -24,6 +24,10 @@ def knows(asked):
     return gold_of(asked.text)
 
 
+def completion(content, finish_reason="stop"):
+    return 200, json.dumps({"choices": [{"message": {"content": content}, "finish_reason": finish_reason}]}), {}
+
+
 def test_predictions_score_and_record_the_model_its_settings_and_its_tokens(release, here, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-private")
     with serving(knows) as server:
@@ -79,6 +83,7 @@ def test_a_video_file_goes_without_its_sound_or_title(release, here):
 def test_rate_limits_server_faults_time_outs_and_garbage_are_retried(release):
     tries, over = Counter(), threading.Event()
     faults = [(429, "{}", SOON), (503, "", SOON), (200, "<html>Gateway</html>", {}), (200, '{"choices": []}', {}), None]
+    faults.append(completion("I would s", "error"))
 
     def script(asked):
         tries[asked.text] += 1
@@ -90,21 +95,36 @@ def test_rate_limits_server_faults_time_outs_and_garbage_are_retried(release):
         result = ask("run", release, server, *WORDS, "--timeout", 2)
         over.set()
     assert (result.exit_code, faults) == (0, [])
-    assert len(server.asked) >= 24 + 5
+    assert len(server.asked) >= 24 + 6
     assert score(release, "predictions.jsonl", tasks=["one"])["overall"]["accuracy"] == 1
 
 
-def test_a_refused_item_is_recorded_and_asked_again_alone(release, here):
+def test_a_reply_in_parts_is_read_with_its_reasoning(release, here):
+    parts = [{"type": "thinking", "thinking": [{"type": "text", "text": "Tears."}]}, {"type": "text", "text": "sad"}]
+    with serving(lambda _: completion(parts)) as server:
+        ask("run", release, server, *WORDS, "--limit", 1)
+    assert read_lines(here / "predictions.jsonl")[0]["response"] == "<think>Tears.</think>\nsad"
+
+
+@pytest.mark.parametrize(
+    ("refusal", "error"),
+    [
+        ((400, '{"error": {"message": "filtered"}}', {}), "400: filtered"),
+        ((403, '{"error": {"message": "flagged"}}', {}), "403: flagged"),
+        (completion(None, "content_filter"), "content filter"),
+    ],
+)
+def test_a_refused_item_is_recorded_and_asked_again_alone(release, here, refusal, error):
     broken = {'"line 5"'}
 
     def script(asked):
         refused = any(words in asked.text for words in broken)
-        return (400, '{"error": {"message": "filtered"}}', {}) if refused else knows(asked)
+        return refusal if refused else knows(asked)
 
     with serving(script) as server:
         result = ask("run", release, server, *WORDS)
         assert (result.exit_code, "1 items got no reply" in result.stderr) == (1, True)
-        assert sum("400: filtered" in line.get("error", "") for line in read_lines(here / "predictions.jsonl")) == 1
+        assert sum(error in line.get("error", "") for line in read_lines(here / "predictions.jsonl")) == 1
         assert score(release, "predictions.jsonl", tasks=["one"])["overall"]["accuracy"] == pytest.approx(23 / 24)
         broken.clear()
         assert (ask("run", release, server, *WORDS).exit_code, len(server.asked)) == (0, 25)
@@ -114,6 +134,9 @@ def test_a_refused_item_is_recorded_and_asked_again_alone(release, here):
     ("reply", "message"),
     [
         ((401, '{"error": {"message": "bad key sk-private"}}', {}), "bad key ***. Put a valid key"),
+        ((403, "{}", {}), "the key in OPENAI_API_KEY"),
+        ((402, "{}", {}), "Add credit"),
+        ((400, '{"error": {"code": "unsupported_parameter", "param": "max_tokens"}}', {}), "max_tokens=null"),
         ((404, "", {}), "Check the model's name"),
         ((400, '{"message": "no images"}', {}), "8 requests in a row failed"),
         ((429, "{}", {}), "8 requests in a row failed"),

@@ -22,7 +22,10 @@ class FunctionModel:
         if not file.endswith(".py") or not (path := Path(file)).is_file():
             raise InputError(f"--function {target}: write FILE.py:NAME, with a file that exists.")
         sys.path.insert(0, str(path.resolve().parent))  # as for a script, so that it can import its neighbours
-        module = importlib.import_module(path.stem)
+        try:
+            module = importlib.import_module(path.stem)
+        except ModuleNotFoundError as error:
+            raise InputError(f"{path} needs {error.name}, which is not installed beside mme-emotion.") from error
         if Path(module.__file__ or "").resolve() != path.resolve():
             raise InputError(f"{path} has the name of another Python module. Rename it.")
         if not callable(function := getattr(module, attribute, None)):
