@@ -1,8 +1,10 @@
 """A Label Studio project's labelling config and tasks, and the annotations in its JSON export."""
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 from xml.etree import ElementTree
 
 from curation.agreement.votes import JOINER
@@ -14,6 +16,8 @@ from curation.workspace.user_files import read_json_file
 
 _MEDIA = "clip-media"  # no question's name has a hyphen
 _UNSURE = "-unsure"  # ends the name of the box beside a number
+# Its address for a local file, or for an upload, before whose name it puts eight random characters.
+_SERVED = re.compile(r"(?:\?d=|/data/upload/\d+/(?:[0-9a-f]{8}-)?)(.+)")
 
 
 def write_project(folder: Path, form: Form, clips: Sequence[Row], media_url: str) -> None:
@@ -53,7 +57,9 @@ def read_export(path: Path) -> Iterator[tuple[str, Row]]:
 def _names(data: dict[str, str]) -> Row:
     """A project that someone set up themselves names its clips by their files. The rest of a task is no answer."""
     file = next((data[key] for key in ("media", "video", "audio") if key in data), "")
-    return {"clip": data.get("clip") or data.get("clip_id") or file.rpartition("?d=")[2] or None}
+    if served := _SERVED.search(file):
+        file = unquote(served[1])
+    return {"clip": data.get("clip") or data.get("clip_id") or file or None}
 
 
 def _rater(account: Any) -> str:

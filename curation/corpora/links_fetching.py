@@ -11,7 +11,7 @@ from urllib.parse import urldefrag, urlsplit
 
 from filelock import FileLock
 from yt_dlp import YoutubeDL
-from yt_dlp.utils import DownloadError, UnavailableVideoError
+from yt_dlp.utils import YoutubeDLError
 
 from curation.corpora.folder import File
 from curation.corpora.links import FAILED, PRIVATE, REMOVED, UNFETCHED, UNSUPPORTED, Downloads, Fetched, slug
@@ -104,16 +104,20 @@ def _fetch(client: YoutubeDL, url: str, folder: Path) -> Fetched:
             video = client.process_ie_result(video["entries"][0], download=False)
         if "entries" in video:
             return Fetched(None, UNSUPPORTED, "a playlist or a channel; list each of its videos")
-        if video.get("is_live"):
-            return Fetched(None, FAILED, "a live stream that has not ended")
+        if video.get("is_live") or video.get("live_status") == "post_live":  # readers would get other bytes
+            return Fetched(None, FAILED, "a live stream whose recording is not ready")
         # By the site's own address for it, so that two links to one video share a file, which yt-dlp then skips.
         identity = digest(urldefrag(video["webpage_url"]).url, video["id"])
         done = client.process_ie_result({**video, "our_name": f"{slug(video['id'])}-{identity[:12]}"})
         return Fetched(File("media", Path(done["requested_downloads"][0]["filepath"]).name))
-    except (DownloadError, UnavailableVideoError) as error:
+    except Exception as error:  # where a site has changed, yt-dlp passes on whatever its extractor raises
         if _DISK_FAULTS.search(str(error)):
             raise MachineError(f"Could not write to {folder} ({error}). Mend that and run again.") from error
-        return failure(str(error))
+        if isinstance(error, OSError) and error.filename:  # this machine's fault, not the link's
+            raise
+        if isinstance(error, YoutubeDLError):
+            return failure(str(error))
+        return Fetched(None, FAILED, f"yt-dlp failed ({type(error).__name__}); a newer version may mend that")
 
 
 def failure(message: str) -> Fetched:

@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from yt_dlp.extractor.generic import GenericIE
 
 from curation import tables
 from curation.audit.checks import CHECKS
@@ -107,6 +108,15 @@ def test_a_site_that_limits_the_rate_is_left_alone_until_the_next_fetch(bench, s
     assert "raise --pause" in cli("fetch", "web").stderr
     assert (losses(bench), 5 in pauses) == ({"b": "link_failed", "c": "link_unfetched"}, True)
     assert "/c.mp4" not in dict(site.requests)
+
+
+def test_a_crash_in_an_extractor_costs_only_its_link(bench, site, monkeypatch):
+    site.pages, extract = {"/b.mp4": VIDEOS[0]}, GenericIE._real_extract
+    monkeypatch.setattr(
+        GenericIE, "_real_extract", lambda self, url: 1 / 0 if url.endswith("a.mp4") else extract(self, url)
+    )
+    with_links(bench, [{"id": name, "url": site.url(f"/{name}.mp4")} for name in "ab"])
+    assert (fetch().exit_code, losses(bench)) == (1, {"a": "link_failed"})
 
 
 def test_a_broken_download_resumes_where_it_stopped(bench, site):
