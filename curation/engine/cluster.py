@@ -102,6 +102,10 @@ def _connect(address: str) -> None:
             host, _, port = address.rpartition(":")
             socket.create_connection((host, int(port)), timeout=10).close()
         ray.init(address, log_to_driver=False, configure_logging=False)
+    except (RuntimeError, ray.exceptions.RayError) as error:  # other versions of Ray or Python, or a wrong token
+        raise MachineError(
+            f"The Ray cluster at '{address}' cannot be joined. {' '.join(str(error).split())}"
+        ) from error
     except (OSError, ValueError) as error:
         raise InputError(
             f"params.yaml, cluster.address: no Ray cluster answers at '{address}'. Start one with `ray start --head` "

@@ -14,11 +14,14 @@ NO_TELEMETRY = {
 }
 NO_CHATTER = {"TRANSFORMERS_VERBOSITY": "error", "DATASETS_VERBOSITY": "error", "TOKENIZERS_PARALLELISM": "false"}
 
+# Under `uv run`, Ray would upload the whole workspace, footage included, and start its workers in that copy.
+_NO_UPLOAD = {"RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"}
+
 
 def quiet_libraries() -> None:
     """Keep libraries from reporting to their makers, and their warnings off the screen."""
     os.environ.update(NO_TELEMETRY)
-    for name, value in NO_CHATTER.items():
+    for name, value in (NO_CHATTER | _NO_UPLOAD).items():
         os.environ.setdefault(name, value)
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
