@@ -34,7 +34,8 @@ def main(data: Path) -> None:
         given = [normalise(text, language) for _, text in clips]
         heard = [normalise(result["transcript"] or "", language) for result in results]
         if language == "zh":
-            rate = f"character error rate {jiwer.cer(*([t.replace(' ', '') for t in ts] for ts in (given, heard))):.1%}"
+            given, heard = ([text.replace(" ", "") for text in texts] for texts in (given, heard))
+            rate = f"character error rate {jiwer.cer(given, heard):.1%}"
         else:
             rate = f"word error rate {jiwer.wer(given, heard):.1%}"
         print(f"{language}: detected {' '.join(result['language'] for result in results)}; {rate}")
