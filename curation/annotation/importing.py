@@ -18,6 +18,7 @@ from curation.corpora.corpus import Corpus
 from curation.corpora.reading import read_source
 from curation.errors import InputError, suggest
 from curation.tables import Row
+from curation.tasks.candidates import SHOWN_MODALITY
 from curation.workspace.layout import Workspace
 from curation.workspace.sources import RaterKind
 
@@ -135,8 +136,7 @@ def _panels(workspace: Workspace, corpora: Mapping[str, Corpus]) -> dict[tuple[s
     apart = votes.filter(pl.col("modality") != "any").select("source", "question", "modality").unique()
     if apart.is_empty() or not tables.CLIPS.path(workspace.build).exists():
         return {}
-    modality = pl.when(~pl.col("has_audio")).then(pl.lit("face")).when(~pl.col("has_video")).then(pl.lit("voice"))
-    shown = tables.CLIPS.read(workspace.build).select(*tables.CLIP, modality=modality.otherwise(pl.lit("audiovisual")))
+    shown = tables.CLIPS.read(workspace.build).select(*tables.CLIP, modality=SHOWN_MODALITY)
     # A task would prefer one such vote to all that a clip has for any modality.
     together = votes.filter((pl.col("modality") == "any").all().over(key))
     joined = shown.join(apart, on=["source", "modality"]).join(together, on=key, how="anti")

@@ -41,7 +41,8 @@ def export(
     from curation.annotation.exporting import Request, choose_clips, hand_out, next_round
     from curation.annotation.need import NEEDS
     from curation.corpora.links import require_web_address
-    from curation.stages.shared import clip_store, passed_over
+    from curation.stages.shared import clip_store
+    from curation.stages.shortlist import passed_over
     from curation.workspace.layout import Workspace
 
     names = [name for listed in raters for part in listed.split(",") if (name := part.strip())]

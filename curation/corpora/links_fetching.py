@@ -18,7 +18,7 @@ from curation.corpora.links import FAILED, PRIVATE, REMOVED, UNFETCHED, UNSUPPOR
 from curation.digests import digest
 from curation.engine.progress import bar
 from curation.errors import InputError, MachineError
-from curation.files import write_text
+from curation.files import keep_out_of_git
 from curation.media.programs import ffmpeg_version
 from curation.text_tables import printable
 
@@ -50,7 +50,7 @@ def fetch_links(
     downloads, throttling = Downloads(folder), set()
     for name in ("media", ".partial"):
         if not (folder / name).exists():
-            write_text(folder / name / ".gitignore", "*\n")  # footage that a careless `git add` must not commit
+            keep_out_of_git(folder / name)
     ffmpeg_version()  # without it, yt-dlp would settle for other formats than those that others get
     with FileLock(folder / ".fetch.lock"), YoutubeDL(_options(folder, pause)) as client:
         if cookies:

@@ -12,6 +12,7 @@ from curation.corpora.folder import File
 from curation.workspace.user_files import LINE
 
 FOUND_CLIP = re.compile(r"(.+)@(\d+)-(\d+)")
+FOUND_IN = pl.col("clip_id").str.extract(f"^{FOUND_CLIP.pattern}$")  # its recording; null for any other clip
 _RATER = pl.col("rater").str.to_lowercase()
 
 

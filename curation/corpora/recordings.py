@@ -8,13 +8,13 @@ from pathlib import Path
 import polars as pl
 
 from curation import tables
-from curation.corpora.corpus import Corpus, official_split
+from curation.corpora.corpus import Corpus
 from curation.corpora.folder import File, MediaNames
 from curation.corpora.sidecars import Sidecars
+from curation.corpora.table import details_of
 from curation.corpora.timeline import Timeline
 from curation.engine.progress import say
 from curation.errors import InputError, suggest
-from curation.media.framing import parse_channel, parse_crop
 from curation.tables import Row
 from curation.workspace.user_files import LINE, in_one_spelling, parse_numbers, place, read_table, require_filled
 
@@ -130,11 +130,7 @@ def _describe(row: Row, path: Path) -> Row:
     return {
         **{name: row.get(name) for name in ("voice", "language", "age", "race", "ethnicity")},
         "speaker": row.get("participant"),
-        "dialogue": row.get("group"),
-        "sex": row.get("sex") and row["sex"].lower(),
-        "split": official_split(row.get("split"), where),
-        "crop": parse_crop(row.get("crop"), f"{where}, crop"),
-        "channel": parse_channel(row.get("channel"), f"{where}, channel"),
+        **details_of(row, where),
         "keep_others": _choose(row, "other_voices", _OTHER_VOICES, where),
         "refusal": None if consents else f"{path.name}, line {row[LINE]}: consent is {row['consent'] or 'blank'}",
         "place": where,

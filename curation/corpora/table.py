@@ -77,17 +77,19 @@ def clip_rows(path: Path, table: pl.DataFrame, media: str = "file") -> Iterator[
                 continue
             raise InputError(f"{where}: the id '{row['id']}' is already on line {first[LINE]}. Give each clip its own.")
         start, end = times_of(row, where)
-        fields = {
-            "start": start,
-            "end": end,
-            "crop": parse_crop(row.get("crop"), f"{where}, crop"),
-            "channel": parse_channel(row.get("channel"), f"{where}, channel"),
-            "dialogue": row.get("group"),
-            "sex": row.get("sex") and row["sex"].lower(),
-            "split": official_split(row.get("split"), where),
-            **{name: row.get(name) for name in _DETAILS},
-        }
+        fields = {"start": start, "end": end, **details_of(row, where), **{name: row.get(name) for name in _DETAILS}}
         yield row, fields, {question: row[question] for question in questions if row[question]}
+
+
+def details_of(row: Row, where: str) -> Row:
+    """The columns that a table of clips or of recordings may have, and that need reading."""
+    return {
+        "crop": parse_crop(row.get("crop"), f"{where}, crop"),
+        "channel": parse_channel(row.get("channel"), f"{where}, channel"),
+        "dialogue": row.get("group"),
+        "sex": row.get("sex") and row["sex"].lower(),
+        "split": official_split(row.get("split"), where),
+    }
 
 
 def times_of(row: Row, where: str) -> tuple[float | None, float | None]:

@@ -41,12 +41,16 @@ class Model:
         return self.folder is not None or _is_complete(_config_file(self.name, self.revision).parent)
 
 
+def find_folder(name: str, root: Path, models_folder: Path | None, config: str) -> Path | None:
+    """A copy of `name` on this machine, known by its `config` file."""
+    places = [models_folder / name, models_folder / Path(name).name] if models_folder else []
+    return next((folder for folder in [*places, root / Path(name).expanduser()] if (folder / config).is_file()), None)
+
+
 def find_model(name: str, root: Path, models_folder: Path | None, cache: Cache) -> Model:
     """Pin `name` to a revision without fetching its weights. It is a folder, or `org/name[@revision]`."""
-    places = [models_folder / name, models_folder / Path(name).name] if models_folder else []
-    for folder in [*places, root / Path(name).expanduser()]:
-        if (folder / "config.json").is_file():
-            return Model(name, _content_digest(folder, cache), folder)
+    if folder := find_folder(name, root, models_folder, "config.json"):
+        return Model(name, _content_digest(folder, cache), folder)
     repository, _, revision = name.partition("@")
     try:
         return Model(repository, _config_file(repository, revision or "main").parent.name)

@@ -21,11 +21,11 @@ def part_digests(items: pl.DataFrame) -> list[pl.Series]:
 
 
 def _digests(items: pl.DataFrame, name: str, columns: list[str], length: int) -> pl.Series:
-    rows = items.select(*_KEY, *columns).rows()
+    rows = items.select(*_KEY, *columns).iter_rows()
     if "start" in columns:
         # A crop or channel counts only where there is one, so that every other item keeps its published digest.
-        framings = tables.SPANS.conform(items).select(tables.FRAMING).rows()
-        rows = [row + framing if any(framing) else row for row, framing in zip(rows, framings, strict=True)]
+        framings = tables.SPANS.conform(items).select(tables.FRAMING).iter_rows()
+        rows = (row + framing if any(framing) else row for row, framing in zip(rows, framings, strict=True))
     return pl.Series(name, [digest(*row)[:length] for row in rows], pl.String)
 
 

@@ -8,7 +8,7 @@ from curation import tables
 from curation.agreement.labels import answers_from
 from curation.agreement.thresholds import judge_answers
 from curation.corpora import links
-from curation.corpora.rated_spans import ratable_recordings
+from curation.corpora.rated_spans import FOUND_IN, ratable_recordings
 from curation.corpora.reading import read_corpus
 from curation.digests import file_digest
 from curation.engine.progress import bar
@@ -37,9 +37,7 @@ def reread(info: ReleaseInfo, source: str, folder: Path, items: pl.DataFrame) ->
     )
     # A clip that was found in footage or marked by raters has no row: its name says where it lies.
     files = {name: str(file) for name, file in ratable_recordings(corpus).items()}
-    footage = (
-        pl.col("clip_id").str.extract(r"^(.+)@\d+-\d+$").replace_strict(files, default=None, return_dtype=pl.String)
-    )
+    footage = FOUND_IN.replace_strict(files, default=None, return_dtype=pl.String)
     unlisted = items.join(spans, on="clip_id", how="anti").select(*tables.CLIP, path=footage).drop_nulls().unique()
     spans = pl.concat([spans, unlisted], how="diagonal")
 

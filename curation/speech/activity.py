@@ -19,7 +19,7 @@ Activity = NDArray[np.float64]  # (time, speaker), from 0 to 1
 _WINDOW = 250  # steps that the model hears at once: five seconds
 _TAPER = np.hamming(_WINDOW)[:, None]
 _COMPARED = 40  # steps on each side of a moment whose voices are compared
-_SAMPLES_PER_STEP = round(STEP * SPEECH_RATE)
+SAMPLES_PER_STEP = round(STEP * SPEECH_RATE)
 _LOUD_ENOUGH = 0.03  # of full scale, for the loudest hundredth of the samples
 _ONSET, _OFFSET = 0.5, 0.36
 
@@ -76,13 +76,13 @@ def _change_of_voice(scores: Activity) -> NDArray[np.float64]:
 
 
 def _steps(samples: Samples) -> int:
-    return max(1, -(-len(samples) // _SAMPLES_PER_STEP))
+    return max(1, -(-len(samples) // SAMPLES_PER_STEP))
 
 
 def _windows(samples: Samples, hop: int) -> Iterator[tuple[slice, Samples]]:
     last = max(0, _steps(samples) - _WINDOW)
     for start in [*range(0, last, hop), last]:
-        yield slice(start, start + _WINDOW), samples[start * _SAMPLES_PER_STEP : (start + _WINDOW) * _SAMPLES_PER_STEP]
+        yield slice(start, start + _WINDOW), samples[start * SAMPLES_PER_STEP : (start + _WINDOW) * SAMPLES_PER_STEP]
 
 
 def _window_scores(samples: Samples) -> Activity:

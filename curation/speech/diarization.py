@@ -10,7 +10,7 @@ import huggingface_hub  # which loads its parts only when they are used
 import numpy as np
 
 from curation.digests import digest, file_digest
-from curation.engine.models import Model
+from curation.engine.models import Model, find_folder
 from curation.engine.quiet import NO_TELEMETRY
 from curation.engine.workers import Result
 from curation.errors import MachineError
@@ -30,9 +30,7 @@ def find_pipeline(workspace: Workspace) -> Model | None:
     """The pipeline that `speech.diarization` names: in a folder, or else downloaded once."""
     if not (name := workspace.settings.speech.diarization):
         return None
-    models = workspace.models_folder
-    places = [*([models / name, models / Path(name).name] if models else []), workspace.root / Path(name).expanduser()]
-    folder = next((place for place in places if (place / _CONFIG).is_file()), None) or _download(name)
+    folder = find_folder(name, workspace.root, workspace.models_folder, _CONFIG) or _download(name)
     files = sorted(path for pattern in _FILES for path in folder.rglob(pattern))
     revision = digest([(path.relative_to(folder).as_posix(), file_digest(path)) for path in files])
     return Model(Path(name).name.partition("@")[0], revision, folder.absolute())

@@ -12,13 +12,12 @@ from curation.engine.workers import Result
 from curation.errors import ClipError
 from curation.media.probe import Media, Sound, probe
 from curation.media.sound import SPEECH_RATE, Samples, decode_channels, one_channel
-from curation.speech.activity import STEP, speech_and_changes
+from curation.speech.activity import SAMPLES_PER_STEP, STEP, speech_and_changes
 
 VERSION = 1
 MAX_HOURS = 12
 _BLOCK = 300  # seconds decoded at a time, so that memory does not grow with the recording
 _CONTEXT = 4  # seconds more on each side, so that a block's edge is heard like any other moment
-_SAMPLES_PER_STEP = round(STEP * SPEECH_RATE)
 Curve = NDArray[np.float64]
 
 
@@ -66,7 +65,7 @@ def listen(path: Path, channel: int | None) -> Result:
         channels = decode_channels(path, sound, start - lead, lead + _BLOCK + _CONTEXT, SPEECH_RATE, strict=False)
         decoded = start - lead + len(channels) / SPEECH_RATE if len(channels) else decoded
         steps = round(min(lead + _BLOCK + _CONTEXT, lead + media.duration - start) / STEP) + 1
-        channels = np.pad(channels, ((0, max(0, steps * _SAMPLES_PER_STEP - len(channels))), (0, 0)))
+        channels = np.pad(channels, ((0, max(0, steps * SAMPLES_PER_STEP - len(channels))), (0, 0)))
         samples = one_channel(channels, channel, sound.tracks)
         speech, change = speech_and_changes(samples)
         heard = {"speech": speech, "change": change, "level": _level(samples)}
@@ -83,6 +82,6 @@ def listen(path: Path, channel: int | None) -> Result:
 
 def _level(samples: Samples) -> Curve:
     """Over 80 ms, which the closure of a stop consonant seldom fills."""
-    whole = np.nan_to_num(samples[: len(samples) // _SAMPLES_PER_STEP * _SAMPLES_PER_STEP])
-    power = (whole.reshape(-1, _SAMPLES_PER_STEP) ** 2).mean(axis=1, dtype=np.float64)
+    whole = np.nan_to_num(samples[: len(samples) // SAMPLES_PER_STEP * SAMPLES_PER_STEP])
+    power = (whole.reshape(-1, SAMPLES_PER_STEP) ** 2).mean(axis=1, dtype=np.float64)
     return np.asarray(10 * np.log10(np.convolve(power, np.ones(4) / 4)[1 : len(power) + 1] + 1e-10))

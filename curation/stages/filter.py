@@ -11,7 +11,7 @@ from curation.files import write_json
 from curation.screening.decisions import COLUMNS, match_decisions, read_decisions
 from curation.screening.gates import GATED
 from curation.screening.verdicts import clip_verdicts, overrule_answers
-from curation.stages.shared import passed_over
+from curation.stages.shortlist import passed_over
 from curation.tables import Row
 from curation.workspace.layout import Workspace
 from curation.workspace.user_files import LINE

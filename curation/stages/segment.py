@@ -6,7 +6,8 @@ from curation import tables
 from curation.media import clips
 from curation.media.clips import Recipe
 from curation.stages import footage
-from curation.stages.shared import clip_store, passed_over, successes
+from curation.stages.shared import clip_store, successes
+from curation.stages.shortlist import passed_over
 from curation.tables import Row
 from curation.workspace.layout import Workspace
 

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 
-import polars as pl
-
 from curation import tables
 from curation.engine.models import Model, find_model
 from curation.engine.workers import Result
@@ -29,13 +27,6 @@ def transcriber(workspace: Workspace) -> Transcriber:
         find(speech.model),
         {language_code(language) or language: find(name) for language, name in speech.aligners.items()},
     )
-
-
-def passed_over(workspace: Workspace) -> pl.DataFrame:
-    """The clips that `shortlist` spares the work. An older workspace's dvc.yaml has no such stage."""
-    if workspace.settings.shortlist.reserve is None:
-        return tables.PASSED_OVER.of()
-    return tables.PASSED_OVER.read(workspace.build)
 
 
 def successes(

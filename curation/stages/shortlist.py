@@ -13,6 +13,13 @@ def run(workspace: Workspace) -> None:
     tables.PASSED_OVER.write(workspace.build, spared)
 
 
+def passed_over(workspace: Workspace) -> pl.DataFrame:
+    """The clips that `shortlist` spares the work. An older workspace's dvc.yaml has no such stage."""
+    if workspace.settings.shortlist.reserve is None:
+        return tables.PASSED_OVER.of()
+    return tables.PASSED_OVER.read(workspace.build)
+
+
 def _not_needed(workspace: Workspace, reserve: float) -> pl.DataFrame:
     """Select as `split` will, with larger quotas, and as if every clip that has a file turned out sound."""
     from curation.stages.filter import screen

@@ -5,7 +5,6 @@ from curation.engine.progress import say
 from curation.engine.workers import Job, Result, Step, run_step
 from curation.media.clips import ClipStore, Recipe
 from curation.media.sound import read_wav
-from curation.speech.languages import language_code
 from curation.speech.transcript import Transcriber
 from curation.stages.shared import clip_store, successes, transcriber
 from curation.tables import Row
@@ -32,7 +31,7 @@ def run(workspace: Workspace) -> None:
         row | result for row, result in successes("transcribe", rows, outcomes, problems)
     )
     coarse = transcripts.filter(word_times="coarse")["language"].drop_nulls().unique()
-    if unaligned := sorted({language_code(language) or language for language in coarse} - speech.aligners.keys()):
+    if unaligned := sorted(set(coarse) - speech.aligners.keys()):
         say(f"Word times are coarse in: {', '.join(unaligned)}. For exact ones, add to speech.aligners in params.yaml.")
     tables.TRANSCRIPTS.write(workspace.build, transcripts)
     tables.TRANSCRIBE_PROBLEMS.write(workspace.build, tables.TRANSCRIBE_PROBLEMS.of(problems))

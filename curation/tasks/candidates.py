@@ -14,6 +14,13 @@ from curation.workspace.sources import Origin
 from curation.workspace.user_files import column_name
 
 _FIXED = ["choices", "prompt", "answer_clip", "extra"]  # by a published benchmark, for each item
+SHOWN_MODALITY = (
+    pl.when(pl.col("has_video") & ~pl.col("has_audio"))
+    .then(pl.lit("face"))
+    .when(pl.col("has_audio") & ~pl.col("has_video"))
+    .then(pl.lit("voice"))
+    .otherwise(pl.lit("audiovisual"))
+)
 
 
 def candidates(clips: pl.DataFrame, answers: pl.DataFrame, task: Task, draw: Draw, where: str) -> pl.DataFrame:
@@ -61,8 +68,7 @@ def _with_shipped_media(clips: pl.DataFrame, task: Task, draw: Draw) -> pl.DataF
         for lacking, what in ((~audio & needs_sound, "sound"), (~video & needs_picture, "picture")):
             rows = rule_out(rows, lacking & (video | audio), "split", "variant_impossible", f"the clip has no {what}")
         rows = rows.with_columns(video & (variant.drop != "video"), audio & (variant.drop != "audio"))
-    modality = pl.when(video & ~audio).then(pl.lit("face")).when(audio & ~video).then(pl.lit("voice"))
-    return rows.with_columns(modality=modality.otherwise(pl.lit("audiovisual")))
+    return rows.with_columns(modality=SHOWN_MODALITY)
 
 
 def _with_answer(

@@ -7,6 +7,7 @@ import polars as pl
 from curation import tables
 from curation.audit.evidence import Evidence
 from curation.audit.finding import Check, Fault, Outcome, Skipped, noted
+from curation.corpora.rated_spans import FOUND_IN
 from curation.screening.duplicates import QUALIFIED
 from curation.tasks.selection import CONFLICT
 from curation.workspace.sources import sharing_media
@@ -70,8 +71,7 @@ def _overlap(evidence: Evidence, _: float) -> Outcome:
 
 
 def _unknown_speakers(evidence: Evidence, _: float) -> Outcome:
-    from_footage = pl.col("clip_id").str.contains(r"@\d+-\d+$")
-    items = evidence.items.filter(from_footage).with_columns(recording=pl.col("clip_id").str.replace(r"@[^@]*$", ""))
+    items = evidence.items.filter(FOUND_IN.is_not_null()).with_columns(recording=FOUND_IN)
     by_recording = pl.col("group").str.contains("/recording/", literal=True) & pl.col("speaker").is_null()
     local_name = pl.col("speaker").str.starts_with(pl.format("{}/", "recording"))
     return [
