@@ -13,7 +13,8 @@ import polars as pl
 
 from curation import tables
 from curation.engine.cache import Cache
-from curation.engine.workers import Job, Result, Step, run_step
+from curation.engine.jobs import Job, Result, Step
+from curation.engine.workers import run_step
 from curation.errors import ClipError
 from curation.media.clips import Recipe
 from curation.media.cut import cut

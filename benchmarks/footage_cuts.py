@@ -15,7 +15,8 @@ from scipy.optimize import linear_sum_assignment
 
 from curation.corpora.sidecars import read_rttm
 from curation.engine.cache import Cache
-from curation.engine.workers import Job, Step, run_step
+from curation.engine.jobs import Job, Step
+from curation.engine.workers import run_step
 from curation.errors import ClipError
 from curation.media.shots import find_shots
 from curation.speech import listening

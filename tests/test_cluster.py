@@ -9,8 +9,9 @@ import pytest
 from curation import tables
 from curation.engine.cache import Cache
 from curation.engine.capacity import Cluster
+from curation.engine.jobs import Job, Step
 from curation.engine.quiet import NO_TELEMETRY
-from curation.engine.workers import Job, Step, run_step
+from curation.engine.workers import run_step
 from curation.errors import ClipError, InputError, MachineError
 from helpers import ROOT, Bench, wait_until
 from worker_steps import behave

@@ -9,7 +9,8 @@ import pytest
 import worker_steps
 from curation.engine.cache import Cache
 from curation.engine.claims import claiming
-from curation.engine.workers import Job, Step, run_step
+from curation.engine.jobs import Job, Step
+from curation.engine.workers import run_step
 from curation.errors import ClipError, MachineError
 from helpers import cli, wait_until
 from worker_steps import behave

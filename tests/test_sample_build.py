@@ -11,6 +11,10 @@ import pytest
 import soundfile
 
 from curation import tables
+from curation.media.clips import Recipe
+from curation.screening.signatures import sign
+from curation.stages.match import sign_clips
+from curation.stages.shared import clip_store
 from helpers import SAMPLE, cli, ffmpeg
 
 TASKS = ["ER-Lab", "ER-Wild", "Noise-ER", "FG-ER", "ML-ER", "SA", "FG-SA", "IR"]
@@ -124,8 +128,17 @@ def test_rebuilds_do_only_what_changed(rebuilt, monkeypatch, tmp_path):
     ffmpeg("-i", folder / "media/bad-no-row.mp4", "-af", "atempo=0.8", folder / "media/extra.mp4")
     with (folder / "clips.csv").open("a") as clips:
         clips.write("extra,media/extra.mp4,voice-a,female,\n")
-    steps = ["segment", "transcribe", "visual-cues", "audio-cues", "signatures"]
+    steps = ["segment", "transcribe", "visual-cues", "audio-cues"]
     assert processed(rebuilt.shell("dvc", "repro", "match", "cues")) == dict.fromkeys(steps, 1)
+
+
+def test_the_cues_pass_signs_a_video_as_match_would_and_spares_the_check_its_decoding(built):
+    clips = tables.CLIPS.read(built.workspace.build).filter(pl.col("duration").is_not_null())
+    row = clips.filter(clip_id="clip-02").row(0, named=True)
+    files = clip_store(built.workspace).files(Recipe.of(row))
+    assert sign_clips(built.workspace, [row]) == [sign(files.video, files.audio)]
+    assert processed(built.output).get("signatures", 0) <= clips.filter(~pl.col("has_video")).height
+    assert int(re.search(r"decode: \d+ to process, (\d+) cached", built.output)[1]) >= 40
 
 
 def test_a_wrong_setting_stops_the_build_before_anything_is_lost(rebuilt):

@@ -35,7 +35,8 @@ if __name__ == "__main__":
 
     import worker_steps
     from curation.engine.cache import Cache
-    from curation.engine.workers import Job, Step, run_step
+    from curation.engine.jobs import Job, Step
+    from curation.engine.workers import run_step
 
     folder, timeout = Path(sys.argv[1]), float(sys.argv[2])
     step = Step("step", {}, worker_steps.wait_for_a_program)

@@ -1,5 +1,6 @@
 """Measure a clip's picture in one pass over its frames."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,17 +10,22 @@ import numpy as np
 from curation.cues.face_actions import describe_faces
 from curation.cues.faces import Face, FaceFinder
 from curation.cues.measured import Measured
-from curation.media.frames import read_frames
+from curation.media.frames import Image, read_frames
 from curation.media.shots import LEAST_CHANGE, THUMBNAIL, shot_changes
 from curation.tables import FACE_MEASURES
 
 
-def measure_video(video: Path, face_model: Path | None, frames_per_second: float) -> dict[str, Any]:
+def measure_video(
+    video: Path, face_model: Path | None, frames_per_second: float, also: Callable[[float, Image], None] | None = None
+) -> dict[str, Any]:
+    """`also` is shown every frame, with its time."""
     times, changes, light, contrast, still = [], [], [], [], []
     sharpness: list[float] = []
     sightings: list[tuple[float, list[Face]]] = []
     previous, finder, last_looked = None, face_model and FaceFinder(face_model), 0
     for time, frame in read_frames(video):
+        if also:
+            also(time, frame)
         small = _thumbnail(frame)
         difference = np.abs(small - (small if previous is None else previous))
         previous = small

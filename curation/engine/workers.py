@@ -15,8 +15,6 @@ from curation.engine.processes import run_locally
 from curation.engine.progress import bar, say
 from curation.errors import ClipError, MachineError
 
-__all__ = ["Job", "Result", "Step", "run_step"]
-
 
 def run_step(step: Step, jobs: Sequence[Job], cache: Cache, workers: Workers) -> list[Result | ClipError]:
     """Each job's result, or the verdict that rules its clip out, in the order of `jobs`."""
@@ -37,6 +35,11 @@ def run_step(step: Step, jobs: Sequence[Job], cache: Cache, workers: Workers) ->
     blamed = {key: _blame(step, pending[key], loss) for key, loss in lost.items()}
     # Results are read only now, so that they and the workers' models are never in memory together.
     return [blamed.get(key) or _stored(step, key, cache) for key in keys]
+
+
+def remember(step: Step, inputs: object, result: Result, cache: Cache) -> None:
+    """Store a job's result that other work has given on the way."""
+    cache.put(step.name, digest(step.identity, inputs), {"result": result})
 
 
 def _attempt(step: Step, jobs: Mapping[str, Job], cache: Cache, workers: Workers) -> dict[str, Lost]:

@@ -10,8 +10,10 @@ import polars as pl
 import pyarrow.parquet as pq
 
 from curation import tables
+from curation.digests import file_digest
 from curation.engine.cache import Cache
-from curation.engine.workers import Job, Result, Step, run_step
+from curation.engine.jobs import Job, Result, Step
+from curation.engine.workers import remember, run_step
 from curation.errors import ClipError
 from curation.media.sound import SPEECH_RATE, read_wav
 from curation.release.columns import MEDIA
@@ -35,13 +37,22 @@ def playback_faults(release: Release, cache: Cache, workers: int) -> tuple[int, 
             jobs.append(Job(f"{column} of item {row['id']}", _content(row[column]), (place, column), _TIMEOUT))
             stated.append(row["duration"] if column == "audio" else None)
     faults = []
-    results = run_step(Step("decode", {"version": VERSION}, _decode), jobs, cache, workers)
+    results = run_step(_decoding(), jobs, cache, workers)
     for job, duration, result in zip(jobs, stated, results, strict=True):
         if isinstance(result, ClipError):
             faults.append(f"the {job.name} does not decode: {result.detail}")
         elif duration and abs(result["seconds"] - duration) > _TOLERANCE:
             faults.append(f"the {job.name} lasts {result['seconds']:.2f} s, not {duration:.2f} s")
     return len({job.inputs for job in jobs}), faults
+
+
+def note_decoded(video: Path, last_frame: float, cache: Cache) -> None:
+    """These very bytes have just been decoded in full, by the reader that `playback_faults` uses."""
+    remember(_decoding(), file_digest(video), {"seconds": last_frame}, cache)
+
+
+def _decoding() -> Step:
+    return Step("decode", {"version": VERSION}, _decode)
 
 
 def embedded_copies(release: Release, cache: Cache, workers: int) -> pl.DataFrame:

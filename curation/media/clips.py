@@ -10,7 +10,8 @@ from curation.digests import digest, file_digest
 from curation.engine.cache import Cache
 from curation.engine.capacity import Workers
 from curation.engine.claims import claim
-from curation.engine.workers import Job, Result, Step, run_step
+from curation.engine.jobs import Job, Result, Step
+from curation.engine.workers import run_step
 from curation.errors import ClipError, InputError
 from curation.media.cut import cut
 from curation.workspace.manifest import Variant

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy.cluster.hierarchy import DisjointSet
 
 from curation import tables
-from curation.engine.workers import Result
+from curation.engine.jobs import Result
 from curation.screening.signatures import GRID, PICTURE_RATE, SOUND_RATE
 
 QUALIFIED = pl.format("{}/{}", "source", "clip_id")  # a clip's name among all sources

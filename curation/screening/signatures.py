@@ -7,22 +7,44 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from curation.engine.workers import Result
+from curation.engine.jobs import Result
 from curation.media.sound import SPEECH_RATE, Samples, read_wav
 
-VERSION = 1
+VERSION = 2
 SOUND_RATE = 80  # codes a second
 PICTURE_RATE = 25  # thumbnails a second
 GRID = 8  # a thumbnail is GRID x GRID grey values
+_SAMPLED = (np.arange(20 * GRID) + 0.5) / (20 * GRID)  # where along each side a frame is read
 _WINDOW = 4096
 _LAG = 4  # codes between the two moments that one code compares
 
 
-def sign(video: Path | bytes | None, audio: Path | bytes | None) -> Result:
+class Thumbnails:
+    """A video's frames as GRID x GRID grey values, gathered while they are decoded."""
+
+    def __init__(self) -> None:
+        self.times: list[float] = []
+        self._cells: list[NDArray[np.float32]] = []
+
+    def add(self, time: float, frame: NDArray[np.uint8]) -> None:
+        for axis in (0, 1):
+            frame = frame.take((_SAMPLED * frame.shape[axis]).astype(int), axis)
+        self.times.append(time)
+        self._cells.append(frame.reshape(GRID, len(frame) // GRID, GRID, -1).mean((1, 3), np.float32).ravel())
+
+    def at_steady_rate(self) -> NDArray[np.uint8]:
+        moments = np.arange(0, self.times[-1] + 1e-3, 1 / PICTURE_RATE)
+        cells = [np.interp(moments, self.times, cell) for cell in np.array(self._cells).T]
+        return np.column_stack(cells).round().astype(np.uint8)
+
+
+def sign(video: Path | bytes | Thumbnails | None, audio: Path | bytes | None) -> Result:
     """Both signatures as text; empty where the clip lacks that stream."""
+    if video and not isinstance(video, Thumbnails):
+        video = _thumbnails(video)
     parts = {
         "sound": sound_codes(read_wav(audio)).astype("<u4").tobytes() if audio else b"",
-        "picture": thumbnails(video).tobytes() if video else b"",
+        "picture": video.at_steady_rate().tobytes() if isinstance(video, Thumbnails) else b"",
     }
     return {name: b64encode(content).decode() for name, content in parts.items()}
 
@@ -44,13 +66,10 @@ def sound_codes(samples: Samples) -> NDArray[np.uint32]:
     return np.where(energy > max(1e-3, energy.max() * 1e-4), codes, 0).astype(np.uint32)
 
 
-def thumbnails(video: Path | bytes) -> NDArray[np.uint8]:
+def _thumbnails(video: Path | bytes) -> Thumbnails:
     from curation.media.frames import read_frames  # decord stays out of the process that must not hang
 
-    cell = 16
-    times, frames = [], []
-    for time, frame in read_frames(video, (GRID * cell, GRID * cell)):
-        times.append(time)
-        frames.append(frame.reshape(GRID, cell, GRID, cell * 3).mean(axis=(1, 3)).ravel())
-    moments = np.arange(0, times[-1] + 1e-3, 1 / PICTURE_RATE)
-    return np.column_stack([np.interp(moments, times, pixel) for pixel in np.array(frames).T]).round().astype(np.uint8)
+    thumbnails = Thumbnails()
+    for time, frame in read_frames(video):
+        thumbnails.add(time, frame)
+    return thumbnails

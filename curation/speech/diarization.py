@@ -10,9 +10,9 @@ import huggingface_hub  # which loads its parts only when they are used
 import numpy as np
 
 from curation.digests import digest, file_digest
+from curation.engine.jobs import Result
 from curation.engine.models import Model, find_folder
 from curation.engine.quiet import NO_TELEMETRY
-from curation.engine.workers import Result
 from curation.errors import MachineError
 from curation.media.sound import SPEECH_RATE, decode_channels, one_channel
 from curation.speech.device import best_device

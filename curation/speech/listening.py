@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from curation.engine.workers import Result
+from curation.engine.jobs import Result
 from curation.errors import ClipError
 from curation.media.probe import Media, Sound, probe
 from curation.media.sound import SPEECH_RATE, Samples, decode_channels, one_channel

@@ -6,8 +6,8 @@ from importlib.metadata import version
 
 import numpy as np
 
+from curation.engine.jobs import Result
 from curation.engine.models import Model
-from curation.engine.workers import Result
 from curation.media.sound import SPEECH_RATE, Samples
 from curation.speech import whisper
 from curation.speech.activity import STEP, overlap_seconds, speaker_activity, speaker_turns, split_at_lulls

@@ -11,9 +11,11 @@ from curation import tables
 from curation.cues import face_model
 from curation.cues.sentences import audio_sentences, visual_sentences
 from curation.cues.speakers import relative_to_speaker
-from curation.engine.workers import Job, Result, Step, run_step
+from curation.engine.jobs import Job, Result, Step
+from curation.engine.workers import run_step
 from curation.media.clips import ClipStore, Recipe
 from curation.media.sound import read_wav
+from curation.screening.signatures import Thumbnails
 from curation.stages.shared import clip_store, decoding_timeout, successes
 from curation.tables import Row
 from curation.workspace.layout import Workspace
@@ -100,9 +102,16 @@ def _audio(store: ClipStore, recipe: Recipe) -> Result:
 def _visual(
     store: ClipStore, recipe: Recipe, faces: bool, models_folder: Path | None, frames_per_second: float
 ) -> Result:
+    """Decoding is most of a video's cost, so this one pass also serves `match` and `check`, through the cache."""
     from curation.cues.visual import measure_video  # decord stays out of the process that must not hang
+    from curation.evaluation.playback import note_decoded
+    from curation.stages.match import note_signature
 
-    return measure_video(store.video(recipe), _face_model(models_folder) if faces else None, frames_per_second)
+    video, picture = store.video(recipe), Thumbnails()
+    result = measure_video(video, _face_model(models_folder) if faces else None, frames_per_second, picture.add)
+    note_signature(store, recipe, picture)
+    note_decoded(video, picture.times[-1], store.cache)
+    return result
 
 
 @cache

@@ -9,7 +9,8 @@ from curation import tables
 from curation.corpora.rated_spans import span_name
 from curation.corpora.recordings import span_describer
 from curation.corpora.timeline import Timeline
-from curation.engine.workers import Job, Result, Step, run_step
+from curation.engine.jobs import Job, Result, Step
+from curation.engine.workers import run_step
 from curation.errors import ClipError
 from curation.media import shots
 from curation.speech import diarization, listening, utterances

@@ -3,7 +3,8 @@
 import polars as pl
 
 from curation import tables
-from curation.engine.workers import Job, Result, Step, run_step
+from curation.engine.jobs import Job, Result, Step
+from curation.engine.workers import remember, run_step
 from curation.errors import ClipError
 from curation.media.clips import ClipStore, Recipe
 from curation.screening import signatures
@@ -27,11 +28,20 @@ def run(workspace: Workspace) -> None:
 
 
 def sign_clips(workspace: Workspace, clips: list[Row]) -> list[Result | ClipError]:
-    store, step = clip_store(workspace), Step("signatures", {"version": signatures.VERSION}, _sign)
+    store = clip_store(workspace)
     jobs = [
         Job(row["clip_id"], store.key(Recipe.of(row)), (store, Recipe.of(row)), decoding_timeout(row)) for row in clips
     ]
-    return run_step(step, jobs, workspace.cache, workspace.workers)
+    return run_step(_signing(), jobs, workspace.cache, workspace.workers)
+
+
+def note_signature(store: ClipStore, recipe: Recipe, picture: signatures.Thumbnails) -> None:
+    """Sign a clip whose frames are at hand, so that this stage need not decode them."""
+    remember(_signing(), store.key(recipe), signatures.sign(picture, store.files(recipe).audio), store.cache)
+
+
+def _signing() -> Step:
+    return Step("signatures", {"version": signatures.VERSION}, _sign)
 
 
 def _sign(store: ClipStore, recipe: Recipe) -> Result:

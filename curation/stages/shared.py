@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from curation import tables
+from curation.engine.jobs import Result
 from curation.engine.models import Model, find_model
-from curation.engine.workers import Result
 from curation.errors import ClipError
 from curation.media.clips import ClipStore
 from curation.speech.languages import language_code

@@ -1,8 +1,9 @@
 """Give each clip with sound its text, timed words and speaker turns."""
 
 from curation import tables
+from curation.engine.jobs import Job, Result, Step
 from curation.engine.progress import say
-from curation.engine.workers import Job, Result, Step, run_step
+from curation.engine.workers import run_step
 from curation.media.clips import ClipStore, Recipe
 from curation.media.sound import read_wav
 from curation.speech.transcript import Transcriber

@@ -7,8 +7,9 @@ from typing import Any
 
 from curation.digests import file_digest
 from curation.engine.cache import Cache
+from curation.engine.jobs import Job, Result, Step
 from curation.engine.models import find_model
-from curation.engine.workers import Job, Result, Step, run_step
+from curation.engine.workers import run_step
 from curation.errors import ClipError, InputError, MachineError
 from curation.evaluation.parsing import read_text_answer
 from curation.evaluation.scoring import Answers
