@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from curation.agreement.votes import as_vote, as_votes
 from curation.errors import InputError, suggest
 from curation.workspace.sources import Question
 
@@ -9,8 +10,8 @@ from curation.workspace.sources import Question
 def with_numbers(votes: pl.DataFrame, question: Question, where: str) -> pl.DataFrame:
     """Add `number`: a vote's place in the question's order, or its own value."""
     if question.order:
-        order = [label.lower() for label in question.order]
-        number = pl.col("value").str.to_lowercase().replace_strict(order, range(len(order)), default=None)
+        order = [as_vote(label) for label in question.order]
+        number = as_votes(pl.col("value")).replace_strict(order, range(len(order)), default=None)
     else:
         number = pl.col("value").str.replace(",", ".").str.replace("−", "-")
     numbered = votes.with_columns(number=number.cast(pl.Float64, strict=False))

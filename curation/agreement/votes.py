@@ -14,12 +14,27 @@ from curation.workspace.user_files import LINE, place, read_table, require_fille
 
 JOINER = ";"  # between the labels of one multi-label vote
 MODALITIES = ["voice", "face", "audiovisual", "any"]
+_STOPS = ".。 "
 _KEY = ["clip_id", "question", "modality", "rater"]
 
 
+def fold_label(label: str) -> str:
+    """A label without what only a keyboard decides: case, spacing and the width of letters."""
+    return " ".join(unicodedata.normalize("NFKC", label).lower().split())
+
+
+def as_vote(label: str) -> str:
+    """How a vote for `label` is spelt once it is read. People and models often end one with a full stop."""
+    return fold_label(label).rstrip(_STOPS)
+
+
+def as_votes(labels: pl.Expr) -> pl.Expr:
+    """`as_vote` for a column."""
+    return labels.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars_end(_STOPS)
+
+
 def split_labels(text: str) -> list[str]:
-    parts = re.split(r"[;,|]", unicodedata.normalize("NFKC", text))
-    return sorted({label for part in parts if (label := " ".join(part.lower().split()))})
+    return sorted(set(map(fold_label, re.split(r"[;,|]", unicodedata.normalize("NFKC", text)))) - {""})
 
 
 def read_votes(path: Path, multi_label: Collection[str]) -> pl.DataFrame:
@@ -41,10 +56,9 @@ def read_votes(path: Path, multi_label: Collection[str]) -> pl.DataFrame:
 
 def tidy_votes(path: Path, votes: pl.DataFrame, multi_label: Collection[str]) -> pl.DataFrame:
     """Spell equal votes alike, and count a repeated one once."""
-    value = (
-        pl.col("value").str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars_end(".。")
-    )
-    as_set = value.str.extract_all(r"[^;,| ](?:[^;,|]*[^;,| ])?").list.unique().list.sort().list.join(JOINER)
+    value = as_votes(pl.col("value"))
+    each = value.str.extract_all(r"[^;,| ](?:[^;,|]*[^;,| ])?").list.eval(pl.element().str.strip_chars_end(_STOPS))
+    as_set = each.list.unique().list.sort().list.join(JOINER)
     tidy = (
         votes.with_columns(value=pl.when(pl.col("question").is_in(list(multi_label))).then(as_set).otherwise(value))
         .filter(pl.col("value") != "")

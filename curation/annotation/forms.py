@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from curation.agreement.votes import JOINER, split_labels
+from curation.agreement.votes import JOINER, fold_label, split_labels
 from curation.errors import InputError, suggest
 from curation.tasks.label_maps import label_rules
 from curation.workspace.layout import Workspace
@@ -37,7 +37,7 @@ class Field:
 
     def vote(self, answer: str, where: str) -> str | None:
         """The answer as the votes table spells it, or None for an abstention."""
-        whole = " ".join(answer.lower().split())
+        whole = fold_label(answer)
         labels = split_labels(answer) if self.multi else [whole]
         if not set(labels) <= self.accepted and all(map(_ABSTAINS.fullmatch, labels)):
             return None
@@ -95,7 +95,7 @@ def _form(workspace: Workspace, source: str) -> Form:
 def _field(question: str, specs: list[Question], uses: list[tuple[list[str], Draw]]) -> Field | None:
     for spec in specs:
         if spec.order:
-            return Field(question, tuple(spec.order), frozenset(label.lower() for label in spec.order))
+            return Field(question, tuple(spec.order), frozenset(map(fold_label, spec.order)))
         if spec.scale:
             low, high = spec.scale
             stepped = spec.level == "ordinal" and low % 1 == high % 1 == 0 and high - low < _MOST_STEPS
@@ -107,6 +107,6 @@ def _field(question: str, specs: list[Question], uses: list[tuple[list[str], Dra
     accepted = frozenset.intersection(*(frozenset(label_rules(labels, draw.map)) for labels, draw in uses))
     listed = [label for labels, _ in uses for label in labels]
     dropped = [label for _, draw in uses for label, target in draw.map.items() if target is None]
-    spelling = {" ".join(label.lower().split()): label for label in [*listed, *dropped]}
+    spelling = {fold_label(label): label for label in [*listed, *dropped]}
     choices = [label for folded, label in spelling.items() if folded in accepted] or sorted(accepted)
     return Field(question, tuple(choices), accepted, any(spec.level == "multi" for spec in specs))

@@ -10,7 +10,6 @@ import polars as pl
 from curation import tables
 from curation.audit.funnel import exits, source_counts
 from curation.corpora.recordings import NO_CONSENT
-from curation.evaluation.baselines import reference_scores
 from curation.files import read_json
 from curation.release.lock import Lock
 from curation.release.reading import Release
@@ -74,6 +73,8 @@ class Evidence:
     @classmethod
     def of_release(cls, release: Release, copies: pl.DataFrame) -> "Evidence":
         """Someone else's release, with the duplicates that we found in it beside those that it admits."""
+        from curation.evaluation.baselines import reference_scores  # slow to import, and a build has them already
+
         found = release.items.join(copies, on=tables.CLIP, how="left", suffix="_found", maintain_order="left")
         items = found.with_columns(copy_of=pl.coalesce("copy_of_found", "copy_of")).drop("copy_of_found")
         return cls(release, items, reference_scores(release))

@@ -1,25 +1,22 @@
 """Translate a corpus's labels into a task's."""
 
-import unicodedata
 from collections.abc import Mapping
 
 import polars as pl
 
 from curation import tables
+from curation.agreement.votes import as_vote, fold_label
 from curation.errors import InputError, suggest
 from curation.tasks.ruling import rule_out
 
 
-def _fold(label: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", label).lower().split())
-
-
 def label_rules(labels: list[str], mapping: Mapping[str, str | None]) -> dict[str, str | None]:
     """From a label in lower case to the task's own spelling of what it becomes; None drops it."""
-    spelling = {_fold(label): label for label in labels}
+    spelling = {fold_label(label): label for label in labels}
     # A joint task's map also holds the targets of its other questions.
-    own = {old: new for old, new in mapping.items() if new is None or _fold(new) in spelling}
-    return {**spelling, **{_fold(old): new and spelling[_fold(new)] for old, new in own.items()}}
+    own = {old: new for old, new in mapping.items() if new is None or fold_label(new) in spelling}
+    rules = {**spelling, **{fold_label(old): new and spelling[fold_label(new)] for old, new in own.items()}}
+    return {as_vote(old): new for old, new in rules.items() if as_vote(old)} | rules
 
 
 def map_labels(rows: pl.DataFrame, labels: list[str], mapping: Mapping[str, str | None], where: str) -> pl.DataFrame:
@@ -30,13 +27,13 @@ def map_labels(rows: pl.DataFrame, labels: list[str], mapping: Mapping[str, str 
     used = pl.concat([rows.select("clip_id", label=column) for column in (pl.col("answer"), voted)]).explode("label")
     translation = {}
     for label, clip_id in used.drop_nulls().group_by("label").agg(pl.col("clip_id").min()).sort("label").iter_rows():
-        if _fold(label) not in rules:
+        if fold_label(label) not in rules:
             raise InputError(
                 f"{where}: the label '{label}' (clip {clip_id}) is not one of the task's. "
-                f"{suggest(_fold(label), labels)} Correct it, or add "
+                f"{suggest(fold_label(label), labels)} Correct it, or add "
                 f"`map: {{{label}: <a task label, or null to drop such clips>}}`."
             )
-        translation[label] = rules[_fold(label)]
+        translation[label] = rules[fold_label(label)]
 
     translated = pl.element().replace_strict(translation, default=None, return_dtype=pl.String)
     answer = pl.col("answer").list.eval(translated).list.drop_nulls().list.unique().list.sort()
@@ -68,10 +65,10 @@ def add_own_choices(rows: pl.DataFrame, labels: list[str] | None) -> pl.DataFram
     offered = rows.group_by("choices").agg(used=pl.col("answer").explode().drop_nulls().unique().sort())
     completed = []
     for choices, used in offered.iter_rows():
-        spelling = {_fold(label): label for label in [*used, *choices]}
-        strays = [label for label in used if spelling[_fold(label)] == label and label not in choices]
+        spelling = {fold_label(label): label for label in [*used, *choices]}
+        strays = [label for label in used if spelling[fold_label(label)] == label and label not in choices]
         mine = rows.filter(pl.col("choices") == pl.lit(choices, tables.Texts))
-        respelt = pl.element().replace({label: spelling[_fold(label)] for label in used})
+        respelt = pl.element().replace({label: spelling[fold_label(label)] for label in used})
         completed.append(
             mine.with_columns(pl.col("answer").list.eval(respelt), choices=pl.lit([*choices, *strays], tables.Texts))
         )

@@ -57,6 +57,8 @@ class Question(Section):
             raise ValueError("`scale` and `bins` are for numbers on an ordinal or interval level")
         if self.order and self.level != "ordinal":
             raise ValueError("an `order` is for the ordinal level")
+        if self.order and len({label.lower().rstrip(".") for label in self.order}) < len(self.order):
+            raise ValueError("the `order` names a label twice")
         if self.scale and self.scale[0] >= self.scale[1]:
             raise ValueError("write the `scale` as [lowest, highest]")
         return self

@@ -205,3 +205,9 @@ def test_what_label_studio_exported_of_the_sample(bench):
         ("bad-two-raters", "user-2", "emotion", "happy"),
         ("bad-two-raters", "user-2", "valence", "0"),
     ]
+
+
+def test_raters_can_give_a_label_with_a_full_stop_or_wide_letters(study):
+    study.add_tasks(t={"labels": ["Meh.", "Ｏk"]})
+    take(sheet("ann.csv", a="Meh.", b="Ｏk"), "--rater", "ann")
+    assert study.set(agreement={"min_raters": 1}).run().answers == {"a": "Meh.", "b": "Ｏk"}

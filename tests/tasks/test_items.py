@@ -20,6 +20,16 @@ def test_a_map_renames_merges_and_drops(bench):
     assert bench.items.filter(clip_id="a")["votes"].to_list() == [[{"label": "sad", "count": 4}]]
 
 
+@pytest.mark.parametrize("question", [{}, {"level": "ordinal", "order": ["Meh.", "Ｏk", "Glad"]}, {"level": "multi"}])
+def test_a_label_matches_its_votes_whatever_its_full_stop_or_width(bench, question):
+    votes = ballots(a="Meh. meh meh.", b="ok Ｏk OK.", c="glad. Glad glad")
+    bench.add_source("s", [{"id": clip} for clip in "abc"], votes, questions={"emotion": question})
+    kind = "multi" if question.get("level") == "multi" else "single"
+    bench.add_tasks(t={"labels": ["Meh.", "Ｏk", "Glad"], "kind": kind}).run()
+    assert bench.answers == {"a": "Meh.", "b": "Ｏk", "c": "Glad"}
+    assert bench.items["agreement"].to_list() == [1, 1, 1]
+
+
 def test_an_unmapped_label_is_an_error_even_in_a_losing_vote(bench):
     bench.add_source("s", [{"id": "a"}], ballots(a="happy happy happy hapy")).add_tasks(t={})
     with pytest.raises(InputError, match=r"tasks\.t\.from\.s: the label 'hapy' \(clip a\).* Did you mean 'happy'"):
