@@ -18,10 +18,11 @@ from curation.engine.workers import run_step
 from curation.errors import ClipError
 from curation.media.clips import Recipe
 from curation.media.cut import cut
-from curation.screening.duplicates import QUALIFIED, find_copies
+from curation.screening.duplicates import find_copies
 from curation.screening.signatures import sign
 from curation.stages.match import sign_clips
 from curation.stages.shared import clip_store
+from curation.tables import QUALIFIED
 from curation.workspace.layout import Workspace
 from curation.workspace.settings import SegmentSettings
 

@@ -17,6 +17,7 @@ Row = dict[str, Any]
 Frame = TypeVar("Frame", pl.DataFrame, pl.LazyFrame)
 
 CLIP = ["source", "clip_id"]
+QUALIFIED = pl.format("{}/{}", "source", "clip_id")  # a clip's name among all sources
 FRAMING = ["crop", "channel"]
 RECIPE = ["source", "path", "sha256", "start", "end", *FRAMING]  # all that it takes to cut a clip
 STAGES = ["ingest", "agree", "shortlist", "segment", "transcribe", "cues", "match", "filter", "split"]

@@ -51,6 +51,15 @@ def test_a_corpus_text_is_kept_with_its_numbers_timed(speech):
     assert 0.8 < result["transcript_match"] < 1
 
 
+def test_a_word_before_a_full_stop_ends_before_the_pause(speech):
+    said = sound("media/sound-only.flac")
+    words = speech.transcribe(np.concatenate([said, np.zeros(32_000, np.float32), said]), f"{TEXT}.. “{TEXT}”", "en")[
+        "words"
+    ]
+    assert [words[8]["word"], words[9]["word"]] == ["bulb...", "“The"]
+    assert words[8]["end"] < len(said) / 16_000 < words[9]["start"] - 2
+
+
 def test_a_language_with_no_aligner_gets_coarse_times(speech):
     result = Transcriber(speech.recogniser, {}).transcribe(sound("media/sound-only.flac"), None, None)
     assert (result["language"], result["word_times"]) == ("en", "coarse")

@@ -80,7 +80,7 @@ def _nominal(counts: Any) -> Statistic:
     within = (raters**2 - (counts * counts).sum(axis=1)) / (raters - 1)
 
     def statistic(clips: Clips) -> float:
-        totals = np.ones(len(clips)) @ counts[clips]
+        totals = np.ones(len(clips)) @ (counts[clips] if sparse.issparse(counts) else counts.take(clips, axis=0))
         overall = (totals.sum() ** 2 - totals @ totals) / (totals.sum() - 1)
         return float(1 - within[clips].sum() / overall) if overall else np.nan
 

@@ -7,8 +7,7 @@ import polars as pl
 
 from curation import tables
 from curation.errors import InputError, some, suggest
-from curation.screening.duplicates import QUALIFIED
-from curation.tables import Row, Table
+from curation.tables import QUALIFIED, Row, Table
 from curation.text_tables import printable
 from curation.workspace.layout import Workspace
 

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from curation.engine.startup import collect_garbage_rarely
+
 if TYPE_CHECKING:
     from curation.workspace.layout import Workspace
 
@@ -91,6 +93,7 @@ def stage(name: str, arguments: tuple[str, ...]) -> None:
     """Run one stage of dvc.yaml."""
     from curation.engine.claims import claiming
 
+    collect_garbage_rarely()
     workspace = _workspace()
     with claiming(workspace.cache, workspace.root, name):
         import_module(f"curation.stages.{name}").run(workspace, *arguments)

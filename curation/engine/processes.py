@@ -7,7 +7,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import Any
 
@@ -16,7 +16,8 @@ from pebble import ProcessExpired, ProcessPool
 
 from curation.engine.jobs import Job, Lost, Result, Step
 from curation.engine.quiet import quiet_libraries
-from curation.errors import ClipError
+from curation.engine.startup import collect_garbage_rarely
+from curation.errors import ClipError, MachineError
 
 
 def run_locally(step: Step, jobs: Mapping[str, Job], workers: int) -> Iterator[tuple[str, Result | Lost]]:
@@ -31,6 +32,22 @@ def run_locally(step: Step, jobs: Mapping[str, Job], workers: int) -> Iterator[t
                 return
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 yield running.pop(future), outcome_of(future)
+    finally:
+        pool.stop()
+        pool.join()
+
+
+@contextmanager
+def meanwhile(workers: int, work: Callable[..., Any], *arguments: object) -> Iterator[Callable[[], Any]]:
+    """Gives a function that waits for `work`, which runs beside the block where there is a worker to spare."""
+    if workers == 1:
+        yield lambda: work(*arguments)
+        return
+    pool = open_pool(1)
+    try:
+        yield pool.schedule(work, args=list(arguments)).result
+    except ProcessExpired as death:
+        raise MachineError("A worker was stopped, most likely for lack of memory. Free some and run again.") from death
     finally:
         pool.stop()
         pool.join()
@@ -56,6 +73,7 @@ def outcome_of(future: Future[Result]) -> Result | Lost:
 
 def start_worker() -> None:
     quiet_libraries()
+    collect_garbage_rarely()
     # One thread each: faster than sharing cores, and sums come out the same whatever the number of workers.
     threads = ["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"]
     os.environ.update(dict.fromkeys(threads, "1"))

@@ -56,7 +56,7 @@ class Release:
 
     def read_items(self, names: list[str]) -> pl.DataFrame:
         """As `items`, with only these of the stored columns."""
-        return pl.concat(_read_shard(path, names).with_columns(split=pl.lit(split)) for _, split, path in self.shards)
+        return pl.concat(_read_shard(path, names, split) for _, split, path in self.shards)
 
     def select(self, split: str, tasks: Sequence[str]) -> pl.DataFrame:
         """The items of a split, in `tasks` or else in all."""
@@ -100,13 +100,18 @@ def locate(location: str | Path, only: list[str] | None = None) -> Path:
         ) from error
 
 
-def _read_shard(path: Path, names: list[str]) -> pl.DataFrame:
+def _read_shard(path: Path, names: list[str], split: str) -> pl.DataFrame:
     present = {f"has_{name}": pl.col(name).struct.field("path").is_not_null() for name in ("video", "audio")}
     try:
         file = pq.ParquetFile(path)
         older = [pl.lit(None, columns.SCHEMA[n]).alias(n) for n in columns.OPTIONAL if n not in file.schema_arrow.names]
         wanted = [*names, "video.path", "audio.path"]
         groups = (pl.DataFrame(file.read_row_group(group, columns=wanted)) for group in range(file.num_row_groups))
-        return pl.concat(group.with_columns(older).select(*names, **present) for group in groups)
+        # The split is spelt out group by group: a constant would leave the columns in unlike pieces, and polars
+        # would then copy the whole frame at every `select`.
+        return pl.concat(
+            group.with_columns(older).select(*names, **present, split=pl.Series([split] * len(group), dtype=pl.String))
+            for group in groups
+        )
     except (OSError, pa.ArrowException) as error:
         raise InputError(f"{path} is missing or damaged. Build or fetch the release again.") from error

@@ -16,8 +16,8 @@ from scipy.cluster.hierarchy import DisjointSet
 from curation import tables
 from curation.engine.jobs import Result
 from curation.screening.signatures import GRID, PICTURE_RATE, SOUND_RATE
+from curation.tables import QUALIFIED
 
-QUALIFIED = pl.format("{}/{}", "source", "clip_id")  # a clip's name among all sources
 MIN_OVERLAP = 0.7  # of the shorter clip
 MIN_LENGTH = 0.3  # of the shorter clip, over the longer one's
 # A corpus's turns often run into the next one, without being copies of it.

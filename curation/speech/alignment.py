@@ -2,6 +2,8 @@
 
 import re
 from functools import cache
+from itertools import islice
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -24,11 +26,10 @@ def split_words(text: str) -> list[str]:
 @cache
 def _load(model: Model) -> tuple[Any, dict[str, Any]]:
     import whisperx.alignment
-    from nltk.tokenize import PunktSentenceTokenizer
     from torch.nn.utils import parametrize
 
     # WhisperX would download a sentence splitter, and sentences play no part here.
-    whisperx.alignment.nltk_load = lambda _: PunktSentenceTokenizer()
+    whisperx.alignment.nltk_load = lambda _: SimpleNamespace(span_tokenize=lambda text: [(0, len(text))])
     try:
         # Words arrive already split by spaces, so WhisperX is told English whatever the language.
         aligner, metadata = whisperx.alignment.load_align_model("en", best_device(), model_name=str(model.fetch()))
@@ -66,16 +67,21 @@ class Reading:
         import whisperx
 
         seconds = len(self._samples) / SPEECH_RATE
-        # Punctuation would be aligned as if it were spoken, and stretch words into the pauses after them.
-        spoken = " ".join(re.sub(r"[^\w']|_", "", word.replace("’", "'")) for word in words)
-        segment = {"text": spoken, "start": 0.0, "end": seconds}
-        timed = whisperx.align([segment], lambda _: self._output, self._metadata, self._samples, "cpu")["word_segments"]
-        if len(timed) != len(words) or any("start" not in entry for entry in timed):
-            return None
-        return [
-            _word(word, offset + entry["start"], offset + min(entry["end"], seconds))
-            for word, entry in zip(words, timed, strict=True)
-        ]
+        # Punctuation stays in: WhisperX lets it stand for any sound, so it takes up laughs and unwritten words.
+        text = " ".join(words).replace("’", "'")
+        segment = {"text": text, "start": 0.0, "end": seconds}
+        aligned = whisperx.align(
+            [segment], lambda _: self._output, self._metadata, self._samples, "cpu", return_char_alignments=True
+        )
+        characters = iter(aligned["segments"][0]["chars"])
+        timed = []
+        for word in words:
+            # Only letters give times, or a word would stretch into the pause after it.
+            letters = [mark for mark in islice(characters, len(word) + 1) if mark["char"].isalnum() and "start" in mark]
+            if not letters:
+                return None
+            timed.append(_word(word, offset + letters[0]["start"], offset + min(letters[-1]["end"], seconds)))
+        return timed
 
 
 def spread_words(words: list[str], start: float, end: float) -> list[Word]:

@@ -14,7 +14,7 @@ from curation.speech.activity import STEP, overlap_seconds, speaker_activity, sp
 from curation.speech.alignment import Reading, Word, split_words, spread_words
 from curation.speech.languages import language_code, text_match
 
-VERSION = 2
+VERSION = 3
 LIBRARIES = ["whisperx", "faster-whisper", "ctranslate2", "pyannote.audio", "torch"]
 _CONFIRMED = 0.85  # a match between the corpus's text and the aligner's own spelling that needs no second opinion
 

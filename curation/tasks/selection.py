@@ -7,7 +7,7 @@ import polars as pl
 
 from curation import tables
 from curation.digests import draw
-from curation.screening.duplicates import QUALIFIED
+from curation.tables import QUALIFIED
 from curation.tasks.ruling import USABLE, rule_out
 
 CONFLICT = "duplicate_other_label"

@@ -8,7 +8,7 @@ from curation import tables
 from curation.audit.evidence import Evidence
 from curation.audit.finding import Check, Fault, Outcome, Skipped, noted
 from curation.corpora.rated_spans import FOUND_IN
-from curation.screening.duplicates import QUALIFIED
+from curation.tables import QUALIFIED
 from curation.tasks.selection import CONFLICT
 from curation.workspace.sources import sharing_media
 from curation.workspace.user_files import LINE

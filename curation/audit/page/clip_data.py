@@ -10,7 +10,6 @@ import polars as pl
 
 from curation import tables
 from curation.audit.evidence import Evidence
-from curation.evaluation.playback import embedded_media
 from curation.media.clips import ClipStore, Recipe
 from curation.release.reading import Release
 from curation.tables import Row
@@ -32,6 +31,8 @@ def media_from_cache(store: ClipStore) -> MediaSource:
 
 
 def media_from_release(release: Release) -> MediaSource:
+    from curation.evaluation.playback import embedded_media  # slow to import, and a build reads its cache instead
+
     def read(clips: list[Row]) -> Iterator[tuple[Clip, str, bytes]]:
         wanted = {(row["source"], row["clip_id"]) for row in clips[:MOST_LISTED]}
         for _, row in embedded_media(release):
