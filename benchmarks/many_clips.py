@@ -1,9 +1,12 @@
-"""Make a workspace of many made-up rows with simulated votes and no media, to time the stages that read tables.
+"""Time each stage on many made-up rows with simulated votes and no media, and on a tenth of them.
 
-python benchmarks/many_clips.py FOLDER 100000
+python benchmarks/many_clips.py FOLDER 1000000
 """
 
+import os
+import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +16,7 @@ from curation.workspace.scaffold import make_workspace
 
 LABELS = np.array(["angry", "disgusted", "fearful", "happy", "neutral", "sad"])
 RATERS = 10
+STAGES = "ingest gather agree shortlist segment transcribe cues match filter split release check audit".split()
 MANIFEST = f"""tasks:
   emotion:
     question: emotion
@@ -23,7 +27,7 @@ MANIFEST = f"""tasks:
 """
 
 
-def main(folder: Path, count: int) -> None:
+def make_rows(folder: Path, count: int) -> None:
     make_workspace(folder)
     (folder / "params.yaml").write_text("benchmark: many\nsources: {many: data}\n")
     (folder / "manifests" / "many.yaml").write_text(MANIFEST)
@@ -36,6 +40,24 @@ def main(folder: Path, count: int) -> None:
     voted = np.where(chance.rand(len(intended)) < 0.7, intended, chance.randint(len(LABELS), size=len(intended)))
     votes = {"id": np.repeat(ids, RATERS), "rater": np.tile(np.arange(RATERS), count), "emotion": LABELS[voted]}
     pl.DataFrame(votes).write_csv(folder / "data" / "votes.csv")
+
+
+def time_stage(folder: Path, stage: str) -> tuple[float, float]:
+    """Its seconds, and the peak gigabytes of its largest process."""
+    started, command = time.monotonic(), ["mme-emotion", "stage", stage, *["many"] * (stage == "ingest")]
+    _, status, usage = os.wait4(subprocess.Popen(command, cwd=folder).pid, 0)
+    if status:
+        raise SystemExit(f"{stage} failed")
+    return time.monotonic() - started, usage.ru_maxrss * 1024 / 1e9
+
+
+def main(folder: Path, count: int) -> None:
+    costs = []
+    for rows in (count // 10, count):
+        make_rows(folder / str(rows), rows)
+        costs.append([time_stage(folder / str(rows), stage) for stage in STAGES])
+    for stage, (tenth, tenth_peak), (whole, peak) in zip(STAGES, *costs, strict=True):
+        print(f"{stage}: {tenth:.1f} s, {tenth_peak:.1f} GB; {whole:.1f} s, {peak:.1f} GB; {whole / tenth:.1f} times")
 
 
 if __name__ == "__main__":

@@ -32,9 +32,13 @@ def repro(workspace: Path, settings: dict[str, Any], *wrapper: str | Path) -> fl
     return time.monotonic() - started
 
 
-def cold_build(workspace: Path, settings: dict[str, Any]) -> tuple[float, pl.DataFrame]:
+def cold_build(
+    workspace: Path, settings: dict[str, Any], files: dict[str, str] | None = None
+) -> tuple[float, pl.DataFrame]:
     shutil.rmtree(workspace, ignore_errors=True)
     make_workspace(workspace)
+    for name, text in (files or {}).items():
+        (workspace / name).write_text(text)
     seconds = repro(workspace, settings, sys.executable, Path(__file__).resolve().with_name("peak_memory.py"))
     print(f"{workspace.name}: {(workspace / 'log.txt').read_text().splitlines()[-1]}", flush=True)
     return seconds, tables.measured_clips(workspace / "build").drop_nulls("duration").collect()

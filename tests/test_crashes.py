@@ -8,10 +8,11 @@ import signal
 import subprocess
 import time
 
+import psutil
 import pytest
 
 from curation.release.shards import read_rows
-from helpers import ENVIRONMENT, STAGES, Bench, labelled_clips
+from helpers import ENVIRONMENT, STAGES, Bench, labelled_clips, wait_until
 
 CLIPS = [f"clip-{number:02}" for number in range(1, 9)]
 
@@ -52,12 +53,38 @@ def test_killed_at_twenty_seeded_moments_it_ends_with_a_clean_builds_rows(tmp_pa
                 break
         os.killpg(build.pid, signal.SIGKILL)
         output = "".join(log) + build.communicate()[0]
+        assert build.returncode == -signal.SIGKILL, output
         assert "ERROR" not in output
         for step, cached in re.findall(r"([\w-]+): \d+ to process, (\d+) cached", output):
             assert int(cached) >= done.get(step, 0)
+        # The one moment that needs a hand: DVC rewrites its lock in place. `doctor` says to delete it.
+        if subprocess.run(["dvc", "stage", "list"], cwd=bench.root, env=ENVIRONMENT, capture_output=True).returncode:
+            assert "Delete it" in bench.shell("mme-emotion", "doctor", succeeds=False)
+            print(f"killed while DVC wrote its lock, after {stage}")
+            (bench.root / "dvc.lock").unlink()
     bench.shell("dvc", "repro")
     assert rows(bench) == rows(clean)
     assert bench.release.info == clean.release.info
+
+
+@pytest.mark.parametrize("left", ["", "schema: '2.0'\nstages:\n  stamp:\n    cmd: x\n    outs:\n    - pa"])
+def test_doctor_names_a_lock_that_dvc_left_half_written(bench, left):
+    (bench.add_source("lab", labelled_clips(3)).add_tasks(t={}).root / "dvc.lock").write_text(left)
+    assert "FAIL  pipeline: DVC cannot read dvc.lock" in bench.shell("mme-emotion", "doctor", succeeds=False)
+
+
+@pytest.mark.slow
+def test_ctrl_c_ends_dvc_and_all_its_processes_without_a_traceback(tmp_path):
+    bench = small_sample(tmp_path).set(workers=2)
+    build = start(bench)
+    wait_until(lambda: finished(bench, "transcribe"))
+    family = psutil.Process(build.pid).children(recursive=True)
+    os.killpg(build.pid, signal.SIGINT)
+    output = build.communicate()[0]
+    wait_until(lambda: not psutil.wait_procs(family, timeout=0)[1])
+    assert build.returncode
+    assert not re.search("Traceback|Warning", output)
+    assert finished(bench, "transcribe") < len(CLIPS)
 
 
 def start(bench):

@@ -1,6 +1,7 @@
 """Look for what would stop a build, without building."""
 
 import shutil
+import subprocess
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -22,8 +23,10 @@ _LEAST_FREE_GB = 2
 
 def examine(workspace: Workspace) -> Iterator[tuple[str, bool, str]]:
     """Each subject, whether it is in order, and what was found."""
-    yield _try("programs", _programs)
+    yield (programs := _try("programs", _programs))
     yield (settings := _try("settings", partial(_settings, workspace)))
+    if programs[1] and settings[1]:
+        yield _try("pipeline", partial(_pipeline, workspace))
     if settings[1]:
         for name in workspace.sources:
             yield _try(f"source {name}", partial(_source, workspace, name))
@@ -58,6 +61,19 @@ def _settings(workspace: Workspace) -> str:
         f"{len(workspace.tasks)} of {len(workspace.manifest.tasks)} tasks have a source; {gates} gates; "
         f"{len(read_decisions(workspace.decisions_file))} decisions"
     )
+
+
+def _pipeline(workspace: Workspace) -> str:
+    listed = subprocess.run(["dvc", "stage", "list", "--name-only"], cwd=workspace.root, capture_output=True, text=True)
+    if not listed.returncode:
+        return f"{len(listed.stdout.split())} stages"
+    if "dvc.lock" in listed.stderr:
+        # DVC rewrites it in place after every stage, and reads it before any stage of ours could mend it.
+        raise InputError(
+            f"DVC cannot read {workspace.root / 'dvc.lock'}, as when a build is killed while writing it. Delete it "
+            "and run `dvc repro`: finished clips are kept."
+        )
+    raise InputError(" ".join(listed.stderr.split()))
 
 
 def _source(workspace: Workspace, name: str) -> str:
