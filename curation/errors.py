@@ -27,9 +27,14 @@ class ClipError(Exception):
 def suggest(wrong: str, valid: Iterable[str]) -> str:
     """A sentence that names the nearest valid word, or some valid words when none is near."""
     options = sorted(valid)
-    if nearest := get_close_matches(wrong, options, n=1):
-        return f"Did you mean '{nearest[0]}'?"
+    spelling = {option.lower(): option for option in options}
+    if nearest := get_close_matches(wrong.lower(), spelling, n=1):
+        return f"Did you mean '{spelling[nearest[0]]}'?"
     return f"Choose from: {some(options, 15)}." if options else "There are none."
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def some(names: Iterable[str], most: int = 5) -> str:

@@ -16,6 +16,10 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         yield scratch
         scratch.replace(path)
+    except OSError as error:
+        if error.errno and not error.filename:  # a full disk does not say which
+            error.filename = str(path)
+        raise
     finally:
         scratch.unlink(missing_ok=True)
 

@@ -5,11 +5,13 @@ import shlex
 import shutil
 
 import click
+import openpyxl
 import pytest
 
 from curation.cli import main
-from helpers import ROOT, cli
-from loopback_model import serving, small_release
+from curation.release.reading import Release
+from helpers import ROOT, cli, labelled_clips, write_json, write_rows
+from loopback_model import read_lines, serving, small_release, write_lines
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -52,9 +54,82 @@ def test_the_readmes_evaluation_runs(tmp_path, monkeypatch):
     assert "MODEL" in (tmp_path / "leaderboard.html").read_text()
 
 
-def test_the_agreement_pages_commands_run(tmp_path, monkeypatch):
-    import openpyxl
+def run_page(name, stand_ins, skipped=()):
+    """What each of a page's commands prints, with its placeholders filled in."""
+    outputs = []
+    for arguments in commands(ROOT / "docs" / name):
+        if not set(arguments) & set(skipped):
+            result = cli(*(stand_ins.get(argument, argument) for argument in arguments))
+            assert result.exit_code == 0, f"{arguments}: {result.output}"
+            outputs.append(result.stdout)
+    return outputs
 
+
+def python_block(name):
+    return re.search(r"^```python\n(.*?)^```", (ROOT / "docs" / name).read_text(), re.M | re.S)[1]
+
+
+@pytest.fixture
+def study(bench, monkeypatch):
+    """A published benchmark under the names that the pages use."""
+    monkeypatch.chdir(bench.root)
+    bench.add_source("meld", labelled_clips(36), license={"name": "mit", "share": "ids"})
+    bench.add_tasks(**{"ER-Wild": {"splits": {"train": 0.5, "test": 0.5}}})
+    shutil.move("manifests/study.yaml", "manifests/mme-emotion.yaml")
+    bench.set(benchmark="mme-emotion", release={"version": "1.0.0", "publish_to": "published"})
+    return bench.run("release").publish()
+
+
+def test_the_pages_on_evaluating_run(study):
+    answers = [{"id": item, "response": "sad"} for item in study.items.filter(split="test")["id"]]
+    for name in ("other", "a", "b", "c"):
+        cli("score", "mme-emotion", write_lines(study.root / "given.jsonl", answers), "--out", f"{name}.json")
+    (study.root / "my_model.py").write_text(python_block("running.md").replace("...", "return 'sad'", 1))
+
+    with serving(lambda asked: asked.verdict(None) if "verdict_" in asked.text else "sad") as server:
+        names = {"RELEASE": "mme-emotion", "NAME": "ER-Wild", "URL": server.url, "http://localhost:8000/v1": server.url}
+        # Each way of running has predictions of its own. Local models and ranked replies have their own tests.
+        run_page("running.md", names, skipped=["--local", "--endpoint"])
+        (study.root / "predictions.jsonl").unlink()
+        run_page("running.md", names, skipped=["--local", "--function", "export"])
+        assert len(read_lines(study.root / "predictions.jsonl")) == len(answers)
+        run_page("judging.md", names)
+        run_page("evaluation.md", names, skipped=["preferences"])
+    assert "My name" in (study.root / "leaderboard.html").read_text()
+    assert len(read_lines(study.root / "out/train.jsonl")) == 36 - len(answers)
+
+
+def test_the_pages_on_releases_the_audit_and_the_cache_run(study):
+    names = {"org/name@1.0.0": "published/mme-emotion/1.0.0", "meld=/data/MELD.Raw": "meld=data/meld"}
+    assert "The items are the same" in run_page("releases.md", names)[1]
+    assert Release.open("mme-emotion-hydrated").items["answer"].null_count() == 0
+    assert "few_items" in run_page("audit.md", {"mme-emotion-paper": "mme-emotion"})[0]
+    study.set(cache={"folder": "own-cache"})
+    assert "removed MB" in run_page("performance.md", {})[1]
+
+
+def test_the_raters_page_runs(rebuilt, monkeypatch):
+    monkeypatch.chdir(rebuilt.root)
+    write_rows(rebuilt.root / "returned/ann.csv", [{"clip": "clip-01", "emotion": "sad"}])
+    book = openpyxl.Workbook()
+    for row in (["clip", "rater", "emotion"], ["clip-01", "bo", "sad"]):
+        book.active.append(row)
+    book.save("late.xlsx")
+    choice = {"from_name": "emotion", "type": "choices", "value": {"choices": ["sad"]}}
+    task = {"data": {"clip": "clip-01"}, "annotations": [{"completed_by": 1, "result": [choice]}]}
+    write_json(rebuilt.root / "project-1.json", [task])
+    run_page("raters.md", {})
+    assert (rebuilt.root / "rating/round-1/cy.xlsx").exists()
+    assert len((rebuilt.root / "votes/sample.csv").read_text().splitlines()) == 4
+
+
+def test_the_python_example_scores_the_sample(built, monkeypatch, capsys):
+    monkeypatch.chdir(built.root)
+    exec(python_block("evaluation.md"), {})
+    assert float(capsys.readouterr().out) == pytest.approx(1 / len(built.items), abs=1e-4)
+
+
+def test_the_agreement_pages_commands_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     rows = "".join(f"{n},{rater},{'ab'[n % 2]},{n}\n" for n in range(4) for rater in "xyz")
     (tmp_path / "votes.csv").write_text(f"item,rater,label,valence\n{rows}")

@@ -34,6 +34,7 @@ def test_it_fills_all_eight_tasks_and_says_where_to_look(built):
     assert "quality/mme-emotion/audit.html" in built.output
     assert "Warning" not in built.output
     assert "demonstration, not the published MME-Emotion" in (built.release.folder / "README.md").read_text()
+    assert "altered: noise at a signal-to-noise ratio of 5 dB, a" in (built.release.folder / "README.md").read_text()
 
 
 def test_the_cards_own_example_runs(built, monkeypatch, tmp_path):

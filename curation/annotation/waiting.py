@@ -9,6 +9,7 @@ from curation import tables
 from curation.annotation.forms import rated_draws
 from curation.annotation.need import PLAYABLE, task_standing, unanswered
 from curation.corpora import links
+from curation.errors import counted
 from curation.files import read_json, write_json
 from curation.workspace.layout import Workspace
 from curation.workspace.manifest import Draw
@@ -66,7 +67,7 @@ def next_steps(workspace: Workspace) -> str:
     for source, state in waiting.items():
         lines.append(
             f"{source} waits for votes ({', '.join(state['tasks'])}): {state['clips']:,} clips are ready to rate, "
-            f"and none has its {raters} rater(s) yet."
+            f"and none has its {counted(raters, 'rater')} yet."
         )
         if state["unfetched"]:
             steps.append(f"mme-emotion fetch {source} && dvc repro  # {state['unfetched']:,} rows await their video")

@@ -26,8 +26,8 @@ class _Commands(click.Group):
             extra = "eval" if error.name in _EVAL_EXTRA and not curating_now else "build"
             extra = "ray" if error.name == "ray" else extra
             raise click.ClickException(
-                f"This command needs the `{extra}` extra ({error.name} is not installed). "
-                f"In a clone of mme-emotion, run: pip install '.[{extra}]'"
+                f"This command needs the `{extra}` extra (the Python package {error.name} is missing). "
+                f"Run: pip install 'mme-emotion[{extra}]'"
             ) from error
         except MemoryError as error:
             raise click.ClickException(

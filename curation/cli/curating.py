@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from curation.engine.startup import collect_garbage_rarely
+from curation.errors import counted
 
 if TYPE_CHECKING:
     from curation.workspace.layout import Workspace
@@ -48,7 +49,7 @@ def doctor() -> None:
         click.echo(f"{'ok  ' if healthy else 'FAIL'}  {subject}: {remark}")
         faults += not healthy
     if faults:
-        raise click.ClickException(f"{faults} check(s) failed. Mend them before `dvc repro`.")
+        raise click.ClickException(f"{counted(faults, 'check')} failed. Mend that before `dvc repro`.")
 
 
 @click.command()

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from curation.cli.options import link_options
-from curation.errors import InputError, suggest
+from curation.errors import InputError, counted, suggest
 
 _SHOWN = 10
 
@@ -66,7 +66,7 @@ def _fetch_links(folder: Path, asking: dict[str, Any]) -> None:
             click.echo(printable(f"  {url}: {outcomes[url].detail}"))
     if left := counts[links.FAILED] + counts[links.UNFETCHED]:
         raise click.ClickException(
-            f"{left:,} link(s) may yet work: fetch again later. If a site limits your rate, raise --pause."
+            f"{counted(left, 'link')} may yet work: fetch again later. If a site limits your rate, raise --pause."
         )
     click.echo("Next: dvc repro")
 

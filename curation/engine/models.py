@@ -85,6 +85,8 @@ def _content_digest(folder: Path, cache: Cache) -> str:
 
 
 def _unavailable(name: str, cause: object) -> MachineError:
+    if isinstance(cause, FileNotFoundError):  # how huggingface-hub says that it got no answer
+        cause = "the Hub was not reached"
     return MachineError(
         f"The model '{name}' is in no folder and could not be downloaded ({str(cause).strip().splitlines()[0]}). "
         f"Check its name and the network, or put a copy in <folder>/{Path(name).name} and set `models.folder` "

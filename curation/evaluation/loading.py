@@ -47,5 +47,9 @@ def _faults(folder: Path, tasks: list[str], items: pl.DataFrame) -> Iterator[str
 
 
 def _has_our_columns(features: Any) -> bool:
-    ours = columns.features()
-    return dict(features) == {name: ours[name] for name in ours if name in features or name not in columns.OPTIONAL}
+    """A release from before a column or a cue was added lacks it."""
+    ours = {name: kind for name, kind in columns.features().items() if name in features or name not in columns.OPTIONAL}
+    for name in features.keys() & {"audio_measures", "visual_measures"}:
+        if isinstance(features[name], dict):
+            ours[name] = {measure: kind for measure, kind in ours[name].items() if measure in features[name]}
+    return dict(features) == ours

@@ -62,7 +62,11 @@ def score_task(items: pl.DataFrame, task: TaskInfo, with_bertscore: bool) -> tup
         **details,
         **_breakdowns(rows, scores.columns),
         "baselines": blind_baselines(items, task),
-        "human": [{"source": part["source"], **part["human"]} for part in task.agreement if part["human"]],
+        "human": [
+            {"source": part["source"], "origin": part["origin"], **part["human"]}
+            for part in task.agreement
+            if part["human"]
+        ],
         "prompts": {"origin": sorted(set(items["prompt_origin"])), "digest": digest(items["prompt"].to_list())[:16]},
         "fingerprint": task.splits[items["split"][0]].fingerprint,
     }, rows

@@ -104,7 +104,7 @@ class ClipStore:
             # The cache may know how each cut turned out, and would then spare it. It is the files that are wanted.
             self.cache.folder.mkdir(parents=True, exist_ok=True)  # a cluster must see it
             with TemporaryDirectory(prefix=".", dir=self.cache.folder) as forgetful:
-                self._run("recut", gone, Cache(Path(forgetful)), workers)
+                self._run("cut", gone, Cache(Path(forgetful)), workers)
 
     def _run(self, name: str, recipes: list[Recipe], results: Cache, workers: Workers) -> list[Result | ClipError]:
         step = Step(name, {**self.identity, "max_seconds": self.settings.max_seconds}, self.make)

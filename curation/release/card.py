@@ -13,7 +13,7 @@ from curation import tables
 from curation.agreement.text import human_remark
 from curation.digests import digest
 from curation.release.reading import Release
-from curation.workspace.manifest import LABEL_KINDS
+from curation.workspace.manifest import LABEL_KINDS, Variant
 from curation.workspace.sources import Sharing
 
 _quoted = DoubleQuotedScalarString  # the Hub reads YAML 1.1, where a bare `no` (Norwegian) is false
@@ -81,7 +81,7 @@ def _task_facts(items: pl.DataFrame, kind: str) -> dict[str, Any]:
         "origins": sorted(set(items["label_origin"])),
         "prompts": sorted({"the authors'" if origin == "authors" else "ours" for origin in items["prompt_origin"]}),
         "agreement": items["agreement"].mean(),
-        "variants": sorted(set(items["variant"].drop_nulls())),
+        "variants": sorted(set(map(_alterations, set(items["variant"].drop_nulls())))),
     }
 
 
@@ -133,3 +133,13 @@ def _as_markdown(value: object) -> str:
         return f"{value:,}"
     text = "unknown" if value is None else " ".join(str(value).split())
     return re.sub(r"([\\`*\[\]|#$~]|(?<!\w)_|_(?!\w))", r"\\\1", text).replace("&", "&amp;").replace("<", "&lt;")
+
+
+def _alterations(variant: str) -> str:
+    changes = Variant.model_validate_json(variant).model_dump()
+    wording = {
+        "noise_snr_db": "noise at a signal-to-noise ratio of {:g} dB",
+        "blur": "a Gaussian blur of {:g}% of the frame's height",
+        "drop": "the {} is removed",
+    }
+    return ", ".join(text.format(changes[name]) for name, text in wording.items() if changes[name] is not None)

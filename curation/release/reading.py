@@ -28,9 +28,9 @@ class Release:
         """From a folder, or `org/name@version` on the Hub."""
         folder = locate(location)
         if not (folder / FILE).is_file():
+            lack = f"it has no {FILE}" if folder.is_dir() else "there is no such folder"
             raise InputError(
-                f"{location} is not a release: it has no {FILE}. Name the folder that `dvc repro` built, or "
-                "org/name@version."
+                f"{location} is not a release: {lack}. Name the folder that `dvc repro` built, or org/name@version."
             )
         return cls(folder, read_stored(folder / FILE, ReleaseInfo, FORMAT))
 

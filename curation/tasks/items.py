@@ -5,7 +5,7 @@ import polars as pl
 from curation import tables
 from curation.digests import digest
 from curation.engine.progress import say
-from curation.errors import InputError
+from curation.errors import InputError, counted
 from curation.release.versions import previous_lock
 from curation.tasks.candidates import candidates
 from curation.tasks.previous import guard_test_clips, pinned_splits, with_history
@@ -134,7 +134,7 @@ def _require_items(rows: pl.DataFrame, draws: list[Draw], where: str) -> None:
     if empty := sorted({split for draw in draws for split in draw.splits or {}} - set(chosen["split"])):
         raise InputError(
             f"{where}: the split '{empty[0]}' comes out empty. The task's {len(chosen):,} items form "
-            f"{chosen['group'].n_unique():,} group(s), and a group stays on one side. Add clips, choose a finer "
+            f"{counted(chosen['group'].n_unique(), 'group')}, and a group stays on one side. Add clips, choose a finer "
             "`group_by`, or change `splits` or the `seed`."
         )
 

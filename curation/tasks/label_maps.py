@@ -7,6 +7,7 @@ import polars as pl
 from curation import tables
 from curation.agreement.votes import as_vote, fold_label
 from curation.errors import InputError, suggest
+from curation.screening.verdicts import CURATOR
 from curation.tasks.ruling import rule_out
 
 
@@ -28,8 +29,11 @@ def map_labels(rows: pl.DataFrame, labels: list[str], mapping: Mapping[str, str 
     translation = {}
     for label, clip_id in used.drop_nulls().group_by("label").agg(pl.col("clip_id").min()).sort("label").iter_rows():
         if fold_label(label) not in rules:
+            clip = rows.filter(clip_id=clip_id).row(0, named=True)
+            place = "its votes" if clip["votes"] else "its source"
+            place = "quality/decisions.csv" if clip["label_origin"] == CURATOR else place
             raise InputError(
-                f"{where}: the label '{label}' (clip {clip_id}) is not one of the task's. "
+                f"{where}: the label '{label}' (clip {clip_id}), from {place}, is not one of the task's. "
                 f"{suggest(fold_label(label), labels)} Correct it, or add "
                 f"`map: {{{label}: <a task label, or null to drop such clips>}}`."
             )

@@ -3,7 +3,7 @@
 import polars as pl
 
 from curation.corpora.folder import AUDIO_SUFFIXES
-from curation.errors import InputError
+from curation.errors import InputError, counted
 from curation.tasks.ruling import USABLE
 
 _LOSING = ["segment", "transcribe", "cues", "match", "filter"]  # the stages that can cost a shortlisted clip
@@ -34,7 +34,7 @@ def require_reserve(rows: pl.DataFrame, reserve: float | None, where: str) -> pl
             f"{count:,} {reason}" for reason, count in lost["reason"].value_counts(sort=True).head(3).rows()
         )
         raise InputError(
-            f"{where}: the reserve has run out, {short:,} item(s) short{why and f' (lost: {why})'}. Raise "
+            f"{where}: the reserve has run out, {counted(short, 'item')} short{why and f' (lost: {why})'}. Raise "
             f"`shortlist.reserve` in params.yaml from {reserve}; the clips that are done are kept."
         )
     later = pl.col("presumed") & (pl.col("stage") != "agree")

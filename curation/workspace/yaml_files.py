@@ -107,6 +107,8 @@ def _explain(path: Path | str, document: Any, error: ErrorDetails) -> str:
         keywords = re.findall(r"'([^']+)'", error["ctx"]["expected"])
         hint = suggest(error["input"].lower(), keywords)
         message += f", not {error['input']!r}" + f". {hint}" * hint.endswith("?")
+    elif error["type"] in ("dict_type", "model_type"):
+        message = f"write indented lines of `name: value` here, with a space after the colon, not {error['input']!r}"
     elif error["type"] not in ("unknown_key", "value_error"):
         message += f", not {error['input']!r}"
     where = ", ".join(filter(None, [str(path), line and f"line {line}", ".".join(keys)]))

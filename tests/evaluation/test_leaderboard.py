@@ -58,6 +58,12 @@ def test_the_human_score_stands_beside_the_models(here, results):
     assert ["", "Human raters", "-", "77.7 (study)", "-"] in rows(board(here, {"a": result}).stdout, "Scores")
 
 
+def test_simulated_votes_are_not_called_human(built, here):
+    result = score(built.release.folder, {built.items["id"][0]: "sad"})
+    printed = board(here, {"a": result}).stdout
+    assert ("Simulated raters" in printed, "Human raters" in printed) == (True, False)
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_p_values_equal_scipys_exact_test_on_groups(seed):
     chance = np.random.RandomState(seed)

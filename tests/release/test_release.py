@@ -2,13 +2,14 @@
 
 import json
 
+import polars as pl
 import pytest
 from huggingface_hub import DatasetCard
 
 from curation import InputError
 from curation.engine.cache import Cache
 from curation.evaluation.checking import check_release
-from curation.release import shards
+from curation.release import columns, shards
 from curation.release.reading import Release
 from curation.release.writing import swapping_in, write_release
 from helpers import cli, labelled_clips
@@ -45,6 +46,12 @@ def test_many_shards_load_as_one(small, monkeypatch, tmp_path):
     release = small.run("release", start="release").release
     assert len(release.shards) == 3
     assert check_release(release, Cache(tmp_path), 1)["items"] == 36
+
+
+def test_a_release_from_before_a_cue_was_added_passes_its_check(small, monkeypatch):
+    wider = pl.Struct({**columns.SCHEMA["audio_measures"].to_schema(), "laughter": pl.Float64})
+    monkeypatch.setitem(columns.SCHEMA, "audio_measures", wider)
+    assert check_release(small.release, small.workspace.cache, 1)["items"] == len(small.items)
 
 
 def test_a_failed_write_leaves_the_old_release_and_no_other_folder_is_replaced(small):

@@ -32,7 +32,17 @@ def test_a_label_matches_its_votes_whatever_its_full_stop_or_width(bench, questi
 
 def test_an_unmapped_label_is_an_error_even_in_a_losing_vote(bench):
     bench.add_source("s", [{"id": "a"}], ballots(a="happy happy happy hapy")).add_tasks(t={})
-    with pytest.raises(InputError, match=r"tasks\.t\.from\.s: the label 'hapy' \(clip a\).* Did you mean 'happy'"):
+    with pytest.raises(
+        InputError, match=r"tasks\.t\.from\.s: the label 'hapy' \(clip a\), from its votes.* Did you mean 'happy'"
+    ):
+        bench.run()
+
+
+def test_a_misspelt_decision_is_traced_to_its_file(bench):
+    bench.add_source("s", labelled_clips(2)).add_tasks(t={})
+    decision = {"source": "s", "clip_id": "c000", "action": "relabel", "question": "emotion", "label": "sadd"}
+    write_rows(bench.workspace.decisions_file, [{**decision, "reason": "listened"}])
+    with pytest.raises(InputError, match=r"'sadd' \(clip c000\), from quality/decisions.csv"):
         bench.run()
 
 

@@ -8,6 +8,7 @@ from curation import tables
 from curation.audit.evidence import Evidence
 from curation.audit.finding import Check, Fault, Outcome, Skipped, noted
 from curation.corpora.rated_spans import FOUND_IN
+from curation.errors import counted
 from curation.tables import QUALIFIED
 from curation.tasks.selection import CONFLICT
 from curation.workspace.sources import sharing_media
@@ -76,7 +77,8 @@ def _unknown_speakers(evidence: Evidence, _: float) -> Outcome:
     local_name = pl.col("speaker").str.starts_with(pl.format("{}/", "recording"))
     return [
         Fault(
-            f"{source}: {len(part):,} items come from {part['recording'].n_unique():,} uncut recording(s) {what}. "
+            f"{source}: {len(part):,} items come from "
+            f"{counted(part['recording'].n_unique(), 'uncut recording')} {what}. "
             "Someone who is in two recordings can be on both sides of a split.",
             noted(part, pl.format("in {}", "recording")),
         )

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from curation.digests import digest
 from curation.evaluation.headline import pooled
@@ -68,6 +69,10 @@ def _pool(results: Result, values: dict[str, float]) -> float:
     return pooled(values, {task: results[task]["items"] for task in values})
 
 
+def _is_simulated(raters: dict[str, Any]) -> bool:
+    return raters.get("origin") == "simulated"  # results from 0.2.0 do not say
+
+
 def _scores(entries: list[Entry], columns: list[Column]) -> Table:
     about = entries[0].scores["tasks"]
 
@@ -75,15 +80,21 @@ def _scores(entries: list[Entry], columns: list[Column]) -> Table:
         values = {task: about[task]["baselines"][kind][about[task]["main_metric"]] for task in column.tasks}
         return Cell(percent(_pool(about, values)))
 
-    def human(column: Column) -> Cell:
+    def raters(simulated: bool, column: Column) -> Cell:
         parts = about[column.tasks[0]]["human"] if len(column.tasks) == 1 else []
+        parts = [part for part in parts if _is_simulated(part) == simulated]
         scores = " / ".join(percent(part["score"]) + "*" * part["small_panel"] for part in parts)
         return Cell(scores or "-", " / ".join(part["source"] for part in parts))
 
+    people = [part for column in columns for task in column.tasks for part in about[task]["human"]]
+    panels = [
+        ("Simulated raters" if simulated else "Human raters", [raters(simulated, column) for column in columns])
+        for simulated in sorted(set(map(_is_simulated, people)) or {False})
+    ]
     references = [
         [Cell(""), Cell(title), *cells]
         for title, cells in (
-            ("Human raters", map(human, columns)),
+            *panels,
             ("Best constant answer", (blind("majority", column) for column in columns)),
             ("Random guess", (blind("random", column) for column in columns)),
         )
@@ -94,9 +105,8 @@ def _scores(entries: list[Entry], columns: list[Column]) -> Table:
     ]
     if len(columns[0].tasks) > 1:
         notes.append(f"Overall counts every item of {', '.join(columns[0].tasks)} the same.")
-    people = [part for column in columns for task in column.tasks for part in about[task]["human"]]
     notes.append(
-        "The human score is that of votes kept out of the label, on all the clips of the named source that have them."
+        "The raters' score is that of votes kept out of the label, on all the clips of the named source that have them."
         + " A * marks a small panel, which flatters it." * any(part["small_panel"] for part in people)
         if people
         else "These tasks have no votes from which to measure a human score."

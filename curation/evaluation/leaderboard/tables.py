@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from curation.errors import counted
 from curation.evaluation.leaderboard.paired import LEVEL, Difference
 from curation.evaluation.leaderboard.standings import Column
 from curation.evaluation.score_text import span
@@ -59,7 +60,7 @@ def difference_tables(columns: list[Column], title: str, folded_after: int) -> I
         ]
         note = (
             f"Paired tests that swap two models within each of {column.groups:,} speakers or dialogues. A gap is real "
-            f"where p, adjusted for these {len(rows):,} pairs (Benjamini-Hochberg), is under {LEVEL}."
+            f"where p, adjusted for {counted(len(rows), 'pair')} (Benjamini-Hochberg), is under {LEVEL}."
             + f" With fewer than {_FEWEST_GROUPS} groups none can be."
             * ((column.groups or 0) < _FEWEST_GROUPS)
         )
