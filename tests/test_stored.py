@@ -27,6 +27,7 @@ def test_this_version_has_its_fixture():
 
 def test_its_release_lock_predictions_and_scores_open(stored):
     assert cli("check", "published/mme-emotion/1.0.0").exit_code == 0
+    assert cli("audit", "published/mme-emotion/1.0.0").exit_code == 0
     assert cli("diff", "manifests/mme-emotion/1.0.0.json", "mme-emotion").exit_code == 0
     scores = json.loads(cli("score", "mme-emotion", "predictions.jsonl", "--json").stdout)
     then = json.loads((stored.root / "scores.json").read_text())

@@ -67,7 +67,7 @@ def test_frames_are_spread_over_the_clip_and_only_chosen_modalities_are_sent(rel
     assert [np.mean(frame) / 255 for frame in frames] == pytest.approx([1 / 6, 3 / 6, 5 / 6], abs=0.03)
     assert [asked.kinds for asked in server.asked if asked.kinds] == [["image_url"] * 3, ["input_audio"]]
     assert not any("line" in asked.text for asked in server.asked)
-    assert "23 items have none of the chosen modalities" in result.stdout
+    assert "23 of 24 items have none of the chosen modalities" in result.stdout
     assert Counter(tuple(line["shown"]) for line in read_lines(here / "heard.jsonl")) == {("audio",): 1, (): 23}
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
-from curation.errors import InputError
+from curation.errors import InputError, counted
 from curation.evaluation.asking.asker import Asker, for_each_item
 from curation.evaluation.asking.exchange import NoReplyError, Request
 from curation.evaluation.predictions import RUN_FORMAT, read_records
@@ -98,4 +98,4 @@ def remarks(predictions: list[Row], showing: Showing, wanted: int) -> Iterator[s
         ),
         "got a response that --max-tokens cut off": sum(line.get("cut_off", False) for line in predictions),
     }
-    yield from (f"{count:,} items {remark}." for remark, count in counts.items() if count)
+    yield from (f"{count:,} of {counted(wanted, 'item')} {remark}." for remark, count in counts.items() if count)
