@@ -44,6 +44,13 @@ def cold_build(
     return seconds, tables.measured_clips(workspace / "build").drop_nulls("duration").collect()
 
 
+def add_votes(workspace: Path, clips: pl.DataFrame) -> None:
+    """Three simulated raters call every clip sad. Only the time that this costs is of interest."""
+    raters = pl.DataFrame({"rater": [f"simulated-{number}" for number in range(3)]})
+    clips.select(clip="clip_id", emotion=pl.lit("sad")).join(raters, how="cross").write_csv(workspace / "new.csv")
+    subprocess.run(["mme-emotion", "annotate", "import", "new.csv"], cwd=workspace, check=True, capture_output=True)
+
+
 def plain_script(clips: pl.DataFrame, corpus: Path, models: Path, out: Path) -> Any:
     out.mkdir(parents=True, exist_ok=True)
     listed = clips.select("clip_id", "text", "has_video", file=f"{corpus}/" + pl.col("path"))
@@ -73,7 +80,10 @@ def compare(name: str, data: Path, work: Path, sample: int | None) -> None:
     cold_withheld, heard = cold_build(work / f"{name}-withheld", withheld)
     cold, timed = cold_build(work / name, settings)
     unchanged = repro(work / name, settings)
-    stricter = repro(work / name, {**settings, "agreement": {"min_share": 0.7}})
+    strict = {**settings, "agreement": {"min_share": 0.7}}
+    stricter = repro(work / name, strict)
+    add_votes(work / name, timed)
+    voted = repro(work / name, strict)
 
     chosen = sorted(heard["clip_id"], key=lambda clip: draw("speed", clip))[:sample]
     heard_sample, timed = (clips.filter(pl.col("clip_id").is_in(chosen)) for clips in (heard, timed))
@@ -91,7 +101,7 @@ def compare(name: str, data: Path, work: Path, sample: int | None) -> None:
         ("with transcripts, which the script does not check", cold, plain_seconds("align heard", "recognise")),
     ]:
         print(f"  cold, {what}: {ours:.0f} s against {theirs:.0f} s, {theirs / ours:.2f} times the speed")
-    for what, seconds in (("a new threshold", stricter), ("nothing changed", unchanged)):
+    for what, seconds in (("a new threshold", stricter), ("new votes", voted), ("nothing changed", unchanged)):
         print(f"  {what}: {seconds:.1f} s, {seconds / cold:.1%} of cold ({seconds / cold_withheld:.1%} if withheld)")
     plain_heard = heard_sample.with_columns(heard=pl.Series([clip["heard"] for clip in plain["clips"]]))
     print(

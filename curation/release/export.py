@@ -28,7 +28,7 @@ def export_split(release: Release, folder: Path, split: str, tasks: Sequence[str
                     file.write(json.dumps(example, ensure_ascii=False) + "\n")
                     count += 1
         if not count:
-            lacking = "ranked responses" if pairs else "an answer that this edition shares"
+            lacking = "ranked responses" if pairs else "an answer here. `mme-emotion hydrate` restores them"
             raise InputError(f"No item in the {split} split of {release.folder} has {lacking}.")
     return path, count
 

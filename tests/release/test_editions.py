@@ -26,4 +26,6 @@ def test_each_command_works_or_says_what_is_withheld(bench, share, monkeypatch):
         ["export", edition, "out", "--split", "test"],
     ):
         result = cli(*command)
-        assert (result.exit_code, "hydrate" in result.stderr) == ((1, True) if share == "ids" else (0, False)), command
+        assert (result.exit_code, "hydrate" in result.stderr.lower()) == (
+            (1, True) if share == "ids" else (0, False)
+        ), command
