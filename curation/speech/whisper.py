@@ -83,17 +83,17 @@ def recognise(model: Model, samples: Samples, language: str | None) -> Heard:
         if sureness < 0.9 and padded < LONGEST:
             padded, encoded = LONGEST, _encode(whisper, samples, LONGEST)
             language, _ = _detect(whisper, encoded)
-    heard = _decode(whisper, encoded, language, seconds, beam_size=1)
+    heard = _decode(whisper, encoded, language, seconds)
     # With little padding Whisper can miss that the speech has ended, and say it again.
     if _repeats(heard.text) and padded < LONGEST:
         encoded = _encode(whisper, samples, min(LONGEST, padded + 6))
-        heard = _decode(whisper, encoded, language, seconds, beam_size=1)
+        heard = _decode(whisper, encoded, language, seconds)
     if _loops(heard.text):
         encoded = _encode(whisper, samples, LONGEST)
-        heard = _decode(whisper, encoded, language, seconds, beam_size=3, no_repeat_ngram_size=4)
-    elif heard.confidence < -1 and heard.no_speech < 0.3 and seconds >= 1 and padded < LONGEST:
+        heard = _decode(whisper, encoded, language, seconds, no_repeat_ngram_size=4)
+    elif heard.confidence < -0.85 and heard.no_speech < 0.3 and seconds >= 1 and padded < LONGEST:
         # Someone surely speaks, but unclearly: that is where the full padding, which Whisper was trained on, helps.
-        again = _decode(whisper, _encode(whisper, samples, LONGEST), language, seconds, beam_size=1)
+        again = _decode(whisper, _encode(whisper, samples, LONGEST), language, seconds)
         heard = max(heard, again, key=lambda attempt: attempt.confidence)
     return heard
 
@@ -119,6 +119,7 @@ def _decode(whisper: Any, encoded: Any, language: str, seconds: float, **search:
         encoded,
         [whisper.get_prompt(tokenizer, [], without_timestamps=True)],
         max_length=min(whisper.max_length, 40 + round(30 * seconds)),  # nobody speaks faster; a loop ends sooner
+        beam_size=5,  # as WhisperX does; one guess at a time saves a tenth, and loses words in noisy speech
         suppress_tokens=[-1],
         return_scores=True,
         return_no_speech_prob=True,
