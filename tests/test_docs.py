@@ -84,10 +84,11 @@ def test_the_pages_on_evaluating_run(study):
     answers = [{"id": item, "response": "sad"} for item in study.items.filter(split="test")["id"]]
     for name in ("other", "a", "b", "c"):
         cli("score", "mme-emotion", write_lines(study.root / "given.jsonl", answers), "--out", f"{name}.json")
-    (study.root / "my_model.py").write_text(python_block("running.md").replace("...", "return 'sad'", 1))
+    (study.root / "manual_model.py").write_text(python_block("running.md").replace("...", "return 'sad'", 1))
 
     with serving(lambda asked: asked.verdict(None) if "verdict_" in asked.text else "sad") as server:
         names = {"RELEASE": "mme-emotion", "NAME": "ER-Wild", "URL": server.url, "http://localhost:8000/v1": server.url}
+        names["my_model.py:answer"] = "manual_model.py:answer"  # another test imports a my_model of its own
         # Each way of running has predictions of its own. Local models and ranked replies have their own tests.
         run_page("running.md", names, skipped=["--local", "--endpoint"])
         (study.root / "predictions.jsonl").unlink()

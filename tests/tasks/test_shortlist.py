@@ -49,7 +49,7 @@ def test_a_reserve_that_runs_out_says_to_raise_it(study):
     select(study, 0.1)
     for clip in study.items["clip_id"][:3]:
         (study.root / f"data/lab/{clip[1:]}.wav").write_text("no sound")
-    with pytest.raises(InputError, match=r"2 item\(s\) short \(lost: 3 unreadable_media\). Raise `shortlist.reserve`"):
+    with pytest.raises(InputError, match=r"2 items short \(lost: 3 unreadable_media\). Raise `shortlist.reserve`"):
         select(study, 0.1)
     select(study, 0.3)
     assert len(study.items) == 10
