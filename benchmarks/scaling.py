@@ -2,7 +2,7 @@
 
 python benchmarks/scaling.py DATA_FOLDER WORK_FOLDER
 
-DATA_FOLDER holds crema-d/. Run it on a machine that does nothing else.
+DATA_FOLDER holds crema-d/ and models/face_landmarker.task. Run it on a machine that does nothing else.
 """
 
 import shutil
@@ -29,8 +29,9 @@ def main(data: Path, work: Path) -> None:
         "whole": {"sources": {"crema-d": str(corpus)}},
         "shortlisted": {"sources": {"crema-d": str(corpus)}, "shortlist": {"reserve": 0.3}},
     }
+    common = {"benchmark": "small", "models": {"folder": str(data / "models")}}
     for name, settings in builds.items():
-        _, clips = cold_build(work / name, {"benchmark": "small", **settings}, {"manifests/small.yaml": MANIFEST})
+        _, clips = cold_build(work / name, {**common, **settings}, {"manifests/small.yaml": MANIFEST})
         release = Release.open(work / name / "small")
         print(f"  {len(clips)} clips cut; {len(release.items)} items, fingerprint {release.info.fingerprint}")
 
