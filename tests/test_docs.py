@@ -45,12 +45,9 @@ def test_every_link_leads_somewhere(page):
 def test_the_readmes_evaluation_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.move(small_release(tmp_path), "mme-emotion")
-    evaluating = [arguments for arguments in commands(PAGES[0]) if arguments[0] not in ("doctor", "explain")]
     with serving(lambda _: "sad") as server:
-        for arguments in evaluating:
-            result = cli(*(server.url if argument.startswith("http") else argument for argument in arguments))
-            assert result.exit_code == 0, result.output
-    assert "33.3" in result.stdout
+        outputs = run_page("../README.md", {"http://localhost:8000/v1": server.url}, skipped=["doctor", "explain"])
+    assert "33.3" in outputs[-1]
     assert "MODEL" in (tmp_path / "leaderboard.html").read_text()
 
 
@@ -139,5 +136,5 @@ def test_the_agreement_pages_commands_run(tmp_path, monkeypatch):
     for row in (["item", "Ann", "Bo", "Cy"], ["1", *"aaa"], ["2", *"bbb"]):
         book.active.append(row)
     book.save("sheet.xlsx")
-    outputs = [cli(*arguments).stdout for arguments in commands(ROOT / "docs" / "agreement.md")]
+    outputs = run_page("agreement.md", {})
     assert [bool(re.search(r"\b1\.0", output)) for output in outputs] == [True] * 4

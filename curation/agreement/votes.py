@@ -9,28 +9,13 @@ from typing import get_args
 import polars as pl
 
 from curation.errors import InputError, suggest
+from curation.workspace.labels import STOPS, as_votes, fold_label
 from curation.workspace.sources import RaterKind
 from curation.workspace.user_files import LINE, place, read_table, require_filled
 
 JOINER = ";"  # between the labels of one multi-label vote
 MODALITIES = ["voice", "face", "audiovisual", "any"]
-_STOPS = ".。 "
 _KEY = ["clip_id", "question", "modality", "rater"]
-
-
-def fold_label(label: str) -> str:
-    """A label without what only a keyboard decides: case, spacing and the width of letters."""
-    return " ".join(unicodedata.normalize("NFKC", label).lower().split())
-
-
-def as_vote(label: str) -> str:
-    """How a vote for `label` is spelt once it is read. People and models often end one with a full stop."""
-    return fold_label(label).rstrip(_STOPS)
-
-
-def as_votes(labels: pl.Expr) -> pl.Expr:
-    """`as_vote` for a column."""
-    return labels.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars_end(_STOPS)
 
 
 def split_labels(text: str) -> list[str]:
@@ -57,7 +42,7 @@ def read_votes(path: Path, multi_label: Collection[str]) -> pl.DataFrame:
 def tidy_votes(path: Path, votes: pl.DataFrame, multi_label: Collection[str]) -> pl.DataFrame:
     """Spell equal votes alike, and count a repeated one once."""
     value = as_votes(pl.col("value"))
-    each = value.str.extract_all(r"[^;,| ](?:[^;,|]*[^;,| ])?").list.eval(pl.element().str.strip_chars_end(_STOPS))
+    each = value.str.extract_all(r"[^;,| ](?:[^;,|]*[^;,| ])?").list.eval(pl.element().str.strip_chars_end(STOPS))
     as_set = each.list.unique().list.sort().list.join(JOINER)
     tidy = (
         votes.with_columns(value=pl.when(pl.col("question").is_in(list(multi_label))).then(as_set).otherwise(value))

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from curation.agreement.votes import JOINER, fold_label, split_labels
+from curation.agreement.votes import JOINER, split_labels
 from curation.errors import InputError, suggest
 from curation.tasks.label_maps import label_rules
+from curation.workspace.labels import fold_label
 from curation.workspace.layout import Workspace
 from curation.workspace.manifest import LABEL_KINDS, Draw, Task
 from curation.workspace.sources import Question

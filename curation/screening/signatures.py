@@ -38,13 +38,15 @@ class Thumbnails:
         return np.column_stack(cells).round().astype(np.uint8)
 
 
-def sign(video: Path | bytes | Thumbnails | None, audio: Path | bytes | None) -> Result:
+def sign(video: Path | bytes | None, audio: Path | bytes | None) -> Result:
     """Both signatures as text; empty where the clip lacks that stream."""
-    if video and not isinstance(video, Thumbnails):
-        video = _thumbnails(video)
+    return sign_decoded(_thumbnails(video) if video else None, audio)
+
+
+def sign_decoded(picture: Thumbnails | None, audio: Path | bytes | None) -> Result:
     parts = {
         "sound": sound_codes(read_wav(audio)).astype("<u4").tobytes() if audio else b"",
-        "picture": video.at_steady_rate().tobytes() if isinstance(video, Thumbnails) else b"",
+        "picture": picture.at_steady_rate().tobytes() if picture else b"",
     }
     return {name: b64encode(content).decode() for name, content in parts.items()}
 

@@ -37,7 +37,7 @@ def sign_clips(workspace: Workspace, clips: list[Row]) -> list[Result | ClipErro
 
 def note_signature(store: ClipStore, recipe: Recipe, picture: signatures.Thumbnails) -> None:
     """Sign a clip whose frames are at hand, so that this stage need not decode them."""
-    remember(_signing(), store.key(recipe), signatures.sign(picture, store.files(recipe).audio), store.cache)
+    remember(_signing(), store.key(recipe), signatures.sign_decoded(picture, store.files(recipe).audio), store.cache)
 
 
 def _signing() -> Step:

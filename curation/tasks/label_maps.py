@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import polars as pl
 
 from curation import tables
-from curation.agreement.votes import as_vote, fold_label
 from curation.errors import InputError, suggest
 from curation.screening.verdicts import CURATOR
 from curation.tasks.ruling import rule_out
+from curation.workspace.labels import as_vote, fold_label
 
 
 def label_rules(labels: list[str], mapping: Mapping[str, str | None]) -> dict[str, str | None]:

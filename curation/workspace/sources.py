@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from curation.workspace.labels import as_vote
 from curation.workspace.user_files import column_name
 from curation.workspace.yaml_files import Label, Section
 
@@ -57,7 +58,7 @@ class Question(Section):
             raise ValueError("`scale` and `bins` are for numbers on an ordinal or interval level")
         if self.order and self.level != "ordinal":
             raise ValueError("an `order` is for the ordinal level")
-        if self.order and len({label.lower().rstrip(".") for label in self.order}) < len(self.order):
+        if self.order and len(set(map(as_vote, self.order))) < len(self.order):
             raise ValueError("the `order` names a label twice")
         if self.scale and self.scale[0] >= self.scale[1]:
             raise ValueError("write the `scale` as [lowest, highest]")

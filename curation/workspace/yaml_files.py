@@ -105,7 +105,7 @@ def _explain(path: Path | str, document: Any, error: ErrorDetails) -> str:
         message = f"'{error['input']}' must be a name of letters, digits, '-', '_' and '.'"
     elif error["type"] == "literal_error" and isinstance(error["input"], str):
         keywords = re.findall(r"'([^']+)'", error["ctx"]["expected"])
-        hint = suggest(error["input"].lower(), keywords)
+        hint = suggest(error["input"], keywords)
         message += f", not {error['input']!r}" + f". {hint}" * hint.endswith("?")
     elif error["type"] in ("dict_type", "model_type"):
         message = f"write indented lines of `name: value` here, with a space after the colon, not {error['input']!r}"

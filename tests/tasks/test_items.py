@@ -30,6 +30,13 @@ def test_a_label_matches_its_votes_whatever_its_full_stop_or_width(bench, questi
     assert bench.items["agreement"].to_list() == [1, 1, 1]
 
 
+@pytest.mark.parametrize("twin", ["OK", "ok.", "Ｏk"])
+def test_an_order_cannot_hold_two_spellings_of_a_label(bench, twin):
+    bench.add_source("s", [{"id": "a"}], questions={"emotion": {"level": "ordinal", "order": ["ok", twin]}})
+    with pytest.raises(InputError, match="the `order` names a label twice"):
+        bench.add_tasks(t={}).run()
+
+
 def test_an_unmapped_label_is_an_error_even_in_a_losing_vote(bench):
     bench.add_source("s", [{"id": "a"}], ballots(a="happy happy happy hapy")).add_tasks(t={})
     with pytest.raises(
