@@ -38,7 +38,9 @@ def _config_faults(folder: Path, config: str | None, expected: pl.DataFrame) -> 
     # A cache of its own: this is the outsider's first load, and it leaves no copy of the media behind.
     with tempfile.TemporaryDirectory() as cache:
         try:
-            loaded = datasets.load_dataset(str(folder.absolute()), config, cache_dir=cache, writer_batch_size=_BATCH_ROWS)
+            loaded = datasets.load_dataset(
+                str(folder.absolute()), config, cache_dir=cache, writer_batch_size=_BATCH_ROWS
+            )
         except Exception as error:  # whatever stops an outsider is a fault of the release
             if isinstance(error, OSError) and error.errno:
                 raise

@@ -1,7 +1,9 @@
 """Writing, checking and publishing."""
 
 import json
+import weakref
 
+import datasets
 import polars as pl
 import pytest
 from huggingface_hub import DatasetCard
@@ -46,6 +48,20 @@ def test_many_shards_load_as_one(small, monkeypatch, tmp_path):
     release = small.run("release", start="release").release
     assert len(release.shards) == 3
     assert check_release(release, Cache(tmp_path), 1)["items"] == 36
+
+
+def test_check_holds_one_config_at_a_time_and_in_large_batches(small, monkeypatch):
+    load, tables, seen = datasets.load_dataset, weakref.WeakSet(), []
+
+    def watched(*arguments, **options):
+        held, loaded = len(tables), load(*arguments, **options)
+        tables.add(loaded["test"])
+        seen.append((held, loaded["test"].data["id"].num_chunks))
+        return loaded
+
+    monkeypatch.setattr(datasets, "load_dataset", watched)
+    check_release(small.release, small.workspace.cache, 1)
+    assert seen == [(0, 1), (0, 1)]
 
 
 def test_a_release_from_before_a_cue_was_added_passes_its_check(small, monkeypatch):
