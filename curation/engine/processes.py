@@ -6,9 +6,8 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
-from itertools import islice
 from typing import Any
 
 import psutil
@@ -17,21 +16,16 @@ from pebble import ProcessExpired, ProcessPool
 from curation.engine.jobs import Job, Lost, Result, Step
 from curation.engine.quiet import quiet_libraries
 from curation.engine.startup import collect_garbage_rarely
+from curation.engine.window import as_finished
 from curation.errors import ClipError, MachineError
 
 
 def run_locally(step: Step, jobs: Mapping[str, Job], workers: int) -> Iterator[tuple[str, Result | Lost]]:
     """Each job's key and outcome, as they finish."""
-    pool, waiting = open_pool(min(workers, len(jobs))), iter(jobs.items())
-    running: dict[Future[Result], str] = {}
+    pool = open_pool(min(workers, len(jobs)))
     try:
-        while True:
-            for key, job in islice(waiting, 8 * workers - len(running)):
-                running[submit(pool, step.work, job)] = key
-            if not running:
-                return
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                yield running.pop(future), outcome_of(future)
+        for key, future in as_finished(((key, submit(pool, step.work, job)) for key, job in jobs.items()), 8 * workers):
+            yield key, outcome_of(future)
     finally:
         pool.stop()
         pool.join()

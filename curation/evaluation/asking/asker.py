@@ -3,13 +3,13 @@
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
-from itertools import islice
 
 from curation.digests import digest
 from curation.engine.cache import Cache
 from curation.engine.progress import bar
+from curation.engine.window import as_finished
 from curation.errors import ClipError, MachineError
 from curation.evaluation.asking.exchange import Model, NoReplyError, Reply, Request
 from curation.tables import Row
@@ -73,14 +73,9 @@ def for_each_item(
     title: str, work: Callable[[Row], Row], items: Iterable[Row], total: int, concurrency: int
 ) -> dict[str, Row]:
     """The result for each id. Only the items in flight are held in memory, because they carry their media."""
-    waiting = iter(items)
     results: dict[str, Row] = {}
-    running: dict[Future[Row], str] = {}
     with ThreadPoolExecutor(concurrency) as pool, bar(title, total, "item") as progress:
-        while True:
-            running |= {pool.submit(work, item): item["id"] for item in islice(waiting, concurrency - len(running))}
-            if not running:
-                return results
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                results[running.pop(future)] = future.result()
-                progress.update()
+        for id_, future in as_finished(((item["id"], pool.submit(work, item)) for item in items), concurrency):
+            results[id_] = future.result()
+            progress.update()
+    return results
