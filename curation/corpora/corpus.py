@@ -23,7 +23,7 @@ SPLIT_NAMES = {"train": "train", "training": "train", "test": "test", "testing":
 
 def official_split(name: str | None, place: str) -> str | None:
     if name is not None and name.lower() not in SPLIT_NAMES:
-        raise InputError(f"{place}: '{name}' is not a split. {suggest(name.lower(), tables.SPLITS)}")
+        raise InputError(f"{place}: '{name}' is not a split. {suggest(name, tables.SPLITS)}")
     return name and SPLIT_NAMES[name.lower()]
 
 

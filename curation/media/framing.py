@@ -19,7 +19,7 @@ def parse_crop(text: str | None, where: str) -> str | None:
     try:
         left, top, width, height = (round(float(p.replace("%", "")) / (100 if "%" in p else 1), 4) for p in parts)
     except ValueError:
-        hint = f" {suggest(text.lower(), SIDES)}" if text.isalpha() else ""
+        hint = f" {suggest(text, SIDES)}" if text.isalpha() else ""
         raise InputError(f"{where}: '{text}' is not a crop. Write left,top,width,height or a side.{hint}") from None
     if not (min(left, top) >= 0 and min(width, height) > 0 and left + width < 1.001 and top + height < 1.001):
         raise InputError(

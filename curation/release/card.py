@@ -12,6 +12,7 @@ from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 from curation import tables
 from curation.agreement.text import human_remark
 from curation.digests import digest
+from curation.errors import counted
 from curation.release.reading import Release
 from curation.workspace.manifest import LABEL_KINDS, Variant
 from curation.workspace.sources import Sharing
@@ -31,7 +32,7 @@ def _render(template: str, **values: Any) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    return environment.get_template(template).render(**values)
+    return environment.get_template(template).render(counted=counted, **values)
 
 
 def render_terms(release: Release) -> str:
