@@ -139,7 +139,10 @@ def test_the_cues_pass_signs_a_video_as_match_would_and_spares_the_check_its_dec
     files = clip_store(built.workspace).files(Recipe.of(row))
     assert sign_clips(built.workspace, [row]) == [sign(files.video, files.audio)]
     assert processed(built.output).get("signatures", 0) <= clips.filter(~pl.col("has_video")).height
-    assert int(re.search(r"decode: \d+ to process, (\d+) cached", built.output)[1]) >= 40
+    # Only the variants, which `cues` never sees, are left to decode.
+    items = built.release.items.filter(pl.col("variant").is_null()).unique("clip_id")
+    cached = int(re.search(r"decode: \d+ to process, (\d+) cached", built.output)[1])
+    assert cached >= items["has_video"].sum() + items["has_audio"].sum() > 60
 
 
 def test_a_wrong_setting_stops_the_build_before_anything_is_lost(rebuilt):

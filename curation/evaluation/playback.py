@@ -10,7 +10,6 @@ import polars as pl
 import pyarrow.parquet as pq
 
 from curation import tables
-from curation.digests import file_digest
 from curation.engine.cache import Cache
 from curation.engine.jobs import Job, Result, Step
 from curation.engine.workers import remember, run_step
@@ -19,7 +18,6 @@ from curation.media.sound import SPEECH_RATE, read_wav
 from curation.release.columns import MEDIA
 from curation.release.reading import Release
 from curation.screening import signatures
-from curation.screening.duplicates import find_copies
 from curation.tables import Row
 from curation.workspace.sources import sharing_media
 
@@ -46,9 +44,9 @@ def playback_faults(release: Release, cache: Cache, workers: int) -> tuple[int, 
     return len({job.inputs for job in jobs}), faults
 
 
-def note_decoded(video: Path, last_frame: float, cache: Cache) -> None:
+def note_decoded(sha256: str, seconds: float, cache: Cache) -> None:
     """These very bytes have just been decoded in full, by the reader that `playback_faults` uses."""
-    remember(_decoding(), file_digest(video), {"seconds": last_frame}, cache)
+    remember(_decoding(), sha256, {"seconds": seconds}, cache)
 
 
 def _decoding() -> Step:
@@ -57,6 +55,8 @@ def _decoding() -> Step:
 
 def embedded_copies(release: Release, cache: Cache, workers: int) -> pl.DataFrame:
     """The duplicates among a release's clips, found from their bytes rather than from what the release says."""
+    from curation.screening.duplicates import find_copies  # slow to import, and the workers have no use for it
+
     clips: dict[tuple[str, str], tuple[Row, Job]] = {}
     for place, row in embedded_media(release):
         clip = (row["source"], row["clip_id"])

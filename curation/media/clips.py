@@ -49,6 +49,7 @@ class Recipe:
 class ClipFiles:
     video: Path | None
     audio: Path | None
+    sha256: Mapping[str, str]  # by suffix
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ class ClipStore:
             self.make(recipe)
         written = self.cache.get("clips", self.key(recipe))
         video, audio = (self._path(recipe, suffix) if suffix in written else None for suffix in (".mp4", ".wav"))
-        return ClipFiles(video, audio)
+        return ClipFiles(video, audio, written)
 
     def video(self, recipe: Recipe) -> Path:
         self.files(recipe)

@@ -1,6 +1,5 @@
 """Join the stages' tables into a release's rows, and describe it."""
 
-from dataclasses import asdict
 from typing import Any
 
 import polars as pl
@@ -63,7 +62,8 @@ def recipes(items: pl.DataFrame) -> list[Recipe]:
 def embed_media(row: Row, store: ClipStore) -> Row:
     media: Row = dict.fromkeys(MEDIA)
     for prefix, recipe in recipes_of(row).items():
-        for kind, path in asdict(store.files(recipe)).items():
+        files = store.files(recipe)
+        for kind, path in (("video", files.video), ("audio", files.audio)):
             # Named after the item, because a corpus's own file name often tells the label.
             media[prefix + kind] = path and {"bytes": path.read_bytes(), "path": prefix + row["id"] + path.suffix}
     return media

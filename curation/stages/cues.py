@@ -14,8 +14,8 @@ from curation.cues.speakers import relative_to_speaker
 from curation.engine.jobs import Job, Result, Step
 from curation.engine.workers import run_step
 from curation.media.clips import ClipStore, Recipe
-from curation.media.sound import read_wav
-from curation.screening.signatures import Thumbnails
+from curation.media.sound import SPEECH_RATE, read_wav
+from curation.screening.signatures import Thumbnails, sign_decoded
 from curation.stages.shared import clip_store, decoding_timeout, successes
 from curation.tables import Row
 from curation.workspace.layout import Workspace
@@ -95,8 +95,13 @@ def _measure(workspace: Workspace, step: Step, rows: list[Row], jobs: list[Job],
 
 def _audio(store: ClipStore, recipe: Recipe) -> Result:
     from curation.cues.audio import measure_audio
+    from curation.evaluation.playback import note_decoded
 
-    return measure_audio(read_wav(store.sound(recipe)))
+    files = store.files(recipe)
+    assert files.audio  # only clips with sound come here
+    samples = read_wav(files.audio)
+    note_decoded(files.sha256[".wav"], len(samples) / SPEECH_RATE, store.cache)
+    return measure_audio(samples)
 
 
 def _visual(
@@ -107,10 +112,11 @@ def _visual(
     from curation.evaluation.playback import note_decoded
     from curation.stages.match import note_signature
 
-    video, picture = store.video(recipe), Thumbnails()
-    result = measure_video(video, _face_model(models_folder) if faces else None, frames_per_second, picture.add)
-    note_signature(store, recipe, picture)
-    note_decoded(video, picture.times[-1], store.cache)
+    files, picture = store.files(recipe), Thumbnails()
+    assert files.video  # only clips with a picture come here
+    result = measure_video(files.video, _face_model(models_folder) if faces else None, frames_per_second, picture.add)
+    note_signature(store, recipe, sign_decoded(picture, files.audio))
+    note_decoded(files.sha256[".mp4"], picture.times[-1], store.cache)
     return result
 
 

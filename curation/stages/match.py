@@ -35,9 +35,9 @@ def sign_clips(workspace: Workspace, clips: list[Row]) -> list[Result | ClipErro
     return run_step(_signing(), jobs, workspace.cache, workspace.workers)
 
 
-def note_signature(store: ClipStore, recipe: Recipe, picture: signatures.Thumbnails) -> None:
-    """Sign a clip whose frames are at hand, so that this stage need not decode them."""
-    remember(_signing(), store.key(recipe), signatures.sign_decoded(picture, store.files(recipe).audio), store.cache)
+def note_signature(store: ClipStore, recipe: Recipe, signature: Result) -> None:
+    """Keep the signature of a clip whose frames were at hand, so that this stage need not decode them."""
+    remember(_signing(), store.key(recipe), signature, store.cache)
 
 
 def _signing() -> Step:

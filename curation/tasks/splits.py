@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping
 from itertools import accumulate
 
 import polars as pl
-from scipy.cluster.hierarchy import DisjointSet
 
 from curation.digests import draw
 
@@ -21,6 +20,11 @@ def group_of(group_by: str | None) -> pl.Expr:
 def join_copies(clips: pl.DataFrame) -> pl.DataFrame:
     """Merge the groups that hold copies of one clip, so that no two tasks put those on different sides."""
     links = clips.drop_nulls("copy_of").select("group", other=pl.min("group").over("copy_of"))
+    links = links.filter(pl.col("group") != pl.col("other"))
+    if links.is_empty():
+        return clips
+    from scipy.cluster.hierarchy import DisjointSet  # slow to import, and most builds have nothing to merge
+
     merged = DisjointSet([*links["group"], *links["other"]])
     for group, other in links.iter_rows():
         merged.merge(group, other)
