@@ -1,4 +1,4 @@
-"""Time a cold `dvc repro` on CREMA-D's clips, on a tenth of them, and on a small task with a shortlist.
+"""Time a cold `dvc repro` on CREMA-D: a small task with and without a shortlist, then ten times the clips.
 
 python benchmarks/scaling.py DATA_FOLDER WORK_FOLDER
 
@@ -8,37 +8,66 @@ DATA_FOLDER holds crema-d/ and models/face_landmarker.task. Run it on a machine 
 import shutil
 import sys
 from pathlib import Path
+from typing import Any
 
+import polars as pl
+import soundfile
 from speed import cold_build
 
 from curation.release.reading import Release
 
-MANIFEST = """tasks:
+SPEEDS = [0.91 + 0.02 * step for step in range(10)]
+QUOTA = """tasks:
   emotion:
     question: emotion
     labels: [angry, disgusted, fearful, happy, neutral, sad]
     from: {crema-d: {items: 60, origin: perceived}}
 """
+EVERY_CLIP = """tasks:
+  emotion:
+    question: emotion
+    labels: [ang, dis, fea, hap, neu, sad]
+    from: {replayed: all}
+"""
+REPLAYED = "reader: table\nlanguage: en\ndemonstration: true\n"
+
+
+def build(workspace: Path, settings: dict[str, Any], manifest: str) -> tuple[float, pl.DataFrame]:
+    files = {"manifests/scaling.yaml": manifest, "sources/replayed.yaml": REPLAYED}
+    seconds, clips = cold_build(workspace, {"benchmark": "scaling", **settings}, files)
+    release = Release.open(workspace / "scaling")
+    print(f"  {len(clips)} clips cut; {len(release.items)} items, fingerprint {release.info.fingerprint}", flush=True)
+    return seconds, clips
+
+
+def replay(clips: pl.DataFrame, corpus: Path, folder: Path, times: int) -> None:
+    """Each clip at `times` speeds, so that no two files are alike. Any number of times gives the same mix of speeds."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    rows = []
+    for number, (name, speaker, text) in enumerate(clips.select("clip_id", "speaker", "text").iter_rows()):
+        samples, rate = soundfile.read(corpus / "AudioWAV" / f"{name}.wav")
+        for turn in range(times):
+            file = f"{name}-{turn}.wav"
+            soundfile.write(folder / file, samples, round(rate * SPEEDS[(number + turn) % len(SPEEDS)]))
+            acted = name.split("_")[2].lower()
+            rows.append({"id": f"{name}-{turn}", "file": file, "speaker": speaker, "text": text, "emotion": acted})
+    pl.DataFrame(rows).write_csv(folder / "clips.csv")
 
 
 def main(data: Path, work: Path) -> None:
-    corpus, tenth = data / "crema-d", work / "tenth-of-crema-d"
-    shutil.copytree(corpus, tenth, ignore=lambda _, names: _all_but_a_tenth(names), dirs_exist_ok=True)
-    builds: dict[str, dict[str, object]] = {
-        "tenth": {"sources": {"crema-d": str(tenth)}},
-        "whole": {"sources": {"crema-d": str(corpus)}},
-        "shortlisted": {"sources": {"crema-d": str(corpus)}, "shortlist": {"reserve": 0.3}},
-    }
-    common = {"benchmark": "small", "models": {"folder": str(data / "models")}}
-    for name, settings in builds.items():
-        _, clips = cold_build(work / name, {**common, **settings}, {"manifests/small.yaml": MANIFEST})
-        release = Release.open(work / name / "small")
-        print(f"  {len(clips)} clips cut; {len(release.items)} items, fingerprint {release.info.fingerprint}")
+    corpus, models = data / "crema-d", {"models": {"folder": str(data / "models")}}
+    settings = {"sources": {"crema-d": str(corpus)}, **models}
+    whole, clips = build(work / "whole", settings, QUOTA)
+    shortlisted, _ = build(work / "shortlisted", {**settings, "shortlist": {"reserve": 0.3}}, QUOTA)
+    print(f"The shortlist gives {whole / shortlisted:.1f} times the speed.")
 
-
-def _all_but_a_tenth(names: list[str]) -> set[str]:
-    sounds = sorted(name for name in names if name.endswith(".wav"))
-    return set(sounds) - set(sounds[9::10])
+    costs = []
+    for times in (1, len(SPEEDS)):
+        folder = work / f"clips-{times}"
+        replay(clips, corpus, folder, times)
+        costs.append(build(work / f"times-{times}", {"sources": {"replayed": str(folder)}, **models}, EVERY_CLIP)[0])
+    print(f"Ten times the clips take {costs[1] / costs[0]:.1f} times as long.")
 
 
 if __name__ == "__main__":
