@@ -8,6 +8,7 @@ from curation.engine.models import find_model
 from curation.errors import MachineError
 from curation.media.probe import probe
 from curation.media.sound import decode_sound, read_wav
+from curation.speech import alignment
 from curation.speech.activity import overlap_seconds, speaker_activity, speaker_turns
 from curation.speech.languages import language_code, text_match
 from curation.speech.transcript import Transcriber
@@ -58,6 +59,18 @@ def test_a_word_before_a_full_stop_ends_before_the_pause(speech):
     ]
     assert [words[8]["word"], words[9]["word"]] == ["bulb...", "“The"]
     assert words[8]["end"] < len(said) / 16_000 < words[9]["start"] - 2
+
+
+def test_bfloat16_and_float32_time_words_alike(speech, monkeypatch):
+    """Both run on any CPU, so each is tested whichever this one would choose."""
+    monkeypatch.setattr(alignment, "_load", alignment._load.__wrapped__)
+    starts = []
+    for fast in (False, True):
+        monkeypatch.setattr(alignment, "has_fast_bfloat16", lambda fast=fast: fast)
+        reading = alignment.Reading(speech.aligners["en"], sound("media/sound-only.flac"))
+        assert text_match(TEXT, reading.text, "en") > 0.85
+        starts.append([word["start"] for word in reading.align(TEXT.split(), 0)])
+    assert starts[1] == pytest.approx(starts[0], abs=0.04)
 
 
 def test_a_language_with_no_aligner_gets_coarse_times(speech):

@@ -11,7 +11,7 @@ import numpy as np
 from curation.engine.models import Model
 from curation.errors import InputError
 from curation.media.sound import SPEECH_RATE, Samples
-from curation.speech.device import best_device
+from curation.speech.device import best_device, has_fast_bfloat16
 
 LONGEST = 60  # seconds; the aligner's memory grows with the square of a clip's length
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # kana and Chinese characters are timed one by one
@@ -37,7 +37,7 @@ def _load(model: Model) -> tuple[Any, dict[str, Any]]:
         raise InputError(f"params.yaml, speech.aligners: '{model.name}' is not a wav2vec2 CTC model.") from error
     for layer in filter(parametrize.is_parametrized, list(aligner.modules())):
         parametrize.remove_parametrizations(layer, "weight")  # or it is normalised again for every clip
-    return aligner.eval(), metadata
+    return (aligner.bfloat16() if has_fast_bfloat16() else aligner).eval(), metadata
 
 
 class Reading:
@@ -50,7 +50,8 @@ class Reading:
         self._samples = samples
         level = (samples - samples.mean()) / (samples.std() + 1e-7)  # as wav2vec2 was trained
         with torch.inference_mode():
-            self._output = aligner(torch.from_numpy(level)[None].to(best_device()))
+            self._output = aligner(torch.from_numpy(level)[None].to(best_device(), aligner.dtype))
+        self._output.logits = self._output.logits.float()  # WhisperX sums them along the whole clip
 
     @classmethod
     def of(cls, model: Model | None, samples: Samples) -> "Reading | None":

@@ -1,4 +1,4 @@
-"""Where the speech models run."""
+"""Where the speech models run, and with which numbers."""
 
 from functools import cache
 
@@ -9,3 +9,10 @@ def best_device() -> str:
     import torch
 
     return "cuda" if torch.cuda.is_available() else "cpu"
+
+
+def has_fast_bfloat16() -> bool:
+    """Whether the models run on a CPU that multiplies bfloat16 itself. Others emulate it, slower than float32."""
+    import torch
+
+    return best_device() == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
