@@ -1,4 +1,4 @@
-"""Time a cold `dvc repro` on CREMA-D: a small task with and without a shortlist, then ten times the clips.
+"""Time `dvc repro` on CREMA-D: a small task with and without a shortlist, then ten times the clips with rebuilds.
 
 python benchmarks/scaling.py DATA_FOLDER WORK_FOLDER
 
@@ -12,8 +12,9 @@ from typing import Any
 
 import polars as pl
 import soundfile
-from speed import cold_build
+from speed import cold_build, rebuilds
 
+from curation import tables
 from curation.release.reading import Release
 
 SPEEDS = [0.91 + 0.02 * step for step in range(10)]
@@ -26,10 +27,10 @@ QUOTA = """tasks:
 EVERY_CLIP = """tasks:
   emotion:
     question: emotion
-    labels: [ang, dis, fea, hap, neu, sad]
+    labels: [angry, disgusted, fearful, happy, neutral, sad]
     from: {replayed: all}
 """
-REPLAYED = "reader: table\nlanguage: en\ndemonstration: true\n"
+REPLAYED = "reader: table\nlanguage: en\nraters: simulated\ndemonstration: true\n"
 
 
 def build(workspace: Path, settings: dict[str, Any], manifest: str) -> tuple[float, pl.DataFrame]:
@@ -40,7 +41,7 @@ def build(workspace: Path, settings: dict[str, Any], manifest: str) -> tuple[flo
     return seconds, clips
 
 
-def replay(clips: pl.DataFrame, corpus: Path, folder: Path, times: int) -> None:
+def replay(clips: pl.DataFrame, votes: pl.DataFrame, corpus: Path, folder: Path, times: int) -> None:
     """Each clip at `times` speeds, so that no two files are alike. Any number of times gives the same mix of speeds."""
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
@@ -50,9 +51,13 @@ def replay(clips: pl.DataFrame, corpus: Path, folder: Path, times: int) -> None:
         for turn in range(times):
             file = f"{name}-{turn}.wav"
             soundfile.write(folder / file, samples, round(rate * SPEEDS[(number + turn) % len(SPEEDS)]))
-            acted = name.split("_")[2].lower()
-            rows.append({"id": f"{name}-{turn}", "file": file, "speaker": speaker, "text": text, "emotion": acted})
-    pl.DataFrame(rows).write_csv(folder / "clips.csv")
+            rows.append({"id": f"{name}-{turn}", "file": file, "speaker": speaker, "text": text, "clip_id": name})
+    replayed = pl.DataFrame(rows)
+    replayed.drop("clip_id").write_csv(folder / "clips.csv")
+    # Each gets its original's votes. The corpus counts them, so their raters are made up.
+    ballots = votes.filter(modality="audiovisual").select("clip_id", emotion=pl.col("value").repeat_by("count"))
+    ballots = ballots.explode("emotion").with_columns(rater=pl.int_range(pl.len()).over("clip_id"))
+    replayed.join(ballots, on="clip_id").select("id", "rater", "emotion").write_csv(folder / "votes.csv")
 
 
 def main(data: Path, work: Path) -> None:
@@ -62,11 +67,15 @@ def main(data: Path, work: Path) -> None:
     shortlisted, _ = build(work / "shortlisted", {**settings, "shortlist": {"reserve": 0.3}}, QUOTA)
     print(f"The shortlist gives {whole / shortlisted:.1f} times the speed.")
 
-    costs = []
+    votes, costs = tables.VOTES.read(work / "whole" / "build"), []
     for times in (1, len(SPEEDS)):
         folder = work / f"clips-{times}"
-        replay(clips, corpus, folder, times)
-        costs.append(build(work / f"times-{times}", {"sources": {"replayed": str(folder)}, **models}, EVERY_CLIP)[0])
+        replay(clips, votes, corpus, folder, times)
+        workspace, settings = work / f"times-{times}", {"sources": {"replayed": str(folder)}, **models}
+        cold, replayed = build(workspace, settings, EVERY_CLIP)
+        costs.append(cold)
+        for change, seconds in rebuilds(workspace, {"benchmark": "scaling", **settings}, replayed).items():
+            print(f"  {change}: {seconds:.1f} s, {seconds / cold:.1%} of cold", flush=True)
     print(f"Ten times the clips take {costs[1] / costs[0]:.1f} times as long.")
 
 

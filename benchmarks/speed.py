@@ -7,6 +7,7 @@ DATA_FOLDER holds crema-d/, meld/ and models/face_landmarker.task. Run it on a m
 
 import json
 import shutil
+import statistics
 import subprocess
 import sys
 import time
@@ -45,10 +46,23 @@ def cold_build(
 
 
 def add_votes(workspace: Path, clips: pl.DataFrame) -> None:
-    """Three simulated raters call every clip sad. Only the time that this costs is of interest."""
+    """Three simulated raters call these clips sad. Only the time that this costs is of interest."""
     raters = pl.DataFrame({"rater": [f"simulated-{number}" for number in range(3)]})
     clips.select(clip="clip_id", emotion=pl.lit("sad")).join(raters, how="cross").write_csv(workspace / "new.csv")
     subprocess.run(["mme-emotion", "annotate", "import", "new.csv"], cwd=workspace, check=True, capture_output=True)
+
+
+def rebuilds(workspace: Path, settings: dict[str, Any], clips: pl.DataFrame) -> dict[str, float]:
+    """The median of three for each kind of change, since runs of a few seconds vary by a third."""
+    unchanged = [repro(workspace, settings) for _ in range(3)]
+    changed = [{**settings, "agreement": {"min_share": share}} for share in (0.5, 0.65, 0.7)]
+    rethresholded = [repro(workspace, other) for other in changed]
+    voted = []
+    for third in range(3):
+        add_votes(workspace, clips.gather_every(3, third))
+        voted.append(repro(workspace, changed[-1]))
+    runs = {"a new threshold": rethresholded, "new votes": voted, "nothing changed": unchanged}
+    return {change: statistics.median(seconds) for change, seconds in runs.items()}
 
 
 def plain_script(clips: pl.DataFrame, corpus: Path, models: Path, out: Path) -> Any:
@@ -79,11 +93,7 @@ def compare(name: str, data: Path, work: Path, sample: int | None) -> None:
     withheld = {**settings, "speech": {"use_corpus_text": False}}
     cold_withheld, heard = cold_build(work / f"{name}-withheld", withheld)
     cold, timed = cold_build(work / name, settings)
-    unchanged = repro(work / name, settings)
-    strict = {**settings, "agreement": {"min_share": 0.7}}
-    stricter = repro(work / name, strict)
-    add_votes(work / name, timed)
-    voted = repro(work / name, strict)
+    rebuilt = rebuilds(work / name, settings, timed)
 
     chosen = sorted(heard["clip_id"], key=lambda clip: draw("speed", clip))[:sample]
     heard_sample, timed = (clips.filter(pl.col("clip_id").is_in(chosen)) for clips in (heard, timed))
@@ -101,7 +111,7 @@ def compare(name: str, data: Path, work: Path, sample: int | None) -> None:
         ("with transcripts, which the script does not check", cold, plain_seconds("align heard", "recognise")),
     ]:
         print(f"  cold, {what}: {ours:.0f} s against {theirs:.0f} s, {theirs / ours:.2f} times the speed")
-    for what, seconds in (("a new threshold", stricter), ("new votes", voted), ("nothing changed", unchanged)):
+    for what, seconds in rebuilt.items():
         print(f"  {what}: {seconds:.1f} s, {seconds / cold:.1%} of cold ({seconds / cold_withheld:.1%} if withheld)")
     plain_heard = heard_sample.with_columns(heard=pl.Series([clip["heard"] for clip in plain["clips"]]))
     print(
