@@ -6,6 +6,7 @@ import re
 import resource
 import signal
 import subprocess
+import threading
 import time
 
 import psutil
@@ -46,11 +47,14 @@ def test_killed_at_twenty_seeded_moments_it_ends_with_a_clean_builds_rows(tmp_pa
     for stage, share in sorted(((s, chance.random()) for s in stages), key=lambda m: (list(lengths).index(m[0]), m[1])):
         done = {step: finished(bench, step) for step in ("segment", "transcribe", "visual-cues", "audio-cues")}
         build, log = start(bench), []
-        for running, _ in follow(build, log):
-            # A stage that beat its kill is not run again, so the next one takes its place.
-            if [*lengths, "publish"].index(running) >= list(lengths).index(stage):
-                time.sleep(share * lengths[stage])
-                break
+        ahead = (running for running, _ in follow(build, log))
+        # A stage that beat its kill is not run again, so the next one takes its place.
+        running = next(name for name in ahead if name not in list(lengths)[: list(lengths).index(stage)])
+        kill = threading.Timer(share * lengths.get(running, 0), os.killpg, (build.pid, signal.SIGKILL))
+        kill.start()
+        # A resumed stage can end long before its moment. The kill then comes as the next one starts.
+        next(ahead, None)
+        kill.cancel()
         os.killpg(build.pid, signal.SIGKILL)
         output = "".join(log) + build.communicate()[0]
         assert build.returncode == -signal.SIGKILL, output
