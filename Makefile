@@ -9,6 +9,7 @@ release: setup
 test: setup
 	ruff check .
 	ruff format --check .
+	lint-imports
 	mypy
 	pytest --numprocesses 2 --dist loadgroup --durations 15
 

@@ -10,7 +10,7 @@ import jiwer
 import polars as pl
 from sklearn.metrics import balanced_accuracy_score
 
-from curation import tables
+from curation.core import tables
 from curation.evaluation.classifiers import predict_from_cues
 from curation.speech.languages import normalise
 

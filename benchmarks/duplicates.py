@@ -11,18 +11,18 @@ from pathlib import Path
 import ffmpeg
 import polars as pl
 
-from curation import tables
+from curation.core import tables
+from curation.core.errors import ClipError
+from curation.core.tables import QUALIFIED
 from curation.engine.cache import Cache
-from curation.engine.jobs import Job, Result, Step
+from curation.engine.jobs import Job, Step, StepResult
 from curation.engine.workers import run_step
-from curation.errors import ClipError
 from curation.media.clips import Recipe
 from curation.media.cut import cut
 from curation.screening.duplicates import find_copies
 from curation.screening.signatures import sign
 from curation.stages.match import sign_clips
 from curation.stages.shared import clip_store
-from curation.tables import QUALIFIED
 from curation.workspace.layout import Workspace
 from curation.workspace.settings import SegmentSettings
 
@@ -45,7 +45,7 @@ AUDIO = {
 }
 
 
-def sign_copy(original: Path, duration: float, suffix: str, trim: float, options: dict[str, object]) -> Result:
+def sign_copy(original: Path, duration: float, suffix: str, trim: float, options: dict[str, object]) -> StepResult:
     with tempfile.TemporaryDirectory() as scratch:
         copy, mp4, wav = (Path(scratch, name) for name in (f"copy{suffix}", "clip.mp4", "clip.wav"))
         window = {"ss": trim * duration, "t": (1 - 2 * trim) * duration} if trim else {}
@@ -59,7 +59,7 @@ def main(root: Path, each: int) -> None:
     store = clip_store(workspace)
     clips = tables.CLIPS.read(workspace.build).filter(pl.col("duration").is_not_null()).with_columns(name=QUALIFIED)
     signatures = sign_clips(workspace, clips.to_dicts())
-    plants: list[Result] = []
+    plants: list[StepResult] = []
     jobs = []
     for (source,), own in sorted(clips.filter(pl.col("duration") >= 1).partition_by("source", as_dict=True).items()):
         kinds = VIDEO if own["has_video"].all() else AUDIO

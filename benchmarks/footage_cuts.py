@@ -13,16 +13,16 @@ from pyannote.core import Annotation, Segment, Timeline
 from pyannote.metrics.detection import DetectionErrorRate
 from scipy.optimize import linear_sum_assignment
 
+from curation.core.errors import ClipError
 from curation.corpora.sidecars import read_rttm
 from curation.engine.cache import Cache
 from curation.engine.jobs import Job, Step
 from curation.engine.workers import run_step
-from curation.errors import ClipError
 from curation.media.shots import find_shots
-from curation.speech import listening
-from curation.speech.activity import active_spans
-from curation.speech.listening import Listening
+from curation.speech import curves
+from curation.speech.curves import Listening
 from curation.speech.utterances import Span, find_utterances
+from curation.speech.vad import active_spans
 from curation.workspace.settings import UncutSettings
 
 TOLERANCE = 0.5  # seconds
@@ -44,7 +44,7 @@ def annotation(spans: list[Span]) -> Annotation:
 def main(meld: Path, ami: Path, work: Path) -> None:
     dialogues = join_dialogues(meld, work)
     files = [*(dialogue.video for dialogue in dialogues.values()), *sorted(ami.glob("*.wav"))]
-    step = Step("listening", listening.identity(), listening.listen)
+    step = Step("listening", curves.identity(), curves.listen)
     heard = {}
     for file, result in zip(
         files, run_step(step, [Job(f.name, f.name, (f, None)) for f in files], Cache(work), 1), strict=True

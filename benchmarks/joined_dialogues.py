@@ -7,8 +7,8 @@ from pathlib import Path
 import ffmpeg
 import polars as pl
 
+from curation.io.user_files import read_table
 from curation.media.probe import probe
-from curation.workspace.user_files import read_table
 
 _RATE = 24
 

@@ -14,8 +14,8 @@ import polars as pl
 import soundfile
 from speed import cold_build, rebuilds
 
-from curation import tables
-from curation.release.reading import Release
+from curation.core import tables
+from curation.release.reader import Release
 
 SPEEDS = [0.91 + 0.02 * step for step in range(10)]
 QUOTA = """tasks:

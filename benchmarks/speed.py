@@ -19,8 +19,8 @@ import polars as pl
 from cue_quality import word_error_rate
 from ruamel.yaml import YAML
 
-from curation import tables
-from curation.digests import draw
+from curation.core import tables
+from curation.core.digests import seeded_rank
 from curation.speech.alignment import split_words
 from curation.workspace.scaffold import make_workspace
 
@@ -95,7 +95,7 @@ def compare(name: str, data: Path, work: Path, sample: int | None) -> None:
     cold, timed = cold_build(work / name, settings)
     rebuilt = rebuilds(work / name, settings, timed)
 
-    chosen = sorted(heard["clip_id"], key=lambda clip: draw("speed", clip))[:sample]
+    chosen = sorted(heard["clip_id"], key=lambda clip: seeded_rank("speed", clip))[:sample]
     heard_sample, timed = (clips.filter(pl.col("clip_id").is_in(chosen)) for clips in (heard, timed))
     plain = plain_script(heard_sample, data / name, data / "models", work / f"{name}-plain")
 

@@ -5,11 +5,11 @@ Only the names exported here are public.
 
 from typing import TYPE_CHECKING, Any
 
-from curation.errors import InputError
+from curation.core.errors import InputError
 from curation.version import __version__
 
 if TYPE_CHECKING:
-    from curation.evaluation.scoring import score
+    from curation.evaluation.scores import score
 
 __all__ = ["InputError", "__version__", "score"]
 
@@ -17,7 +17,7 @@ __all__ = ["InputError", "__version__", "score"]
 def __getattr__(name: str) -> Any:
     # Loaded on first use, so that the command line and the workers start at once.
     if name == "score":
-        from curation.evaluation.scoring import score
+        from curation.evaluation.scores import score
 
         return score
     raise AttributeError(f"module 'curation' has no attribute '{name}'")

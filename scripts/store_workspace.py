@@ -15,7 +15,7 @@ import polars as pl
 from ruamel.yaml import YAML
 
 from curation import __version__
-from curation.release.reading import Release
+from curation.release.reader import Release
 
 CLIPS = ["clip-01", "clip-02", "clip-09", "sound-only", "bad-tie"]
 TASKS = ["ER-Lab", "ML-ER", "Noise-ER"]

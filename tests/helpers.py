@@ -15,9 +15,9 @@ import pytest
 from click.testing import CliRunner
 from ruamel.yaml import YAML
 
-from curation import tables
 from curation.cli import main
-from curation.release.reading import Release
+from curation.core import tables
+from curation.release.reader import Release
 from curation.workspace.layout import Workspace
 from curation.workspace.scaffold import make_workspace
 

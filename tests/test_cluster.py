@@ -6,13 +6,13 @@ import threading
 import polars as pl
 import pytest
 
-from curation import tables
+from curation.core import tables
+from curation.core.errors import ClipError, InputError, MachineError
 from curation.engine.cache import Cache
 from curation.engine.capacity import Cluster
 from curation.engine.jobs import Job, Step
 from curation.engine.quiet import NO_TELEMETRY
 from curation.engine.workers import run_step
-from curation.errors import ClipError, InputError, MachineError
 from helpers import ROOT, Bench, wait_until
 from worker_steps import behave
 

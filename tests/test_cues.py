@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from curation import tables
+from curation.core import tables
+from curation.core.errors import InputError, MachineError
 from curation.cues import face_model
 from curation.cues.audio import measure_audio
 from curation.cues.face_actions import ACTIONS, describe_faces
@@ -15,7 +16,6 @@ from curation.cues.measured import Measured
 from curation.cues.sentences import audio_sentences, visual_sentences
 from curation.cues.speakers import relative_to_speaker
 from curation.cues.visual import measure_video
-from curation.errors import InputError, MachineError
 from helpers import SAMPLE, ffmpeg, real
 
 

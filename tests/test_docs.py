@@ -9,7 +9,7 @@ import openpyxl
 import pytest
 
 from curation.cli import main
-from curation.release.reading import Release
+from curation.release.reader import Release
 from helpers import ROOT, cli, labelled_clips, write_json, write_rows
 from loopback_model import read_lines, serving, small_release, write_lines
 

@@ -9,8 +9,6 @@ import curation
 from curation.cli import main
 from helpers import ROOT, cli
 
-BASE = {"digests", "errors", "files", "signals", "tables", "text_tables", "version"}
-LAYERS = [BASE, {"engine", "workspace", "media"}, None, {"stages"}, {"cli"}]  # None: the topic packages
 OWNERS = {"ffmpeg": "media", "decord": "media", "whisperx": "speech", "pyannote": "speech", "faster_whisper": "speech"}
 
 
@@ -22,15 +20,6 @@ def imports():
                 yield from ((owner, f"{node.module}.{name.name}") for name in node.names)
             elif isinstance(node, ast.Import):
                 yield from ((owner, name.name) for name in node.names)
-
-
-def layer(name):
-    return next((depth for depth, names in enumerate(LAYERS) if names and name in names), LAYERS.index(None))
-
-
-def test_imports_point_one_way():
-    ours = [(owner, name.split(".")[1]) for owner, name in imports() if name.startswith("curation.")]
-    assert {(owner, name) for owner, name in ours if layer(name) > layer(owner)} == set()
 
 
 def test_each_media_library_is_known_to_one_package():

@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 import soundfile
 
-from curation import tables
+from curation.core import tables
 from curation.media.clips import Recipe
 from curation.screening.signatures import sign
 from curation.stages.match import sign_clips
@@ -75,7 +75,7 @@ def test_each_bad_clip_is_in_the_ledger(built, clip, stage, reason):
 
 
 def test_every_clip_is_in_or_out_of_every_task_exactly_once(built):
-    clips = set(tables.VERDICTS.read(built.workspace.build)["clip_id"])
+    clips = set(tables.OUTCOMES.read(built.workspace.build)["clip_id"])
     assert set(pl.read_csv(SAMPLE / "clips.csv")["id"]) < clips
     for task in TASKS:
         out = built.ledger.filter(pl.col("task").fill_null(task) == task)["clip_id"]

@@ -3,15 +3,15 @@
 import numpy as np
 import pytest
 
+from curation.core.errors import MachineError
 from curation.engine.cache import Cache
 from curation.engine.models import find_model
-from curation.errors import MachineError
 from curation.media.probe import probe
 from curation.media.sound import decode_sound, read_wav
 from curation.speech import alignment
-from curation.speech.activity import overlap_seconds, speaker_activity, speaker_turns
 from curation.speech.languages import language_code, text_match
 from curation.speech.transcript import Transcriber
+from curation.speech.vad import overlap_seconds, speaker_activity, speaker_turns
 from curation.stages.shared import transcriber
 from helpers import SAMPLE, Bench, real
 

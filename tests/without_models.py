@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from curation import tables
+from curation.core import tables
 from curation.workspace.layout import Workspace
 
 LATER = ["filter", "split", "release", "check", "audit", "publish"]

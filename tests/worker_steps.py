@@ -5,7 +5,7 @@ import signal
 import subprocess
 import time
 
-from curation.errors import ClipError, MachineError
+from curation.core.errors import ClipError, MachineError
 
 
 def behave(how, log):

@@ -10,14 +10,14 @@ import polars as pl
 
 from curation.agreement.labels import label_clips
 from curation.agreement.panels import describe_panel
-from curation.agreement.thresholds import judge_answers
+from curation.agreement.thresholds import apply_thresholds
 from curation.agreement.units import is_named, require_raters
 from curation.agreement.votes import JOINER, split_labels, tidy_votes
-from curation.errors import InputError, some, suggest
-from curation.tables import Row
+from curation.core.errors import InputError, some, suggest
+from curation.core.tables import Row
+from curation.io.user_files import LINE, column_name, parse_numbers, place, read_table, require_filled
 from curation.workspace.settings import AgreementSettings
 from curation.workspace.sources import Question
-from curation.workspace.user_files import LINE, column_name, parse_numbers, place, read_table, require_filled
 
 _ITEM_NAMES = "id clip_id item item_id clip unit task file filename video utterance question".split()
 _RATER_NAMES = "rater rater_id worker worker_id annotator annotator_id coder judge".split()
@@ -48,18 +48,18 @@ def table_agreement(
     if counted.is_empty():
         raise InputError(f"{path} holds no votes to count ({reading}).")
     languages = votes.group_by("clip_id").agg(pl.col("language").min())
-    judged = judge_answers(label_clips(counted, question, rules, str(path)), rules).join(languages, on="clip_id")
-    statistics, _ = describe_panel({"source": "", "origin": ""}, votes.drop("language"), judged, question, rules)
-    difficulty = dict(judged["difficulty"].drop_nulls().value_counts().sort("difficulty").iter_rows())
+    filtered = apply_thresholds(label_clips(counted, question, rules, str(path)), rules).join(languages, on="clip_id")
+    statistics, _ = describe_panel({"source": "", "origin": ""}, votes.drop("language"), filtered, question, rules)
+    difficulty = dict(filtered["difficulty"].drop_nulls().value_counts().sort("difficulty").iter_rows())
     del statistics["source"], statistics["origin"]
-    return {"read_as": reading, **statistics, "difficulty": difficulty}, judged.sort("clip_id")
+    return {"read_as": reading, **statistics, "difficulty": difficulty}, filtered.sort("clip_id")
 
 
-def label_table(judged: pl.DataFrame) -> pl.DataFrame:
+def label_table(filtered: pl.DataFrame) -> pl.DataFrame:
     field = pl.element().struct.field
     soft = pl.col("soft_label").list.eval(pl.format("{}={}", field("label"), field("share"))).list.join(JOINER)
     label = pl.when(~pl.col("tie")).then(pl.col("answer").list.join(JOINER))
-    return judged.select(
+    return filtered.select(
         id="clip_id",
         label=label,
         raters="raters",

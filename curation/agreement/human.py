@@ -4,11 +4,11 @@ import polars as pl
 
 from curation.agreement.labels import label_clips
 from curation.agreement.scales import as_label, with_numbers
-from curation.agreement.thresholds import judge_answers
+from curation.agreement.thresholds import apply_thresholds
 from curation.agreement.units import tally
 from curation.agreement.votes import JOINER
-from curation.digests import draw
-from curation.tables import Row
+from curation.core.digests import seeded_rank
+from curation.core.tables import Row
 from curation.workspace.settings import AgreementSettings
 from curation.workspace.sources import Question
 
@@ -38,7 +38,7 @@ def held_out_votes(
         blind = question.model_copy(update={"label_by": None}) if question.label_by == "dawid_skene" else question
         labelled = label_clips(rest.filter(pl.col("count") > 0), blind, rules, "")
         rules = rules.model_copy(update={"min_raters": max(1, rules.min_raters - 1)})
-    passed = judge_answers(labelled, rules).filter(pl.col("reason").is_null())
+    passed = apply_thresholds(labelled, rules).filter(pl.col("reason").is_null())
     if question.on_a_scale:
         trials = with_numbers(trials, question, "a reserved rater's vote").with_columns(
             value=as_label(pl.col("number"), question)
@@ -58,7 +58,9 @@ def _sample(votes: pl.DataFrame) -> pl.DataFrame:
     if len(clips) <= _MOST_CLIPS:
         return votes
     share = _MOST_CLIPS / len(clips)
-    return votes.filter(pl.col("clip_id").is_in([clip for clip in clips.to_list() if draw("human", clip) < share]))
+    return votes.filter(
+        pl.col("clip_id").is_in([clip for clip in clips.to_list() if seeded_rank("human", clip) < share])
+    )
 
 
 def human_score(trials: pl.DataFrame, balance: dict[str, float] | None = None) -> Row | None:

@@ -6,11 +6,11 @@ a `measure` with its value, `sureness`.
 
 import polars as pl
 
-from curation import tables
 from curation.agreement.scales import as_label, scale_width, with_numbers
 from curation.agreement.units import Questions, Votes, in_panel, in_parts, panels, tally, without_raters
 from curation.agreement.votes import JOINER
-from curation.errors import InputError
+from curation.core import tables
+from curation.core.errors import InputError
 from curation.workspace.settings import AgreementSettings
 from curation.workspace.sources import Question
 
@@ -18,18 +18,20 @@ _COUNT = pl.col("count")
 _VOTES = pl.struct(label="value", count="count")
 
 
-def answers_from(votes: Votes, labels: pl.DataFrame, questions: Questions, rules: AgreementSettings) -> pl.DataFrame:
+def consensus_labels(
+    votes: Votes, labels: pl.DataFrame, questions: Questions, rules: AgreementSettings
+) -> pl.DataFrame:
     """Labels from votes, and the corpus's own labels where no such votes exist. Those have unknown agreement."""
-    voted = [tables.ANSWERS.of()]
+    voted = [tables.CONSENSUS.of()]
     for panel, question, ballots in panels(votes, questions):
         counted = without_raters(ballots, [*rules.exclude_raters, *rules.reserve_raters], panel["source"])
         where = f"source {panel['source']}, question {panel['question']}"
         # Only Dawid-Skene looks beyond a clip's own votes.
         for part in filter(len, [counted] if question.label_by == "dawid_skene" else in_parts(counted)):
-            voted.append(tables.ANSWERS.conform(in_panel(label_clips(part, question, rules, where), panel)))
+            voted.append(tables.CONSENSUS.conform(in_panel(label_clips(part, question, rules, where), panel)))
     answers = pl.concat(voted)
     given = _corpus_labels(labels, questions).join(answers, on=[*tables.CLIP, "question", "origin"], how="anti")
-    return _mark_modalities(pl.concat([answers, tables.ANSWERS.conform(given)]))
+    return _mark_modalities(pl.concat([answers, tables.CONSENSUS.conform(given)]))
 
 
 def label_clips(votes: pl.DataFrame, question: Question, rules: AgreementSettings, where: str) -> pl.DataFrame:

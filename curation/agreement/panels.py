@@ -8,7 +8,7 @@ from curation.agreement.raters import confusion, rater_statistics
 from curation.agreement.scales import as_label, with_numbers
 from curation.agreement.units import Panel, is_named, tally, without_raters
 from curation.agreement.votes import JOINER
-from curation.tables import Row
+from curation.core.tables import Row
 from curation.workspace.settings import AgreementSettings
 from curation.workspace.sources import Question
 
@@ -21,12 +21,12 @@ def counted_votes(votes: pl.DataFrame, question: Question, rules: AgreementSetti
 
 
 def describe_panel(
-    panel: Panel, votes: pl.DataFrame, judged: pl.DataFrame, question: Question, rules: AgreementSettings
+    panel: Panel, votes: pl.DataFrame, filtered: pl.DataFrame, question: Question, rules: AgreementSettings
 ) -> tuple[Row, pl.DataFrame | None]:
     """The panel's statistics, and its held-out trials. `judged` has each clip's `reason` and `language`."""
     source, level = panel["source"], question.level
     counted = counted_votes(votes, question, rules, source)
-    by_clip = counted.join(judged.select("clip_id", "reason", "language"), on="clip_id", how="left")
+    by_clip = counted.join(filtered.select("clip_id", "reason", "language"), on="clip_id", how="left")
     classed = _as_classes(counted, question)
     classes = sorted(
         set(classed["value"].str.split(JOINER).explode() if level == "multi" else classed["value"].unique())
@@ -47,7 +47,7 @@ def describe_panel(
         "level": level,
         **overall,
         "kept": alpha_of(by_clip.filter(pl.col("reason").is_null()), level),
-        "dropped": dict(judged["reason"].drop_nulls().value_counts().sort("reason").iter_rows()),
+        "dropped": dict(filtered["reason"].drop_nulls().value_counts().sort("reason").iter_rows()),
         "by_class": {label: one_against_rest(label) for label in classes},
         "by_language": {
             language: overall if len(part) == len(counted) else alpha_of(part, level)

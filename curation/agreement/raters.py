@@ -8,7 +8,7 @@ from curation.agreement.labels import jaccard
 from curation.agreement.scales import scale_width
 from curation.agreement.units import in_parts, tally
 from curation.agreement.votes import JOINER
-from curation.tables import Row
+from curation.core.tables import Row
 from curation.workspace.sources import Question
 
 MIN_ANSWERS = 10

@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from curation.errors import InputError, suggest
-from curation.workspace.labels import as_vote, as_votes
+from curation.core.errors import InputError, suggest
+from curation.core.labels import as_vote, as_votes
 from curation.workspace.sources import Question
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from curation.agreement.human import SMALL_PANEL
-from curation.tables import Row
-from curation.text_tables import percent, table
+from curation.core.tables import Row
+from curation.core.terminal import percent, table
 
 _RATERS_SHOWN = 15
 

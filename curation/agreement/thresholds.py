@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from curation.tables import Frame
+from curation.core.tables import Frame
 from curation.workspace.settings import AgreementSettings
 
 REASONS = [
@@ -17,7 +17,7 @@ REASONS = [
 ]
 
 
-def judge_answers(answers: Frame, rules: AgreementSettings) -> Frame:
+def apply_thresholds(answers: Frame, rules: AgreementSettings) -> Frame:
     """Add `reason` and `detail`, which are null where the label passes."""
     raters, sureness, field = pl.col("raters"), pl.col("sureness").round(9), pl.element().struct.field
     votes = pl.col("votes").list.eval(pl.format("{} {}", field("label"), field("count"))).list.join(", ")

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import polars as pl
 
-from curation.errors import InputError, suggest
+from curation.core.errors import InputError, suggest
 from curation.workspace.sources import Question
 
 ORIGINS = {"human": "perceived", "simulated": "simulated", "model": "model"}

@@ -8,10 +8,10 @@ from typing import get_args
 
 import polars as pl
 
-from curation.errors import InputError, suggest
-from curation.workspace.labels import STOPS, as_votes, fold_label
+from curation.core.errors import InputError, suggest
+from curation.core.labels import STOPS, as_votes, fold_label
+from curation.io.user_files import LINE, place, read_table, require_filled
 from curation.workspace.sources import RaterKind
-from curation.workspace.user_files import LINE, place, read_table, require_filled
 
 JOINER = ";"  # between the labels of one multi-label vote
 MODALITIES = ["voice", "face", "audiovisual", "any"]

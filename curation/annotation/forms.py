@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from curation.agreement.votes import JOINER, split_labels
-from curation.errors import InputError, suggest
+from curation.core.errors import InputError, suggest
+from curation.core.labels import fold_label
+from curation.io.user_files import column_name
 from curation.tasks.label_maps import label_rules
-from curation.workspace.labels import fold_label
 from curation.workspace.layout import Workspace
-from curation.workspace.manifest import LABEL_KINDS, Draw, Task
+from curation.workspace.manifest import LABEL_KINDS, SourceEntry, Task
 from curation.workspace.sources import Question
-from curation.workspace.user_files import column_name
 
 CANT_TELL = "can't tell"
 _ABSTAINS = re.compile(r"can ?(no|.)?t (tell|say)|do ?n.?t know|unsure|not sure|abstain|\?+")
@@ -56,11 +56,11 @@ class Field:
 Form = tuple[Field, ...]
 
 
-def rated_draws(workspace: Workspace, source: str) -> Iterator[tuple[str, Task, Draw]]:
+def rated_entries(workspace: Workspace, source: str) -> Iterator[tuple[str, Task, SourceEntry]]:
     """The tasks whose answers votes on this source can give."""
     for name, task in workspace.tasks.items():
-        if source in task.draws and task.kind in LABEL_KINDS and task.select == "gated":
-            yield name, task, task.draw(source)
+        if source in task.entries and task.kind in LABEL_KINDS and task.select == "gated":
+            yield name, task, task.entry(source)
 
 
 def voted_question(workspace: Workspace, source: str, question: str) -> str:
@@ -85,15 +85,15 @@ def _form(workspace: Workspace, source: str) -> Form:
     specs: dict[str, list[Question]] = {}
     for name, spec in workspace.questions(source).items():
         specs.setdefault(spec.of or name, []).append(spec)
-    uses: dict[str, list[tuple[list[str], Draw]]] = {}
-    for _, _, draw in rated_draws(workspace, source):
-        for question, labels in draw.questions.items():
-            uses.setdefault(voted_question(workspace, source, question), []).append((labels or [], draw))
+    uses: dict[str, list[tuple[list[str], SourceEntry]]] = {}
+    for _, _, entry in rated_entries(workspace, source):
+        for question, labels in entry.questions.items():
+            uses.setdefault(voted_question(workspace, source, question), []).append((labels or [], entry))
     fields = (_field(name, own, uses.get(name, [])) for name, own in specs.items())
     return tuple(field for field in fields if field)
 
 
-def _field(question: str, specs: list[Question], uses: list[tuple[list[str], Draw]]) -> Field | None:
+def _field(question: str, specs: list[Question], uses: list[tuple[list[str], SourceEntry]]) -> Field | None:
     for spec in specs:
         if spec.order:
             return Field(question, tuple(spec.order), frozenset(map(fold_label, spec.order)))
@@ -105,9 +105,9 @@ def _field(question: str, specs: list[Question], uses: list[tuple[list[str], Dra
     if not uses:
         return None
     # A vote that one task neither lists nor maps would stop the build.
-    accepted = frozenset.intersection(*(frozenset(label_rules(labels, draw.map)) for labels, draw in uses))
+    accepted = frozenset.intersection(*(frozenset(label_rules(labels, entry.map)) for labels, entry in uses))
     listed = [label for labels, _ in uses for label in labels]
-    dropped = [label for _, draw in uses for label, target in draw.map.items() if target is None]
+    dropped = [label for _, entry in uses for label, target in entry.map.items() if target is None]
     spelling = {fold_label(label): label for label in [*listed, *dropped]}
     choices = [label for folded, label in spelling.items() if folded in accepted] or sorted(accepted)
     return Field(question, tuple(choices), accepted, any(spec.level == "multi" for spec in specs))

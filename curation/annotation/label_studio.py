@@ -9,10 +9,10 @@ from xml.etree import ElementTree
 
 from curation.agreement.votes import JOINER
 from curation.annotation.forms import CANT_TELL, Form
-from curation.errors import InputError
-from curation.files import write_json, write_text
-from curation.tables import Row
-from curation.workspace.user_files import read_json_file
+from curation.core.errors import InputError
+from curation.core.files import write_json, write_text
+from curation.core.tables import Row
+from curation.io.user_files import read_json_file
 
 _MEDIA = "clip-media"  # no question's name has a hyphen
 _UNSURE = "-unsure"  # ends the name of the box beside a number

@@ -4,34 +4,36 @@ from collections.abc import Collection
 
 import polars as pl
 
-from curation import tables
-from curation.agreement.labels import answers_from
-from curation.agreement.thresholds import REASONS, judge_answers
-from curation.annotation.forms import rated_draws, voted_question
+from curation.agreement.labels import consensus_labels
+from curation.agreement.thresholds import REASONS, apply_thresholds
+from curation.annotation.forms import rated_entries, voted_question
+from curation.core import tables
 from curation.corpora.corpus import Corpus
+from curation.io.user_files import column_name
 from curation.screening.decisions import match_decisions, read_decisions
-from curation.screening.verdicts import overrule_answers
+from curation.screening.outcomes import overrule_labels
 from curation.tasks.candidates import candidates
-from curation.tasks.ruling import USABLE, rule_out
+from curation.tasks.exclusions import USABLE, rule_out
 from curation.workspace.layout import Workspace
-from curation.workspace.manifest import Draw, Task
-from curation.workspace.user_files import column_name
+from curation.workspace.manifest import SourceEntry, Task
 
 NEEDS = ["no votes yet", "too few votes", "split votes", "settled"]  # the most pressing first
 PLAYABLE = USABLE & pl.col("duration").is_not_null()  # of clips with their verdicts
 _NEED_OF = dict.fromkeys(REASONS, 2) | {"no_label": 0, "no_votes": 0, "too_few_raters": 1}
 
 
-def unanswered(answers: pl.DataFrame, draw: Draw) -> list[str]:
+def unanswered(answers: pl.DataFrame, entry: SourceEntry) -> list[str]:
     """The task's questions on which no clip has a vote or a label, of the origin that it wants."""
-    known = set((answers.filter(origin=draw.origin) if draw.origin else answers)["question"])
-    return [name for name in map(column_name, draw.questions) if name not in known]
+    known = set((answers.filter(origin=entry.origin) if entry.origin else answers)["question"])
+    return [name for name in map(column_name, entry.questions) if name not in known]
 
 
-def task_standing(clips: pl.DataFrame, answers: pl.DataFrame, task: Task, draw: Draw, where: str) -> pl.DataFrame:
+def task_standing(
+    clips: pl.DataFrame, answers: pl.DataFrame, task: Task, entry: SourceEntry, where: str
+) -> pl.DataFrame:
     """One source's clips as a task sees them, even where it has no votes at all."""
-    if not unanswered(answers, draw):
-        return candidates(clips, answers, task, draw, where)
+    if not unanswered(answers, entry):
+        return candidates(clips, answers, task, entry, where)
     return rule_out(clips, pl.lit(True), "agree", "no_label", "no votes yet").with_columns(raters=pl.lit(0, pl.Int64))
 
 
@@ -42,20 +44,22 @@ def clips_by_need(workspace: Workspace, corpus: Corpus, questions: Collection[st
     """
     source, build = corpus.name, workspace.build
     frames = {table.name: frame for table, frame in corpus.annotations()}
-    clips = tables.CLIPS.read(build).filter(source=source).join(tables.VERDICTS.read(build), on=tables.CLIP)
+    clips = tables.CLIPS.read(build).filter(source=source).join(tables.OUTCOMES.read(build), on=tables.CLIP)
     rules = workspace.settings.agreement
-    answers = judge_answers(answers_from(frames["votes"], frames["labels"], workspace.all_questions, rules), rules)
+    answers = apply_thresholds(
+        consensus_labels(frames["votes"], frames["labels"], workspace.all_questions, rules), rules
+    )
     decided = match_decisions(read_decisions(workspace.decisions_file), clips, answers)
-    answers = overrule_answers(answers, decided, [(source, question) for question in corpus.multi_label])
+    answers = overrule_labels(answers, decided, [(source, question) for question in corpus.multi_label])
     clips = clips.filter(PLAYABLE, pl.col("path").is_in(frames["recordings"]["path"].implode()))
     clips = clips.join(decided.filter(action="drop"), on=tables.CLIP, how="anti")
 
     needs = [pl.DataFrame(schema={"clip_id": pl.String, "need": pl.Int64, "raters": pl.Int64})]
-    for name, task, draw in rated_draws(workspace, source):
-        if {voted_question(workspace, source, question) for question in draw.questions} & set(questions):
-            drawn = clips.filter(pl.col("split").is_in(draw.within)) if draw.within else clips
-            drawn = drawn.filter(corpus=draw.corpus) if draw.corpus else drawn
-            rows = task_standing(drawn, answers, task, draw, f"{workspace.manifest_file}, tasks.{name}.from.{source}")
+    for name, task, entry in rated_entries(workspace, source):
+        if {voted_question(workspace, source, question) for question in entry.questions} & set(questions):
+            drawn = clips.filter(pl.col("split").is_in(entry.within)) if entry.within else clips
+            drawn = drawn.filter(corpus=entry.corpus) if entry.corpus else drawn
+            rows = task_standing(drawn, answers, task, entry, f"{workspace.manifest_file}, tasks.{name}.from.{source}")
             need = pl.col("reason").replace_strict(_NEED_OF, default=len(NEEDS) - 1, return_dtype=pl.Int64)
             needs.append(rows.select("clip_id", need=need, raters=pl.col("raters").fill_null(0)))
     pressing = pl.concat(needs).sort("need", "raters").unique("clip_id", keep="first")

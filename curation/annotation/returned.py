@@ -7,12 +7,12 @@ from pathlib import Path
 
 from curation.agreement.votes import JOINER
 from curation.annotation.label_studio import read_export
+from curation.core.digests import file_digest
+from curation.core.errors import InputError, some
+from curation.core.progress import say
+from curation.core.tables import Row
 from curation.corpora.folder import Folder
-from curation.digests import file_digest
-from curation.engine.progress import say
-from curation.errors import InputError, some
-from curation.tables import Row
-from curation.workspace.user_files import LINE, TABLE_SUFFIXES, column_name, read_sheets
+from curation.io.user_files import LINE, TABLE_SUFFIXES, column_name, read_sheets
 
 CLIP_COLUMNS = ["clip", "clip_id", "id"]
 FILE_COLUMNS = ["file", "filename", "file_name", "recording", "video", "audio", "url"]

@@ -8,7 +8,7 @@ import xlsxwriter
 from xlsxwriter.utility import xl_range_abs
 
 from curation.annotation.forms import CANT_TELL, Field, Form
-from curation.tables import Row
+from curation.core.tables import Row
 
 _LISTS = "Labels"
 _MULTI_COLUMNS = 4  # a spreadsheet's list gives one label to a cell

@@ -7,22 +7,22 @@ from typing import Any
 
 import polars as pl
 
-from curation import tables
 from curation.audit.funnel import exits, source_counts
+from curation.core import tables
+from curation.core.files import read_json
+from curation.core.tables import Row
 from curation.corpora.recordings import NO_CONSENT
-from curation.files import read_json
 from curation.release.lock import Lock
-from curation.release.reading import Release
+from curation.release.reader import Release
 from curation.release.versions import published_versions
 from curation.screening.gates import GATED
-from curation.tables import Row
 from curation.workspace.layout import Workspace
 
 # A million items with all their columns would not fit in memory.
 _READ = """id task source corpus clip_id group copy_of language duration choices label_origin answer_clip prompt answer
     agreement difficulty modalities_disagree speaker dialogue episode sex age race extra media_sha256
     audio_cues visual_cues audio_measures visual_measures""".split()
-_ANSWERS = [*tables.JUDGED_ANSWERS.key, "answer", "votes", "agreement", "tie", "reason"]
+_ANSWERS = [*tables.FILTERED_LABELS.key, "answer", "votes", "agreement", "tie", "reason"]
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Evidence:
         ledger, screening = tables.LEDGER.read(folder), read_json(workspace.screening_file)
         left_out = exits(ledger, released)
         counts = source_counts(entries.unique(), released, left_out)
-        answers = tables.JUDGED_ANSWERS.read(folder, columns=_ANSWERS)
+        answers = tables.FILTERED_LABELS.read(folder, columns=_ANSWERS)
         build = Build(
             folder,
             clips,
@@ -96,8 +96,8 @@ class Evidence:
 
 
 def _still_published(workspace: Workspace) -> dict[str, pl.DataFrame]:
-    verdicts = tables.VERDICTS.read(workspace.build).filter(pl.col("withdrawn") | (pl.col("reason") == NO_CONSENT))
-    withdrawn = verdicts.with_columns(decision=pl.coalesce("decision", "detail"))
+    outcomes = tables.OUTCOMES.read(workspace.build).filter(pl.col("withdrawn") | (pl.col("reason") == NO_CONSENT))
+    withdrawn = outcomes.with_columns(decision=pl.coalesce("decision", "detail"))
     return {
         version: withdrawn.join(
             tables.clips_in(Lock.read(workspace.lock_file(version)).items), on=tables.CLIP, how="semi"

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from curation import tables
 from curation.audit.evidence import Evidence
+from curation.core import tables
 
 _NO_CLIPS = pl.DataFrame(schema=dict.fromkeys([*tables.CLIP, "note"], pl.String))
 

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from curation import tables
+from curation.core import tables
 
 
 def exits(ledger: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:
@@ -11,9 +11,9 @@ def exits(ledger: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:
     return ledger.join(items, on=tables.CLIP, how="anti").sort(order, "task").unique(tables.CLIP, keep="last")
 
 
-def ledger_with_decisions(ledger: pl.DataFrame, verdicts: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:
+def ledger_with_decisions(ledger: pl.DataFrame, outcomes: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:
     """The ledger as it is handed out: what was left out, and the released clips that the curator decided on."""
-    decided = verdicts.drop_nulls("decision").join(items, on=tables.CLIP, how="semi")
+    decided = outcomes.drop_nulls("decision").join(items, on=tables.CLIP, how="semi")
     reason = pl.when("kept").then(pl.lit("curator_kept")).otherwise(pl.lit("curator_relabelled"))
     released = tables.LEDGER.conform(
         decided.select(*tables.CLIP, stage=pl.lit("filter"), reason=reason, detail="decision")

@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from curation.audit.checks import verdict
+from curation.audit.checks import overall_status
 from curation.audit.evidence import Evidence
 from curation.audit.finding import Finding
 from curation.release.card import label_counts
@@ -29,7 +29,7 @@ def metrics(evidence: Evidence, findings: list[Finding]) -> dict[str, Any]:
             tasks[name]["human"] = human
     return {
         "format": FORMAT,
-        "verdict": verdict(findings),
+        "verdict": overall_status(findings),
         "fingerprint": info.fingerprint,
         "items": len(evidence.items),
         "sources": evidence.build.counts if evidence.build else {},

@@ -2,10 +2,10 @@
 
 import polars as pl
 
-from curation import tables
 from curation.agreement.units import PANEL
 from curation.audit.checks.labels import items_of, panel_name
 from curation.audit.evidence import Evidence
+from curation.core import tables
 
 THRESHOLDS = [round(0.1 * step, 1) for step in range(3, 11)]
 _BANDS = {30: "0 to 29", 45: "30 to 44", 60: "45 to 59", 200: "60 and over"}

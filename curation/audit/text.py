@@ -1,14 +1,14 @@
 """An audit as text for a terminal."""
 
-from curation.audit.checks import verdict
+from curation.audit.checks import overall_status
 from curation.audit.finding import Finding
-from curation.text_tables import printable
+from curation.core.terminal import printable
 
-_VERDICTS = {"fail": "Failed", "warn": "Passed, with warnings", "pass": "Passed"}
+_HEADLINES = {"fail": "Failed", "warn": "Passed, with warnings", "pass": "Passed"}
 
 
 def format_findings(findings: list[Finding]) -> str:
-    lines = [f"{_VERDICTS[verdict(findings)]}."]
+    lines = [f"{_HEADLINES[overall_status(findings)]}."]
     for finding in findings:
         if finding.faults:
             lines += ["", f"{finding.status.upper()} {finding.gate}: {finding.trouble}"]

@@ -5,9 +5,23 @@ from typing import Any
 
 import click
 
-from curation.cli import auditing, curating, evaluating, fetching, rating, releasing
+from curation.cli import (
+    agreement,
+    annotate,
+    audit,
+    check,
+    diff,
+    export,
+    fetch,
+    hydrate,
+    judge,
+    leaderboard,
+    run,
+    score,
+    workspace,
+)
+from curation.core.errors import ClipError, InputError, MachineError
 from curation.engine.quiet import quiet_libraries
-from curation.errors import ClipError, InputError, MachineError
 from curation.version import __version__
 
 _EVAL_EXTRA = {"decord", "ffmpeg", "h5py", "openai", "pebble", "psutil", "soundfile", "vl_convert", "yt_dlp"}
@@ -40,10 +54,28 @@ class _Commands(click.Group):
             raise click.ClickException(f"{where}{error.strerror}. Mend that and run again.") from error
 
 
-_MODULES = [curating, fetching, rating, evaluating, auditing, releasing]
+_COMMANDS = [
+    workspace.init,
+    workspace.doctor,
+    workspace.explain,
+    workspace.cache,
+    workspace.stage,
+    fetch.fetch,
+    annotate.annotate,
+    agreement.agreement,
+    audit.audit,
+    check.check,
+    diff.diff,
+    hydrate.hydrate,
+    export.export,
+    run.run,
+    score.score,
+    judge.judge,
+    leaderboard.leaderboard,
+]
 
 
-@click.group(cls=_Commands, commands=[command for module in _MODULES for command in module.COMMANDS])
+@click.group(cls=_Commands, commands=_COMMANDS)
 @click.version_option(__version__, prog_name="mme-emotion")
 def main() -> None:
     """Build an emotion benchmark from your corpora, and score answers to it.

@@ -65,8 +65,8 @@ link_options = together(
 
 
 def showing_from(modalities: str, prompting: str, instruction: Path | None) -> Any:
-    from curation.evaluation.running.questions import Showing, parse_modalities
-    from curation.workspace.user_files import read_text
+    from curation.evaluation.run.questions import Showing, parse_modalities
+    from curation.io.user_files import read_text
 
     return Showing(parse_modalities(modalities), prompting, read_text(instruction).strip() if instruction else None)
 

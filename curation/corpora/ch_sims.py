@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from curation.core.tables import Row
 from curation.corpora import mmsa
 from curation.corpora.annotation_files import read_rows
 from curation.corpora.corpus import Corpus
 from curation.corpora.folder import Folder
-from curation.tables import Row
 
 
 def read(corpus: Corpus) -> None:

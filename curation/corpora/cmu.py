@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from curation.core.errors import InputError
+from curation.core.progress import say
+from curation.core.tables import Row
 from curation.corpora import mmsa
 from curation.corpora.annotation_files import UNEDITED
 from curation.corpora.benchmarks.records import Occurrences
 from curation.corpora.corpus import Corpus, official_split
 from curation.corpora.folder import Folder
 from curation.corpora.rated_spans import span_name
-from curation.engine.progress import say
-from curation.errors import InputError
-from curation.tables import Row
-from curation.workspace.user_files import read_text, require_file
+from curation.io.user_files import read_text, require_file
 
 EMOTIONS = ["happy", "sad", "anger", "surprise", "disgust", "fear"]  # in the order of MOSEI's label vector
 _SAME_TIME = 0.05  # seconds

@@ -6,15 +6,15 @@ from typing import Any
 
 import polars as pl
 
-from curation import tables
+from curation.core import tables
+from curation.core.digests import digest, file_digest
+from curation.core.errors import InputError, some, suggest
+from curation.core.progress import bar, say
+from curation.core.tables import Row, Table
 from curation.corpora.folder import File, Folder
-from curation.digests import digest, file_digest
 from curation.engine.cache import Cache
-from curation.engine.progress import bar, say
-from curation.errors import InputError, some, suggest
-from curation.tables import Row, Table
+from curation.io.user_files import column_name
 from curation.workspace.sources import Source
-from curation.workspace.user_files import column_name
 
 SPLIT_NAMES = {"train": "train", "training": "train", "test": "test", "testing": "test"} | dict.fromkeys(
     ["validation", "valid", "val", "dev"], "validation"

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import polars as pl
 
+from curation.core.errors import InputError
+from curation.core.progress import say
+from curation.core.tables import Row
 from curation.corpora.annotation_files import UNEDITED
 from curation.corpora.corpus import Corpus
-from curation.engine.progress import say
-from curation.errors import InputError
-from curation.tables import Row
-from curation.workspace.user_files import LINE, parse_numbers, read_table, require_filled
+from curation.io.user_files import LINE, parse_numbers, read_table, require_filled
 
 # Vote columns use a code's first letter.
 EMOTIONS = {"ANG": "angry", "DIS": "disgusted", "FEA": "fearful", "HAP": "happy", "NEU": "neutral", "SAD": "sad"}

@@ -4,7 +4,7 @@ import polars as pl
 
 from curation.corpora.annotation_files import decoded, read_rows
 from curation.corpora.corpus import Corpus
-from curation.workspace.user_files import parse_numbers, place, read_table, require_filled
+from curation.io.user_files import parse_numbers, place, read_table, require_filled
 
 EMOTIONS = dict(zip("1234567", "happy sad neutral angry surprise disgust fear".split(), strict=True))
 _COUNTS = {code + emotion: emotion for code, emotion in EMOTIONS.items()}  # the sheet's columns

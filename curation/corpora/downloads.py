@@ -13,11 +13,11 @@ from urllib.parse import quote
 import requests
 import tenacity
 
-from curation.digests import file_digest
-from curation.engine.progress import bar, say
-from curation.errors import InputError, MachineError
-from curation.files import read_json, replacing, write_json
-from curation.workspace.user_files import is_lfs_pointer
+from curation.core.digests import file_digest
+from curation.core.errors import InputError, MachineError
+from curation.core.files import read_json, replacing, write_json
+from curation.core.progress import bar, say
+from curation.io.user_files import is_lfs_pointer
 
 _STATE = ".downloads"  # hidden, so that no reader takes an unfinished file for a part of the corpus
 _SHOW_BYTES_FROM = 20 * 1024**2

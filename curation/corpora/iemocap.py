@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from curation import tables
 from curation.agreement.votes import JOINER, split_labels
+from curation.core import tables
+from curation.core.errors import InputError
+from curation.core.tables import Row
 from curation.corpora.annotation_files import UNEDITED, decoded
 from curation.corpora.corpus import Corpus
 from curation.corpora.folder import VIDEO_SUFFIXES
-from curation.errors import InputError
-from curation.media.framing import SIDES
-from curation.tables import Row
-from curation.workspace.user_files import read_text
+from curation.io.user_files import read_text
+from curation.media.crop import SIDES
 
 EMOTIONS = {
     name[:3]: name for name in "neutral happiness excited sadness anger frustration surprise fear disgust other".split()

@@ -1,11 +1,11 @@
 """Media sorted into folders that are named after their labels, as in train/happy/001.mp4."""
 
 from curation.agreement.votes import split_labels
+from curation.core.errors import InputError, some
+from curation.core.tables import Row
 from curation.corpora.corpus import SPLIT_NAMES, Corpus, official_split
 from curation.corpora.folder import File
-from curation.errors import InputError, some
-from curation.tables import Row
-from curation.workspace.user_files import column_name
+from curation.io.user_files import column_name
 
 _DETAILS = {"speaker": "speaker", "group": "dialogue", "language": "language", "sex": "sex", "corpus": "corpus"}
 

@@ -8,16 +8,16 @@ from urllib.parse import parse_qs, urlsplit
 
 import polars as pl
 
-from curation import tables
 from curation.agreement.votes import read_votes
+from curation.core import tables
+from curation.core.digests import digest
+from curation.core.errors import InputError
 from curation.corpora.corpus import Corpus
 from curation.corpora.folder import File, Folder
 from curation.corpora.rated_spans import add_own_votes, span_name
 from curation.corpora.table import add_labels, clip_rows, times_of
-from curation.digests import digest
 from curation.engine.cache import Cache
-from curation.errors import InputError
-from curation.workspace.user_files import place, read_table, require_filled
+from curation.io.user_files import place, read_table, require_filled
 
 FORMAT = 1
 READER = "links"

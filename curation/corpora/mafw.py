@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from curation.corpora.annotation_files import decoded, read_rows
 from curation.corpora.corpus import Corpus
 from curation.corpora.folder import Folder
-from curation.workspace.user_files import place, read_headless, read_text
+from curation.io.user_files import place, read_headless, read_text
 
 EMOTIONS = "anger disgust fear happiness neutral sadness surprise contempt anxiety helplessness disappointment".split()
 _CODES = {str(code): name for code, name in enumerate(EMOTIONS, start=1)} | {name: name for name in EMOTIONS}

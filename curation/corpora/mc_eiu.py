@@ -3,10 +3,10 @@
 import re
 from collections import defaultdict
 
+from curation.core.tables import Row
 from curation.corpora.annotation_files import read_rows
 from curation.corpora.corpus import Corpus
 from curation.corpora.folder import File
-from curation.tables import Row
 
 _LANGUAGES = {"english": "en", "mandarin": "zh", "chinese": "zh"}
 _NUMBERS = ["dia_no", "utt_no"]

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from curation.core.errors import InputError
 from curation.corpora.annotation_files import UNEDITED
-from curation.errors import InputError
-from curation.workspace.user_files import require_file
+from curation.io.user_files import require_file
 
 
 class _NumberType:

@@ -7,16 +7,16 @@ from pathlib import Path
 
 import polars as pl
 
-from curation import tables
+from curation.core import tables
+from curation.core.errors import InputError, suggest
+from curation.core.progress import say
+from curation.core.tables import Row
 from curation.corpora.corpus import Corpus
 from curation.corpora.folder import File, MediaNames
 from curation.corpora.sidecars import Sidecars
 from curation.corpora.table import details_of
 from curation.corpora.timeline import Timeline
-from curation.engine.progress import say
-from curation.errors import InputError, suggest
-from curation.tables import Row
-from curation.workspace.user_files import LINE, in_one_spelling, parse_numbers, place, read_table, require_filled
+from curation.io.user_files import LINE, in_one_spelling, parse_numbers, place, read_table, require_filled
 
 NO_CONSENT = "no_consent"
 _COLUMNS = (

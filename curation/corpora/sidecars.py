@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pysubs2
 
+from curation.core.errors import InputError, some
+from curation.core.tables import Row
 from curation.corpora.folder import File, Folder
-from curation.errors import InputError, some
-from curation.tables import Row
-from curation.workspace.user_files import read_text
-from curation.workspace.written_numbers import parse_seconds
+from curation.io.numbers import parse_seconds
+from curation.io.user_files import read_text
 
 _SUBTITLES = [".vtt", ".srt"]  # the first can name its speakers
 _LANGUAGE = re.compile(r"(?!cc$)([a-z]{2})([-_]\w+)*")  # as in talk.en-gb.vtt

@@ -8,15 +8,15 @@ from pathlib import Path
 import polars as pl
 
 from curation.agreement.votes import read_votes, split_labels
+from curation.core.errors import InputError
+from curation.core.progress import say
+from curation.core.tables import Row
 from curation.corpora.corpus import Corpus, official_split
 from curation.corpora.folder import File, MediaNames
 from curation.corpora.rated_spans import FOUND_CLIP, add_own_votes
-from curation.engine.progress import say
-from curation.errors import InputError
-from curation.media.framing import parse_channel, parse_crop
-from curation.tables import Row
-from curation.workspace.user_files import LINE, in_one_spelling, parse_numbers, place, read_table, require_filled
-from curation.workspace.written_numbers import parse_seconds
+from curation.io.numbers import parse_seconds
+from curation.io.user_files import LINE, in_one_spelling, parse_numbers, place, read_table, require_filled
+from curation.media.crop import parse_channel, parse_crop
 
 _DETAILS = ["speaker", "text", "language", "age", "race", "ethnicity"]
 _RESERVED = {"id", "file", "start", "end", "crop", "channel", "group", "split", "sex", *_DETAILS}

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from itertools import accumulate
 from math import inf
 
-from curation.tables import Row
+from curation.core.tables import Row
 
 
 class Timeline:

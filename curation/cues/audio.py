@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from parselmouth.praat import call
 from scipy.signal import find_peaks, welch
 
+from curation.core.tables import VOICE_MEASURES
 from curation.cues.measured import Measured
+from curation.media.signals import runs
 from curation.media.sound import SPEECH_RATE, Samples
-from curation.signals import runs
-from curation.tables import VOICE_MEASURES
 
 _STEP = 0.01
 _FULL_SCALE_DB = 93.98  # Praat reads samples as pascals

@@ -5,10 +5,10 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
+from curation.core.tables import FACE_ACTIONS
 from curation.cues.faces import Face
 from curation.cues.measured import Measured
-from curation.signals import runs
-from curation.tables import FACE_ACTIONS
+from curation.media.signals import runs
 
 # The blendshapes that make each action, and the mean score from which it is plainly visible.
 ACTIONS = {

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from curation.digests import file_digest
-from curation.errors import InputError, MachineError
+from curation.core.digests import file_digest
+from curation.core.errors import InputError, MachineError
 
 NAME = "face_landmarker.task"
 URL = f"https://storage.googleapis.com/mediapipe-models/face_landmarker/face_landmarker/float16/1/{NAME}"

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from curation.errors import MachineError
+from curation.core.errors import MachineError
 from curation.media.frames import Image
 
 _SEARCH_EVERY = 1.0  # seconds

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from curation.tables import VOICE_MEASURES
+from curation.core.tables import VOICE_MEASURES
 
 
 def relative_to_speaker(measures: pl.DataFrame, min_clips: int) -> pl.DataFrame:

@@ -7,12 +7,12 @@ from typing import Any
 import cv2
 import numpy as np
 
+from curation.core.tables import FACE_MEASURES
 from curation.cues.face_actions import describe_faces
 from curation.cues.faces import Face, FaceFinder
 from curation.cues.measured import Measured
 from curation.media.frames import Image, read_frames
 from curation.media.shots import LEAST_CHANGE, THUMBNAIL, shot_changes
-from curation.tables import FACE_MEASURES
 
 
 def measure_video(

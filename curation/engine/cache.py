@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from curation.files import write_text
+from curation.core.files import write_text
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 
-from curation.digests import digest
+from curation.core.digests import digest
+from curation.core.files import read_json, write_json
 from curation.engine.cache import Cache
-from curation.files import read_json, write_json
 
 FOLDER = "claims"
 _OWNER = "workspace.json"

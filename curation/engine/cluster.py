@@ -11,12 +11,12 @@ from typing import Any
 
 import ray
 
+from curation.core.errors import InputError, MachineError
+from curation.core.files import write_text
+from curation.core.progress import say
 from curation.engine.capacity import Cluster
-from curation.engine.jobs import Job, Lost, Result, Step
+from curation.engine.jobs import Job, Lost, Step, StepResult
 from curation.engine.processes import open_pool, outcome_of, submit
-from curation.engine.progress import say
-from curation.errors import InputError, MachineError
-from curation.files import write_text
 from curation.version import __version__
 
 _PATIENCE = 900  # seconds without any worker; an autoscaler needs minutes to bring a node
@@ -24,7 +24,7 @@ _MOST_NODE_LOSSES = 3  # under one clip
 
 
 class _Worker:
-    def __init__(self, work: Callable[..., Result]) -> None:
+    def __init__(self, work: Callable[..., StepResult]) -> None:
         self.work, self.pool = work, open_pool(1)
 
     def greet(self, marker: Path, version: str) -> None:
@@ -37,13 +37,13 @@ class _Worker:
                 "at the same paths."
             )
 
-    def run(self, job: Job) -> Result | Lost:
+    def run(self, job: Job) -> StepResult | Lost:
         return outcome_of(submit(self.pool, self.work, job))
 
 
 def run_on_cluster(
     step: Step, jobs: Mapping[str, Job], cluster: Cluster, shared_folder: Path
-) -> Iterator[tuple[str, Result | Lost]]:
+) -> Iterator[tuple[str, StepResult | Lost]]:
     """Each job's key and outcome, as they finish. A job whose node is lost goes to another."""
     with ExitStack() as cleanup:
         _connect(cluster.address)

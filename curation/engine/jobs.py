@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-Result = dict[str, Any]
+StepResult = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Job:
 class Step:
     name: str
     identity: Mapping[str, Any]  # version, settings, libraries and model revisions
-    work: Callable[..., Result]
+    work: Callable[..., StepResult]
     prepare: Callable[[], object] | None = None  # fetches models; called only when some job is not cached
     uses_gpu: bool = False
 

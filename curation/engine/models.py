@@ -5,16 +5,16 @@ from pathlib import Path
 
 import huggingface_hub  # which loads its parts only when they are used
 
-from curation.digests import digest, file_digest
+from curation.core.digests import digest, file_digest
+from curation.core.errors import MachineError
 from curation.engine.cache import Cache
-from curation.errors import MachineError
 
 _SMALL_FILES = ["*.json", "*.txt"]
 _WEIGHTS = [["model.safetensors", "model-*.safetensors", "model.bin"], ["pytorch_model*.bin"]]
 
 
 @dataclass(frozen=True)
-class Model:
+class Checkpoint:
     name: str
     revision: str  # a Hub commit, or a digest of the folder's content
     folder: Path | None = None
@@ -47,13 +47,13 @@ def find_folder(name: str, root: Path, models_folder: Path | None, config: str) 
     return next((folder for folder in [*places, root / Path(name).expanduser()] if (folder / config).is_file()), None)
 
 
-def find_model(name: str, root: Path, models_folder: Path | None, cache: Cache) -> Model:
+def find_model(name: str, root: Path, models_folder: Path | None, cache: Cache) -> Checkpoint:
     """Pin `name` to a revision without fetching its weights. It is a folder, or `org/name[@revision]`."""
     if folder := find_folder(name, root, models_folder, "config.json"):
-        return Model(name, _content_digest(folder, cache), folder)
+        return Checkpoint(name, _content_digest(folder, cache), folder)
     repository, _, revision = name.partition("@")
     try:
-        return Model(repository, _config_file(repository, revision or "main").parent.name)
+        return Checkpoint(repository, _config_file(repository, revision or "main").parent.name)
     except (OSError, ValueError) as error:
         raise _unavailable(name, error) from error
 

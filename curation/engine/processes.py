@@ -13,14 +13,14 @@ from typing import Any
 import psutil
 from pebble import ProcessExpired, ProcessPool
 
-from curation.engine.jobs import Job, Lost, Result, Step
+from curation.core.errors import ClipError, MachineError
+from curation.engine.jobs import Job, Lost, Step, StepResult
 from curation.engine.quiet import quiet_libraries
 from curation.engine.startup import collect_garbage_rarely
 from curation.engine.window import as_finished
-from curation.errors import ClipError, MachineError
 
 
-def run_locally(step: Step, jobs: Mapping[str, Job], workers: int) -> Iterator[tuple[str, Result | Lost]]:
+def run_locally(step: Step, jobs: Mapping[str, Job], workers: int) -> Iterator[tuple[str, StepResult | Lost]]:
     """Each job's key and outcome, as they finish."""
     pool = open_pool(min(workers, len(jobs)))
     try:
@@ -52,11 +52,11 @@ def open_pool(size: int) -> ProcessPool:
     return ProcessPool(size, initializer=start_worker, context=spawn)
 
 
-def submit(pool: ProcessPool, work: Callable[..., Result], job: Job) -> Future[Result]:
+def submit(pool: ProcessPool, work: Callable[..., StepResult], job: Job) -> Future[StepResult]:
     return pool.schedule(_work, args=[work, job.arguments], timeout=job.timeout)
 
 
-def outcome_of(future: Future[Result]) -> Result | Lost:
+def outcome_of(future: Future[StepResult]) -> StepResult | Lost:
     try:
         return future.result()
     except ProcessExpired as death:
@@ -94,7 +94,7 @@ def _leave(*_: object) -> None:
     os._exit(128 + signal.SIGTERM)
 
 
-def _work(work: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
+def _work(work: Callable[..., StepResult], arguments: tuple[Any, ...]) -> StepResult:
     try:
         return {"result": work(*arguments)}
     except ClipError as verdict:

@@ -6,17 +6,17 @@ from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
-from curation.digests import digest
+from curation.core.digests import digest
+from curation.core.errors import ClipError, MachineError
+from curation.core.progress import bar, say
 from curation.engine.cache import Cache
 from curation.engine.capacity import Workers
 from curation.engine.claims import claim
-from curation.engine.jobs import Job, Lost, Result, Step
+from curation.engine.jobs import Job, Lost, Step, StepResult
 from curation.engine.processes import run_locally
-from curation.engine.progress import bar, say
-from curation.errors import ClipError, MachineError
 
 
-def run_step(step: Step, jobs: Sequence[Job], cache: Cache, workers: Workers) -> list[Result | ClipError]:
+def run_step(step: Step, jobs: Sequence[Job], cache: Cache, workers: Workers) -> list[StepResult | ClipError]:
     """Each job's result, or the verdict that rules its clip out, in the order of `jobs`."""
     keys = [digest(step.identity, job.inputs) for job in jobs]
     claim(step.name, keys)
@@ -37,7 +37,7 @@ def run_step(step: Step, jobs: Sequence[Job], cache: Cache, workers: Workers) ->
     return [blamed.get(key) or _stored(step, key, cache) for key in keys]
 
 
-def remember(step: Step, inputs: object, result: Result, cache: Cache) -> None:
+def remember(step: Step, inputs: object, result: StepResult, cache: Cache) -> None:
     """Store a job's result that other work has given on the way."""
     cache.put(step.name, digest(step.identity, inputs), {"result": result})
 
@@ -64,7 +64,7 @@ def _attempt(step: Step, jobs: Mapping[str, Job], cache: Cache, workers: Workers
     return lost
 
 
-def _stored(step: Step, key: str, cache: Cache) -> Result | ClipError:
+def _stored(step: Step, key: str, cache: Cache) -> StepResult | ClipError:
     if (entry := cache.get(step.name, key)) is None:
         raise MachineError(f"{cache.folder} was emptied while {step.name} was running. Run again.")
     return ClipError(*entry["verdict"]) if "verdict" in entry else entry["result"]

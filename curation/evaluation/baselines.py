@@ -10,9 +10,9 @@ import polars as pl
 
 from curation.evaluation.classifiers import predict_from_cues, predict_from_metadata, predict_from_text
 from curation.evaluation.metrics import class_indicators, f1_scores, item_metrics, score_items
-from curation.evaluation.parsing import as_response, choices_by_question, read_answer
+from curation.kinds.responses import as_response, choices_by_question, read_answer
 from curation.release.info import TaskInfo
-from curation.release.reading import Release
+from curation.release.reader import Release
 from curation.workspace.manifest import LABEL_KINDS
 
 _RANDOM_DRAWS = 3000  # a small task is guessed at many times over, so that luck evens out

@@ -6,9 +6,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from curation.core.errors import MachineError
 from curation.engine.cache import Cache
 from curation.engine.models import find_model
-from curation.errors import MachineError
 from curation.evaluation.metrics import Answer
 from curation.workspace.manifest import BertScore
 

@@ -11,7 +11,7 @@ from sklearn.metrics import f1_score
 from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.preprocessing import MultiLabelBinarizer
 
-from curation.evaluation.parsing import action_tokens, choices_by_question
+from curation.kinds.responses import action_tokens, choices_by_question
 from curation.release.info import TaskInfo
 
 Answer = list[str] | None

@@ -11,8 +11,8 @@ from typing import Any
 
 import polars as pl
 
-from curation.errors import InputError, some
-from curation.workspace.user_files import TABLE_SUFFIXES, column_name, place, read_table, read_text
+from curation.core.errors import InputError, some
+from curation.io.user_files import TABLE_SUFFIXES, column_name, place, read_table, read_text
 
 RUN_FORMAT = 1  # of the `run` object in each prediction that `mme-emotion run` writes
 Record = Mapping[str, Any]

@@ -5,8 +5,8 @@ from typing import Any
 
 import polars as pl
 
-from curation.digests import digest
-from curation.errors import MachineError
+from curation.core.digests import digest
+from curation.core.errors import MachineError
 from curation.evaluation.baselines import blind_baselines
 from curation.evaluation.bertscore import bertscores
 from curation.evaluation.intervals import GroupBootstrap
@@ -19,7 +19,7 @@ from curation.evaluation.metrics import (
     paper_legality,
     score_items,
 )
-from curation.evaluation.parsing import read_answer
+from curation.kinds.responses import read_answer
 from curation.release.info import TaskInfo
 from curation.workspace.manifest import LABEL_KINDS
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from curation.errors import some
+from curation.core.errors import some
+from curation.core.terminal import percent, printable, table
 from curation.evaluation.results import Result
-from curation.text_tables import percent, printable, table
 
 STEP_SCORES = {"rec_s": "Rec-S", "rea_s": "Rea-S", "cot_s": "CoT-S"}
 _PROBLEMS = {

@@ -6,13 +6,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from curation.digests import digest, file_digest
+from curation.core.digests import digest, file_digest
+from curation.core.errors import ClipError, InputError
 from curation.engine.cache import Cache
 from curation.engine.capacity import Workers
 from curation.engine.claims import claim
-from curation.engine.jobs import Job, Result, Step
+from curation.engine.jobs import Job, Step, StepResult
 from curation.engine.workers import run_step
-from curation.errors import ClipError, InputError
 from curation.media.cut import cut
 from curation.workspace.manifest import Variant
 from curation.workspace.settings import SegmentSettings
@@ -81,7 +81,7 @@ class ClipStore:
         self.files(recipe)
         return self._path(recipe, ".wav")
 
-    def make(self, recipe: Recipe) -> Result:
+    def make(self, recipe: Recipe) -> StepResult:
         original = self.folders[recipe.source] / recipe.path
         if not original.is_file():
             raise InputError(f"{original} has gone since it was ingested. Run `dvc repro` again.")
@@ -93,7 +93,7 @@ class ClipStore:
         self.cache.put("clips", self.key(recipe), {path.suffix: file_digest(path) for path in written})
         return asdict(made)
 
-    def make_all(self, recipes: list[Recipe], workers: Workers) -> list[Result | ClipError]:
+    def make_all(self, recipes: list[Recipe], workers: Workers) -> list[StepResult | ClipError]:
         """What each clip turned out to hold. Only clips that the cache does not know are cut."""
         claim("clips", map(self.key, recipes))
         return self._run("segment", recipes, self.cache, workers)
@@ -107,7 +107,7 @@ class ClipStore:
             with TemporaryDirectory(prefix=".", dir=self.cache.folder) as forgetful:
                 self._run("cut", gone, Cache(Path(forgetful)), workers)
 
-    def _run(self, name: str, recipes: list[Recipe], results: Cache, workers: Workers) -> list[Result | ClipError]:
+    def _run(self, name: str, recipes: list[Recipe], results: Cache, workers: Workers) -> list[StepResult | ClipError]:
         step = Step(name, {**self.identity, "max_seconds": self.settings.max_seconds}, self.make)
         timeout = 120 + 10 * self.settings.max_seconds
         return run_step(step, [Job(r.path, r.content, (r,), timeout) for r in recipes], results, workers)

@@ -9,9 +9,9 @@ from typing import Any
 import ffmpeg
 import numpy as np
 
-from curation.errors import ClipError
-from curation.files import replacing
-from curation.media.framing import crop_box
+from curation.core.errors import ClipError
+from curation.core.files import replacing
+from curation.media.crop import crop_box
 from curation.media.probe import Picture, probe
 from curation.media.programs import address, open_input, run_ffmpeg
 from curation.media.sound import (

@@ -11,7 +11,7 @@ import decord
 import numpy as np
 from numpy.typing import NDArray
 
-from curation.errors import ClipError
+from curation.core.errors import ClipError
 
 Image = NDArray[np.uint8]
 

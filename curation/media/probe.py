@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from curation.errors import ClipError
-from curation.media.endings import is_cut_short, is_open_ended
+from curation.core.errors import ClipError
 from curation.media.programs import address, run
+from curation.media.truncation import is_cut_short, is_open_ended
 
 MAX_FRAME_RATE = 60
 MAX_PIXELS = 8192 * 4320

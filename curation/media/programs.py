@@ -7,7 +7,7 @@ from typing import Any
 
 import ffmpeg
 
-from curation.errors import ClipError, MachineError
+from curation.core.errors import ClipError, MachineError
 
 INSTALL_HINT = "Install ffmpeg (Debian: `apt-get install ffmpeg`; macOS: `brew install ffmpeg`), or run `make setup`."
 _MACHINE_FAULTS = re.compile(

@@ -10,8 +10,8 @@ import numpy as np
 import soundfile
 from numpy.typing import NDArray
 
-from curation.errors import ClipError
-from curation.files import replacing
+from curation.core.errors import ClipError
+from curation.core.files import replacing
 from curation.media.probe import Sound, Track
 from curation.media.programs import open_input, run_ffmpeg
 

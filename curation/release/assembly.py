@@ -4,17 +4,17 @@ from typing import Any
 
 import polars as pl
 
-from curation import tables
-from curation.files import read_json
+from curation.core import tables
+from curation.core.files import read_json
+from curation.core.tables import Row
+from curation.io.user_files import column_name
 from curation.media.clips import ClipStore, Recipe
 from curation.release.columns import MEDIA
 from curation.release.fingerprint import item_digests, release_fingerprint, split_fingerprint
 from curation.release.info import ReleaseInfo, SplitInfo, TaskInfo, rater_key
 from curation.speech.diarization import find_pipeline
-from curation.tables import Row
 from curation.version import __version__
 from curation.workspace.layout import Workspace
-from curation.workspace.user_files import column_name
 
 _HAS_MEDIA = pl.col("has_video") | pl.col("has_audio")
 _FROM_SOUND = ["transcript_match", "words", "word_times", "turns", "audio_cues", "audio_measures"]
@@ -24,7 +24,7 @@ _FROM_PICTURE = ["visual_cues", "visual_measures"]
 def joined_items(workspace: Workspace) -> pl.DataFrame:
     """Each item with its clip's recipe and evidence."""
     items = tables.ITEMS.read(workspace.build)
-    for table in (tables.TRANSCRIPTS, tables.CUES, tables.CLIPS, tables.VERDICTS):
+    for table in (tables.TRANSCRIPTS, tables.CUES, tables.CLIPS, tables.OUTCOMES):
         part = table.read(workspace.build)
         items = items.join(part, on=tables.CLIP, how="left", suffix=f"_{table.name}", maintain_order="left")
     heard = pl.when("has_audio")
@@ -75,7 +75,7 @@ def describe(workspace: Workspace, items: pl.DataFrame, models: dict[str, str]) 
     panels = [{key: value for key, value in panel.items() if key != "raters"} for panel in screening["agreement"]]
     tasks = {}
     for name, task in workspace.tasks.items():
-        draws = {source: task.draw(source) for source in task.draws}
+        entries = {source: task.entry(source) for source in task.entries}
         digests = {s: items.filter(task=name, split=s)["digest"] for s in tables.SPLITS}
         if name not in items["task"]:
             continue
@@ -85,9 +85,9 @@ def describe(workspace: Workspace, items: pl.DataFrame, models: dict[str, str]) 
             select=task.select,
             scoring=task.scoring,
             definition=task.model_dump(mode="json", by_alias=True, exclude_unset=True),
-            questions={source: [*map(column_name, draw.questions)] for source, draw in draws.items()},
-            quotas={source: draw.items for source, draw in draws.items() if draw.items},
-            official_splits=[source for source, draw in draws.items() if draw.splits is None],
+            questions={source: [*map(column_name, entry.questions)] for source, entry in entries.items()},
+            quotas={source: entry.items for source, entry in entries.items() if entry.items},
+            official_splits=[source for source, entry in entries.items() if entry.splits is None],
             agreement=task_agreement[name],
             splits={
                 split: SplitInfo(items=len(part), fingerprint=split_fingerprint(part), shards=[])
@@ -102,7 +102,7 @@ def describe(workspace: Workspace, items: pl.DataFrame, models: dict[str, str]) 
         "source", clip_id=pl.col("context").list.eval(pl.element().struct.field("clip_id"))
     )
     withdrawn = (
-        tables.VERDICTS.read(workspace.build)
+        tables.OUTCOMES.read(workspace.build)
         .filter("withdrawn")
         .join(turns.explode("clip_id"), on=tables.CLIP, how="semi")
     )
@@ -123,7 +123,7 @@ def describe(workspace: Workspace, items: pl.DataFrame, models: dict[str, str]) 
         best_published=manifest.best_published,
         levels={name: task.scoring.level for name, task in manifest.tasks.items() if task.scoring.level},
         tasks=tasks,
-        absent_tasks={name: list(task.draws) for name, task in manifest.tasks.items() if name not in tasks},
+        absent_tasks={name: list(task.entries) for name, task in manifest.tasks.items() if name not in tasks},
         sources={name: source for name, source in workspace.sources.items() if name in used},
         agreement=[panel for panel in panels if panel["source"] in used],
         decisions=screening["decisions"],

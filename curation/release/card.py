@@ -9,11 +9,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from ruamel.yaml import YAML
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
-from curation import tables
 from curation.agreement.text import human_remark
-from curation.digests import digest
-from curation.errors import counted
-from curation.release.reading import Release
+from curation.core import tables
+from curation.core.digests import digest
+from curation.core.errors import counted
+from curation.release.reader import Release
 from curation.workspace.manifest import LABEL_KINDS, Variant
 from curation.workspace.sources import Sharing
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from curation import tables
+from curation.core import tables
 from curation.workspace.sources import Sharing
 
 _BY_SHARING: dict[Sharing, str] = {
@@ -24,7 +24,7 @@ _TYPES = {
     **tables.CLIPS.columns,
     **tables.TRANSCRIPTS.columns,
     **tables.CUES.columns,
-    **tables.VERDICTS.columns,
+    **tables.OUTCOMES.columns,
     **tables.ITEMS.columns,
     "media_sha256": pl.String,
     "digest": pl.String,

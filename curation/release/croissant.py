@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from curation.release.reading import Release
+from curation.release.reader import Release
 
 _TERMS = "citeAs column extract field fileObject fileProperty fileSet format includes isLiveDataset jsonPath key md5 parentField path recordSet references regex repeated replace separator source subField transform".split()  # noqa: E501
 _CONTEXT = {

@@ -4,8 +4,8 @@ from typing import Any
 
 import polars as pl
 
+from curation.core.terminal import printable, table
 from curation.release.lock import Lock
-from curation.text_tables import printable, table
 
 CHANGES = ["added", "removed", "relabelled", "reworded", "recut", "moved"]
 STEPS = ["major", "minor", "patch"]
@@ -86,9 +86,9 @@ def summary(diff: Diff) -> Diff:
 
 def format_diff(diff: Diff, most: int | None) -> str:
     old, new = (f"{side['benchmark']} {side['version']} ({side['fingerprint']})" for side in (diff["old"], diff["new"]))
-    verdicts = {True: "yes", False: "NO", None: "-"}
+    outcomes = {True: "yes", False: "NO", None: "-"}
     rows = [
-        [name, task["status"], verdicts[task["scores_compare"]], *(f"{len(task[change]):,}" for change in CHANGES)]
+        [name, task["status"], outcomes[task["scores_compare"]], *(f"{len(task[change]):,}" for change in CHANGES)]
         for name, task in diff["tasks"].items()
     ]
     lines = [f"{old} -> {new}", "", table(rows, ["task", "status", "scores compare", *CHANGES], 3), ""]

@@ -5,16 +5,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
-from curation.digests import digest, file_digest
-from curation.files import write_json
+from curation.core.digests import digest, file_digest
+from curation.core.files import write_json
+from curation.core.tables import Row
 from curation.release import lock as lock_files
 from curation.release.columns import SHARING
 from curation.release.croissant import croissant
 from curation.release.lock import Lock
-from curation.release.reading import Release
+from curation.release.reader import Release
 from curation.release.shards import read_rows
-from curation.release.writing import write_release
-from curation.tables import Row
+from curation.release.writer import write_release
 from curation.workspace.sources import Sharing
 
 _LEVELS = get_args(Sharing)

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from curation.errors import InputError, suggest
-from curation.evaluation.parsing import as_response
-from curation.files import replacing
-from curation.release.reading import Release
+from curation.core.errors import InputError, suggest
+from curation.core.files import replacing
+from curation.core.tables import Row
+from curation.kinds.responses import as_response
+from curation.release.reader import Release
 from curation.release.shards import read_rows
-from curation.tables import Row
 
 
 def export_split(release: Release, folder: Path, split: str, tasks: Sequence[str], pairs: bool) -> tuple[Path, int]:

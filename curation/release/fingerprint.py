@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 
 import polars as pl
 
-from curation import tables
-from curation.digests import digest
+from curation.core import tables
+from curation.core.digests import digest
 
 # Digests of an item's parts tell how it changed. Each holds the media's hash, so that none can be guessed without it.
 PARTS = {"media": ["start", "end", "variant"], "wording": ["prompt", "choices", "context"], "label": ["answer"]}

@@ -15,12 +15,12 @@ from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
 from huggingface_hub.errors import HTTPError, OfflineModeIsEnabled
 from tenacity import RetryCallState, retry, retry_if_exception, stop_after_attempt, wait_exponential_jitter
 
-from curation.engine.progress import say
-from curation.errors import InputError, MachineError, some
+from curation.core.errors import InputError, MachineError, some
+from curation.core.progress import say
+from curation.core.terminal import printable
 from curation.release import lock as lock_files
 from curation.release.lock import Lock, items_file
 from curation.release.versions import VERSION, require_fitting_version, require_same_content, version_before
-from curation.text_tables import printable
 from curation.workspace.settings import ReleaseSettings
 
 ATTEMPTS = 6

@@ -5,12 +5,12 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, StringConstraints, ValidationError
 
-from curation.digests import digest
-from curation.errors import InputError
+from curation.core.digests import digest
+from curation.core.errors import InputError
+from curation.io.user_files import read_json_file
+from curation.io.yaml_files import Name
 from curation.workspace.manifest import LABEL_KINDS, Kind, Published, Scoring
 from curation.workspace.sources import Source
-from curation.workspace.user_files import read_json_file
-from curation.workspace.yaml_files import Name
 
 FORMAT = 1
 FILE = "release.json"

@@ -11,12 +11,12 @@ from typing import Any
 import polars as pl
 from pydantic import BaseModel, Field
 
-from curation import tables
-from curation.errors import InputError
-from curation.files import replacing, write_json
+from curation.core import tables
+from curation.core.errors import InputError
+from curation.core.files import replacing, write_json
 from curation.release.fingerprint import PARTS, part_digests
 from curation.release.info import ReleaseInfo, read_stored
-from curation.release.reading import Release, locate
+from curation.release.reader import Release, locate
 
 FORMAT = 1
 FILE = "lock.json"  # within an edition

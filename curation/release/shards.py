@@ -7,8 +7,8 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from curation.core.tables import Row
 from curation.release import columns
-from curation.tables import Row
 
 # The Hub's viewer reads a whole row group to show one row.
 ROW_GROUP_BYTES = 32 * 1024**2

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from curation.errors import InputError, some
+from curation.core.errors import InputError, some
 from curation.release.diff import compare, numbers
 from curation.release.lock import Lock
 from curation.workspace.layout import Workspace

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import polars as pl
 
-from curation import tables
-from curation.errors import InputError, suggest
-from curation.workspace.guarded_csv import unguarded
-from curation.workspace.user_files import LINE, column_name, place, read_table, require_filled
+from curation.core import tables
+from curation.core.errors import InputError, suggest
+from curation.io.guarded_csv import unguarded
+from curation.io.user_files import LINE, column_name, place, read_table, require_filled
 
 COLUMNS = ["source", "clip_id", "speaker", "action", "question", "label", "reason"]
 ACTIONS = ["keep", "drop", "relabel"]

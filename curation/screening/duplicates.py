@@ -13,10 +13,10 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.cluster.hierarchy import DisjointSet
 
-from curation import tables
-from curation.engine.jobs import Result
+from curation.core import tables
+from curation.core.tables import QUALIFIED
+from curation.engine.jobs import StepResult
 from curation.screening.signatures import GRID, PICTURE_RATE, SOUND_RATE
-from curation.tables import QUALIFIED
 
 MIN_OVERLAP = 0.7  # of the shorter clip
 MIN_LENGTH = 0.3  # of the shorter clip, over the longer one's
@@ -34,7 +34,7 @@ class _Signature:
     picture: NDArray[np.uint8]
 
     @classmethod
-    def of(cls, stored: Result) -> "_Signature":
+    def of(cls, stored: StepResult) -> "_Signature":
         picture = np.frombuffer(b64decode(stored["picture"]), np.uint8).reshape(-1, GRID * GRID)
         return cls(np.frombuffer(b64decode(stored["sound"]), "<u4"), picture)
 
@@ -43,7 +43,7 @@ class _Signature:
         return bool(np.count_nonzero(self.sound) >= _LEAST_CODES)
 
 
-def find_copies(clips: pl.DataFrame, signatures: Sequence[Result], shared: Collection[str]) -> pl.DataFrame:
+def find_copies(clips: pl.DataFrame, signatures: Sequence[StepResult], shared: Collection[str]) -> pl.DataFrame:
     """For each clip that has a duplicate, `copy_of`: the first name in its set. That clip names itself.
 
     `clips` are rows of the clips table, with a signature for each. Within a source in `shared`, items have one

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from curation import tables
+from curation.core import tables
 from curation.workspace.gates import ClipGates
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from curation.engine.jobs import Result
+from curation.engine.jobs import StepResult
 from curation.media.sound import SPEECH_RATE, Samples, read_wav
 
 VERSION = 2
@@ -38,12 +38,12 @@ class Thumbnails:
         return np.column_stack(cells).round().astype(np.uint8)
 
 
-def sign(video: Path | bytes | None, audio: Path | bytes | None) -> Result:
+def sign(video: Path | bytes | None, audio: Path | bytes | None) -> StepResult:
     """Both signatures as text; empty where the clip lacks that stream."""
     return sign_decoded(_thumbnails(video) if video else None, audio)
 
 
-def sign_decoded(picture: Thumbnails | None, audio: Path | bytes | None) -> Result:
+def sign_decoded(picture: Thumbnails | None, audio: Path | bytes | None) -> StepResult:
     parts = {
         "sound": sound_codes(read_wav(audio)).astype("<u4").tobytes() if audio else b"",
         "picture": picture.at_steady_rate().tobytes() if picture else b"",

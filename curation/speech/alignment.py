@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from curation.engine.models import Model
-from curation.errors import InputError
+from curation.core.errors import InputError
+from curation.engine.models import Checkpoint
 from curation.media.sound import SPEECH_RATE, Samples
 from curation.speech.device import best_device, has_fast_bfloat16
 
@@ -24,7 +24,7 @@ def split_words(text: str) -> list[str]:
 
 
 @cache
-def _load(model: Model) -> tuple[Any, dict[str, Any]]:
+def _load(model: Checkpoint) -> tuple[Any, dict[str, Any]]:
     import whisperx.alignment
     from torch.nn.utils import parametrize
 
@@ -43,7 +43,7 @@ def _load(model: Model) -> tuple[Any, dict[str, Any]]:
 class Reading:
     """An aligner's one pass over a stretch of sound. It gives both its own spelling of it, and any text's times."""
 
-    def __init__(self, model: Model, samples: Samples) -> None:
+    def __init__(self, model: Checkpoint, samples: Samples) -> None:
         import torch
 
         aligner, self._metadata = _load(model)
@@ -54,7 +54,7 @@ class Reading:
         self._output.logits = self._output.logits.float()  # WhisperX sums them along the whole clip
 
     @classmethod
-    def of(cls, model: Model | None, samples: Samples) -> "Reading | None":
+    def of(cls, model: Checkpoint | None, samples: Samples) -> "Reading | None":
         return cls(model, samples) if model and 0.1 <= len(samples) / SPEECH_RATE <= LONGEST else None
 
     @property

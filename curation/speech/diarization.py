@@ -9,14 +9,14 @@ from typing import Any
 import huggingface_hub  # which loads its parts only when they are used
 import numpy as np
 
-from curation.digests import digest, file_digest
-from curation.engine.jobs import Result
-from curation.engine.models import Model, find_folder
+from curation.core.digests import digest, file_digest
+from curation.core.errors import MachineError
+from curation.engine.jobs import StepResult
+from curation.engine.models import Checkpoint, find_folder
 from curation.engine.quiet import NO_TELEMETRY
-from curation.errors import MachineError
 from curation.media.sound import SPEECH_RATE, decode_channels, one_channel
+from curation.speech.curves import open_recording
 from curation.speech.device import best_device
-from curation.speech.listening import open_recording
 from curation.workspace.layout import Workspace
 
 VERSION = 1
@@ -26,17 +26,17 @@ _CONFIG = "config.yaml"
 _FILES = [_CONFIG, "*.bin", "*.npz", "*.ckpt", "*.safetensors"]
 
 
-def find_pipeline(workspace: Workspace) -> Model | None:
+def find_pipeline(workspace: Workspace) -> Checkpoint | None:
     """The pipeline that `speech.diarization` names: in a folder, or else downloaded once."""
     if not (name := workspace.settings.speech.diarization):
         return None
     folder = find_folder(name, workspace.root, workspace.models_folder, _CONFIG) or _download(name)
     files = sorted(path for pattern in _FILES for path in folder.rglob(pattern))
     revision = digest([(path.relative_to(folder).as_posix(), file_digest(path)) for path in files])
-    return Model(Path(name).name.partition("@")[0], revision, folder.absolute())
+    return Checkpoint(Path(name).name.partition("@")[0], revision, folder.absolute())
 
 
-def identity(pipeline: Model) -> dict[str, object]:
+def identity(pipeline: Checkpoint) -> dict[str, object]:
     return {"version": VERSION, "pyannote.audio": version("pyannote.audio"), "pipeline": pipeline.revision}
 
 
@@ -75,7 +75,7 @@ def _pipeline(folder: Path) -> Any:
     return pipeline.to(torch.device(best_device()))
 
 
-def diarize(path: Path, channel: int | None, pipeline: Model) -> Result:
+def diarize(path: Path, channel: int | None, pipeline: Checkpoint) -> StepResult:
     """`turns` that do not overlap. Speakers are S1, S2, ... by first appearance."""
     import torch
 

@@ -6,13 +6,13 @@ from importlib.metadata import version
 
 import numpy as np
 
-from curation.engine.jobs import Result
-from curation.engine.models import Model
+from curation.engine.jobs import StepResult
+from curation.engine.models import Checkpoint
 from curation.media.sound import SPEECH_RATE, Samples
 from curation.speech import whisper
-from curation.speech.activity import STEP, overlap_seconds, speaker_activity, speaker_turns, split_at_lulls
 from curation.speech.alignment import Reading, Word, split_words, spread_words
 from curation.speech.languages import language_code, text_match
+from curation.speech.vad import STEP, overlap_seconds, speaker_activity, speaker_turns, split_at_lulls
 
 VERSION = 3
 LIBRARIES = ["whisperx", "faster-whisper", "ctranslate2", "pyannote.audio", "torch"]
@@ -21,8 +21,8 @@ _CONFIRMED = 0.85  # a match between the corpus's text and the aligner's own spe
 
 @dataclass(frozen=True)
 class Transcriber:
-    recogniser: Model
-    aligners: Mapping[str, Model]  # by language
+    recogniser: Checkpoint
+    aligners: Mapping[str, Checkpoint]  # by language
 
     @property
     def identity(self) -> dict[str, object]:
@@ -44,7 +44,7 @@ class Transcriber:
         for aligner in self.aligners.values():
             aligner.fetch()
 
-    def transcribe(self, samples: Samples, given: str | None, language: str | None) -> Result:
+    def transcribe(self, samples: Samples, given: str | None, language: str | None) -> StepResult:
         """`given` is the corpus's own text. It is kept and timed, and compared with what the recogniser hears."""
         seconds = len(samples) / SPEECH_RATE
         activity = speaker_activity(samples)

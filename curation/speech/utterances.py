@@ -8,10 +8,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from curation.signals import runs
-from curation.speech.activity import STEP, active_spans, split_at_lulls
-from curation.speech.listening import Curve, Listening
-from curation.tables import Row
+from curation.core.tables import Row
+from curation.media.signals import runs
+from curation.speech.curves import Curve, Listening
+from curation.speech.vad import STEP, active_spans, split_at_lulls
 from curation.workspace.settings import UncutSettings
 
 VERSION = 1

@@ -13,10 +13,10 @@ from filelock import FileLock
 from pebble import concurrent
 from platformdirs import user_cache_path
 
-from curation.engine.models import Model
-from curation.engine.progress import say
+from curation.core.errors import InputError
+from curation.core.progress import say
+from curation.engine.models import Checkpoint
 from curation.engine.quiet import quiet_libraries
-from curation.errors import InputError
 from curation.media.sound import SPEECH_RATE, Samples
 from curation.speech.device import best_device
 
@@ -31,7 +31,7 @@ class Heard:
     confidence: float  # mean log probability of a token
 
 
-def prepare_whisper(model: Model) -> Path:
+def prepare_whisper(model: Checkpoint) -> Path:
     """The model in CTranslate2 form. A Transformers checkpoint is converted once for all workspaces."""
     converted = user_cache_path("mme-emotion") / "whisper" / model.revision
     if converted.is_dir():
@@ -63,13 +63,13 @@ def _convert(name: str, original: Path, target: Path) -> None:
 
 
 @cache
-def _load(model: Model) -> Any:
+def _load(model: Checkpoint) -> Any:
     from whisperx.asr import WhisperModel
 
     return WhisperModel(str(prepare_whisper(model)), device=best_device(), compute_type="int8", cpu_threads=1)
 
 
-def recognise(model: Model, samples: Samples, language: str | None) -> Heard:
+def recognise(model: Checkpoint, samples: Samples, language: str | None) -> Heard:
     """The text of `samples`, in `language` where Whisper knows it, else in the one that it detects."""
     whisper = _load(model)
     seconds = len(samples) / SPEECH_RATE

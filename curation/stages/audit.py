@@ -2,8 +2,7 @@
 
 import polars as pl
 
-from curation import tables
-from curation.annotation.waiting import next_steps, nothing_built, waiting_page
+from curation.annotation.unrated import next_steps, nothing_built, waiting_page
 from curation.audit.checks import run_checks
 from curation.audit.evidence import Evidence
 from curation.audit.funnel import ledger_with_decisions
@@ -11,9 +10,10 @@ from curation.audit.metrics import FORMAT, bare_plot_tables, metrics, plot_table
 from curation.audit.page import render_page
 from curation.audit.page.clip_data import media_from_cache
 from curation.audit.sweep import threshold_sweep
-from curation.files import write_json, write_text
+from curation.core import tables
+from curation.core.files import write_json, write_text
+from curation.io.guarded_csv import write_csv
 from curation.stages.shared import clip_store
-from curation.workspace.guarded_csv import write_csv
 from curation.workspace.layout import Workspace
 
 
@@ -24,7 +24,7 @@ def run(workspace: Workspace) -> None:
     evidence = Evidence.of_build(workspace)
     findings, sweep = run_checks(evidence, workspace.gates), threshold_sweep(evidence)
     ledger = ledger_with_decisions(
-        tables.LEDGER.read(workspace.build), tables.VERDICTS.read(workspace.build), evidence.items
+        tables.LEDGER.read(workspace.build), tables.OUTCOMES.read(workspace.build), evidence.items
     )
     for name, rows in {"ledger.csv": ledger, **plot_tables(evidence, sweep)}.items():
         write_csv(workspace.quality / name, rows)

@@ -1,9 +1,9 @@
 """Load the release as an outsider would, and score the baselines. A broken release fails here."""
 
-from curation.annotation.waiting import nothing_built
-from curation.evaluation.checking import check_release
-from curation.files import write_json
-from curation.release.reading import Release
+from curation.annotation.unrated import nothing_built
+from curation.core.files import write_json
+from curation.release.reader import Release
+from curation.verify.check import check_release
 from curation.workspace.layout import Workspace
 
 

@@ -7,22 +7,22 @@ from typing import Any
 
 import polars as pl
 
-from curation import tables
+from curation.core import tables
+from curation.core.tables import Row
 from curation.cues import face_model
 from curation.cues.sentences import audio_sentences, visual_sentences
 from curation.cues.speakers import relative_to_speaker
-from curation.engine.jobs import Job, Result, Step
+from curation.engine.jobs import Job, Step, StepResult
 from curation.engine.workers import run_step
 from curation.media.clips import ClipStore, Recipe
 from curation.media.sound import SPEECH_RATE, read_wav
 from curation.screening.signatures import Thumbnails, sign_decoded
 from curation.stages.shared import clip_store, decoding_timeout, successes
-from curation.tables import Row
 from curation.workspace.layout import Workspace
 
 AUDIO_VERSION = 1
 VISUAL_VERSION = 2
-ByClip = dict[tuple[str, str], Result]
+ByClip = dict[tuple[str, str], StepResult]
 
 
 def identities(workspace: Workspace) -> dict[str, dict[str, Any]]:
@@ -93,9 +93,9 @@ def _measure(workspace: Workspace, step: Step, rows: list[Row], jobs: list[Job],
     return {(row["source"], row["clip_id"]): result for row, result in successes("cues", rows, outcomes, problems)}
 
 
-def _audio(store: ClipStore, recipe: Recipe) -> Result:
+def _audio(store: ClipStore, recipe: Recipe) -> StepResult:
     from curation.cues.audio import measure_audio
-    from curation.evaluation.playback import note_decoded
+    from curation.verify.playback import note_decoded
 
     files = store.files(recipe)
     assert files.audio  # only clips with sound come here
@@ -106,11 +106,11 @@ def _audio(store: ClipStore, recipe: Recipe) -> Result:
 
 def _visual(
     store: ClipStore, recipe: Recipe, faces: bool, models_folder: Path | None, frames_per_second: float
-) -> Result:
+) -> StepResult:
     """Decoding is most of a video's cost, so this one pass also serves `match` and `check`, through the cache."""
     from curation.cues.visual import measure_video  # decord stays out of the process that must not hang
-    from curation.evaluation.playback import note_decoded
     from curation.stages.match import note_signature
+    from curation.verify.playback import note_decoded
 
     files, picture = store.files(recipe), Thumbnails()
     assert files.video  # only clips with a picture come here

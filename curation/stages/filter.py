@@ -2,23 +2,23 @@
 
 import polars as pl
 
-from curation import tables
 from curation.agreement.panels import describe_panel
-from curation.agreement.thresholds import judge_answers
+from curation.agreement.thresholds import apply_thresholds
 from curation.agreement.units import PANEL, in_panel, panels
-from curation.engine.progress import say
-from curation.files import write_json
+from curation.core import tables
+from curation.core.files import write_json
+from curation.core.progress import say
+from curation.core.tables import Row
+from curation.io.user_files import LINE
 from curation.screening.decisions import COLUMNS, match_decisions, read_decisions
 from curation.screening.gates import GATED
-from curation.screening.verdicts import clip_verdicts, overrule_answers
+from curation.screening.outcomes import clip_outcomes, overrule_labels
 from curation.stages.shortlist import passed_over
-from curation.tables import Row
 from curation.workspace.layout import Workspace
-from curation.workspace.user_files import LINE
 
 
 def run(workspace: Workspace) -> None:
-    decided = _write_verdicts(workspace)
+    decided = _write_outcomes(workspace)
     decisions = read_decisions(workspace.decisions_file)
     applied = pl.col(LINE).is_in(decided[LINE].implode())
     unmatched = decisions.filter(~applied).to_dicts()
@@ -32,13 +32,13 @@ def run(workspace: Workspace) -> None:
     write_json(workspace.screening_file, summary)
 
 
-def _write_verdicts(workspace: Workspace) -> pl.DataFrame:
+def _write_outcomes(workspace: Workspace) -> pl.DataFrame:
     build = workspace.build
     clips = tables.measured_clips(build).join(tables.COPIES.scan(build), on=tables.CLIP, how="left")
     problems = pl.concat([*(table.read(build) for table in tables.PROBLEMS), passed_over(workspace)])
-    verdicts, judged, decided = screen(workspace, clips, problems, tables.ANSWERS.read(build))
-    tables.VERDICTS.write(build, verdicts)
-    tables.JUDGED_ANSWERS.write(build, judged)
+    outcomes, filtered, decided = screen(workspace, clips, problems, tables.CONSENSUS.read(build))
+    tables.OUTCOMES.write(build, outcomes)
+    tables.FILTERED_LABELS.write(build, filtered)
     return decided
 
 
@@ -48,17 +48,17 @@ def screen(
     """Each clip's verdict, each label's, and the decisions that went into them."""
     clips = measured.select(*tables.CLIP, "speaker", "copy_of", *GATED).collect()
     decided = match_decisions(read_decisions(workspace.decisions_file), clips, answers)
-    judged = judge_answers(answers, workspace.settings.agreement)
+    filtered = apply_thresholds(answers, workspace.settings.agreement)
     multi_label = [key for key, question in workspace.all_questions.items() if question.level == "multi"]
-    verdicts = clip_verdicts(clips, problems, workspace.gates.clip, decided)
-    return verdicts, overrule_answers(judged, decided, multi_label), decided
+    outcomes = clip_outcomes(clips, problems, workspace.gates.clip, decided)
+    return outcomes, overrule_labels(filtered, decided, multi_label), decided
 
 
 def _measure_agreement(workspace: Workspace) -> list[Row]:
     """By the thresholds alone, before any decision of the curator's."""
     language = pl.coalesce("language_transcripts", "language")
-    judged = (
-        judge_answers(tables.ANSWERS.scan(workspace.build), workspace.settings.agreement)
+    filtered = (
+        apply_thresholds(tables.CONSENSUS.scan(workspace.build), workspace.settings.agreement)
         .join(tables.measured_clips(workspace.build).select(*tables.CLIP, language=language), tables.CLIP, "left")
         .select(*PANEL, "clip_id", "reason", "language")
         .collect()
@@ -66,7 +66,7 @@ def _measure_agreement(workspace: Workspace) -> list[Row]:
     described, held_out = [], [tables.TRIALS.of()]
     for panel, question, votes in panels(tables.VOTES.scan(workspace.build), workspace.all_questions):
         statistics, trials = describe_panel(
-            panel, votes, judged.filter(**panel), question, workspace.settings.agreement
+            panel, votes, filtered.filter(**panel), question, workspace.settings.agreement
         )
         described.append(statistics)
         if trials is not None:

@@ -5,26 +5,26 @@ from functools import partial
 
 import polars as pl
 
-from curation import tables
+from curation.core import tables
+from curation.core.errors import ClipError
+from curation.core.tables import Row
 from curation.corpora.rated_spans import span_name
 from curation.corpora.recordings import span_describer
 from curation.corpora.timeline import Timeline
-from curation.engine.jobs import Job, Result, Step
+from curation.engine.jobs import Job, Step, StepResult
 from curation.engine.workers import run_step
-from curation.errors import ClipError
 from curation.media import shots
-from curation.speech import diarization, listening, utterances
-from curation.speech.listening import Listening
-from curation.tables import Row
+from curation.speech import curves, diarization, utterances
+from curation.speech.curves import Listening
 from curation.workspace.layout import Workspace
 
-_TIMEOUT = 3600 * listening.MAX_HOURS  # for a decoder that hangs
+_TIMEOUT = 3600 * curves.MAX_HOURS  # for a decoder that hangs
 
 
 def identity(workspace: Workspace) -> dict[str, object]:
     pipeline = diarization.find_pipeline(workspace)
     return {
-        "listening": listening.identity(),
+        "listening": curves.identity(),
         "shots": shots.VERSION,
         "diarization": pipeline and diarization.identity(pipeline),
         "utterances": utterances.VERSION,
@@ -67,7 +67,7 @@ def _survey(workspace: Workspace, recordings: list[Row]) -> None:
         for row, outcome in zip(rows, run_step(step, jobs, workspace.cache, workspace.workers), strict=True):
             row[step.name] = outcome
 
-    run(Step("listening", listening.identity(), listening.listen, uses_gpu=True), lambda _: True, "channel")
+    run(Step("listening", curves.identity(), curves.listen, uses_gpu=True), lambda _: True, "channel")
     if workspace.settings.segment.uncut.shots:
         run(Step("shots", {"version": shots.VERSION}, shots.find_shots), lambda row: not row["subtitles"])
     if pipeline := diarization.find_pipeline(workspace):
@@ -85,8 +85,8 @@ def _cut_up(workspace: Workspace, recording: Row, named: list[Row]) -> tuple[lis
     settings = segment.uncut.model_copy(update={"max_seconds": min(segment.uncut.max_seconds, segment.max_seconds)})
     heard, notes = Listening.of(outcome), [outcome["damage"]] if outcome["damage"] else []
 
-    def result_of(step: str) -> Result:
-        result: Result | ClipError = recording.get(step, {})
+    def result_of(step: str) -> StepResult:
+        result: StepResult | ClipError = recording.get(step, {})
         if isinstance(result, ClipError):
             notes.append(f"no {step} ({result.detail})")
             return {}

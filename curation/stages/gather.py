@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from curation import tables
+from curation.core import tables
 from curation.workspace.layout import Workspace
 
 

@@ -1,9 +1,9 @@
 """Read one source into tables of recordings, spans, votes and labels."""
 
+from curation.core.digests import digest, file_digest
+from curation.core.errors import InputError, suggest
 from curation.corpora.folder import Folder
-from curation.corpora.reading import read_source
-from curation.digests import digest, file_digest
-from curation.errors import InputError, suggest
+from curation.corpora.sources import read_source
 from curation.workspace.layout import Workspace
 
 

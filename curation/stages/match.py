@@ -2,15 +2,15 @@
 
 import polars as pl
 
-from curation import tables
-from curation.engine.jobs import Job, Result, Step
+from curation.core import tables
+from curation.core.errors import ClipError
+from curation.core.tables import Row
+from curation.engine.jobs import Job, Step, StepResult
 from curation.engine.workers import remember, run_step
-from curation.errors import ClipError
 from curation.media.clips import ClipStore, Recipe
 from curation.screening import signatures
 from curation.screening.duplicates import find_copies
 from curation.stages.shared import clip_store, decoding_timeout, successes
-from curation.tables import Row
 from curation.workspace.layout import Workspace
 from curation.workspace.sources import sharing_media
 
@@ -27,7 +27,7 @@ def run(workspace: Workspace) -> None:
     tables.MATCH_PROBLEMS.write(workspace.build, tables.MATCH_PROBLEMS.of(problems))
 
 
-def sign_clips(workspace: Workspace, clips: list[Row]) -> list[Result | ClipError]:
+def sign_clips(workspace: Workspace, clips: list[Row]) -> list[StepResult | ClipError]:
     store = clip_store(workspace)
     jobs = [
         Job(row["clip_id"], store.key(Recipe.of(row)), (store, Recipe.of(row)), decoding_timeout(row)) for row in clips
@@ -35,7 +35,7 @@ def sign_clips(workspace: Workspace, clips: list[Row]) -> list[Result | ClipErro
     return run_step(_signing(), jobs, workspace.cache, workspace.workers)
 
 
-def note_signature(store: ClipStore, recipe: Recipe, signature: Result) -> None:
+def note_signature(store: ClipStore, recipe: Recipe, signature: StepResult) -> None:
     """Keep the signature of a clip whose frames were at hand, so that this stage need not decode them."""
     remember(_signing(), store.key(recipe), signature, store.cache)
 
@@ -44,6 +44,6 @@ def _signing() -> Step:
     return Step("signatures", {"version": signatures.VERSION}, _sign)
 
 
-def _sign(store: ClipStore, recipe: Recipe) -> Result:
+def _sign(store: ClipStore, recipe: Recipe) -> StepResult:
     files = store.files(recipe)
     return signatures.sign(files.video, files.audio)

@@ -2,13 +2,13 @@
 
 from tabulate import tabulate
 
-from curation.annotation.waiting import next_steps, nothing_built
-from curation.errors import InputError
-from curation.files import read_json
+from curation.annotation.unrated import next_steps, nothing_built
+from curation.core.errors import InputError
+from curation.core.files import read_json
+from curation.core.terminal import table
 from curation.release.info import FILE
-from curation.release.publishing import Outcome, publish
-from curation.release.reading import Release
-from curation.text_tables import table
+from curation.release.publish import Outcome, publish
+from curation.release.reader import Release
 from curation.workspace.layout import Workspace
 
 

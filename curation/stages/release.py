@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from curation.annotation.waiting import nothing_built
-from curation.engine.progress import bar
-from curation.files import keep_out_of_git
+from curation.annotation.unrated import nothing_built
+from curation.core.files import keep_out_of_git
+from curation.core.progress import bar
+from curation.core.tables import Row
 from curation.release.assembly import describe, embed_media, joined_items, recipes
 from curation.release.diff import compare, summary
 from curation.release.lock import Lock
 from curation.release.versions import lock_before
-from curation.release.writing import swapping_in, write_release
+from curation.release.writer import swapping_in, write_release
 from curation.stages.shared import clip_store, transcriber
-from curation.tables import Row
 from curation.workspace.layout import Workspace
 
 

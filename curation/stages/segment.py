@@ -2,13 +2,13 @@
 
 import polars as pl
 
-from curation import tables
+from curation.core import tables
+from curation.core.tables import Row
 from curation.media import clips
 from curation.media.clips import Recipe
 from curation.stages import footage
 from curation.stages.shared import clip_store, successes
 from curation.stages.shortlist import passed_over
-from curation.tables import Row
 from curation.workspace.layout import Workspace
 
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 
-from curation import tables
-from curation.engine.jobs import Result
-from curation.engine.models import Model, find_model
-from curation.errors import ClipError
+from curation.core import tables
+from curation.core.errors import ClipError
+from curation.core.tables import Row
+from curation.engine.jobs import StepResult
+from curation.engine.models import Checkpoint, find_model
 from curation.media.clips import ClipStore
 from curation.speech.languages import language_code
 from curation.speech.transcript import Transcriber
-from curation.tables import Row
 from curation.workspace.layout import Workspace
 
 
@@ -19,7 +19,7 @@ def clip_store(workspace: Workspace) -> ClipStore:
 
 
 def transcriber(workspace: Workspace) -> Transcriber:
-    def find(name: str) -> Model:
+    def find(name: str) -> Checkpoint:
         return find_model(name, workspace.root.absolute(), workspace.models_folder, workspace.cache)
 
     speech = workspace.settings.speech
@@ -30,8 +30,8 @@ def transcriber(workspace: Workspace) -> Transcriber:
 
 
 def successes(
-    stage: str, rows: Iterable[Row], outcomes: Iterable[Result | ClipError], problems: list[Row]
-) -> Iterator[tuple[Row, Result]]:
+    stage: str, rows: Iterable[Row], outcomes: Iterable[StepResult | ClipError], problems: list[Row]
+) -> Iterator[tuple[Row, StepResult]]:
     """Each row with its result. The rows that failed are added to `problems` instead."""
     for row, outcome in zip(rows, outcomes, strict=True):
         if isinstance(outcome, ClipError):

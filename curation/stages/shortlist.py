@@ -2,8 +2,9 @@
 
 import polars as pl
 
-from curation import tables
-from curation.engine.progress import say
+from curation.core import tables
+from curation.core.progress import say
+from curation.release.versions import previous_lock
 from curation.workspace.layout import Workspace
 
 
@@ -24,22 +25,22 @@ def _not_needed(workspace: Workspace, reserve: float) -> pl.DataFrame:
     """Select as `split` will, with larger quotas, and as if every clip that has a file turned out sound."""
     from curation.stages.filter import screen
     from curation.tasks.items import shortlisted
-    from curation.tasks.reserve import NOT_SHORTLISTED
+    from curation.tasks.shortlist import NOT_SHORTLISTED
 
     build = workspace.build
     files = tables.RECORDINGS.read(build).select("source", "recording", "path")
     clips = tables.CLIPS.conform(tables.SPANS.read(build).join(files, on=["source", "recording"], how="left"))
-    answers = tables.ANSWERS.read(build)
+    answers = tables.CONSENSUS.read(build)
     # A source with no votes yet needs its clips cut, for the raters.
     uncut = clips.filter(pl.col("path").is_not_null(), pl.col("source").is_in(answers["source"].unique().implode()))
     uncut = tables.PASSED_OVER.conform(uncut.select(*tables.CLIP, **NOT_SHORTLISTED))
     unmeasured = clips
     for table in (tables.TRANSCRIPTS, tables.CUES, tables.COPIES):
         unmeasured = unmeasured.join(table.of(), on=tables.CLIP, how="left")
-    verdicts, judged, _ = screen(
+    outcomes, filtered, _ = screen(
         workspace, unmeasured.lazy(), pl.concat([tables.INGEST_PROBLEMS.read(build), uncut]), answers
     )
-    wanted = shortlisted(workspace, clips.join(verdicts, on=tables.CLIP), judged, reserve)
+    wanted = shortlisted(workspace, clips.join(outcomes, on=tables.CLIP), filtered, previous_lock(workspace), reserve)
     spared = uncut.join(wanted, on=tables.CLIP, how="anti")
     say(f"shortlist: {len(uncut) - len(spared):,} of {len(uncut):,} labelled clips go on")
     return spared

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import polars as pl
 
-from curation import tables
-from curation.annotation.waiting import find_waiting, record_waiting
-from curation.files import write_json
+from curation.annotation.unrated import find_waiting, record_waiting
+from curation.core import tables
+from curation.core.files import write_json
+from curation.release.versions import previous_lock
 from curation.tasks.agreement import STANDING, task_agreement
 from curation.tasks.items import items_and_ledger, task_rows
 from curation.workspace.layout import Workspace
@@ -27,15 +28,15 @@ def run(workspace: Workspace) -> None:
 def _write_items(workspace: Workspace) -> tuple[Workspace, dict[str, pl.DataFrame]]:
     """The workspace without the tasks that wait for votes, and how each other task's clips fared."""
     build = workspace.build
-    verdicts = tables.VERDICTS.read(build).drop("warnings")
-    clips = tables.CLIPS.read(build, columns=_READ).join(verdicts, on=tables.CLIP)
-    answers = tables.JUDGED_ANSWERS.read(build)
+    outcomes = tables.OUTCOMES.read(build).drop("warnings")
+    clips = tables.CLIPS.read(build, columns=_READ).join(outcomes, on=tables.CLIP)
+    answers = tables.FILTERED_LABELS.read(build)
     waiting = find_waiting(workspace, clips, answers)
-    record_waiting(workspace, waiting, verdicts, clips)
+    record_waiting(workspace, waiting, outcomes, clips)
     workspace = replace(workspace, waiting=frozenset(waiting))
-    rows = task_rows(workspace, clips, answers) if workspace.tasks else {}
+    rows = task_rows(workspace, clips, answers, previous_lock(workspace)) if workspace.tasks else {}
     del clips, answers  # a gigabyte for a million clips
-    items, ledger = items_and_ledger([*rows.values(), *waiting.values()], verdicts)
+    items, ledger = items_and_ledger([*rows.values(), *waiting.values()], outcomes)
     tables.ITEMS.write(build, items)
     tables.LEDGER.write(build, ledger)
     return workspace, {name: part.select(STANDING) for name, part in rows.items()}

@@ -8,14 +8,14 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from curation.digests import digest, file_digest
-from curation.errors import InputError
-from curation.files import write_json
+from curation.core.digests import digest, file_digest
+from curation.core.errors import InputError
+from curation.core.files import write_json
 from curation.media.programs import ffmpeg_version
 from curation.release.assembly import recorded_settings
 from curation.release.lock import Lock
 from curation.release.versions import lock_before, previous_lock, published_versions
-from curation.release.writing import require_replaceable
+from curation.release.writer import require_replaceable
 from curation.screening import signatures
 from curation.screening.decisions import read_decisions
 from curation.stages import cues, ingest, segment

@@ -1,14 +1,14 @@
 """Give each clip with sound its text, timed words and speaker turns."""
 
-from curation import tables
-from curation.engine.jobs import Job, Result, Step
-from curation.engine.progress import say
+from curation.core import tables
+from curation.core.progress import say
+from curation.core.tables import Row
+from curation.engine.jobs import Job, Step, StepResult
 from curation.engine.workers import run_step
 from curation.media.clips import ClipStore, Recipe
 from curation.media.sound import read_wav
 from curation.speech.transcript import Transcriber
 from curation.stages.shared import clip_store, successes, transcriber
-from curation.tables import Row
 from curation.workspace.layout import Workspace
 
 
@@ -40,5 +40,5 @@ def run(workspace: Workspace) -> None:
 
 def _transcribe(
     store: ClipStore, speech: Transcriber, recipe: Recipe, text: str | None, language: str | None
-) -> Result:
+) -> StepResult:
     return speech.transcribe(read_wav(store.sound(recipe)), text, language)

@@ -8,12 +8,12 @@ from curation.agreement.human import human_score
 from curation.agreement.panels import counted_votes
 from curation.agreement.units import Votes, in_panel, panels
 from curation.agreement.votes import JOINER
-from curation.tables import Row
+from curation.core.tables import Row
+from curation.io.user_files import column_name
+from curation.tasks.exclusions import USABLE
 from curation.tasks.label_maps import label_rules
-from curation.tasks.ruling import USABLE
 from curation.workspace.layout import Workspace
 from curation.workspace.manifest import Task
-from curation.workspace.user_files import column_name
 
 # Clips that the task would take but for their votes or a quota. The released ones alone would be a pool that the
 # held-out vote had helped to choose.
@@ -26,9 +26,9 @@ def task_agreement(
 ) -> list[Row]:
     """For each source and question with votes: alpha over the task's items, and the human score."""
     results = []
-    for source in task.draws:
-        draw, mine = task.draw(source), rows.filter(source=source)
-        for asked, labels in draw.questions.items():
+    for source in task.entries:
+        entry, mine = task.entry(source), rows.filter(source=source)
+        for asked, labels in entry.questions.items():
             name = column_name(asked)
             question = workspace.questions(source)[name]
             counted = [
@@ -39,7 +39,7 @@ def task_agreement(
             ]
             if not counted or (cast := _on_items(pl.concat(counted), mine.filter(USABLE))).is_empty():
                 continue
-            spelling = label_rules(labels or [], draw.map)
+            spelling = label_rules(labels or [], entry.map)
             respelt = pl.element().str.to_lowercase().replace({old: new for old, new in spelling.items() if new})
             dropped = [old for old, new in spelling.items() if new is None]
             own = _on_items(trials.filter(source=source, question=name), mine.filter(_ELIGIBLE))

@@ -4,14 +4,14 @@ from typing import get_args
 
 import polars as pl
 
-from curation import tables
-from curation.errors import InputError, suggest
-from curation.screening.verdicts import CURATOR, DROPPED
+from curation.core import tables
+from curation.core.errors import InputError, suggest
+from curation.io.user_files import column_name
+from curation.screening.outcomes import CURATOR, DROPPED
+from curation.tasks.exclusions import rule_out
 from curation.tasks.label_maps import add_own_choices, map_labels
-from curation.tasks.ruling import rule_out
-from curation.workspace.manifest import LABEL_KINDS, Draw, Task
+from curation.workspace.manifest import LABEL_KINDS, SourceEntry, Task
 from curation.workspace.sources import Origin
-from curation.workspace.user_files import column_name
 
 _FIXED = ["choices", "prompt", "answer_clip", "extra"]  # by a published benchmark, for each item
 SHOWN_MODALITY = (
@@ -23,12 +23,12 @@ SHOWN_MODALITY = (
 )
 
 
-def candidates(clips: pl.DataFrame, answers: pl.DataFrame, task: Task, draw: Draw, where: str) -> pl.DataFrame:
+def candidates(clips: pl.DataFrame, answers: pl.DataFrame, task: Task, entry: SourceEntry, where: str) -> pl.DataFrame:
     """`clips` carry their verdicts. The result has the same rows, with a null `reason` where the task can use one."""
-    shipped = _with_shipped_media(clips, task, draw)
+    shipped = _with_shipped_media(clips, task, entry)
     asked = {}
-    for question, labels in draw.questions.items():
-        rows = _with_answer(shipped, answers, question, draw.origin, where)
+    for question, labels in entry.questions.items():
+        rows = _with_answer(shipped, answers, question, entry.origin, where)
         missing = pl.format(f"no {column_name(question)} label from {{}} votes or the corpus", "modality")
         rows = rule_out(rows, pl.col("answer").is_null(), "agree", "no_label", missing)
         if task.select == "gated":
@@ -39,21 +39,21 @@ def candidates(clips: pl.DataFrame, answers: pl.DataFrame, task: Task, draw: Dra
         elif task.select == "given":
             rows = add_own_choices(rows, labels)
         else:
-            rows = map_labels(rows, labels or [], draw.map, where)
+            rows = map_labels(rows, labels or [], entry.map, where)
         asked[column_name(question)] = rows.sort("clip_id")
     rows = _joined(asked) if task.kind == "joint" else rows
-    if draw.within:
-        outside = ~pl.col("split").is_in(draw.within).fill_null(False)
+    if entry.within:
+        outside = ~pl.col("split").is_in(entry.within).fill_null(False)
         detail = pl.format("official split {}", pl.col("split").fill_null("none"))
         rows = rule_out(rows, outside, "split", "other_split", detail)
-    if draw.corpus:
+    if entry.corpus:
         rows = rule_out(
-            rows, pl.col("corpus").ne_missing(draw.corpus), "split", "other_corpus", f"not in {draw.corpus}"
+            rows, pl.col("corpus").ne_missing(entry.corpus), "split", "other_corpus", f"not in {entry.corpus}"
         )
     return rows
 
 
-def _with_shipped_media(clips: pl.DataFrame, task: Task, draw: Draw) -> pl.DataFrame:
+def _with_shipped_media(clips: pl.DataFrame, task: Task, entry: SourceEntry) -> pl.DataFrame:
     media_failed = (pl.col("stage") != "filter").fill_null(False)
     excused = (media_failed & (task.media == "optional")) | (~media_failed & (task.select == "given"))
     rows = clips.with_columns(
@@ -62,7 +62,7 @@ def _with_shipped_media(clips: pl.DataFrame, task: Task, draw: Draw) -> pl.DataF
     )
     rows = rule_out(rows, pl.col("withdrawn"), "filter", DROPPED, pl.col("decision"))
     video, audio = pl.col("has_video"), pl.col("has_audio")
-    if variant := draw.variant:
+    if variant := entry.variant:
         needs_sound = variant.noise_snr_db is not None or variant.drop == "video"
         needs_picture = variant.blur is not None or variant.drop == "audio"
         for lacking, what in ((~audio & needs_sound, "sound"), (~video & needs_picture, "picture")):

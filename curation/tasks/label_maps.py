@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from curation import tables
-from curation.errors import InputError, suggest
-from curation.screening.verdicts import CURATOR
-from curation.tasks.ruling import rule_out
-from curation.workspace.labels import as_vote, fold_label
+from curation.core import tables
+from curation.core.errors import InputError, suggest
+from curation.core.labels import as_vote, fold_label
+from curation.screening.outcomes import CURATOR
+from curation.tasks.exclusions import rule_out
 
 
 def label_rules(labels: list[str], mapping: Mapping[str, str | None]) -> dict[str, str | None]:

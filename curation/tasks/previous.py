@@ -1,15 +1,25 @@
 """Hold a new version to the items and splits of the one before, wherever they still qualify."""
 
 from collections.abc import Collection
+from typing import Protocol
 
 import polars as pl
 
-from curation import tables
-from curation.release.lock import Lock
-from curation.tasks.ruling import rule_out
+from curation.core import tables
+from curation.tasks.exclusions import rule_out
 
 
-def with_history(clips: pl.DataFrame, task: str, previous: Lock | None) -> pl.DataFrame:
+class PreviousVersion(Protocol):
+    """What a published version's lock says of its clips."""
+
+    @property
+    def items(self) -> pl.DataFrame: ...
+
+    @property
+    def ever_tested(self) -> pl.DataFrame: ...
+
+
+def with_history(clips: pl.DataFrame, task: str, previous: PreviousVersion | None) -> pl.DataFrame:
     """Add `was_item` in this task, `was_tested` in any version, and `was_in`: its last split, the most guarded one."""
     if previous is None:
         return clips.with_columns(was_item=False, was_tested=False, was_in=pl.lit(None, pl.String))

@@ -5,8 +5,8 @@ from typing import Any
 
 import polars as pl
 
-from curation.evaluation.parsing import choices_by_question
-from curation.workspace.manifest import PLACEHOLDER, Draw, Task
+from curation.kinds.responses import choices_by_question
+from curation.workspace.manifest import PLACEHOLDER, SourceEntry, Task
 
 _DEFAULTS = {
     "single": "Which {question} fits the person in this clip? Choose one of: {choices}.",
@@ -19,17 +19,17 @@ _DEFAULTS = {
 }
 
 
-def with_prompts(rows: pl.DataFrame, task: Task, draw: Draw) -> pl.DataFrame:
+def with_prompts(rows: pl.DataFrame, task: Task, entry: SourceEntry) -> pl.DataFrame:
     """Set `prompt` and `prompt_origin`. A `prompt` that a row already has is its benchmark's authors'."""
-    questions = " and ".join(draw.questions).replace("_", " ")
-    template = draw.prompt or _DEFAULTS[task.kind].replace("{question}", questions)
+    questions = " and ".join(entry.questions).replace("_", " ")
+    template = entry.prompt or _DEFAULTS[task.kind].replace("{question}", questions)
     theirs = pl.when(task.authors_prompt).then("prompt")
     shown = rows.select(theirs, "choices", "text", "context", "profile").iter_rows(named=True)
     return rows.with_columns(
         prompt=pl.Series([row["prompt"] or _fill(template, task.kind, row) for row in shown], dtype=pl.String),
         prompt_origin=pl.when(theirs.is_not_null())
         .then(pl.lit("authors"))
-        .otherwise(pl.lit("manifest" if draw.prompt else "default")),
+        .otherwise(pl.lit("manifest" if entry.prompt else "default")),
     )
 
 

@@ -5,10 +5,10 @@ from typing import cast
 
 import polars as pl
 
-from curation import tables
-from curation.digests import draw
-from curation.tables import QUALIFIED
-from curation.tasks.ruling import USABLE, rule_out
+from curation.core import tables
+from curation.core.digests import seeded_rank
+from curation.core.tables import QUALIFIED
+from curation.tasks.exclusions import USABLE, rule_out
 
 CONFLICT = "duplicate_other_label"
 
@@ -23,7 +23,7 @@ def apply_quota(
     if quota is None and not balance:
         return rows
     usable = rows.filter(USABLE).select("clip_id", new=~pl.col("was_item"), label=pl.col("answer").list.join(";"))
-    order = pl.Series([draw(*seed, clip_id) for clip_id in usable["clip_id"]], dtype=pl.Float64)
+    order = pl.Series([seeded_rank(*seed, clip_id) for clip_id in usable["clip_id"]], dtype=pl.Float64)
     usable = usable.with_columns(order=order).sort("new", "order")
     usable = usable.with_columns(turn=pl.int_range(pl.len()).over("label") if balance else 0).sort(
         "new", "turn", "order"

@@ -6,7 +6,7 @@ from itertools import accumulate
 
 import polars as pl
 
-from curation.digests import draw
+from curation.core.digests import seeded_rank
 
 _FALLBACK = ["dialogue", "speaker", "recording", "clip_id"]
 
@@ -41,7 +41,7 @@ def assign_splits(
     """
     order = [split for split in ("test", "validation", "train") if split in shares]
     ends = dict(zip(order, accumulate(shares[split] for split in order), strict=True))
-    positions = {group: draw(seed, "split", group) for group in groups}
+    positions = {group: seeded_rank(seed, "split", group) for group in groups}
     splits = {group: next((s for s in order if at < ends[s]), order[-1]) for group, at in positions.items()}
     splits |= {group: pinned[group] for group in splits.keys() & pinned.keys()}
     for split in order:

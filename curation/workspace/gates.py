@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import ValidationInfo, field_validator
 
-from curation.workspace.yaml_files import Section
+from curation.io.yaml_files import Section
 
 
 class ClipGate(Section):

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from curation.core.errors import InputError, suggest
 from curation.engine.cache import Cache
 from curation.engine.capacity import Cluster, Workers
-from curation.errors import InputError, suggest
+from curation.io.user_files import column_name
+from curation.io.yaml_files import read_yaml
 from curation.workspace.gates import Gates
 from curation.workspace.manifest import Manifest, Task
 from curation.workspace.settings import Settings
 from curation.workspace.sources import Question, Source
-from curation.workspace.user_files import column_name
-from curation.workspace.yaml_files import read_yaml
 
 
 def questions_of(name: str, source: Source, tasks: Iterable[Task]) -> dict[str, Question]:
@@ -21,8 +21,8 @@ def questions_of(name: str, source: Source, tasks: Iterable[Task]) -> dict[str, 
     asked = {
         column_name(question): Question(level="multi" if task.kind == "multi" else "nominal")
         for task in tasks
-        if name in task.draws
-        for question in task.draw(name).questions
+        if name in task.entries
+        for question in task.entry(name).questions
     }
     return asked | {column_name(question): spec for question, spec in source.questions.items()}
 
@@ -67,14 +67,16 @@ class Workspace:
         described = [path.stem for path in (self.root / "sources").glob("*.yaml")]
         tasks = {}
         for name, task in self.manifest.tasks.items():
-            for source in task.draws.keys() - described:
+            for source in task.entries.keys() - described:
                 raise InputError(
                     f"{self.manifest_file}, tasks.{name}.from: there is no sources/{source}.yaml. "
                     + suggest(source, described)
                 )
-            usable = [source for source in task.draws if source in self.sources and (name, source) not in self.waiting]
-            if draws := {source: task.draws[source] for source in usable}:
-                tasks[name] = task.model_copy(update={"draws": draws})
+            usable = [
+                source for source in task.entries if source in self.sources and (name, source) not in self.waiting
+            ]
+            if entries := {source: task.entries[source] for source in usable}:
+                tasks[name] = task.model_copy(update={"entries": entries})
         if not tasks and not self.waiting:
             raise InputError(
                 f"No task in {self.manifest_file} draws from an enabled source ({', '.join(self.sources)}). "

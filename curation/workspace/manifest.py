@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
 
-from curation.errors import suggest
+from curation.core.errors import suggest
+from curation.io.yaml_files import Label, Name, Section
 from curation.workspace.sources import GroupBy, Origin
-from curation.workspace.yaml_files import Label, Name, Section
 
 Kind = Literal["single", "multi", "joint", "text", "actions"]
 Split = Literal["train", "validation", "test"]
@@ -76,7 +76,7 @@ class Scoring(Section):
     coarse: dict[Label, list[Label]] = Field(default_factory=dict)  # wider classes, each with its labels
 
 
-class Draw(Section):
+class SourceEntry(Section):
     """What one task takes from one source. What is not set here comes from the task."""
 
     items: Annotated[
@@ -112,7 +112,7 @@ class Task(Section):
     labels: Labels | dict[str, Labels] | None = None
     prompt: str | None = None
     authors_prompt: bool = True  # where a benchmark's download holds prompts, they come before `prompt`
-    draws: dict[Name, Draw] = Field(alias="from")
+    entries: dict[Name, SourceEntry] = Field(alias="from")
     balance: bool = False
     splits: Splits = _ALL_TEST
     select: Literal["gated", "given"] = "gated"
@@ -120,37 +120,37 @@ class Task(Section):
     variant: Variant | None = None
     scoring: Scoring = Scoring()
 
-    def draw(self, source: str) -> Draw:
+    def entry(self, source: str) -> SourceEntry:
         """A source's entry, completed from the task."""
-        entry = self.draws[source]
+        entry = self.entries[source]
         inherited = {"question", "labels", "splits", "variant", "prompt"} - entry.model_fields_set
         return entry.model_copy(update={name: getattr(self, name) for name in inherited})
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        for source in self.draws:
-            draw = self.draw(source)
-            self._check_questions(draw)
-            self._check_map(source, draw)
-            for field in PLACEHOLDER.findall(draw.prompt or ""):
+        for source in self.entries:
+            entry = self.entry(source)
+            self._check_questions(entry)
+            self._check_map(source, entry)
+            for field in PLACEHOLDER.findall(entry.prompt or ""):
                 if field not in PROMPT_FIELDS:
                     raise ValueError(f"the prompt has the unknown field {{{field}}}. {suggest(field, PROMPT_FIELDS)}")
         return self
 
-    def _check_questions(self, draw: Draw) -> None:
+    def _check_questions(self, entry: SourceEntry) -> None:
         joint = self.kind == "joint"
-        if joint != (len(draw.questions) > 1):
+        if joint != (len(entry.questions) > 1):
             raise ValueError("a `joint` task lists its questions, as in [emotion, intent]; any other has just one")
-        if draw.labels and (isinstance(draw.labels, dict) != joint or not all(draw.questions.values())):
+        if entry.labels and (isinstance(entry.labels, dict) != joint or not all(entry.questions.values())):
             raise ValueError("`labels` is a list; for a `joint` task, a list under the name of each question")
-        if not draw.labels and self.kind in LABEL_KINDS and self.select == "gated":
+        if not entry.labels and self.kind in LABEL_KINDS and self.select == "gated":
             raise ValueError("list the task's `labels`")
 
-    def _check_map(self, source: str, draw: Draw) -> None:
-        if self.select == "given" and (draw.items or draw.map or self.balance):
+    def _check_map(self, source: str, entry: SourceEntry) -> None:
+        if self.select == "given" and (entry.items or entry.map or self.balance):
             raise ValueError("`select: given` takes the items as they are. Remove `items`, `map` and `balance`")
-        labels = [label for listed in draw.questions.values() for label in listed or []]
-        for target in filter(None, draw.map.values()):
+        labels = [label for listed in entry.questions.values() for label in listed or []]
+        for target in filter(None, entry.map.values()):
             if target.lower() not in map(str.lower, labels):
                 hint = suggest(target, labels)
                 raise ValueError(f"the map for {source} leads to '{target}', which is not in `labels`. {hint}")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
-from curation.errors import InputError, MachineError
+from curation.core.errors import InputError, MachineError
 
 _PACKAGED = Path(__file__).with_name("template")
 TEMPLATE = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[2]  # in a wheel, or in a clone

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, field_validator, model_validator
 
-from curation.workspace.yaml_files import Label, Name, Section
+from curation.io.yaml_files import Label, Name, Section
 
 _HUB_DATASET = re.compile(r"hf://datasets/(\w[\w.-]*/\w[\w.-]*)/?")
 Share = Annotated[float, Field(ge=0, le=1)]

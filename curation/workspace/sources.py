@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from curation.workspace.labels import as_vote
-from curation.workspace.user_files import column_name
-from curation.workspace.yaml_files import Label, Section
+from curation.core.labels import as_vote
+from curation.io.user_files import column_name
+from curation.io.yaml_files import Label, Section
 
 Origin = Literal["perceived", "simulated", "model", "acted"]  # in order of preference
 GroupBy = Literal["speaker", "dialogue", "recording"]

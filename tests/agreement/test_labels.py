@@ -7,7 +7,8 @@ import shutil
 import polars as pl
 import pytest
 
-from curation import InputError, tables
+from curation import InputError
+from curation.core import tables
 from helpers import EMOTIONS, ballots, real
 
 VALENCE = {
@@ -189,4 +190,4 @@ def test_crema_ds_published_figures(bench, tmp_path):
     assert json.loads(bench.workspace.task_agreement_file.read_text())["t"][0]["human"]["score"] == pytest.approx(
         0.777, abs=0.0005
     )
-    assert tables.ANSWERS.read(bench.workspace.build).filter(origin="acted")["agreement"].null_count() == 7442
+    assert tables.CONSENSUS.read(bench.workspace.build).filter(origin="acted")["agreement"].null_count() == 7442

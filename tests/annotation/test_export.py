@@ -9,9 +9,9 @@ from xml.etree import ElementTree
 import openpyxl
 import pytest
 
-from curation import tables
-from curation.annotation.store import read_codes
-from curation.errors import InputError
+from curation.agreement.vote_store import read_codes
+from curation.core import tables
+from curation.core.errors import InputError
 from helpers import EMOTIONS, SAMPLE, Bench, ballots, cli, labelled_clips, write_rows
 from without_models import build
 

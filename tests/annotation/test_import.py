@@ -8,10 +8,10 @@ import openpyxl
 import polars as pl
 import pytest
 
-from curation import tables
-from curation.annotation.store import read_answers
+from curation.agreement.vote_store import read_answers
 from curation.annotation.stretches import name_stretches
-from curation.corpora.reading import read_source
+from curation.core import tables
+from curation.corpora.sources import read_source
 from curation.stages.ingest import stamp
 from helpers import SAMPLE, ballots, cli, write_json, write_rows
 

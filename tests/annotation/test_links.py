@@ -8,14 +8,14 @@ from pathlib import Path
 import pytest
 from yt_dlp.extractor.generic import GenericIE
 
-from curation import tables
 from curation.audit.checks import CHECKS
 from curation.audit.evidence import Evidence
-from curation.corpora.links_fetching import failure
-from curation.corpora.reading import read_source
-from curation.errors import InputError
+from curation.core import tables
+from curation.core.errors import InputError
+from curation.corpora.link_downloads import failure
+from curation.corpora.sources import read_source
 from curation.media.probe import probe
-from curation.release.reading import Release
+from curation.release.reader import Release
 from curation.stages.ingest import stamp
 from helpers import SAMPLE, cli, ffmpeg, write_rows
 from without_models import build

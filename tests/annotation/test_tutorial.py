@@ -11,8 +11,8 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from curation import tables
-from curation.release.reading import Release
+from curation.core import tables
+from curation.release.reader import Release
 from helpers import ENVIRONMENT, ROOT, cli
 from without_models import run_stages
 

@@ -7,9 +7,9 @@ import shutil
 import polars as pl
 import pytest
 
-from curation import tables
 from curation.audit.checks import CHECKS, run_checks
 from curation.audit.evidence import Evidence
+from curation.core import tables
 from curation.workspace.gates import ReleaseGates
 from helpers import EMOTIONS, SAMPLE, ballots, cli, ffmpeg, labelled_clips, real, write_rows
 

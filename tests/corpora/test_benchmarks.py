@@ -9,8 +9,8 @@ import pytest
 
 from curation import InputError, score
 from curation.evaluation.headline import by_levels, pooled
+from curation.io.yaml_files import read_yaml
 from curation.workspace.manifest import Manifest
-from curation.workspace.yaml_files import read_yaml
 from helpers import ROOT, SAMPLE, Bench, cli, real, write_json, write_rows
 
 SIZES = {

@@ -11,14 +11,15 @@ import polars as pl
 import pytest
 
 from corpora.miniatures import CREMA_D, IEMOCAP, MINIATURES, Miniature
-from curation import tables
-from curation.agreement.labels import answers_from
+from curation.agreement.labels import consensus_labels
+from curation.core import tables
+from curation.core.errors import InputError
 from curation.corpora import dfew, iemocap, mafw
 from curation.corpora.pickles import read_pickle
 from curation.corpora.readers import READERS
-from curation.corpora.reading import read_corpus
+from curation.corpora.sources import read_corpus
 from curation.engine.cache import Cache
-from curation.errors import InputError
+from curation.io.yaml_files import read_yaml
 from curation.media.clips import Recipe
 from curation.stages.shared import clip_store
 from curation.tasks.label_maps import label_rules
@@ -26,7 +27,6 @@ from curation.workspace.layout import questions_of
 from curation.workspace.manifest import Manifest
 from curation.workspace.settings import AgreementSettings
 from curation.workspace.sources import Source
-from curation.workspace.yaml_files import read_yaml
 from helpers import ROOT, ffmpeg, real
 
 POINTER = "version https://git-lfs.github.com/spec/v1\n"
@@ -60,7 +60,7 @@ class Reading:
             f"{row['clip_id']} {row['question']} {row['modality']}".removesuffix(" any"): (
                 "a tie" if row["tie"] else ";".join(row["answer"])
             )
-            for row in answers_from(self.votes, self.labels, questions, AgreementSettings()).to_dicts()
+            for row in consensus_labels(self.votes, self.labels, questions, AgreementSettings()).to_dicts()
         }
 
 
@@ -121,7 +121,7 @@ def test_every_corpus_has_a_miniature_a_task_and_a_line_in_the_docs():
     names = {miniature.source for miniature in MINIATURES.values()}
     others = {"links", "mme-emotion", "emobench-m", "avamerg", "empathyagent"}
     assert {described(name).reader for name in names} == set(READERS) - others
-    assert {source for task in TASKS for source in task.draws} == names | {"sample"}
+    assert {source for task in TASKS for source in task.entries} == names | {"sample"}
     docs = (ROOT / "docs/corpora.md").read_text()
     assert [name for name in names if f"| `{name}` |" not in docs] == []
 
@@ -142,13 +142,13 @@ def test_the_manifests_ask_what_the_corpora_answer_and_know_all_their_labels(tmp
     for name in {miniature.source for miniature in MINIATURES.values()}:
         read = Reading(name, MINIATURES[name].write(tmp_path / name))
         answers = [(key.split()[1], label) for key, labels in read.answers.items() for label in labels.split(";")]
-        for draw in (task.draw(name) for task in TASKS if name in task.draws):
-            for question, labels in draw.questions.items():
+        for entry in (task.entry(name) for task in TASKS if name in task.entries):
+            for question, labels in entry.questions.items():
                 given = {label for asked, label in answers if asked == question and label != "a tie"}
                 assert given, (name, question)
                 bins = read.questions[question].bins
                 given |= {*documented.get(f"{name} {question}", []), *(bins.labels if bins else [])}
-                assert not labels or given <= label_rules(labels, draw.map).keys(), (name, question)
+                assert not labels or given <= label_rules(labels, entry.map).keys(), (name, question)
 
 
 def test_media_that_no_row_names_are_shown_beside_the_name_that_was_looked_for(tmp_path, capsys):

@@ -11,10 +11,10 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from curation.core.errors import InputError, MachineError
 from curation.corpora import downloads
 from curation.corpora.downloads import fetch_corpus
 from curation.corpora.folder import Folder
-from curation.errors import InputError, MachineError
 
 WAV, FLV = "AudioWAV/1001_DFA_ANG_XX.wav", "VideoFlash/1001_DFA_ANG_XX.flv"
 MEDIA = {name: random.Random(name).randbytes(300_000) for name in (WAV, FLV)}

@@ -2,8 +2,8 @@
 
 import pytest
 
-from curation import tables
-from curation.errors import InputError
+from curation.core import tables
+from curation.core.errors import InputError
 from helpers import ballots, real, write_rows
 
 POINTER = "version https://git-lfs.github.com/spec/v1\n"

@@ -6,9 +6,9 @@ from collections import Counter
 import pytest
 from scipy.stats import spearmanr
 
-from curation.evaluation.judging.people import icc
-from curation.evaluation.judging.verdicts import _value
-from curation.release.reading import Release
+from curation.evaluation.judge.people import icc
+from curation.evaluation.judge.verdicts import _value
+from curation.release.reader import Release
 from helpers import SAMPLE, Bench, cli, ffmpeg, real, write_json, write_rows
 from loopback_model import ask, read_lines, serving, write_lines
 

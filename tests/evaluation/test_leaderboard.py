@@ -9,7 +9,7 @@ from scipy.stats import binomtest, permutation_test
 
 from curation import score
 from curation.evaluation.leaderboard.paired import differences
-from curation.release.reading import Release
+from curation.release.reader import Release
 from helpers import cli, write_json
 from loopback_model import ask, gold_of, serving
 

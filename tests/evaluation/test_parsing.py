@@ -2,7 +2,7 @@
 
 import pytest
 
-from curation.evaluation.parsing import read_answer
+from curation.kinds.responses import read_answer
 
 EMOTIONS = ["angry", "disgusted", "fearful", "happy", "neutral", "sad", "surprised"]
 GRADED = [

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from curation.errors import ClipError, MachineError
+from curation.core.errors import ClipError, MachineError
 from curation.media.programs import run
 from curation.media.sound import read_wav
 from curation.workspace.manifest import Variant

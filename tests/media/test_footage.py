@@ -11,16 +11,16 @@ import soundfile
 from pyannote.core import Segment, Timeline
 from pyannote.metrics.detection import DetectionErrorRate
 
-from curation import tables
 from curation.audit.checks.integrity import CHECKS
+from curation.core import tables
+from curation.core.errors import ClipError, MachineError
 from curation.corpora.sidecars import read_rttm
-from curation.errors import ClipError, MachineError
 from curation.media import shots
 from curation.media.clips import Recipe
 from curation.media.probe import probe
 from curation.media.sound import decode_sound, read_wav
-from curation.speech import diarization, listening
-from curation.speech.listening import Listening
+from curation.speech import curves, diarization
+from curation.speech.curves import Listening
 from curation.speech.utterances import find_utterances
 from curation.stages.shared import clip_store
 from curation.tasks.splits import group_of
@@ -146,10 +146,10 @@ def test_a_pipeline_that_is_not_there_stops_the_build_with_the_remedy(bench):
 def test_the_samples_six_turns_are_found_across_the_edges_of_blocks(monkeypatch):
     footage = SAMPLE / "uncut/conversation.mp4"
     in_one_block = shots.find_shots(footage)["shots"]
-    monkeypatch.setattr(listening, "_BLOCK", 12)
+    monkeypatch.setattr(curves, "_BLOCK", 12)
     monkeypatch.setattr(shots, "_BLOCK", 7)
     assert shots.find_shots(footage)["shots"] == pytest.approx(in_one_block, abs=0.04)
-    heard = Listening.of(listening.listen(footage, None))
+    heard = Listening.of(curves.listen(footage, None))
     assert len(heard.speech) == pytest.approx(heard.duration * 50, abs=2)
     assert (len(in_one_block), len(find_utterances(heard, UncutSettings(), in_one_block))) == (5, 6)
 
@@ -157,7 +157,7 @@ def test_the_samples_six_turns_are_found_across_the_edges_of_blocks(monkeypatch)
 def test_a_recording_that_has_lost_its_end_is_cut_as_far_as_it_goes_and_says_so(voices, tmp_path):
     soundfile.write(tmp_path / "a.wav", voices[:, 0], 16_000)
     (tmp_path / "a.wav").write_bytes((tmp_path / "a.wav").read_bytes()[:140_000])
-    result = listening.listen(tmp_path / "a.wav", None)
+    result = curves.listen(tmp_path / "a.wav", None)
     assert result["damage"] == "the file has lost its end"
     assert len(find_utterances(Listening.of(result), UncutSettings())) == 1
 
@@ -165,13 +165,13 @@ def test_a_recording_that_has_lost_its_end_is_cut_as_far_as_it_goes_and_says_so(
 def test_a_recording_over_the_limit_is_refused_from_its_header(tmp_path):
     ffmpeg("-f", "lavfi", "-i", "anullsrc=r=1:cl=mono", "-t", 13 * 3600, tmp_path / "a.wav")
     with pytest.raises(ClipError, match=r"over_length_limit: 13\.\d hours"):
-        listening.listen(tmp_path / "a.wav", None)
+        curves.listen(tmp_path / "a.wav", None)
 
 
 def test_clips_cover_the_speech_of_real_meetings():
     error, folder = DetectionErrorRate(), real("ami-excerpts")
     for name, turns in read_rttm(folder / "debug.development.rttm").items():
-        found = find_utterances(Listening.of(listening.listen(folder / f"{name}.wav", None)), UncutSettings())
+        found = find_utterances(Listening.of(curves.listen(folder / f"{name}.wav", None)), UncutSettings())
         sides = [[(turn["start"], turn["end"]) for turn in turns], found]
         timelines = [Timeline([Segment(*span) for span in side]).support().to_annotation() for side in sides]
         error(*timelines, uem=Timeline([Segment(0, 30)]))

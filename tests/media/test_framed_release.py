@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from curation import tables
+from curation.core import tables
 from curation.engine.cache import Cache
+from curation.hydrate.restore import hydrate
 from curation.media.frames import read_frames
 from curation.media.sound import read_wav
-from curation.release.hydrating import hydrate
-from curation.release.reading import Release
+from curation.release.reader import Release
 from curation.release.shards import read_rows
 from helpers import ffmpeg, write_rows
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 import soundfile
 
+from curation.core.errors import ClipError
 from curation.engine.cache import Cache
-from curation.errors import ClipError
 from curation.media.clips import ClipStore, Recipe
 from curation.media.frames import read_frames
 from curation.media.sound import read_wav

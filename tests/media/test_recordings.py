@@ -3,10 +3,10 @@
 import polars as pl
 import pytest
 
-from curation import tables
+from curation.core import tables
+from curation.core.errors import InputError
 from curation.corpora.sidecars import read_rttm, read_subtitles
-from curation.errors import InputError
-from curation.media.framing import parse_crop
+from curation.media.crop import parse_crop
 from curation.release.fingerprint import item_digests
 from helpers import ballots, write_rows
 

@@ -5,9 +5,9 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from curation.speech.activity import STEP
-from curation.speech.listening import Listening
+from curation.speech.curves import Listening
 from curation.speech.utterances import OTHER_CHANNEL, OWN_CHANNEL, channel_turns, find_utterances
+from curation.speech.vad import STEP
 from curation.workspace.settings import UncutSettings
 
 SETTINGS = UncutSettings()

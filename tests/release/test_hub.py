@@ -7,9 +7,9 @@ import huggingface_hub
 import pytest
 
 from curation import InputError
-from curation.errors import MachineError
+from curation.core.errors import MachineError
 from curation.release import hub as pushing
-from curation.release.reading import locate
+from curation.release.reader import locate
 from helpers import ENVIRONMENT, labelled_clips
 from loopback_hub import TOKEN, Hub, Repository
 

@@ -8,9 +8,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from curation import score
-from curation.digests import digest
+from curation.core.digests import digest
 from curation.release.lock import Lock
-from curation.release.reading import Release
+from curation.release.reader import Release
 from helpers import SAMPLE, Bench, ballots, cli, labelled_clips, write_rows
 
 SHARES = {"open": "media", "notes": "annotations", "closed": "ids"}

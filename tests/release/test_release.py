@@ -10,10 +10,10 @@ from huggingface_hub import DatasetCard
 
 from curation import InputError
 from curation.engine.cache import Cache
-from curation.evaluation.checking import check_release
 from curation.release import columns, shards
-from curation.release.reading import Release
-from curation.release.writing import swapping_in, write_release
+from curation.release.reader import Release
+from curation.release.writer import swapping_in, write_release
+from curation.verify.check import check_release
 from helpers import cli, labelled_clips
 
 

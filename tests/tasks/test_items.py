@@ -14,8 +14,8 @@ SHARES = {"train": 0.6, "validation": 0.2, "test": 0.2}
 
 def test_a_map_renames_merges_and_drops(bench):
     votes = ballots(a="calm calm calm sad", b="odd odd odd", c="HAPPY happy happy")
-    draw = {"map": {"Calm": "sad", "odd": None}}
-    bench.add_source("s", [{"id": clip} for clip in "abc"], votes).add_tasks(t={"from": {"s": draw}}).run()
+    entry = {"map": {"Calm": "sad", "odd": None}}
+    bench.add_source("s", [{"id": clip} for clip in "abc"], votes).add_tasks(t={"from": {"s": entry}}).run()
     assert (bench.answers, bench.reasons) == ({"a": "sad", "c": "happy"}, {"b": "label_dropped"})
     assert bench.items.filter(clip_id="a")["votes"].to_list() == [[{"label": "sad", "count": 4}]]
 

@@ -6,8 +6,8 @@ import pytest
 import soundfile
 
 import without_models
-from curation import tables
-from curation.errors import InputError
+from curation.core import tables
+from curation.core.errors import InputError
 from curation.stages import stamp
 from helpers import EMOTIONS, cli
 

@@ -1,11 +1,11 @@
 import pytest
 
-from curation.errors import InputError
+from curation.core.errors import InputError
+from curation.io.yaml_files import read_yaml
 from curation.workspace.gates import Gates
 from curation.workspace.manifest import Manifest
 from curation.workspace.settings import Settings
 from curation.workspace.sources import Source
-from curation.workspace.yaml_files import read_yaml
 from helpers import ROOT
 
 START = "benchmark: b\nsources: {s: here}\n"
@@ -22,7 +22,7 @@ def test_the_shipped_files_are_valid_and_state_the_defaults(bench):
     assert set(read_yaml(ROOT / "params.yaml", Settings).model_fields_set) == set(Settings.model_fields)
     for path in (ROOT / "manifests").glob("*.yaml"):
         for task in read_yaml(path, Manifest).tasks.values():
-            assert all(read_yaml(ROOT / "sources" / f"{name}.yaml", Source).reader for name in task.draws)
+            assert all(read_yaml(ROOT / "sources" / f"{name}.yaml", Source).reader for name in task.entries)
 
 
 @pytest.mark.parametrize(

@@ -5,15 +5,15 @@ import pytest
 import xlsxwriter
 
 from curation.agreement.any_table import Layout, table_agreement
-from curation.errors import InputError
+from curation.core.errors import InputError
+from curation.io import user_files
+from curation.io.guarded_csv import write_csv
+from curation.io.numbers import parse_seconds
+from curation.io.user_files import LINE, parse_numbers, read_table
+from curation.io.yaml_files import read_yaml
 from curation.screening.decisions import match_decisions, read_decisions
-from curation.workspace import user_files
-from curation.workspace.guarded_csv import write_csv
 from curation.workspace.settings import AgreementSettings
 from curation.workspace.sources import Question, Source
-from curation.workspace.user_files import LINE, parse_numbers, read_table
-from curation.workspace.written_numbers import parse_seconds
-from curation.workspace.yaml_files import read_yaml
 
 CLEAN = 'id,label,text\n007,NA,"Café, ""now""\nplease"\n8,None,\n'
 ROWS = [("007", "NA", 'Café, "now"\nplease'), ("8", "None", None)]

@@ -25,5 +25,5 @@ def run_checks(evidence: Evidence, gates: Gates) -> list[Finding]:
     return sorted(findings, key=lambda finding: _WORST_FIRST.index(finding.status))
 
 
-def verdict(findings: list[Finding]) -> str:
+def overall_status(findings: list[Finding]) -> str:
     return findings[0].status if findings[0].status in ("fail", "warn") else "pass"

@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from curation import tables
 from curation.audit.evidence import Evidence
 from curation.audit.finding import Fault, Finding, noted
+from curation.core import tables
 from curation.screening.gates import GATED, GATES, tripped_gates
 from curation.workspace.gates import ClipGates
 

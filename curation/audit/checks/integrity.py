@@ -4,15 +4,15 @@ from itertools import combinations
 
 import polars as pl
 
-from curation import tables
 from curation.audit.evidence import Evidence
 from curation.audit.finding import Check, Fault, Outcome, Skipped, noted
+from curation.core import tables
+from curation.core.errors import counted
+from curation.core.tables import QUALIFIED
 from curation.corpora.rated_spans import FOUND_IN
-from curation.errors import counted
-from curation.tables import QUALIFIED
+from curation.io.user_files import LINE
 from curation.tasks.selection import CONFLICT
 from curation.workspace.sources import sharing_media
-from curation.workspace.user_files import LINE
 
 _NO_BUILD = Skipped("this needs the workspace that built the release")
 _ONE_SPLIT = Skipped("all items are in one split")

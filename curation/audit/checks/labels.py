@@ -4,10 +4,10 @@ import polars as pl
 
 from curation.audit.evidence import Evidence
 from curation.audit.finding import Check, Fault, Outcome, Skipped, noted
-from curation.errors import some
+from curation.core.errors import some
+from curation.core.tables import Row
+from curation.core.terminal import percent
 from curation.release.card import label_counts
-from curation.tables import Row
-from curation.text_tables import percent
 
 _NO_VOTES = Skipped("no source has votes, so agreement is unknown")
 

@@ -2,12 +2,12 @@
 
 import polars as pl
 
-from curation import tables
 from curation.audit.evidence import Build, Evidence
 from curation.audit.finding import Check, Fault, Outcome, Skipped, noted
+from curation.core import tables
+from curation.core.errors import some
+from curation.core.terminal import percent
 from curation.corpora.links import LOSSES, READER
-from curation.errors import some
-from curation.text_tables import percent
 
 
 def _lost_links(evidence: Evidence, limit: float) -> Outcome:

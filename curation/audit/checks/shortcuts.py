@@ -7,14 +7,14 @@ from functools import partial
 
 import polars as pl
 
-from curation import tables
 from curation.audit.evidence import Evidence
 from curation.audit.finding import Check, Fault, Outcome, Skipped, noted
+from curation.core import tables
+from curation.core.tables import Row
+from curation.core.terminal import percent
 from curation.evaluation.headline import blind_headline
-from curation.evaluation.mentions import mentions, plain
-from curation.evaluation.parsing import choices_by_question
-from curation.tables import Row
-from curation.text_tables import percent
+from curation.kinds.mentions import mentions, plain
+from curation.kinds.responses import choices_by_question
 
 _NO_LABELS = Skipped("no task has labels that this edition shares")
 _LEAST_ITEMS = 30  # on fewer, a classifier's lead is luck

@@ -4,13 +4,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from polars import DataFrame
 
 from curation.agreement.text import alpha_cells, human_remark
-from curation.audit.checks import verdict
+from curation.audit.checks import overall_status
 from curation.audit.checks.labels import panel_name
 from curation.audit.evidence import Evidence
 from curation.audit.finding import Finding
 from curation.audit.page import figures
 from curation.audit.page.clip_data import MOST_LISTED, MediaSource, clip_data
-from curation.text_tables import percent
+from curation.core.terminal import percent
 
 
 def render_page(
@@ -28,7 +28,7 @@ def render_page(
         info=evidence.release.info,
         evidence=evidence,
         findings=findings,
-        verdict=verdict(findings),
+        verdict=overall_status(findings),
         exits=exits,
         list_number={id(clips): number for number, clips in enumerate(lists)},
         identity=id,

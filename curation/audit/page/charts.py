@@ -25,7 +25,7 @@ _STYLE = {
 }
 
 
-def draw(rows: Rows, spec: Spec, title: str | None = None) -> str:
+def as_image(rows: Rows, spec: Spec, title: str | None = None) -> str:
     """The address of an image. In an <img>, text from a corpus can do nothing but be shown."""
     chart = {"data": {"values": rows}, "config": _STYLE, **spec, **({"title": title} if title else {})}
     return "data:image/svg+xml;base64," + b64encode(vl_convert.vegalite_to_svg(chart).encode()).decode()
@@ -53,7 +53,7 @@ def bars(counts: list[tuple[str, int]], title: str) -> str:
         },
     ]
     rows = [{"name": name, "count": count} for name, count in counts]
-    return draw(rows, {"width": 170, "height": {"step": 17}, "encoding": encoding, "layer": layers}, title)
+    return as_image(rows, {"width": 170, "height": {"step": 17}, "encoding": encoding, "layer": layers}, title)
 
 
 def heatmap(rows: Rows, title: str, scale: Spec, number_format: str, dark: str) -> str:
@@ -68,4 +68,4 @@ def heatmap(rows: Rows, title: str, scale: Spec, number_format: str, dark: str) 
     ]
     bare = {"ticks": False, "domain": False, "labelPadding": 5}
     encoding = {"y": names("row", axis=bare), "x": names("column", axis={**bare, "labelAngle": -40})}
-    return draw(rows, {"width": {"step": 38}, "height": {"step": 21}, "encoding": encoding, "layer": layers}, title)
+    return as_image(rows, {"width": {"step": 38}, "height": {"step": 21}, "encoding": encoding, "layer": layers}, title)

@@ -8,11 +8,11 @@ from typing import Any
 
 import polars as pl
 
-from curation import tables
 from curation.audit.evidence import Evidence
+from curation.core import tables
+from curation.core.tables import Row
 from curation.media.clips import ClipStore, Recipe
-from curation.release.reading import Release
-from curation.tables import Row
+from curation.release.reader import Release
 
 MOST_LISTED = 200  # for each finding, so that the page does not grow with the corpus
 Clip = tuple[str, str]
@@ -31,7 +31,7 @@ def media_from_cache(store: ClipStore) -> MediaSource:
 
 
 def media_from_release(release: Release) -> MediaSource:
-    from curation.evaluation.playback import embedded_media  # slow to import, and a build reads its cache instead
+    from curation.verify.playback import embedded_media  # slow to import, and a build reads its cache instead
 
     def read(clips: list[Row]) -> Iterator[tuple[Clip, str, bytes]]:
         wanted = {(row["source"], row["clip_id"]) for row in clips[:MOST_LISTED]}

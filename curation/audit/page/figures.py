@@ -4,14 +4,14 @@ from itertools import cycle, islice
 
 import polars as pl
 
-from curation import tables
 from curation.audit.checks.labels import items_of, panel_name
 from curation.audit.evidence import Evidence
 from curation.audit.finding import noted
-from curation.audit.page.charts import BLUE, COLOURS, amounts, bars, draw, heatmap, names
+from curation.audit.page.charts import BLUE, COLOURS, amounts, as_image, bars, heatmap, names
 from curation.audit.sweep import AGE_BAND
+from curation.core import tables
+from curation.core.tables import Row
 from curation.release.card import label_counts
-from curation.tables import Row
 
 Figures = list[tuple[str, str]]  # caption and image
 _MOST_BARS = 30
@@ -107,7 +107,7 @@ def baselines(evidence: Evidence) -> Figures:
         "mark": {"type": "point", "filled": True, "size": 110, "opacity": 0.85},
         "encoding": encoding,
     }
-    return [("Baselines and the human score for each task", draw(rows, spec))] if rows else []
+    return [("Baselines and the human score for each task", as_image(rows, spec))] if rows else []
 
 
 def sweeps(sweep: pl.DataFrame) -> Figures:
@@ -137,7 +137,7 @@ def sweeps(sweep: pl.DataFrame) -> Figures:
                 {**chart, "width": 150, "height": 130, "transform": [{"filter": {"field": "aspect", "equal": aspect}}]}
             )
         spec = {"hconcat": charts, "resolve": {"scale": {"color": "independent"}}}
-        figures.append((f"What each threshold keeps of {panel}", draw(rows.to_dicts(), spec, panel)))
+        figures.append((f"What each threshold keeps of {panel}", as_image(rows.to_dicts(), spec, panel)))
     return figures
 
 
@@ -178,7 +178,7 @@ def balance(evidence: Evidence) -> Figures:
             colour = names("value", scale=palette, legend={"orient": "bottom", "columns": 3})
             encoding = {"y": names("task", sort=list(evidence.release.info.tasks)), "x": share, "color": colour}
             spec = {"width": 200, "height": {"step": 17}, "mark": "bar", "encoding": encoding}
-            figures.append((f"Items by {aspect}", draw(rows, spec, f"By {aspect}")))
+            figures.append((f"Items by {aspect}", as_image(rows, spec, f"By {aspect}")))
     return figures
 
 

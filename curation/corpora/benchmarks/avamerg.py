@@ -4,11 +4,11 @@ import re
 from pathlib import Path
 from typing import Any
 
+from curation.core.tables import Row
 from curation.corpora.benchmarks.records import records
 from curation.corpora.corpus import Corpus
 from curation.corpora.folder import File
-from curation.tables import Row
-from curation.workspace.user_files import read_json_file
+from curation.io.user_files import read_json_file
 
 _FILES = {"train": ["train*.json"], "validation": ["val*.json", "dev*.json"], "test": ["test*.json", "sample*.json"]}
 Media = dict[str, list[File]]

@@ -3,12 +3,12 @@
 import re
 from typing import Any
 
+from curation.core.errors import InputError
 from curation.corpora.annotation_files import UNEDITED
 from curation.corpora.benchmarks.records import Occurrences, records
 from curation.corpora.corpus import Corpus
 from curation.corpora.folder import MediaNames
-from curation.errors import InputError
-from curation.workspace.user_files import read_json_file
+from curation.io.user_files import read_json_file
 
 SCENARIOS = {
     "RAVDSS_song": "SOER",

@@ -3,12 +3,12 @@
 import re
 from typing import Any
 
+from curation.core.errors import InputError
 from curation.corpora.benchmarks.records import Occurrences, records
 from curation.corpora.corpus import Corpus
 from curation.corpora.folder import VIDEO_SUFFIXES
-from curation.errors import InputError
-from curation.evaluation.parsing import read_actions
-from curation.workspace.user_files import read_json_file, read_text
+from curation.io.user_files import read_json_file, read_text
+from curation.kinds.responses import read_actions
 
 _FILES = {"train": ["train*.json"], "test": ["testset_100.json", "test*.json"]}
 _IDS = ["character_id", "action_id", "scenario_id"]

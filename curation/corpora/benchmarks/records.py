@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from curation.core.errors import InputError, some
 from curation.corpora.annotation_files import UNEDITED
-from curation.errors import InputError, some
 
 
 def records(path: Path, content: Any, required: Sequence[str]) -> Iterator[dict[str, Any]]:

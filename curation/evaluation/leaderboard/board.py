@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from curation.digests import digest
+from curation.core.digests import digest
+from curation.core.terminal import percent
 from curation.evaluation.headline import pooled
 from curation.evaluation.intervals import Interval
 from curation.evaluation.leaderboard.entries import Entry, comparable_tasks, modalities_text
@@ -13,7 +14,6 @@ from curation.evaluation.leaderboard.judged import judged_tables
 from curation.evaluation.leaderboard.standings import Column, make_column
 from curation.evaluation.leaderboard.tables import Cell, Table, difference_tables, gap_cell, ranking
 from curation.evaluation.results import Result
-from curation.text_tables import percent
 from curation.workspace.manifest import LABEL_KINDS
 
 

@@ -7,10 +7,10 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from curation.errors import InputError, some, suggest
+from curation.core.errors import InputError, some, suggest
 from curation.evaluation.results import Result
+from curation.io.user_files import read_json_file
 from curation.release.info import read_stored
-from curation.workspace.user_files import read_json_file
 
 _NEWEST_FORMAT = 1
 

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from statistics import fmean
 
+from curation.core.terminal import percent
 from curation.evaluation.leaderboard.standings import Column, make_column
 from curation.evaluation.leaderboard.tables import Cell, Table, difference_tables, ranking
 from curation.evaluation.results import Result
 from curation.evaluation.score_text import STEP_SCORES, judge_line
-from curation.text_tables import percent
 
 
 def judged_tables(judgements: dict[str, Result], tasks: list[str]) -> Iterator[Table]:

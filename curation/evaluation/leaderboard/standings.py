@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from curation.core.tables import Row
 from curation.evaluation.intervals import GroupBootstrap, Interval
 from curation.evaluation.leaderboard.paired import Difference, differences
-from curation.tables import Row
 
 
 @dataclass(frozen=True)

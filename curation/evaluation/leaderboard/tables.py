@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from curation.errors import counted
+from curation.core.errors import counted
+from curation.core.terminal import percent
 from curation.evaluation.leaderboard.paired import LEVEL, Difference
 from curation.evaluation.leaderboard.standings import Column
 from curation.evaluation.score_text import span
-from curation.text_tables import percent
 
 _MOST_PAIRS_SHOWN = 28  # those of eight models
 _FEWEST_GROUPS = 6  # with fewer, no pattern of swaps is rarer than LEVEL

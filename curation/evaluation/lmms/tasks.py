@@ -8,13 +8,13 @@ from pathlib import Path
 
 import polars as pl
 
-from curation.errors import InputError
+from curation.core.errors import InputError
+from curation.core.files import replacing, write_text
+from curation.core.tables import Row
 from curation.evaluation.metrics import item_metrics
-from curation.evaluation.running.questions import Showing
-from curation.files import replacing, write_text
-from curation.media.showing import silent_video
-from curation.release.reading import Release
-from curation.tables import Row
+from curation.evaluation.run.questions import Showing
+from curation.media.stills import silent_video
+from curation.release.reader import Release
 
 _HOOKS = "mme_emotion_hooks"
 _F1S = ["macro_f1", "weighted_f1"]

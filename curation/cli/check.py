@@ -1,0 +1,31 @@
+"""`mme-emotion check`."""
+
+import tempfile
+from pathlib import Path
+
+import click
+
+from curation.cli import options
+from curation.cli.options import as_json_option, echo_json
+
+
+@click.command(epilog=options.RELEASE_HELP)
+@click.argument("release")
+@click.option(
+    "--lock", metavar="FILE", help="Also verify it against this lock, such as manifests/BENCHMARK/1.0.0.json."
+)
+@as_json_option
+def check(release: str, lock: str | None, as_json: bool) -> None:
+    """Verify a release, and score its baselines.
+
+    It is loaded as its users would load it, and every clip is decoded.
+    """
+    from curation.engine.cache import Cache
+    from curation.evaluation.score_text import format_check
+    from curation.release.lock import Lock
+    from curation.release.reader import Release
+    from curation.verify.check import check_release
+
+    with tempfile.TemporaryDirectory() as scratch:
+        result = check_release(Release.open(release), Cache(Path(scratch)), 2, Lock.open(lock) if lock else None)
+    echo_json(result) if as_json else click.echo(format_check(result))

@@ -1,0 +1,1 @@
+"""What every other package stands on: errors, digests, the tables and the registry."""

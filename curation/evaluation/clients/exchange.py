@@ -1,0 +1,58 @@
+"""What is put to a model, and what comes back. A request has no room for a name, a label or a cue."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from curation.media.stills import silent_video, stills
+
+
+@dataclass(frozen=True)
+class Request:
+    text: str
+    video: bytes | None = None
+    times: tuple[float, ...] = ()  # of the frames to show, in seconds; with none, the video goes as a file
+    frame_size: int = 512
+    audio: bytes | None = None  # WAV
+    schema: Mapping[str, Any] | None = None  # of the JSON that the reply is held to
+
+    @property
+    def identity(self) -> list[object]:
+        """Known without decoding anything, so that a resumed run passes quickly over what is done."""
+        picture = self.video and [hashlib.sha256(self.video).hexdigest(), self.times, self.frame_size]
+        return [self.text, picture, self.audio and hashlib.sha256(self.audio).hexdigest(), self.schema]
+
+    def frames(self) -> list[bytes]:
+        return stills(self.video, self.times, self.frame_size) if self.video and self.times else []
+
+    def video_file(self) -> bytes | None:
+        return silent_video(self.video) if self.video and not self.times else None
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    input_tokens: int | None = None  # None where the model does not tell
+    output_tokens: int | None = None
+    cut_off: bool = False  # by the limit on its length
+
+
+class NoReplyError(Exception):
+    """One request got no reply. It is never cached, so the next run asks again."""
+
+    def __init__(self, message: str, passing: bool) -> None:
+        super().__init__(message)
+        self.passing = passing  # a fault of the server or the network, rather than of this request
+
+
+class Client(Protocol):
+    @property
+    def about(self) -> dict[str, Any]:
+        """For the record in predictions and results: `model`, and what else shapes its replies."""
+
+    @property
+    def place(self) -> str:
+        """Tells two models of one name apart in the cache. It is never written out."""
+
+    def answer(self, request: Request) -> Reply: ...

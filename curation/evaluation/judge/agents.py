@@ -1,0 +1,147 @@
+"""The agents that rate one response."""
+
+import json
+import math
+from dataclasses import dataclass
+from statistics import fmean
+
+from curation.core.tables import Row
+from curation.evaluation.clients.exchange import NoReplyError, Request
+from curation.evaluation.clients.session import Session
+from curation.evaluation.judge.rubric import Rubric, StepPrompts, fill, quoted
+from curation.evaluation.judge.verdicts import VerdictError, ask_verdict, rating_form, step_ratings_form, steps_form
+from curation.evaluation.metrics import paper_legality
+from curation.kinds.responses import LONGEST, as_response, read_text_answer, without_reasoning
+from curation.release.info import TaskInfo
+
+# Why an item scores 0 without a rating. All of them stay in every mean.
+PROBLEMS = {
+    "missing": "have no response",
+    "no_answer": "have a response with no answer in it",
+    "unreadable": "got no verdict that could be read",
+    "wrong_count": "got a verdict on the wrong number of steps",
+    "no_reply": "got no reply from the judge",
+}
+
+
+@dataclass(frozen=True)
+class Judge:
+    rater: Session  # also splits a response into steps
+    listener: Session | None
+    alpha: float
+    frames: int
+    frame_size: int
+    authors_clues: bool
+    json_schema: bool
+
+    @property
+    def about(self) -> Row:
+        """Two judgements compare only where this is the same."""
+        return {
+            **self.rater.model.about,
+            "sound": "audio model" if self.listener else "authors' clues" if self.authors_clues else "audio cues",
+            "audio_model": self.listener and self.listener.model.about["model"],
+            **{name: getattr(self, name) for name in ("alpha", "frames", "frame_size", "json_schema")},
+        }
+
+    def judge(self, item: Row, task: TaskInfo, rubric: Rubric) -> Row:
+        """The item's `status`, its `scores` from 0 to 1 with the main one first, and the `ratings` behind them."""
+        found: Row = {"id": item["id"], "task": item["task"], "group": item["group"], "status": "rated", "ratings": {}}
+        try:
+            if not (item["response"] or "").strip():
+                found["status"] = "missing" if item["response"] is None else "no_answer"
+            elif rubric.steps:
+                self._rate_steps(item, task, rubric.steps, found)
+            else:
+                self._rate_dimensions(item, task, rubric, found)
+        except VerdictError as error:
+            found |= {"status": error.status, "detail": str(error)}
+        except NoReplyError as error:
+            found |= {"status": "no_reply", "detail": str(error)}
+        if rubric.steps:
+            scores = self._step_scores(list(found["ratings"].values()), _labels_to_find(item, task))
+        else:
+            scores = _dimension_scores(item, task, rubric, found["ratings"])
+        return found | {"words": len((item["response"] or "").split()), "scores": scores}
+
+    def _rate_steps(self, item: Row, task: TaskInfo, prompts: StepPrompts, found: Row) -> None:
+        splitting = Request(fill(prompts.split, {"response": quoted(item["response"][-LONGEST:])}))
+        found["steps"] = steps = ask_verdict(self.rater, splitting, steps_form(), self.json_schema)
+        if not steps:
+            found["status"] = "no_answer"
+            return
+        found["sound"], sound = self._sound(item, prompts.describe)
+        most = _labels_to_find(item, task)
+        fields = _evidence(item, task) | {
+            "audio": quoted(sound),
+            "steps": "\n".join(f"{number}. {quoted(step)}" for number, step in enumerate(steps, start=1)),
+            "last_step": f"Its rating is how many of the {most} correct labels it gives."
+            if most > 1
+            else "Its rating is 1 if it gives that answer and no other, and otherwise 0.",
+        }
+        times = tuple(map(float, range(min(self.frames, math.ceil(item["duration"] or 0)))))
+        request = Request(fill(prompts.rate, fields), item.get("video") if times else None, times, self.frame_size)
+        ratings = ask_verdict(self.rater, request, step_ratings_form(len(steps), most), self.json_schema)
+        found["ratings"] = {f"step {number}": rating for number, rating in enumerate(ratings, start=1)}
+
+    def _sound(self, item: Row, prompt: str) -> tuple[str, str]:
+        """Where the description of the sound comes from, and its text."""
+        if self.authors_clues and (clue := _extra(item).get("audio_clue")):
+            return "authors' clues", clue
+        if self.listener and item.get("audio"):
+            return "audio model", without_reasoning(self.listener.ask(Request(prompt, audio=item["audio"])).text)
+        return "audio cues" if item["audio_cues"] else "nothing", "; ".join(item["audio_cues"] or [])
+
+    def _step_scores(self, ratings: list[int], most_for_last: int) -> dict[str, float]:
+        *earlier, last = ratings or [0]
+        recognition, reasoning = last / most_for_last, fmean(earlier or [0])
+        return {
+            "cot_s": self.alpha * recognition + (1 - self.alpha) * reasoning,
+            "rec_s": recognition,
+            "rea_s": reasoning,
+        }
+
+    def _rate_dimensions(self, item: Row, task: TaskInfo, rubric: Rubric, found: Row) -> None:
+        whole = without_reasoning(item["response"])
+        if not (answer := (read_text_answer(whole) or [""])[0] if task.kind == "text" else whole):
+            found["status"] = "no_answer"
+            return
+        fields, faults = _evidence(item, task) | {"response": quoted(answer)}, []
+        for name, dimension in rubric.dimensions_for(task).items():
+            request = Request(fill(str(rubric.prompt), fields | {"dimension": dimension.asks}))
+            try:
+                found["ratings"][name] = ask_verdict(self.rater, request, rating_form(*rubric.scale), self.json_schema)
+            except VerdictError as error:  # it costs this dimension alone
+                faults.append(f"{name}: {error}")
+        if faults:
+            raise VerdictError("unreadable", "; ".join(faults))
+
+
+def _dimension_scores(item: Row, task: TaskInfo, rubric: Rubric, ratings: dict[str, int]) -> dict[str, float]:
+    scores = {name: ratings.get(name, 0) / rubric.scale[1] for name in rubric.dimensions_for(task)}
+    if rubric.legality and task.kind == "actions" and item["choices"]:
+        scores["legality"] = paper_legality(item["response"] or "", item["choices"])
+    return {"score": fmean(scores.values()), **scores}
+
+
+def _labels_to_find(item: Row, task: TaskInfo) -> int:
+    return len(item["answer"]) if task.kind == "multi" else 1
+
+
+def _extra(item: Row) -> Row:
+    return dict(json.loads(item["extra"] or "{}"))
+
+
+def _evidence(item: Row, task: TaskInfo) -> dict[str, str]:
+    extra, reference = _extra(item), as_response(item["answer"], task.kind, item["choices"])
+    # Where the task is to say what happened, the reference is the situation.
+    situation = extra.get("scenario") or extra.get("situation") or (reference if "data_idx" in extra else None)
+    texts = {
+        "question": item["prompt"],
+        "reference": reference,
+        "situation": situation,
+        "transcript": item["transcript"],
+        "audio": "; ".join(item["audio_cues"] or []),
+        "visual": "; ".join(item["visual_cues"] or []),
+    }
+    return {name: quoted(text) for name, text in texts.items()}

@@ -1,0 +1,113 @@
+"""Judge every response, and sum the verdicts up by task and by rubric."""
+
+from collections import Counter
+from pathlib import Path
+from statistics import fmean
+
+import polars as pl
+
+from curation.core.errors import InputError
+from curation.core.tables import Row
+from curation.engine.cache import Cache
+from curation.evaluation.clients.session import for_each_item
+from curation.evaluation.headline import by_levels
+from curation.evaluation.intervals import GroupBootstrap
+from curation.evaluation.judge.agents import PROBLEMS, Judge
+from curation.evaluation.judge.people import compare_with_people, read_ratings
+from curation.evaluation.judge.rubric import choose_rubrics
+from curation.evaluation.judge.spoken import check_speech, spoken_replies
+from curation.evaluation.results import Result
+from curation.evaluation.scores import Submission, score_responses
+
+FORMAT = 1
+
+
+def judge_responses(
+    submission: Submission,
+    judge: Judge,
+    cache: Cache,
+    *,
+    rubric: str | None,
+    ratings: Path | None,
+    speech_model: str,
+    concurrency: int,
+) -> Result:
+    """What `mme-emotion judge --json` prints. Every input is checked before the first request is paid for."""
+    release, tasks = submission.release, submission.release.info.tasks
+    rubrics = choose_rubrics({name: tasks[name] for name in submission.tasks}, rubric)
+    items = submission.items.filter(pl.col("task").is_in(list(rubrics)))
+    if judge.authors_clues and not items["extra"].str.contains('"audio_clue"', literal=True).any():
+        raise InputError(f"{release.folder} holds no audio clues of its authors. Leave out --authors-clues.")
+    people = read_ratings(ratings, release, rubrics) if ratings else None
+    spoken, scores = spoken_replies(submission), score_responses(submission, bertscore=False)
+
+    in_steps = [name for name, chosen in rubrics.items() if chosen.steps]
+    media = [kind for kind, wanted in (("video", judge.frames), ("audio", judge.listener)) if wanted and in_steps]
+    by_id = for_each_item(
+        "judge",
+        lambda item: judge.judge(item, tasks[item["task"]], rubrics[item["task"]]),
+        release.with_media(items, media),
+        len(items),
+        concurrency,
+    )
+    judged = [by_id[id_] for id_ in items["id"]]
+    results = {
+        name: {"rubric": chosen.about, **_summary([item for item in judged if item["task"] == name])}
+        for name, chosen in rubrics.items()
+    }
+    stepwise = [item for item in judged if item["task"] in in_steps]
+    sessions = {"judge": judge.rater, "audio_model": judge.listener}
+    return {
+        "format": FORMAT,
+        "judge": judge.about,
+        "overall": _summary(stepwise) if stepwise else None,
+        "levels": _levels(release.info.levels, scores, results) if release.info.headline == "levels" else None,
+        "tasks": results,
+        "not_judged": [name for name in submission.tasks if name not in rubrics],
+        "problems": {status: [item["id"] for item in judged if item["status"] == status] for status in PROBLEMS},
+        "sound": dict(Counter(item["sound"] for item in judged if "sound" in item)),
+        "against_rules": _against_rules(stepwise, scores),
+        "people": None if people is None else compare_with_people(people, judged),
+        "speech": check_speech(spoken, speech_model, cache) if spoken else None,
+        "usage": {name: dict(session.usage) for name, session in sessions.items() if session},
+        "items": judged,
+        "scores": scores,
+    }
+
+
+def _summary(items: list[Row]) -> Result:
+    scores = pl.DataFrame([item["scores"] for item in items])
+    bootstrap = GroupBootstrap(pl.Series([item["group"] for item in items]))
+    split = [len(item["steps"]) for item in items if "steps" in item]
+    return {
+        "items": len(items),
+        "unrated": sum(item["status"] != "rated" for item in items),
+        "scores": scores.mean().row(0, named=True),
+        "intervals": {name: bootstrap.interval(rounds) for name, rounds in bootstrap.means(scores).items()},
+        "steps": fmean(split) if split else None,
+        "words": fmean(item["words"] for item in items),
+    }
+
+
+def _levels(levels: dict[str, str], scores: Result, judged: Result) -> Result:
+    """EmoBench-M's overall score, in which a free-text scenario counts by its ratings."""
+    rated = {name: task["scores"].get("score") for name, task in judged.items()}
+    means, mean = by_levels({n: task.get("accuracy", rated.get(n)) for n, task in scores["tasks"].items()}, levels)
+    return {"levels": means, "value": mean}
+
+
+def _against_rules(items: list[Row], scores: Result) -> Result:
+    """A check on the judge that needs no people: whether it finds the same answers right as `score` does."""
+    unread = set(scores["problems"]["unreadable"])
+    by_rule = {
+        item["id"]: item["score"]
+        for item in scores["items"]
+        if scores["tasks"][item["task"]]["kind"] != "multi" and item["id"] not in unread
+    }
+    pairs = [(by_rule[i["id"]], i["scores"]["rec_s"]) for i in items if i["status"] == "rated" and i["id"] in by_rule]
+    # Apart, because a judge that fails everything agrees well on a weak model.
+    return {
+        name: {"items": sum(rule == value for rule, _ in pairs), "agreed": pairs.count((value, value))}
+        for name, value in (("right", 1), ("wrong", 0))
+        if pairs
+    }

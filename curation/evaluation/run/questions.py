@@ -1,0 +1,78 @@
+"""What a model is shown of an item. Nothing here reads its answer, its cues or its names."""
+
+import json
+import re
+from dataclasses import dataclass
+
+import polars as pl
+
+from curation.core.errors import InputError, suggest
+from curation.core.tables import Row
+
+MODALITIES = ["video", "audio", "transcript"]
+_STEPS = (
+    "Reason step by step before you answer. Number the steps, and keep each to one thing that you notice or conclude. "
+    'Then write a last line that begins with "Answer:"'
+)
+_STEPS_BY_KIND = {
+    "single": f"{_STEPS} and gives one of the choices.",
+    "multi": f"{_STEPS} and gives every choice that applies, separated by commas.",
+    "joint": f"{_STEPS} and gives one choice for each question, in the order asked, separated by commas.",
+    "text": f"{_STEPS} and gives what was asked for.",
+    "actions": f"{_STEPS} and gives the actions in the form asked for. Use angle brackets in that line only.",
+}
+_CHAIN_OF_EMPATHY = """Work up to your reply in five lines, each beginning with its heading:
+Event: what has happened to the speaker
+Emotion: what the speaker feels
+Cause: why they feel it
+Goal: what your reply should do for them
+Reply: the words that you say to them"""
+
+
+@dataclass(frozen=True)
+class Showing:
+    modalities: tuple[str, ...]
+    prompting: str = "direct"  # or steps
+    instruction: str | None = None  # the user's own, in place of ours
+
+    @property
+    def media(self) -> list[str]:
+        """The modalities that are files of the release."""
+        return [name for name in self.modalities if name != "transcript"]
+
+    def askable(self, items: pl.DataFrame) -> pl.DataFrame:
+        """Without the items of which a published edition withholds something that is to be shown."""
+        enough = [] if self.media else ["media"]
+        return items.filter(pl.col("withheld").is_null() | pl.col("withheld").is_in(enough))
+
+    def text(self, item: Row, kind: str) -> str:
+        # EmoBench-M's prompts mark where their own harness puts the clip.
+        prompt = re.sub(r"^<video>\s*", "", item["prompt"])
+        adds_words = "transcript" in self.modalities and item["transcript"] and not _quotes_words(item)
+        words = f'The words spoken in the clip: "{item["transcript"]}"' if adds_words else None
+        return "\n\n".join(filter(None, [words, prompt, self._instruction(item, kind)]))
+
+    def shown(self, item: Row) -> list[str]:
+        """The modalities that reach the model. A prompt that quotes the words shows them whatever is chosen."""
+        present = {"video": item["has_video"], "audio": item["has_audio"], "transcript": item["transcript"]}
+        chosen = {*self.modalities, *["transcript"] * _quotes_words(item)}
+        return [name for name in MODALITIES if name in chosen and present[name]]
+
+    def _instruction(self, item: Row, kind: str) -> str | None:
+        if self.instruction or self.prompting == "direct":
+            return self.instruction
+        is_reply = kind == "text" and "chain_of_empathy" in json.loads(item["extra"] or "{}")
+        return _CHAIN_OF_EMPATHY if is_reply else _STEPS_BY_KIND[kind]
+
+
+def _quotes_words(item: Row) -> bool:
+    words = item["transcript"]
+    # A word or two may stand in any prompt by chance, so they count only in quotation marks.
+    return bool(words) and (words if len(words) > 15 else f'"{words}"') in item["prompt"]
+
+
+def parse_modalities(text: str) -> tuple[str, ...]:
+    names = set(re.findall(r"[^\s,+]+", text.lower())) - {"none"}
+    for name in sorted(names - set(MODALITIES)):
+        raise InputError(f"--modalities: there is no '{name}'. {suggest(name, [*MODALITIES, 'none'])}")
+    return tuple(name for name in MODALITIES if name in names)

@@ -1,0 +1,1 @@
+"""Complete a published edition from the reader's own copies of its sources."""

@@ -1,0 +1,80 @@
+"""Whether a release is what it says it is, and what its lock says. This reads no media."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from curation.core.digests import file_digest
+from curation.core.errors import InputError, some
+from curation.release.fingerprint import item_digests, release_fingerprint, split_fingerprint
+from curation.release.lock import Lock
+from curation.release.reader import Release
+
+
+def require_intact(release: Release, lock: Lock | None = None) -> None:
+    """An edition is held to the lock that it carries, and to `lock` as well where one is given."""
+    locks = [*filter(None, [lock]), *([Lock.of(release)] if release.info.edition != "local" else [])]
+    published = [lock.header.files for lock in locks] if release.info.edition == "published" else []
+    require_none(
+        release, [fault for listing in (release.info.files, *published) for fault in _file_faults(release, listing)]
+    )
+    require_none(release, [*_item_faults(release), *(fault for lock in locks for fault in _lock_faults(release, lock))])
+
+
+def require_none(release: Release, faults: list[str]) -> None:
+    if faults:
+        listed = "".join(f"\n  - {fault}" for fault in list(dict.fromkeys(faults))[:20])
+        raise InputError(f"{release.folder} fails its check. Build or fetch it again.{listed}")
+
+
+def _file_faults(release: Release, listing: dict[str, str]) -> Iterator[str]:
+    shards = [shard.relative_to(release.folder).as_posix() for _, _, shard in release.shards]
+    for name in dict.fromkeys([*shards, *listing]):
+        if not (release.folder / name).is_file():
+            yield f"{name} is missing"
+        elif file_digest(release.folder / name) != listing.get(name):
+            yield f"{name} has changed since it was written"
+
+
+def _item_faults(release: Release) -> Iterator[str]:
+    info, items = release.info, release.items
+    complete = items.filter(pl.col("withheld").is_null())
+    chosen = items.filter(
+        pl.col("task").is_in([name for name, task in info.tasks.items() if task.kind in ("single", "multi")])
+    )
+    for what, wrong in {
+        "share their id with another": items.filter(pl.col("id").is_duplicated()),
+        "have no prompt or no answer": complete.filter(pl.col("prompt").is_null() | pl.col("answer").is_null()),
+        "have an answer that is not among their choices": chosen.filter(
+            pl.col("answer").list.set_difference("choices").list.len() > 0
+        ),
+        "do not match their digest": complete.filter(item_digests(complete) != complete["digest"]),
+        "have lost their media": complete.filter(
+            pl.col("media_sha256").is_not_null(), ~pl.col("has_video"), ~pl.col("has_audio")
+        ),
+    }.items():
+        if len(wrong):
+            yield f"{len(wrong)} items {what}: {some(wrong['id'])}"
+    for task, about in info.tasks.items():
+        for split, part in about.splits.items():
+            digests = items.filter(task=task, split=split)["digest"]
+            if len(digests) != part.items:
+                yield f"{task}/{split} has {len(digests)} items, not {part.items}"
+            elif not digests.has_nulls() and split_fingerprint(digests) != part.fingerprint:
+                yield f"{task}/{split} does not match its fingerprint"
+    if release_fingerprint(info.split_fingerprints) != info.fingerprint:
+        yield "the release's fingerprint does not match its tasks'"
+
+
+def _lock_faults(release: Release, lock: Lock) -> Iterator[str]:
+    if lock.header.fingerprint != release.info.fingerprint:
+        yield (
+            f"its fingerprint is {release.info.fingerprint}, and that of the lock of {lock.header.version} is "
+            f"{lock.header.fingerprint}"
+        )
+    both = release.items.join(lock.items, on=["task", "split", "id"], how="full", coalesce=True, suffix="_locked")
+    wrong = both.filter(
+        pl.col("clip_id").ne_missing(pl.col("clip_id_locked")) | (pl.col("digest") != pl.col("digest_locked"))
+    )
+    if len(wrong):
+        yield f"{len(wrong)} items are not as the lock lists them: {some(wrong['id'].sort())}"

@@ -1,0 +1,117 @@
+"""Open a release without loading its media."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from curation.core.errors import InputError, suggest
+from curation.core.tables import Row
+from curation.release import columns
+from curation.release.info import FILE, FORMAT, ReleaseInfo, read_stored
+
+_ON_THE_HUB = re.compile(r"(?:hf://datasets/)?(\w[\w.-]*/\w[\w.-]*)@v?(\d+\.\d+\.\d+)")
+
+
+@dataclass(frozen=True)
+class Release:
+    folder: Path
+    info: ReleaseInfo
+
+    @classmethod
+    def open(cls, location: str | Path) -> "Release":
+        """From a folder, or `org/name@version` on the Hub."""
+        folder = locate(location)
+        if not (folder / FILE).is_file():
+            lack = f"it has no {FILE}" if folder.is_dir() else "there is no such folder"
+            raise InputError(
+                f"{location} is not a release: {lack}. Name the folder that `dvc repro` built, or org/name@version."
+            )
+        return cls(folder, read_stored(folder / FILE, ReleaseInfo, FORMAT))
+
+    def require_tasks(self, tasks: Iterable[str]) -> None:
+        for task in tasks:
+            if task not in self.info.tasks:
+                raise InputError(f"{self.folder} has no task '{task}'. {suggest(task, self.info.tasks)}")
+
+    @property
+    def shards(self) -> list[tuple[str, str, Path]]:
+        """The task, split and path of every shard."""
+        return [
+            (task, split, self.folder / shard)
+            for task, about in self.info.tasks.items()
+            for split, part in about.splits.items()
+            for shard in part.shards
+        ]
+
+    @cached_property
+    def items(self) -> pl.DataFrame:
+        """Every column but the media, with `split`, `has_video` and `has_audio`."""
+        return self.read_items(list(columns.SCHEMA))
+
+    def read_items(self, names: list[str]) -> pl.DataFrame:
+        """As `items`, with only these of the stored columns."""
+        return pl.concat(_read_shard(path, names, split) for _, split, path in self.shards)
+
+    def select(self, split: str, tasks: Sequence[str]) -> pl.DataFrame:
+        """The items of a split, in `tasks` or else in all."""
+        self.require_tasks(tasks)
+        items = self.items.filter(pl.col("task").is_in(list(tasks or self.info.tasks)))
+        if split not in items["split"]:
+            raise InputError(f"{self.folder} has no split '{split}'. {suggest(split, set(items['split']))}")
+        return items.filter(split=split)
+
+    def with_media(self, items: pl.DataFrame, kinds: Sequence[str]) -> Iterator[Row]:
+        """Each of `items` with the bytes of its `video` or `audio`, reading one row group at a time."""
+        position, parts = {id_: at for at, id_ in enumerate(items["id"])}, set(items.select("task", "split").rows())
+        for file in (pq.ParquetFile(path) for task, split, path in self.shards if (task, split) in parts):
+            for group in range(file.num_row_groups):
+                for row in file.read_row_group(group, columns=["id", *kinds]).to_pylist():
+                    if row["id"] in position:
+                        media = {kind: row[kind] and row[kind]["bytes"] for kind in kinds}
+                        yield items.row(position[row["id"]], named=True) | media
+
+
+def first_of_each_task(items: pl.DataFrame, limit: int | None) -> pl.DataFrame:
+    """Ids are hashes, so the lowest are a fair sample, and the same one for every model."""
+    return items.filter(pl.col("id").rank().over("task") <= limit) if limit else items
+
+
+def locate(location: str | Path, only: list[str] | None = None) -> Path:
+    """The folder of a release, downloading it where `location` is on the Hub: all of it, or `only` some files."""
+    named = _ON_THE_HUB.fullmatch(str(location))
+    if Path(location).exists() or not named:
+        return Path(location)
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.errors import HTTPError
+
+    try:
+        return Path(snapshot_download(named[1], repo_type="dataset", revision=f"v{named[2]}", allow_patterns=only))
+    # Neither a lost connection, from huggingface-hub 1 on, nor every failure of Xet is an OSError.
+    except (OSError, HTTPError, RuntimeError) as error:
+        raise InputError(
+            f"{location} could not be fetched from the Hub ({type(error).__name__}). Check the name, the version and "
+            "the network; a private or gated dataset needs a token in HF_TOKEN."
+        ) from error
+
+
+def _read_shard(path: Path, names: list[str], split: str) -> pl.DataFrame:
+    present = {f"has_{name}": pl.col(name).struct.field("path").is_not_null() for name in ("video", "audio")}
+    try:
+        file = pq.ParquetFile(path)
+        older = [pl.lit(None, columns.SCHEMA[n]).alias(n) for n in columns.OPTIONAL if n not in file.schema_arrow.names]
+        wanted = [*names, "video.path", "audio.path"]
+        groups = (pl.DataFrame(file.read_row_group(group, columns=wanted)) for group in range(file.num_row_groups))
+        # The split is spelt out group by group: a constant would leave the columns in unlike pieces, and polars
+        # would then copy the whole frame at every `select`.
+        return pl.concat(
+            group.with_columns(older).select(*names, **present, split=pl.Series([split] * len(group), dtype=pl.String))
+            for group in groups
+        )
+    except (OSError, pa.ArrowException) as error:
+        raise InputError(f"{path} is missing or damaged. Build or fetch the release again.") from error

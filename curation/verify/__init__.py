@@ -1,0 +1,1 @@
+"""The reference evaluator: check a release as an outsider would."""

@@ -1,0 +1,62 @@
+"""Load every config of a release with `datasets`, as an outsider would."""
+
+import glob
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from curation.core.errors import InputError
+from curation.release import columns
+from curation.release.card import ALL
+
+# For video, `datasets` would keep ten rows to a batch, at 8 GB for a million rows. It reads a row group at a time
+# either way, so larger batches hold no more media in memory.
+_BATCH_ROWS = 10_000
+
+
+def loading_faults(folder: Path, tasks: list[str], items: pl.DataFrame) -> list[str]:
+    """`items` has the `task`, `split` and `id` of all that the release lists."""
+    if glob.has_magic(str(folder.resolve())):
+        raise InputError(
+            f"`datasets` cannot load from {folder.resolve()}: it takes [, * and ? in a path for a "
+            "pattern. Rename that folder."
+        )
+    return [
+        f"load_dataset for the config '{config or ALL}' {fault}"
+        for config in [None, *tasks]
+        for fault in _config_faults(folder, config, items.filter(task=config) if config else items)
+    ]
+
+
+def _config_faults(folder: Path, config: str | None, expected: pl.DataFrame) -> Iterator[str]:
+    import datasets
+
+    datasets.disable_progress_bars()
+    # A cache of its own: this is the outsider's first load, and it leaves no copy of the media behind.
+    with tempfile.TemporaryDirectory() as cache:
+        try:
+            loaded = datasets.load_dataset(
+                str(folder.absolute()), config, cache_dir=cache, writer_batch_size=_BATCH_ROWS
+            )
+        except Exception as error:  # whatever stops an outsider is a fault of the release
+            if isinstance(error, OSError) and error.errno:
+                raise
+            yield f"fails: {type(error).__name__}: {error}"
+            return
+        rows = {(split, id_) for split, part in loaded.items() for id_ in part.data["id"].to_pylist()}
+        if rows != set(expected.select("split", "id").iter_rows()):
+            yield "gives other items than the release lists"
+        if not all(_has_our_columns(part.features) for part in loaded.values()):
+            yield "gives other columns than a release has"
+
+
+def _has_our_columns(features: Any) -> bool:
+    """A release from before a column or a cue was added lacks it."""
+    ours = {name: kind for name, kind in columns.features().items() if name in features or name not in columns.OPTIONAL}
+    for name in features.keys() & {"audio_measures", "visual_measures"}:
+        if isinstance(features[name], dict):
+            ours[name] = {measure: kind for measure, kind in ours[name].items() if measure in features[name]}
+    return dict(features) == ours
