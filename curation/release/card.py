@@ -13,6 +13,7 @@ from curation.agreement.text import human_remark
 from curation.core import tables
 from curation.core.digests import digest
 from curation.core.errors import counted
+from curation.core.markdown import escape_markdown
 from curation.release.reader import Release
 from curation.workspace.manifest import LABEL_KINDS, Variant
 from curation.workspace.sources import Sharing
@@ -132,8 +133,7 @@ def _as_markdown(value: object) -> str:
         return f"{value:.4f}".rstrip("0").rstrip(".")
     if isinstance(value, int):
         return f"{value:,}"
-    text = "unknown" if value is None else " ".join(str(value).split())
-    return re.sub(r"([\\`*\[\]|#$~]|(?<!\w)_|_(?!\w))", r"\\\1", text).replace("&", "&amp;").replace("<", "&lt;")
+    return "unknown" if value is None else escape_markdown(str(value))
 
 
 def _alterations(variant: str) -> str:
