@@ -21,6 +21,9 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
 
 
 as_json_option = click.option("--json", "as_json", is_flag=True, help="Print the whole result as JSON.")
+force_option = click.option(
+    "--force", is_flag=True, help="Replace the output even if this command did not write it, or it was changed since."
+)
 task_option = click.option("--task", "tasks", multiple=True, metavar="NAME", help="Only this task. Can be repeated.")
 split_option = click.option("--split", default="test", show_default=True, help="train, validation or test.")
 predictions_options = together(
