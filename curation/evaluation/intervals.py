@@ -1,4 +1,8 @@
-"""95% intervals from a bootstrap over groups, because one speaker's or dialogue's items do not vary freely."""
+"""95% intervals that hold with few groups, because one speaker's or dialogue's items do not vary freely.
+
+A score's interval is Clopper and Pearson's for the number of free items that it is worth, as Korn and Graubard made
+it for surveys. That number comes from a jackknife that leaves out one group at a time.
+"""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,10 +10,92 @@ from typing import Any
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy import sparse
+from scipy import sparse, stats
+
+LEVEL = 0.05
+FEWEST_GROUPS = 3
+# A few groups that all score near 0 or 1 look alike, and hide the rare group that does not. So items of one group are
+# taken to be correlated at least this much, until the groups hold enough of both outcomes to show otherwise.
+_CORRELATION = 0.3
+
+Interval = list[float] | None  # None where there are too few groups
+Floats = NDArray[np.float64]
+
+
+class Groups:
+    """The group of each item."""
+
+    def __init__(self, names: pl.Series) -> None:
+        index = names.rank("dense").to_numpy() - 1
+        self._members = sparse.csr_array((np.ones(len(index)), (index, np.arange(len(index)))))
+        self.sizes = np.bincount(index).astype(float)
+        self.count = len(self.sizes)
+
+    @property
+    def why_no_intervals(self) -> str | None:
+        if self.count >= FEWEST_GROUPS:
+            return None
+        return f"fewer than {FEWEST_GROUPS} speakers or dialogues cannot show how much a score varies between them"
+
+    def totals(self, values: Any) -> Floats:
+        """The column sums of an item-by-column matrix in each group."""
+        sums = self._members @ values
+        return np.asarray(sums.toarray() if sparse.issparse(sums) else sums)
+
+    def mean_intervals(self, scores: pl.DataFrame) -> dict[str, Interval]:
+        """For the mean of each column. Scores run from 0 to 1."""
+        return {name: self._mean_interval(scores[name].cast(pl.Float64).to_numpy()) for name in scores.columns}
+
+    def f1_intervals(self, truth: Any, guess: Any) -> dict[str, Interval]:
+        """From sparse item-by-class indicators."""
+        counts = [self.totals(matrix) for matrix in (truth.multiply(guess), truth, guess)]
+        hits, support, claimed = whole = [by_group.sum(axis=0) for by_group in counts]
+        scores = _f1s(hits, support, claimed)
+        if self.why_no_intervals:
+            return dict.fromkeys(scores)
+        without_each = _f1s(*(total - by_group for total, by_group in zip(whole, counts, strict=True)))
+        # Macro F1 gives a rare class the weight of a common one, so it rests on fewer items.
+        class_sizes = (support + claimed)[support + claimed > 0] / 2
+        items = {"macro_f1": len(class_sizes) * stats.hmean(class_sizes), "weighted_f1": self.sizes.sum()}
+        return {
+            name: self._interval(float(score), without_each[name], min(items[name], self.sizes.sum()))
+            for name, score in scores.items()
+        }
+
+    def _mean_interval(self, scores: Floats) -> Interval:
+        if self.why_no_intervals:
+            return None
+        count, mean = len(scores), float(scores.mean())
+        without_each = (scores.sum() - self.totals(scores)) / (count - self.sizes)
+        # Graded scores vary less than right and wrong do. Half an item is added for an outcome not yet seen.
+        spread = (count * scores.var() + 0.5) / (count * max(mean * (1 - mean), 0) + 0.5)
+        return self._interval(mean, without_each, count, spread)
+
+    def _interval(self, score: float, without_each: Floats, items: float, spread: float = 1.0) -> Interval:
+        share = min(max(score, 0.0), 1.0)
+        even_groups = self.sizes.sum() ** 2 / (self.sizes**2).sum()  # as many of equal size would say as much
+        correlation = _CORRELATION / (1 + (even_groups * min(share, 1 - share)) ** 2)
+        free_items = 1 / (spread * ((1 - correlation) / items + correlation / even_groups))
+        variance = (self.count - 1) * np.mean((without_each - score) ** 2)
+        if 0 < share < 1 and variance:
+            free_items = min(free_items, share * (1 - share) / variance)
+        free_items *= (stats.norm.isf(LEVEL / 2) / stats.t.isf(LEVEL / 2, max(even_groups - 1, 1))) ** 2
+        right, wrong = free_items * share, free_items * (1 - share)
+        low = stats.beta.ppf(LEVEL / 2, right, wrong + 1) if right else 0.0
+        high = stats.beta.isf(LEVEL / 2, right + 1, wrong) if wrong else 1.0
+        return [float(min(low, score)), float(max(high, score))]
+
+
+def _f1s(hits: Floats, support: Floats, claimed: Floats) -> dict[str, Floats]:
+    """Classes are the last axis."""
+    f1 = 2 * hits / np.maximum(support + claimed, 1)
+    return {
+        "macro_f1": f1.sum(axis=-1) / np.maximum((support + claimed > 0).sum(axis=-1), 1),
+        "weighted_f1": (f1 * support).sum(axis=-1) / np.maximum(support.sum(axis=-1), 1),
+    }
+
 
 ROUNDS = 1000
-Interval = list[float] | None  # None where there are too few groups
 
 
 class GroupBootstrap:

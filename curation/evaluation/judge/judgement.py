@@ -11,7 +11,7 @@ from curation.core.tables import Row
 from curation.engine.cache import Cache
 from curation.evaluation.clients.session import for_each_item
 from curation.evaluation.headline import by_levels
-from curation.evaluation.intervals import GroupBootstrap
+from curation.evaluation.intervals import Groups
 from curation.evaluation.judge.agents import PROBLEMS, Judge
 from curation.evaluation.judge.people import compare_with_people, read_ratings
 from curation.evaluation.judge.rubric import choose_rubrics
@@ -77,13 +77,14 @@ def judge_responses(
 
 def _summary(items: list[Row]) -> Result:
     scores = pl.DataFrame([item["scores"] for item in items])
-    bootstrap = GroupBootstrap(pl.Series([item["group"] for item in items]))
+    groups = Groups(pl.Series([item["group"] for item in items]))
     split = [len(item["steps"]) for item in items if "steps" in item]
     return {
         "items": len(items),
         "unrated": sum(item["status"] != "rated" for item in items),
         "scores": scores.mean().row(0, named=True),
-        "intervals": {name: bootstrap.interval(rounds) for name, rounds in bootstrap.means(scores).items()},
+        "intervals": groups.mean_intervals(scores),
+        "why_no_intervals": groups.why_no_intervals,
         "steps": fmean(split) if split else None,
         "words": fmean(item["words"] for item in items),
     }

@@ -1,17 +1,16 @@
-"""Paired tests between models that answered the same items."""
+"""Paired tests between models that answered the same items, each with an interval that agrees with it."""
 
+import math
 from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 from scipy.stats import false_discovery_control
 
-from curation.evaluation.intervals import GroupBootstrap, Interval
+from curation.evaluation.intervals import LEVEL, Floats, Groups, Interval
 
-LEVEL = 0.05
-_EXACT_UP_TO = 14  # groups; with more, as many sign patterns are drawn as these have
+_EXACT_UP_TO = 14  # groups; with more, as many patterns of swaps are drawn as these have
 _AT_ONCE = 512
 
 
@@ -20,7 +19,7 @@ class Difference:
     better: str
     worse: str
     gap: float
-    interval: Interval
+    interval: Interval  # lies above 0 exactly where the gap is real; None where the groups are too few to test
     p: float
     adjusted: float  # for all the pairs compared on these items
 
@@ -29,31 +28,69 @@ class Difference:
         return self.adjusted < LEVEL
 
 
-def differences(scores: pl.DataFrame, groups: pl.Series) -> list[Difference]:
-    """Between every two columns of item scores.
+def differences(scores: pl.DataFrame, names: pl.Series) -> list[Difference]:
+    """Between every two columns of item scores. `names` has each item's group.
 
     If two models were alike, their names could be swapped in any group without changing much. `p` is the share of
-    such swaps that give a gap as wide as the one seen.
+    such swaps that give a gap as wide as the one seen. The interval holds every true gap that this test would accept.
     """
     means = scores.mean().row(0, named=True)
     pairs = list(combinations(sorted(means, key=lambda name: -means[name]), 2))
     if not pairs:
         return []
-    bootstrap = GroupBootstrap(groups)
-    rounds, totals = bootstrap.means(scores), bootstrap.by_group(scores.to_numpy())
-    swapped = dict(zip(scores.columns, _signed_sums(totals).T / len(scores), strict=True))
-    # The first pattern swaps nothing, which keeps a drawn p-value above 0.
-    ps = [float(np.mean(abs(swapped[a] - swapped[b]) >= means[a] - means[b] - 1e-12)) for a, b in pairs]
-    return [
-        Difference(a, b, means[a] - means[b], bootstrap.interval(rounds[a] - rounds[b]), p, float(adjusted))
-        for (a, b), p, adjusted in zip(pairs, ps, false_discovery_control(ps), strict=True)
-    ]
+    groups = Groups(names)
+    swaps = _Swaps(scores, groups)
+    ps = [float(np.mean(swaps.accepted(*pair)[0] <= 0)) for pair in pairs]
+    adjusted = false_discovery_control(ps)
+    # The bar that the adjustment sets for a p-value (Benjamini and Yekutieli, 2005).
+    level = LEVEL * max((adjusted < LEVEL).sum(), 1) / len(pairs)
+    found = []
+    for (better, worse), p, p_adjusted in zip(pairs, ps, adjusted, strict=True):
+        interval = _inverted(*swaps.accepted(better, worse), level)
+        interval = _widened(interval, scores[better] - scores[worse], groups)
+        found.append(Difference(better, worse, means[better] - means[worse], interval, p, float(p_adjusted)))
+    return found
 
 
-def _signed_sums(totals: NDArray[np.float64]) -> NDArray[np.float64]:
+class _Swaps:
+    def __init__(self, scores: pl.DataFrame, groups: Groups) -> None:
+        totals = np.column_stack([groups.totals(scores.to_numpy()), groups.sizes])
+        swapped = _subset_sums(totals)
+        sides = np.stack([swapped, totals.sum(axis=0) - swapped])
+        self._one_sided = (sides[..., -1] == 0).any(axis=0)
+        means = sides[..., :-1] / np.maximum(sides[..., -1:], 1)
+        self._means = {name: means[..., index] for index, name in enumerate(scores.columns)}
+
+    def accepted(self, one: str, other: str) -> tuple[Floats, Floats]:
+        """For each pattern, the least and the greatest true gap at which it is as extreme as what was seen.
+
+        These are the gaps in the groups that it swaps and in the rest (Hartigan, 1969).
+        """
+        gaps = (self._means[one] - self._means[other]).round(12)
+        return np.where(self._one_sided, -np.inf, gaps.min(axis=0)), np.where(self._one_sided, np.inf, gaps.max(axis=0))
+
+
+def _inverted(lows: Floats, highs: Floats, level: float) -> Interval:
+    last_refused = math.ceil(level * len(lows)) - 1
+    low, high = np.partition(lows, last_refused)[last_refused], -np.partition(-highs, last_refused)[last_refused]
+    return [float(low), float(high)] if np.isfinite(low) else None
+
+
+def _widened(interval: Interval, gaps: pl.Series, groups: Groups) -> Interval:
+    """Where two models seldom differ, swaps leave no room for a difference not yet seen. A score's interval does."""
+    halves = groups.mean_intervals(pl.DataFrame({"half": (gaps + 1) / 2}))["half"]
+    if interval is None or halves is None:
+        return None
+    low, high = min(interval[0], 2 * halves[0] - 1), max(interval[1], 2 * halves[1] - 1)
+    return [interval[0] if low <= 0 < interval[0] else low, high]
+
+
+def _subset_sums(totals: Floats) -> Floats:
+    """The sums over the groups that each pattern swaps."""
     count = len(totals)
     if count <= _EXACT_UP_TO:
-        return np.asarray((1 - 2 * (np.arange(2**count)[:, None] >> np.arange(count) & 1)) @ totals)
+        return np.asarray((np.arange(2**count)[:, None] >> np.arange(count) & 1) @ totals)
     chance = np.random.RandomState(0)
-    drawn = [(1 - 2 * chance.randint(2, size=(_AT_ONCE, count))) @ totals for _ in range(2**_EXACT_UP_TO // _AT_ONCE)]
-    return np.vstack([totals.sum(axis=0), *drawn])
+    drawn = [chance.randint(2, size=(_AT_ONCE, count)) @ totals for _ in range(2**_EXACT_UP_TO // _AT_ONCE)]
+    # The first pattern swaps nothing, which keeps a drawn p-value above 0.
+    return np.vstack([np.zeros(totals.shape[1]), *drawn])
