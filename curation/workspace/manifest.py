@@ -85,6 +85,7 @@ class SourceEntry(Section):
     question: str | list[str] | None = None
     origin: Origin | None = None
     map: dict[Label, Label | None] = Field(default_factory=dict)
+    merge_votes: bool = False  # apply the map to each vote before the votes are counted
     labels: Labels | dict[str, Labels] | None = None
     splits: Splits = None
     within: list[Split] | None = None  # only clips from these official splits
@@ -113,6 +114,7 @@ class Task(Section):
     prompt: str | None = None
     authors_prompt: bool = True  # where a benchmark's download holds prompts, they come before `prompt`
     entries: dict[Name, SourceEntry] = Field(alias="from")
+    merge_votes: bool = False
     balance: bool = False
     splits: Splits = _ALL_TEST
     select: Literal["gated", "given"] = "gated"
@@ -123,7 +125,7 @@ class Task(Section):
     def entry(self, source: str) -> SourceEntry:
         """A source's entry, completed from the task."""
         entry = self.entries[source]
-        inherited = {"question", "labels", "splits", "variant", "prompt"} - entry.model_fields_set
+        inherited = {"question", "labels", "merge_votes", "splits", "variant", "prompt"} - entry.model_fields_set
         return entry.model_copy(update={name: getattr(self, name) for name in inherited})
 
     @model_validator(mode="after")
@@ -149,6 +151,8 @@ class Task(Section):
     def _check_map(self, source: str, entry: SourceEntry) -> None:
         if self.select == "given" and (entry.items or entry.map or self.balance):
             raise ValueError("`select: given` takes the items as they are. Remove `items`, `map` and `balance`")
+        if self.entries[source].merge_votes and not any(entry.map.values()):
+            raise ValueError(f"`merge_votes` counts votes as `map` names them. Give {source} a map: {{excited: happy}}")
         labels = [label for listed in entry.questions.values() for label in listed or []]
         for target in filter(None, entry.map.values()):
             if target.lower() not in map(str.lower, labels):
