@@ -57,7 +57,7 @@ def _sheets(path: Path, questions: Collection[str]) -> Iterator[Sheet]:
         tables = {"": [(place, {column_name(k): v for k, v in row.items()}) for place, row in read_export(path)]}
     else:
         hint = " A row names its clip in a column `clip`, or in `file`, `start` and `end`."
-        frames = read_sheets(path, [], [*CLIP_COLUMNS, *FILE_COLUMNS], hint)
+        frames = {n: t.rows for n, t in read_sheets(path, [], [[*CLIP_COLUMNS, *FILE_COLUMNS]], hint).items()}
         if any({"annotation_id", "lead_time"} <= set(frame.columns) for frame in frames.values()):
             raise InputError(f"{path} is Label Studio's CSV, which names raters otherwise. Export as JSON there.")
         tables = {

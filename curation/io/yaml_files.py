@@ -20,7 +20,7 @@ from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.scalarint import ScalarInt
 
 from curation.core.errors import InputError, suggest
-from curation.io.user_files import read_text
+from curation.io.text_files import read_text
 
 MAX_BYTES = 4 * 1024**2
 

@@ -6,10 +6,10 @@ import xlsxwriter
 
 from curation.agreement.any_table import Layout, table_agreement
 from curation.core.errors import InputError
-from curation.io import user_files
+from curation.io import table_formats
 from curation.io.guarded_csv import write_csv
 from curation.io.numbers import parse_seconds
-from curation.io.user_files import LINE, parse_numbers, read_table
+from curation.io.user_files import LINE, parse_numbers, read_table, require_filled
 from curation.io.yaml_files import read_yaml
 from curation.screening.decisions import match_decisions, read_decisions
 from curation.workspace.settings import AgreementSettings
@@ -138,7 +138,7 @@ def test_a_formulas_error_is_named(tmp_path, capsys):
 
 def test_a_file_past_a_limit_is_refused_unread(tmp_path, monkeypatch):
     with (tmp_path / "t.csv").open("wb") as file:
-        file.truncate(user_files.MAX_BYTES + 1)
+        file.truncate(table_formats.MAX_BYTES + 1)
     with pytest.raises(InputError, match="limit of 2,048 MiB"):
         read_table(tmp_path / "t.csv", ["id"])
     with pytest.raises(InputError, match="limit of 4 MiB"):
@@ -149,7 +149,7 @@ def test_a_file_past_a_limit_is_refused_unread(tmp_path, monkeypatch):
         sheet.write("XFD1048576", "stray")
     with pytest.raises(InputError, match="reaches to cell XFD1048576"):
         read_table(tmp_path / "t.xlsx", ["id"])
-    monkeypatch.setattr(user_files, "MAX_BYTES", 1024**2)
+    monkeypatch.setattr(table_formats, "MAX_BYTES", 1024**2)
     with zipfile.ZipFile(tmp_path / "t.ods", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("content.xml", " " * 2 * 1024**2)
     with pytest.raises(InputError, match="unpacks to more than the limit"):
@@ -200,3 +200,23 @@ def test_a_decision_finds_its_source_and_speaker_in_any_case(tmp_path):
     clips = pl.DataFrame({"source": "study", "clip_id": ["a", "b"], "speaker": ["Ann", "Bo"], "question": "emotion"})
     decided = match_decisions(read_decisions(tmp_path / "d.csv"), clips, clips)
     assert decided.select("source", "clip_id", "action").rows() == [("study", "a", "drop"), ("study", "b", "keep")]
+
+
+def in_memory(kind):
+    import datasets
+    import pandas
+
+    columns = {"ID": ["007", "8"], "Label": ["NA", "None"], "Score": [1.0, None], "Tags": [["a", "b"], []]}
+    if kind == "dataset":
+        classed = datasets.Dataset.from_dict(columns | {"Label": [1, 0]})
+        return classed.cast_column("Label", datasets.ClassLabel(names=["None", "NA"])).select([0, 1])
+    makers = {"polars": pl.DataFrame, "lazy": pl.LazyFrame, "pandas": pandas.DataFrame}
+    return makers[kind](columns) if kind in makers else pandas.DataFrame(columns).set_index("ID")
+
+
+@pytest.mark.parametrize("kind", ["polars", "lazy", "pandas", "indexed", "dataset"])
+def test_a_frame_reads_as_its_file_would(kind):
+    table = read_table(in_memory(kind), ["id", "label"])
+    assert table.rows() == [("007", "NA", "1", '["a", "b"]', 0), ("8", "None", None, "[]", 1)]
+    with pytest.raises(InputError, match="the table, row 1: 'score' is blank"):
+        require_filled(in_memory(kind), table, ["score"])
