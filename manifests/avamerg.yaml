@@ -35,14 +35,14 @@ tasks:
              impressed, jealous, joyful, lonely, nostalgic, prepared, proud, sad, sentimental, surprised, terrified,
              trusting]
     scoring:
-      # The authors publish no complete map to their seven classes. This grouping is that of E3RG, which won their
-      # challenge (github.com/RH-Lin/E3RG).
+      # The authors' own map: `ed_emotion_projection` in merg_code/dataset/all_dataset.py of AvaMERG/AvaMERG-Pipeline.
+      # It does put `devastated` under `surprised`, and it gives `tired` no class.
       coarse:
         happy: [anticipating, caring, confident, content, excited, faithful, grateful, hopeful, joyful, prepared,
                 proud, trusting]
-        sad: [anxious, ashamed, devastated, disappointed, guilty, lonely, nostalgic, sad, sentimental]
+        sad: [anxious, ashamed, disappointed, embarrassed, guilty, lonely, nostalgic, sad, sentimental]
         angry: [angry, annoyed, furious]
         fear: [afraid, apprehensive, terrified]
-        surprised: [impressed, surprised]
-        disgusted: [disgusted, embarrassed]
+        surprised: [devastated, impressed, surprised]
+        disgusted: [disgusted]
         contempt: [jealous]

@@ -89,6 +89,7 @@ tasks:
       mafw: {items: 300, labels: *eleven, map: *mafw}
       cmu-mosei:
         items: 300
+        question: compound_emotions  # two or more, as in all of the paper's items
         map: {anger: angry, disgust: disgusted, fear: fearful, surprise: surprised}
         labels: [angry, disgusted, fearful, happy, sad, surprised]
 

@@ -3,6 +3,7 @@
 #          CMU_MOSEI_Labels.csd: put it into the folder in either case.
 # Labels:  score, sentiment and fine_sentiment as for CMU-MOSI. emotions: those of happy, sad, anger, surprise, disgust
 #          and fear whose mean is above 0, with the means in `extra`. A clip that shows none has no such label.
+#          compound_emotions is the same, for the clips that show two or more.
 # Defects: 66 labelled videos are in no split. The repack has no times, so a row gets its emotions only where its score
 #          tells which segment it is. 42 ids start with '-'.
 reader: cmu-mosei

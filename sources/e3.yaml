@@ -11,7 +11,10 @@ citation: >-
   Lin, Feng, Han, Jin, Zhao, Wu, Yao and Chen. E3: Exploring Embodied Emotion Through a Large-Scale Egocentric Video
   Dataset. NeurIPS 2024.
 license:
-  name: unknown
+  name: cc-by-nc-sa-4.0
+  url: https://creativecommons.org/licenses/by-nc-sa/4.0/
   share: ids
-  terms: Its terms were not checked. Read them before you share more than ids.
+  terms: >-
+    The authors' repository is under CC BY-NC-SA 4.0. The videos and labels are a separate download, for which it
+    states no other terms.
 group_by: dialogue

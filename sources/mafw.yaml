@@ -1,8 +1,9 @@
 # Obtain:  Sign the agreement at the address below. Unpack the clips, Labels and Train & Test Set.
 # Labels:  emotion (one) and emotions (several): anger, disgust, fear, happiness, neutral, sadness, surprise, contempt,
 #          anxiety, helplessness, disappointment. description is the English account of the scene. The official split is
-#          the first fold of the single labels, or of the compound ones for a clip that is only there.
-# Defects: The single and the compound set overlap. The descriptions are no transcripts, and neutral clips have none.
+#          the first fold: of the compound set for emotions, and else of the single set.
+# Defects: The single and the compound set overlap, so a clip can be in test for one and in train for the other.
+#          The descriptions are no transcripts, and neutral clips have none.
 #          The with_caption folds are not UTF-8, and are not read.
 reader: mafw
 title: MAFW

@@ -15,9 +15,11 @@ from curation.corpora.benchmarks.records import Occurrences
 from curation.corpora.corpus import Corpus, official_split
 from curation.corpora.folder import Folder
 from curation.corpora.rated_spans import span_name
+from curation.io.numbers import read_number
 from curation.io.user_files import read_text, require_file
 
 EMOTIONS = ["happy", "sad", "anger", "surprise", "disgust", "fear"]  # in the order of MOSEI's label vector
+_EMOTION_QUESTIONS = {"emotions": 1, "compound_emotions": 2}  # each with the least number of emotions in an answer
 _SAME_TIME = 0.05  # seconds
 
 
@@ -40,7 +42,7 @@ def read_mosi(corpus: Corpus) -> None:
     for video, segments in _segments(labels, emotions=0).items():
         texts = dict(re.findall(r"^(\d+)_DELIM_(.*)", transcripts.get(video, ""), re.MULTILINE))
         corpus.set_aside(folder.named(video), "the whole video; its segments are used")
-        for number, segment in enumerate(segments, start=1):
+        for number, segment in enumerate(segments, start=1):  # as stored, which is not always the order of time
             clip_id, text = f"{video}_{number}", texts.get(str(number), "").strip() or None
             corpus.add_named_clip(clip_id, clip_id, dialogue=video, text=text, split=splits.get(video))
             corpus.add_labels(clip_id, score=segment.score)
@@ -50,12 +52,13 @@ def read_mosei(corpus: Corpus) -> None:
     table, labels = corpus.folder.find_table("label"), corpus.folder.find("CMU_MOSEI_Labels.csd")
     if not table and not labels:
         raise corpus.folder.mismatch("label.csv or CMU_MOSEI_Labels.csd")
-    if not labels and "emotions" in corpus.source.questions:
+    if not labels and _EMOTION_QUESTIONS.keys() & corpus.source.questions.keys():
         raise InputError(
             f"A task asks {corpus.name} for emotions, which {table} does not hold. Put CMU_MOSEI_Labels.csd from "
             f"CMU's SDK beside it, or remove {corpus.name} from that task in the manifest (ML-ER in mme-emotion)."
         )
-    videos = _segments(labels, len(EMOTIONS)) if labels else {}
+    stored = _segments(labels, len(EMOTIONS)) if labels else {}
+    videos = {video: sorted(segments) for video, segments in stored.items()}  # MOSEI numbers its clips by time
     if table:
         rows = mmsa.read_scores(table)
         mmsa.add_scores(corpus, table, rows)
@@ -66,8 +69,9 @@ def read_mosei(corpus: Corpus) -> None:
         segments = dict(_cut_from_videos(corpus, videos))
     for clip_id, segment in segments.items():
         present = {name: value for name, value in zip(EMOTIONS, segment.intensities, strict=True) if value > 0}
-        if present:
-            corpus.add_label(clip_id, "emotions", sorted(present), extra={"intensity": present})
+        for question, least in _EMOTION_QUESTIONS.items():
+            if len(present) >= least:
+                corpus.add_label(clip_id, question, sorted(present), extra={"intensity": present})
 
 
 def _cut_from_videos(corpus: Corpus, videos: dict[str, list[Segment]]) -> Iterator[tuple[str, Segment]]:
@@ -81,7 +85,7 @@ def _cut_from_videos(corpus: Corpus, videos: dict[str, list[Segment]]) -> Iterat
             start = max(segment.start, 0)  # some start before their video does
             clip_id, text = span_name(video, start, segment.end), None
             for number, begins, ends, words in lines:
-                if max(abs(float(begins) - segment.start), abs(float(ends) - segment.end)) < _SAME_TIME:
+                if _is_time(begins, segment.start) and _is_time(ends, segment.end):
                     clip_id, text = f"{video}_{number}", words.strip() or None
             clip_id = occurrences.name(clip_id)
             corpus.add_named_clip(
@@ -89,6 +93,10 @@ def _cut_from_videos(corpus: Corpus, videos: dict[str, list[Segment]]) -> Iterat
             )
             corpus.add_labels(clip_id, score=segment.score)
             yield clip_id, segment
+
+
+def _is_time(written: str, seconds: float) -> bool:
+    return (time := read_number(written)) is not None and abs(time - seconds) < _SAME_TIME
 
 
 def _paired(rows: list[Row], videos: dict[str, list[Segment]]) -> Iterator[tuple[str, Segment]]:
@@ -109,7 +117,7 @@ def _paired(rows: list[Row], videos: dict[str, list[Segment]]) -> Iterator[tuple
 
 
 def _segments(path: Path, emotions: int) -> dict[str, list[Segment]]:
-    """Each video's segments in order of time, from a file of CMU's SDK."""
+    """Each video's segments, in the order in which a file of CMU's SDK stores them."""
     import h5py
 
     require_file(path)
@@ -123,7 +131,7 @@ def _segments(path: Path, emotions: int) -> dict[str, list[Segment]]:
                     raise ValueError(f"the video {video} refers to another file")
                 times, values = (array[()].astype(float).round(6) for array in arrays)
                 rows = zip(times.tolist(), values.reshape(len(times), 1 + emotions).tolist(), strict=True)
-                videos[video] = sorted(Segment(start, end, score, rest) for (start, end), (score, *rest) in rows)
+                videos[video] = [Segment(start, end, score, rest) for (start, end), (score, *rest) in rows]
             return videos
     except (OSError, KeyError, ValueError, TypeError) as error:
         raise InputError(f"{path}: expected HDF5 with <name>/data/<video>/features ({error}). {UNEDITED}") from error

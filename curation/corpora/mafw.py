@@ -16,9 +16,12 @@ _SHEETS = {"emotion": ("single-set", "single_label"), "emotions": ("multi-set", 
 def read(corpus: Corpus) -> None:
     folder = corpus.folder
     splits: dict[str, str | None] = {}
+    compound_splits: dict[str, str] = {}
     answers: dict[tuple[str, str], list[str]] = {}
     for kind, split, clip_id, labels in _first_fold(folder):
-        splits.setdefault(clip_id, split)  # one clip has one split, though it is in both sets
+        splits.setdefault(clip_id, split)
+        if kind == "compound":  # the two sets share their clips, and divide them differently
+            compound_splits[clip_id] = split
         if kind == "single" or len(labels) > 1:  # the compound folds hold single labels too
             answers[clip_id, "emotion" if kind == "single" else "emotions"] = labels
     for question, (stem, column) in _SHEETS.items():
@@ -35,7 +38,8 @@ def read(corpus: Corpus) -> None:
     for clip_id in {*splits, *(clip_id for clip_id, _ in answers), *(_clip_id(row["clip"]) for row in rated)}:
         corpus.add_named_clip(clip_id, clip_id, split=splits.get(clip_id))
     for (clip_id, question), answer in answers.items():
-        corpus.add_label(clip_id, question, answer)
+        own_split = compound_splits.get(clip_id) if question == "emotions" else None
+        corpus.add_label(clip_id, question, answer, label_split=own_split)
 
 
 def _first_fold(folder: Folder) -> Iterator[tuple[str, str, str, list[str]]]:

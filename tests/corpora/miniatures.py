@@ -154,7 +154,7 @@ MINIATURES = {
     "cmu-mosi, raw": Miniature(
         "cmu-mosi",
         {
-            "CMU_MOSI_Opinion_Labels.csd": {"a_b": [[5, 6, -2.4], [1, 2, 0.8]]},
+            "CMU_MOSI_Opinion_Labels.csd": {"a_b": [[5, 6, 0.8], [1, 2, -2.4]]},
             "Raw/Transcript/Segmented/a_b.annotprocessed": "1_DELIM_IT WAS FINE\n2_DELIM_ AWFUL\n",
             "cmu_mosi_std_folds.py": "raise SystemExit\nstandard_train_fold=[]\nstandard_valid_fold=['x',\n 'a_b']",
         },
@@ -173,6 +173,8 @@ MINIATURES = {
         {"Raw/-a_/2.mp4": "-a__2", "Raw/007/0.mp4": "007_0"},
         {
             "-a__2 emotions": "anger;sad",
+            "-a__2 compound_emotions": "anger;sad",
+            "-a__10 compound_emotions": None,
             "-a__9 emotions": None,
             "-a__10 emotions": "happy",
             "007_0 emotions": "fear",

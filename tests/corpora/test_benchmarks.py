@@ -8,9 +8,12 @@ import polars as pl
 import pytest
 
 from curation import InputError, score
+from curation.corpora.benchmarks.avamerg import LABEL_OF_WORD
+from curation.corpora.sources import read_corpus
 from curation.evaluation.headline import by_levels, pooled
 from curation.io.yaml_files import read_yaml
 from curation.workspace.manifest import Manifest
+from curation.workspace.sources import Source
 from helpers import ROOT, SAMPLE, Bench, cli, real, write_json, write_rows
 
 SIZES = {
@@ -290,3 +293,64 @@ def test_empathyagents_shared_videos_are_no_duplicates_and_its_prompts_are_kept(
     actions = items.filter(task="empathetic-actions").row(0, named=True)
     assert (actions["answer"], actions["prompt_origin"]) == (["switchon_tv"], "authors")
     assert actions["prompt"].startswith("A baker. says Oh {no}.")
+
+
+def read_download(name, folder):
+    source = read_yaml(ROOT / f"sources/{name}.yaml", Source)
+    return read_corpus(name, source, folder, {}, folder / "no imported votes")
+
+
+def test_emobench_ms_earlier_file_names_give_all_thirteen_scenarios(tmp_path):
+    names = """FGMSA_test_instruction MC-EIU-test_500 MELD_test_instruction MOSEI_test_500 MOSI_test_500 MUSTARD_500
+    RAVDSS_song_500 RAVDSS_speech_500 SIMS_test_500 ch-simsv2s_test_500 funny_test_instruction
+    mer2023_test1_instruction smile_test_data"""
+    turns = [{"from": "human", "value": "?"}, {"from": "gpt", "value": "emotion: sad, intent: wishing"}]
+    for name in names.split():
+        write_json(tmp_path / f"{name}.json", [{"video": f"{name}.mp4", "conversations": turns}])
+    spans = read_download("emobench-m-paper", tmp_path).spans
+    assert len({span["corpus"] for clip_id, span in spans.items() if clip_id.startswith(span["corpus"])}) == 13
+
+
+def test_avamergs_free_words_reach_the_authors_seven_classes(tmp_path):
+    task = read_yaml(ROOT / "manifests/avamerg.yaml", Manifest).tasks["emotion"]
+    wider = {label: name for name, labels in task.scoring.coarse.items() for label in labels}
+    assert (len(LABEL_OF_WORD), len(task.scoring.coarse), sorted(wider)) == (44, 7, task.labels)
+    assert set(LABEL_OF_WORD.values()) - set(task.labels) == {"tired"}
+    words = ["Worried ", "lost", "embarrassed", "devastated", "fear"]
+    write_json(tmp_path / "test.json", [dialogue(number, word) for number, word in enumerate(words)])
+    labels = [label for label in read_download("avamerg", tmp_path).labels if label["question"] == "emotion"]
+    assert [wider[label["answer"][0]] for label in labels] == ["sad", "contempt", "sad", "surprised", "fear"]
+    assert json.loads(labels[1]["extra"])["chain_of_empathy"]["speaker_emotion"] == "lost"
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ("dia12345utt0_3 dia12345utt1_3 dia00007utt2_3", {"12345utt0": 0, "12345utt1": 1, "00007utt2": 2}),
+        ("dia12345utt1 dia00007utt1", {"12345utt1": 0, "00007utt1": 1}),
+        ("dia12345utt1 dia12345utt2 dia12345utt3", {"12345utt0": 0, "12345utt1": 1, "12345utt2": 2}),
+        ("dia12345utt3 dia7utt1 diautt1", {"12345utt2": 0, "00007utt0": 1, "00000utt0": 2}),
+        ("dia7utt1 dia00007utt2_3", {"00007utt0": 0, "00007utt2": 1}),
+        ("dia12345utt1 dia12345utt3", {}),
+    ],
+    ids=["downloaded", "submitted", "renamed", "renamed, with short ids", "half renamed", "unclear"],
+)
+def test_avamergs_media_go_to_their_own_utterance_under_either_name(tmp_path, capsys, files, expected):
+    write_json(tmp_path / "test.json", [dialogue(number, "sad") for number in (0, 7, 12345)])
+    files = [f"{name}.wav" for name in files.split()]
+    for name in files:
+        (tmp_path / name).touch()
+    spans = read_download("avamerg", tmp_path).spans
+    found = {name.removeprefix("test/dia"): files.index(s["recording"]) for name, s in spans.items() if s["recording"]}
+    assert found == expected
+    assert ("counted from 0 or from 1" in capsys.readouterr().err) == (not expected)
+
+
+def test_avamergs_renamed_file_that_a_later_utterance_may_have_replaced_is_not_used(tmp_path):
+    long = dialogue(7, "sad")
+    history = long["turns"][1]["dialogue_history"][:2] * 6
+    long["turns"] = [{**long["turns"][0], "turn_id": n, "dialogue_history": history[: 2 * n + 1]} for n in range(6)]
+    write_json(tmp_path / "test.json", [long])
+    for number in (1, 2):
+        (tmp_path / f"dia7utt{number}.wav").touch()
+    assert list(read_download("avamerg", tmp_path).recordings) == ["dia7utt1.wav"]

@@ -133,7 +133,7 @@ def test_the_manifests_ask_what_the_corpora_answer_and_know_all_their_labels(tmp
         "iemocap emotion": iemocap.EMOTIONS.values(),
         "dfew emotion": dfew.EMOTIONS.values(),
         "mc-eiu intent": intents.split(),
-        "cmu-mosei emotions": six,
+        "cmu-mosei compound_emotions": six,
         "e3 emotion": "surprised happy sad angry sarcastic shy scared disgusted".split(),
         **dict.fromkeys(["mafw emotion", "mafw emotions"], mafw.EMOTIONS),
         **dict.fromkeys(["caer emotion", "mc-eiu emotion"], (*six, "neutral")),
@@ -248,6 +248,12 @@ def test_a_pickle_gives_its_data_and_runs_nothing(tmp_path, protocol):
     with pytest.raises(InputError, match=r"asks to run \w+\.mkdir"):
         read_pickle(path)
     assert not (tmp_path / "ran").exists()
+
+
+def test_both_routes_to_the_real_cmu_mosi_give_each_clip_the_same_score():
+    sdk, repack = (Reading("cmu-mosi", real(f"cmu-mosi/{route}")).answers for route in ("sdk", "repack"))
+    assert sum(key.endswith(" score") for key in sdk) == 2199
+    assert sdk == repack
 
 
 def test_the_real_mustard_files():

@@ -5,13 +5,31 @@ from pathlib import Path
 from typing import Any
 
 from curation.core.tables import Row
+from curation.corpora.annotation_files import shaped
+from curation.corpora.benchmarks.avamerg_media import UNCLEAR_NAME, Take, find_takes
 from curation.corpora.benchmarks.records import records
 from curation.corpora.corpus import Corpus
 from curation.corpora.folder import File
 from curation.io.user_files import read_json_file
 
 _FILES = {"train": ["train*.json"], "validation": ["val*.json", "dev*.json"], "test": ["test*.json", "sample*.json"]}
-Media = dict[str, list[File]]
+# Some dialogues name their emotion in a free word. The authors' loader says which label each word stands for.
+_WORDS = {
+    "afraid": "fear fearful fragile helpless helplessness vulnerability vulnerable",
+    "annoyed": "frustration",
+    "anxious": "anxiety burdened concern concerned conflicted confusion nervous overwhelm overwhelmed stress stressed "
+    "uneasy worried worry",
+    "ashamed": "inadequacy",
+    "disappointed": "disappointment upset",
+    "guilty": "regret",
+    "jealous": "confused lost",
+    "lonely": "loneliness",
+    "nostalgic": "nostalgia",
+    "sad": "frustrated heavy-hearted melancholic melancholy sadness",
+    "sentimental": "pensive reflective thoughtful",
+    "tired": "exhausted exhaustion fatigue tired tiredness weary",
+}
+LABEL_OF_WORD = {word: label for label, words in _WORDS.items() for word in words.split()}
 
 
 def read(corpus: Corpus) -> None:
@@ -19,26 +37,18 @@ def read(corpus: Corpus) -> None:
     files = {split: path for split, names in _FILES.items() if (path := folder.find(*names))}
     if not files:
         raise folder.mismatch("train.json, valid.json or test.json")
-    media = folder.media_by(_utterance)
+    takes = find_takes(corpus)
     dialogues = {
         split: list(records(path, read_json_file(path), ["conversation_id", "turns"])) for split, path in files.items()
     }
     numbers = [str(dialogue["conversation_id"]) for part in dialogues.values() for dialogue in part]
     restarts = len(set(numbers)) < len(numbers)
     for split, part in dialogues.items():
-        # If numbers restart in each split, a clip belongs to the split that its folder names, and else to train.
-        own = (
-            {name: [f for f in copies if _split_of(f) == split] for name, copies in media.items()}
-            if restarts
-            else media
-        )
         for dialogue in part:
+            own = takes.get(str(dialogue["conversation_id"]).lstrip("0"), [])
+            if restarts:  # then a clip belongs to the split that its folder names, and else to train
+                own = [take for take in own if _split_of(take.file) == split]
             _add_dialogue(corpus, files[split], split, dialogue, own)
-
-
-def _utterance(file: File) -> str | None:
-    name = re.fullmatch(r"dia(\d+)utt(\d+)(?:_\d+)?", file.stem)  # the last number is the avatar's
-    return f"dia{name[1]}utt{name[2]}" if name else None
 
 
 def _split_of(file: File) -> str:
@@ -46,7 +56,7 @@ def _split_of(file: File) -> str:
     return "test" if "test" in folders else "validation" if re.search("val|dev", folders) else "train"
 
 
-def _add_dialogue(corpus: Corpus, path: Path, split: str, dialogue: dict[str, Any], media: Media) -> None:
+def _add_dialogue(corpus: Corpus, path: Path, split: str, dialogue: dict[str, Any], takes: list[Take]) -> None:
     name = f"dia{dialogue['conversation_id']}"
     profiles = {role: dialogue.get(f"{role}_profile") or {} for role in ("speaker", "listener")}
     profile = "\n".join(
@@ -55,14 +65,16 @@ def _add_dialogue(corpus: Corpus, path: Path, split: str, dialogue: dict[str, An
         if person
     )
 
+    turns = list(records(path, dialogue["turns"], ["turn_id", "dialogue_history"]))
+    media = _media_by_index(corpus, takes, utterances=2 * len(turns))
+
     def add_utterance(index: int, role: str, text: str | None, **fields: Any) -> str:
         clip_id, person = f"{split}/{name}utt{index}", profiles[role]
         about: Row = {"speaker": str(person["ID"]) if "ID" in person else None, "sex": person.get("gender")}
-        copies = media.get(f"{name}utt{index}", [])
+        copies = media.get(index, [])
         corpus.add_clip(clip_id, copies, dialogue=f"{split}/{name}", split=split, text=text, **about, **fields)
         return clip_id
 
-    turns = list(records(path, dialogue["turns"], ["turn_id", "dialogue_history"]))
     for turn in turns:
         *earlier, last = records(path, turn["dialogue_history"] or None, ["role", "utterance"])
         context = [
@@ -81,11 +93,19 @@ def _add_dialogue(corpus: Corpus, path: Path, split: str, dialogue: dict[str, An
         }
         if turn.get("response"):
             reply_index = len(earlier) + 1
-            reply = (
-                add_utterance(reply_index, "listener", turn["response"])
-                if media.get(f"{name}utt{reply_index}")
-                else None
-            )
+            reply = add_utterance(reply_index, "listener", turn["response"]) if reply_index in media else None
             corpus.add_label(clip_id, "reply", turn["response"], "acted", extra, answer_clip=reply)
         if turn is turns[-1] and chain.get("speaker_emotion"):  # one emotion for each dialogue, asked at its end
-            corpus.add_label(clip_id, "emotion", chain["speaker_emotion"].strip().lower(), "acted", extra)
+            word = shaped(path, chain["speaker_emotion"], str).strip().lower()
+            corpus.add_label(clip_id, "emotion", LABEL_OF_WORD.get(word, word), "acted", extra)
+
+
+def _media_by_index(corpus: Corpus, takes: list[Take], utterances: int) -> dict[int, list[File]]:
+    media: dict[int, list[File]] = {}
+    for take in takes:
+        # The authors' script reads one digit of a number, so it gives utt1, utt10 and utt11 the same new name.
+        if take.renamed and take.utterance == 1 and utterances > 10:
+            corpus.set_aside([take.file], "renaming gave several utterances this name", UNCLEAR_NAME)
+        else:
+            media.setdefault(take.utterance, []).append(take.file)
+    return media

@@ -25,11 +25,12 @@ SCENARIOS = {
     "MUSTARD": "SD",
     "smile": "LR",
 }
+_ENDINGS = [".json", "[-_]test*.json", "_500.json"]  # today's, and earlier ones such as MC-EIU-test_500.json
 
 
 def read(corpus: Corpus) -> None:
     folder, media = corpus.folder, MediaNames(corpus.folder)
-    files = {name: path for name in SCENARIOS if (path := folder.find(f"{name}.json", f"{name}_test*.json"))}
+    files = {name: path for name in SCENARIOS if (path := folder.find(*(name + end for end in _ENDINGS)))}
     if not files:
         raise folder.mismatch("question files such as benchmark_json/MELD.json")
     occurrences = Occurrences()
