@@ -63,22 +63,25 @@ class Reading:
         codes = self._output.logits[0].argmax(dim=-1).unique_consecutive().tolist()
         return " ".join("".join(letters.get(code, "") for code in codes).replace("|", " ").split())
 
-    def align(self, words: list[str], offset: float) -> list[Word] | None:
-        """Each word with its start and end, or None where the text cannot be laid over the sound."""
+    def align(self, words: list[str], offset: float, spoken: list[str] | None = None) -> list[Word] | None:
+        """Each word with its start and end, or None where the text cannot be laid over the sound.
+
+        `spoken` has each of the words as it was said, where that is not as it is written.
+        """
         import whisperx
 
-        seconds = len(self._samples) / SPEECH_RATE
+        seconds, spoken = len(self._samples) / SPEECH_RATE, spoken or words
         # Punctuation stays in: WhisperX lets it stand for any sound, so it takes up laughs and unwritten words.
-        text = " ".join(words).replace("’", "'")
+        text = " ".join(spoken).replace("’", "'")
         segment = {"text": text, "start": 0.0, "end": seconds}
         aligned = whisperx.align(
             [segment], lambda _: self._output, self._metadata, self._samples, "cpu", return_char_alignments=True
         )
         characters = iter(aligned["segments"][0]["chars"])
         timed = []
-        for word in words:
+        for word, said in zip(words, spoken, strict=True):
             # Only letters give times, or a word would stretch into the pause after it.
-            letters = [mark for mark in islice(characters, len(word) + 1) if mark["char"].isalnum() and "start" in mark]
+            letters = [mark for mark in islice(characters, len(said) + 1) if mark["char"].isalnum() and "start" in mark]
             if not letters:
                 return None
             timed.append(_word(word, offset + letters[0]["start"], offset + min(letters[-1]["end"], seconds)))

@@ -12,10 +12,11 @@ from curation.media.sound import SPEECH_RATE, Samples
 from curation.speech import whisper
 from curation.speech.alignment import Reading, Word, split_words, spread_words
 from curation.speech.languages import language_code, text_match
+from curation.speech.numerals import has_numeral, spell_numerals
 from curation.speech.vad import STEP, overlap_seconds, speaker_activity, speaker_turns, split_at_lulls
 
-VERSION = 3
-LIBRARIES = ["whisperx", "faster-whisper", "ctranslate2", "pyannote.audio", "torch"]
+VERSION = 4
+LIBRARIES = ["whisperx", "faster-whisper", "ctranslate2", "pyannote.audio", "torch", "num2words"]
 _CONFIRMED = 0.85  # a match between the corpus's text and the aligner's own spelling that needs no second opinion
 
 
@@ -70,8 +71,9 @@ class Transcriber:
         for start, end, text in [(0.0, seconds, given)] if given and pieces else pieces:
             if untimed := split_words(text):
                 reading = whole or Reading.of(aligner, _between(samples, start, end))
-                timed = reading.align(untimed, start) if reading else None
-                coarse = coarse or timed is None
+                spoken = spell_numerals(untimed, spoken_language, reading.text) if reading else untimed
+                timed = reading.align(untimed, start, spoken) if reading else None
+                coarse = coarse or timed is None or any(map(has_numeral, spoken))
                 words += timed or spread_words(untimed, *_speaking(turns, start, end))
         return {
             "transcript": given or heard_text or None,

@@ -78,7 +78,7 @@ def recognise(model: Checkpoint, samples: Samples, language: str | None) -> Hear
     encoded = _encode(whisper, samples, padded)
     if not whisper.model.is_multilingual:
         language = "en"
-    elif language is None or language not in whisper.supported_languages:
+    elif (language := _known_language(whisper, language)) is None:
         language, sureness = _detect(whisper, encoded)
         if sureness < 0.9 and padded < LONGEST:
             padded, encoded = LONGEST, _encode(whisper, samples, LONGEST)
@@ -96,6 +96,15 @@ def recognise(model: Checkpoint, samples: Samples, language: str | None) -> Hear
         again = _decode(whisper, _encode(whisper, samples, LONGEST), language, seconds)
         heard = max(heard, again, key=lambda attempt: attempt.confidence)
     return heard
+
+
+def _known_language(whisper: Any, language: str | None) -> str | None:
+    """faster-whisper claims every language for every model, so the model's own tokens are asked."""
+    # Cantonese got its token with large-v3. Earlier models learnt it as Chinese.
+    for code in [language, "zh"] if language == "yue" else [language]:
+        if code in whisper.supported_languages and whisper.hf_tokenizer.token_to_id(f"<|{code}|>") is not None:
+            return code
+    return None
 
 
 def _detect(whisper: Any, encoded: Any) -> tuple[str, float]:
