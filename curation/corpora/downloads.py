@@ -1,4 +1,7 @@
-"""Download the openly licensed corpora. A run that is stopped goes on where it was."""
+"""Download the openly licensed corpora. A run that is stopped goes on where it was.
+
+pooch would not do: it discards a broken download, and RAVDESS's archives are half a gigabyte each.
+"""
 
 import re
 import shutil
@@ -151,7 +154,7 @@ def _append(session: requests.Session, url: str, part: Path) -> None:
         size = int(response.headers.get("Content-Length", 0))
         with (
             part.open("ab" if resumed else "wb") as file,
-            bar(part.name, size * (size >= _SHOW_BYTES_FROM), "B") as seen,
+            bar(part.name, size if size >= _SHOW_BYTES_FROM else 0, "B") as seen,
         ):
             seen.unit_scale = True
             for chunk in response.iter_content(64 * 1024):

@@ -16,7 +16,7 @@ from yt_dlp.utils import YoutubeDLError
 from curation.core.digests import digest
 from curation.core.errors import InputError, MachineError
 from curation.core.files import keep_out_of_git
-from curation.core.progress import bar
+from curation.core.progress import bar, say
 from curation.core.terminal import printable
 from curation.corpora.folder import File
 from curation.corpora.links import FAILED, PRIVATE, REMOVED, UNFETCHED, UNSUPPORTED, Downloads, Fetched, slug
@@ -32,27 +32,47 @@ _WORDS = {
     PRIVATE: r"private|members.only|sign in|\blog.?in|password|registered users|in your country|from your location",
     REMOVED: r"removed|deleted|terminated|no longer available|copyright|video (is )?unavailable\.?$",
 }
+_ROUTINE = re.compile(r"(?i)generic information extractor|Retrying")
+_UNSOLVED = re.compile(r"(?i)(challenge|signature) solving failed")
+_NEEDS_JAVASCRIPT = (
+    "YouTube's challenge was not solved. That needs a JavaScript runtime, and always with --cookies: "
+    "pip install --upgrade 'yt-dlp[default,deno]'"
+)
+# YouTube offers larger copies of some videos, in which a model has redrawn the picture, faces and all.
+_ORIGINAL = "[format_note!*=?AI-upscaled]"
 _DISK_FAULTS = re.compile(rf"\[Errno ({errno.ENOSPC}|{errno.EDQUOT}|{errno.EROFS})\]|No space left|unable to open for")
 
 
-class _Silent:
-    """yt-dlp's log. What matters of it comes back as an exception."""
+class _Log:
+    """yt-dlp's log. An error also comes back as an exception, but its cause is often in a warning before it."""
+
+    def __init__(self) -> None:
+        self.warnings: list[str] = []  # about the link in hand
+        self._said: set[str] = set()
 
     def debug(self, message: str) -> None: ...
 
-    warning = error = debug
+    error = debug
+
+    def warning(self, message: str) -> None:
+        warning = re.sub(r"^\[[^\]]+\] (\S+: )?", "", printable(message))  # without the video's id, to say it once
+        if not _ROUTINE.search(warning):
+            self.warnings.append(warning)
+            if warning not in self._said:
+                self._said.add(warning)
+                say(f"yt-dlp: {warning}")
 
 
 def fetch_links(
     urls: Collection[str], folder: Path, pause: float, cookies: Path | None = None, again: bool = False
 ) -> dict[str, Fetched]:
     """What became of each link. Removed and private ones are asked for only once, unless `again`."""
-    downloads, throttling = Downloads(folder), set()
+    downloads, log, throttling = Downloads(folder), _Log(), set()
     for name in ("media", ".partial"):
         if not (folder / name).exists():
             keep_out_of_git(folder / name)
     ffmpeg_version()  # without it, yt-dlp would settle for other formats than those that others get
-    with FileLock(folder / ".fetch.lock"), YoutubeDL(_options(folder, pause)) as client:
+    with FileLock(folder / ".fetch.lock"), YoutubeDL(_options(folder, pause, log)) as client:
         if cookies:
             _log_in(client, cookies)
         outcomes = {url: downloads.get(url) for url in urls}
@@ -61,7 +81,8 @@ def fetch_links(
             for number, url in enumerate(wanted):
                 if (host := urlsplit(url).hostname) not in throttling:
                     time.sleep(pause if number else 0)
-                    outcomes[url] = _fetch(client, url, folder)
+                    log.warnings.clear()
+                    outcomes[url] = _fetch(client, url, folder, log)
                     downloads.put(url, outcomes[url])
                     if _THROTTLED.search(outcomes[url].detail):
                         throttling.add(host)
@@ -69,11 +90,12 @@ def fetch_links(
     return outcomes
 
 
-def _options(folder: Path, pause: float) -> dict[str, Any]:
+def _options(folder: Path, pause: float, log: _Log) -> dict[str, Any]:
     return {
         "paths": {"home": str(folder.absolute() / "media"), "temp": str(folder.absolute() / ".partial")},
         "outtmpl": "%(our_name)s.%(ext)s",
         # A reader's download must have the curator's bytes: so one fixed choice, and no encoder's name or date.
+        "format": f"bestvideo*{_ORIGINAL}+bestaudio/best{_ORIGINAL}",
         "format_sort": ["res:1080", "vcodec:h264", "acodec:aac"],
         "postprocessor_args": {"default": ["-fflags", "+bitexact"]},
         "skip_unavailable_fragments": False,
@@ -85,7 +107,7 @@ def _options(folder: Path, pause: float) -> dict[str, Any]:
         "retry_sleep_functions": dict.fromkeys(["http", "fragment", "extractor"], lambda n: pause * 2**n),
         "cachedir": False,
         "color": "never",
-        "logger": _Silent(),
+        "logger": log,
     }
 
 
@@ -97,7 +119,7 @@ def _log_in(client: YoutubeDL, cookies: Path) -> None:
         raise InputError(f"{cookies} is not a cookies.txt in the Netscape format. Export it again.") from error
 
 
-def _fetch(client: YoutubeDL, url: str, folder: Path) -> Fetched:
+def _fetch(client: YoutubeDL, url: str, folder: Path, log: _Log) -> Fetched:
     try:
         video = client.extract_info(url, download=False)
         if len(video.get("entries", [])) == 1:  # a page that holds one video
@@ -116,6 +138,8 @@ def _fetch(client: YoutubeDL, url: str, folder: Path) -> Fetched:
         if isinstance(error, OSError) and error.filename:  # this machine's fault, not the link's
             raise
         if isinstance(error, YoutubeDLError):
+            if any(map(_UNSOLVED.search, log.warnings)):  # whatever the error says, the video is not lost
+                return Fetched(None, FAILED, _NEEDS_JAVASCRIPT)
             return failure(str(error))
         return Fetched(None, FAILED, f"yt-dlp failed ({type(error).__name__}); a newer version may mend that")
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from yt_dlp.extractor.generic import GenericIE
+from yt_dlp.utils import ExtractorError
 
 from curation.audit.checks import CHECKS
 from curation.audit.evidence import Evidence
@@ -238,3 +239,28 @@ def test_a_stretch_that_raters_marked_is_hydrated_from_a_copy_of_the_source(benc
     if share == "ids":
         shutil.copytree("votes", "data/s/votes")
     assert "Restored 1 items" in cli("hydrate", "out/study/0.1.0", "--source", "s=data/s").stdout
+
+
+def test_the_original_picture_is_taken_and_not_a_larger_one_that_a_model_drew(bench, site, monkeypatch):
+    site.pages = {"/original.mp4": VIDEOS[0], "/drawn.mp4": VIDEOS[1]}
+    formats = [  # as yt-dlp's YouTube extractor marks them
+        {"format_id": "18", "height": 360, "url": site.url("/original.mp4")},
+        {"format_id": "137-sr", "format_note": "1080p, AI-upscaled", "height": 1080, "url": site.url("/drawn.mp4")},
+    ]
+    monkeypatch.setattr(GenericIE, "_real_extract", lambda *_: {"id": "a", "title": "A", "formats": formats})
+    with_links(bench, [{"url": site.url("/watch")}])
+    assert fetch().exit_code == 0
+    assert [file.read_bytes() for file in bench.root.glob("data/web/media/*.mp4")] == VIDEOS[:1]
+
+
+def test_links_that_fail_for_want_of_javascript_say_so_and_are_not_given_up(bench, site, monkeypatch):
+    def extract(self, url):
+        if not url.endswith("gone"):
+            self.report_warning("n challenge solving failed: Ensure you have a JavaScript runtime", url[-1])
+        raise ExtractorError("This video is unavailable", expected=True)
+
+    monkeypatch.setattr(GenericIE, "_real_extract", extract)
+    with_links(bench, [{"id": name, "url": site.url(f"/{name}")} for name in ("a", "b", "gone")])
+    result = fetch()
+    assert (result.stderr.count("challenge solving failed"), result.stdout.count("yt-dlp[default,deno]")) == (1, 2)
+    assert losses(bench) == {"a": "link_failed", "b": "link_failed", "gone": "link_removed"}
