@@ -95,7 +95,7 @@ class Folder:
         raise self.mismatch(looked_for)
 
     def mismatch(self, looked_for: str) -> InputError:
-        top = sorted({file.parts[0] + "/" * (len(file.parts) > 1) for file in self.files})
+        top = sorted({f"{file.parts[0]}/" if len(file.parts) > 1 else file.name for file in self.files})
         return InputError(
             f"{self.root}: looked for {looked_for}, but found {some(top, 8) or 'an empty folder'}. "
             "Point `sources` in params.yaml at the unpacked corpus."

@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from curation.core import tables
-from curation.core.errors import InputError, suggest
+from curation.core.errors import InputError, some, suggest
 from curation.core.progress import say
 from curation.core.tables import Row
 from curation.corpora.corpus import Corpus
@@ -40,6 +40,11 @@ def describe_recordings(corpus: Corpus) -> None:
     _withdraw(corpus, refused)
 
     sidecars = Sidecars(corpus.folder)
+    if stray := sidecars.stray_subtitles(map(File, footage)):
+        say(
+            f"{corpus.folder.root}: no recording has the name of {some(map(str, stray))}. "
+            "To use subtitles, name them after their recording: talk.vtt for talk.mp4."
+        )
     for path in footage.keys() - refused.keys():
         recording, row = footage[path], rows.get(path, {})
         recording |= {name: row[name] for name in tables.RECORDINGS.columns if row.get(name) is not None}

@@ -1,25 +1,23 @@
 """Subtitles (SRT, VTT) and speaker turns (RTTM) that lie beside a recording."""
 
-import html
 import re
 from collections import defaultdict
+from collections.abc import Collection, Iterable
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
-
-import pysubs2
 
 from curation.core.errors import InputError, some
 from curation.core.tables import Row
 from curation.corpora.folder import File, Folder
+from curation.corpora.subtitles import on_recording_clock, read_subtitles
 from curation.io.numbers import parse_seconds
 from curation.io.user_files import read_text
 
 _SUBTITLES = [".vtt", ".srt"]  # the first can name its speakers
 _LANGUAGE = re.compile(r"(?!cc$)([a-z]{2})([-_]\w+)*")  # as in talk.en-gb.vtt
-_WORD_TIME = re.compile(r"<[\d:]+\.\d+>")
-_VOICE = re.compile(r"<v(?:\.\S+)?\s+([^>]+)>")
-_NAME_FIRST = re.compile(r"\[?([^\[\]:\n]{1,40}?)\]?:\s")  # as meeting software and WhisperX write it
-_NOT_SPOKEN = re.compile(r"<[^>]*>|\{\\[^}]*\}|\[[^\]]*\]|\([^)]*\)|[♪♫]|>>|&gt;&gt;")
+_TAGGED = re.compile(r"(.+)(?:\.([^./]+)|-([a-z]{2}-[a-z]{2}))")  # talk.en, or talk-en-us as Teams has it
+_ZOOM_VIEW = re.compile(r"(_(gallery|as|avo|gvo))?_\d{3,4}x\d{3,4}$")  # Zoom adds this to a video's name alone
 # A recording's or a speaker's name may hold spaces, so this goes by the fields that are always empty.
 _TURN = re.compile(r"SPEAKER (.+) \S+ (\S+) (\S+) <?NA>? <?NA>? (.+?)(?: (?:<?NA>?|[01]\.\d+)){0,2}", re.IGNORECASE)
 _NO_TURN = re.compile(r"\s*($|;|#|(?!SPEAKER\s)[A-Z_/-]+\s)")  # blanks, comments and RTTM's other kinds of line
@@ -32,22 +30,45 @@ class Sidecars:
         self._turns: dict[File, dict[str, list[Row]]] = {}
 
     @cached_property
-    def _by_folder(self) -> dict[File, list[File]]:
+    def _by_name(self) -> dict[str, list[tuple[File, str]]]:
+        """Under each name that a sidecar's recording may have: the sidecar, and what it adds to that name."""
         found = defaultdict(list)
         for file in self._folder.files:
             if file.suffix.lower() in (*_SUBTITLES, ".rttm"):
-                found[file.parent].append(file)
+                name = str(file.with_suffix("")).lower()
+                found[name].append((file, ""))
+                if name not in self._media and (tagged := _TAGGED.fullmatch(name)):
+                    found[tagged[1]].append((file, tagged[2] or tagged[3]))
         return found
+
+    @cached_property
+    def _rttm_files(self) -> list[File]:
+        return [file for file in self._folder.files if file.suffix.lower() == ".rttm"]
+
+    def _own(self, recording: File, suffixes: Collection[str]) -> dict[File, str]:
+        """The sidecars that are named after a recording, each with its tag."""
+        stem = str(recording.with_suffix("")).lower()
+        for names in ([stem, str(recording).lower()], [_ZOOM_VIEW.sub("", stem)]):
+            named = (entry for name in names for entry in self._by_name.get(name, []))
+            if own := {file: tag for file, tag in named if file.suffix.lower() in suffixes}:
+                return own
+        return {}
+
+    def stray_subtitles(self, footage: Iterable[File]) -> list[File]:
+        """Subtitles that are named after no recording, in the folders of footage that has none."""
+        bare = {recording.parent for recording in footage if not self._own(recording, _SUBTITLES)}
+        owned = {file for recording in self._folder.media for file in self._own(recording, _SUBTITLES)}
+        subtitles = (file for file in self._folder.files if file.suffix.lower() in _SUBTITLES)
+        return [file for file in subtitles if file.parent in bare and file not in owned]
 
     def subtitles(self, recording: File, language: str | None) -> list[Row]:
         """Rows of `speaker`, `start`, `end` and `text`, from the file in the recording's language."""
-        spoken = language and language[:2].lower()
+        spoken, tags = language and language[:2].lower(), self._own(recording, _SUBTITLES)
         by_language = defaultdict(list)
-        for file in self._by_folder.get(recording.parent, []):
-            if file.suffix.lower() in _SUBTITLES and (tag := self._tag(file, recording)) is not None:
-                written = _LANGUAGE.fullmatch(tag)
-                if not (written and spoken and written[1] != spoken):  # a translation is no transcript
-                    by_language[written[1] if written and not spoken else ""].append(file)
+        for file, tag in tags.items():
+            written = _LANGUAGE.fullmatch(tag)
+            if not (written and spoken and written[1] != spoken):  # a translation is no transcript
+                by_language[written[1] if written and not spoken else ""].append(file)
         if not by_language:
             return []
         if len(by_language) > 1 and "" not in by_language:
@@ -55,16 +76,20 @@ class Sidecars:
                 f"{self._folder.root / recording} has subtitles in {some(sorted(by_language))}. "
                 "Set `language` in the source's file or in recordings.csv."
             )
-        best = min(
-            by_language[min(by_language)], key=lambda file: (len(file.stem), _SUBTITLES.index(file.suffix.lower()))
-        )
-        return read_subtitles(self._folder.root / best)
+
+        def rank(file: File) -> tuple[bool, int, int, File]:
+            # Zoom's live captions are rougher than its transcript.
+            return tags[file] == "cc", len(file.stem), _SUBTITLES.index(file.suffix.lower()), file
+
+        best = self._folder.root / min(by_language[min(by_language)], key=rank)
+        return on_recording_clock(read_subtitles(best), best, self._folder.root / recording)
 
     def turns(self, recording: File) -> list[Row]:
         """Rows of `speaker`, `start` and `end`, from the recording's own RTTM file or one that names it."""
-        files = [file for file in self._by_folder.get(recording.parent, []) if file.suffix.lower() == ".rttm"]
-        for file in sorted(files, key=lambda file: self._tag(file, recording) is None):
-            is_own = self._tag(file, recording) is not None
+        own = self._own(recording, [".rttm"])
+        others = (file for file in self._rttm_files if file.parent == recording.parent and file not in own)
+        for file in chain(sorted(own), others):
+            is_own = file in own
             if not is_own and str(file.with_suffix("")).lower() in self._media:
                 continue
             if file not in self._turns:
@@ -77,42 +102,6 @@ class Sidecars:
             if is_own:  # tools write any name there, such as "waveform"
                 return next(iter(listed.values()), [])
         return []
-
-    def _tag(self, sidecar: File, recording: File) -> str | None:
-        """What the sidecar's name adds to the recording's, or None where it belongs to another."""
-        name = str(sidecar.with_suffix("")).lower()
-        own = [str(form).lower() for form in (recording, recording.with_suffix(""))]
-        if name in own:
-            return ""
-        before, _, tag = name.rpartition(".")
-        return tag if before in own and name not in self._media else None
-
-
-def read_subtitles(path: Path) -> list[Row]:
-    text = re.sub(r"\r+\n?", "\n", read_text(path))
-    # Automatic captions time each word, and show each line twice as they scroll.
-    text, scrolls = _WORD_TIME.subn("", text)
-    kind = "vtt" if text.lstrip().startswith("WEBVTT") else "srt"
-    events = pysubs2.SSAFile.from_string(text, kind, keep_html_tags=True)
-    if len(events) < text.count("-->") or (not events and text.strip() and kind == "srt"):
-        raise InputError(f"{path} has times that cannot be read. Write each as 00:01:15,500 --> 00:01:17,000.")
-    cues: list[Row] = []
-    shown = None
-    for event in events:
-        lines = event.text.split(r"\N\N")[0].split(r"\N")  # what follows a blank line is a note or the next name
-        bare = [_NOT_SPOKEN.sub("", line).strip() for line in lines]
-        new = lines[1:] if scrolls and bare[0] == shown else lines
-        cues.append({"start": event.start / 1000, "end": event.end / 1000, "text": " ".join(new)})
-        shown = bare[-1]
-    names_first = sum(bool(_NAME_FIRST.match(cue["text"])) for cue in cues) > 0.8 * len(cues)
-    for cue in cues:
-        voices = set(_VOICE.findall(cue["text"]))
-        cue["speaker"] = html.unescape(voices.pop()).strip() if len(voices) == 1 else None
-        if names_first and not cue["speaker"] and (named := _NAME_FIRST.match(cue["text"])):
-            cue.update(speaker=named[1].strip(), text=cue["text"][named.end() :])
-        cue["text"] = " ".join(html.unescape(_NOT_SPOKEN.sub("", cue["text"])).split()).removeprefix("- ")
-    spoken = [cue for cue in cues if re.search(r"\w", cue["text"]) and cue["end"] > cue["start"]]
-    return sorted(spoken, key=lambda cue: cue["start"])
 
 
 def read_rttm(path: Path) -> dict[str, list[Row]]:

@@ -3,6 +3,7 @@
 import re
 
 from curation.core.errors import InputError, suggest
+from curation.io.numbers import read_number
 
 SIDES = {"left": "0,0,0.5,1", "right": "0.5,0,0.5,1", "top": "0,0,1,0.5", "bottom": "0,0.5,1,0.5"}
 _CHANNELS = {"left": 1, "l": 1, "right": 2, "r": 2}
@@ -15,12 +16,12 @@ def parse_crop(text: str | None, where: str) -> str | None:
     written = SIDES.get(text.strip().lower(), text).strip("()[] ")
     # Where semicolons or spaces alone part the numbers, a comma is a decimal mark.
     parts = re.split(r"\s*;\s*|\s+", written)
-    parts = [part.rstrip(",").replace(",", ".") for part in parts] if len(parts) == 4 else written.split(",")
-    try:
-        left, top, width, height = (round(float(p.replace("%", "")) / (100 if "%" in p else 1), 4) for p in parts)
-    except ValueError:
+    parts = [part.rstrip(",") for part in parts] if len(parts) == 4 else written.split(",")
+    shares = [share for part in parts if (share := _share(part)) is not None]
+    if not len(shares) == len(parts) == 4:
         hint = f" {suggest(text, SIDES)}" if text.isalpha() else ""
-        raise InputError(f"{where}: '{text}' is not a crop. Write left,top,width,height or a side.{hint}") from None
+        raise InputError(f"{where}: '{text}' is not a crop. Write left,top,width,height or a side.{hint}")
+    left, top, width, height = shares
     if not (min(left, top) >= 0 and min(width, height) > 0 and left + width < 1.001 and top + height < 1.001):
         raise InputError(
             f"{where}: the crop '{text}' is not within the picture. Write left,top,width,height as shares of it, "
@@ -29,11 +30,16 @@ def parse_crop(text: str | None, where: str) -> str | None:
     return None if min(width, height) >= 1 else ",".join(f"{abs(share):g}" for share in (left, top, width, height))
 
 
+def _share(text: str) -> float | None:
+    number = read_number(text.replace("%", "").strip())
+    return None if number is None else round(number / 100 if "%" in text else number, 4)
+
+
 def parse_channel(text: str | None, where: str) -> int | None:
     if not text:
         return None
-    if number := re.fullmatch(r"0*([1-9]\d{0,2})([.,]0+)?", text.strip()):
-        return int(number[1])
+    if (number := read_number(text.strip())) is not None and number.is_integer() and 1 <= number < 1000:
+        return int(number)
     if text.strip().lower() not in _CHANNELS:
         raise InputError(f"{where}: '{text}' is not an audio channel. Write left, right, or a number from 1.")
     return _CHANNELS[text.strip().lower()]

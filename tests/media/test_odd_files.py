@@ -169,3 +169,18 @@ def test_cached_clips_that_are_gone_or_damaged_are_cut_again(tmp_path, in_this_p
     store.restore(recipes, 1)
     assert [path.read_bytes() for path in paths] == before
     assert before[0] != before[1]
+
+
+@pytest.mark.parametrize(
+    ("riff", "data"), [(36, 0), (0, 0), (8, 0), (None, 0), (2**32 - 1, 2**32 - 1), (None, 2**32 - 1), (36, 2**31 - 1)]
+)
+@pytest.mark.parametrize("subtype", ["PCM_16", "FLOAT"])  # the second has more chunks before its samples
+def test_a_wav_whose_length_was_never_filled_in_is_read_to_its_end(make, tmp_path, riff, data, subtype):
+    path, tone = tmp_path / "a.wav", np.sin(np.arange(20_800) / 9) / 2
+    soundfile.write(path, tone, 16_000, subtype)
+    content = bytearray(path.read_bytes())
+    struct.pack_into("<I", content, 4, len(content) - 8 if riff is None else riff)
+    struct.pack_into("<I", content, content.index(b"data") + 4, data)
+    path.write_bytes(content)
+    assert make(path).duration == 1.3
+    assert read_wav(make.wav) == pytest.approx(tone, abs=0.001)

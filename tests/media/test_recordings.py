@@ -2,10 +2,13 @@
 
 import polars as pl
 import pytest
+import soundfile
 
 from curation.core import tables
 from curation.core.errors import InputError
-from curation.corpora.sidecars import read_rttm, read_subtitles
+from curation.corpora.folder import File, Folder
+from curation.corpora.sidecars import Sidecars, read_rttm
+from curation.corpora.subtitles import read_subtitles
 from curation.media.crop import parse_crop
 from curation.release.fingerprint import item_digests
 from helpers import ballots, write_rows
@@ -130,3 +133,63 @@ def test_framing_enters_a_digest_only_where_there_is_some():
     digests = item_digests(pl.DataFrame([item | {"crop": crop, "channel": channel} for crop, channel in framings]))
     assert digests[0] == "5448054fff80eb74fc448ef4d97d13f5"  # as releases from before these columns have it
     assert digests.n_unique() == 4
+
+
+@pytest.mark.parametrize(
+    ("times", "expected"),
+    [
+        ("0:0:5.90 --> 0:1:7.1", (5.09, 67.001)),
+        ("0:12:15.40 --> 0:12:17.120", (735.04, 737.12)),
+        ("00:00:05.90 --> 00:00:07.1", (5.9, 7.1)),
+        ("0:00:05,900 --> 0:00:07,100", (5.9, 7.1)),
+        ("00:05.900123 --> 00:07.100000 position:10.5%", (5.9, 7.1)),
+    ],
+    ids=["teams", "teams, later", "hundredths", "commas", "microseconds"],
+)
+def test_only_teams_leaves_the_zeros_out_of_milliseconds(tmp_path, times, expected):
+    (tmp_path / "a.vtt").write_text(f"WEBVTT\n\n3f2a/17-0\n{times}\n<v Lee, Ann>I ran 1:02.5.</v>\n")
+    (cue,) = read_subtitles(tmp_path / "a.vtt")
+    assert (cue["start"], cue["end"], cue["speaker"], cue["text"]) == (*expected, "Lee, Ann", "I ran 1:02.5.")
+
+
+def subtitles_of(folder, recording):
+    return Sidecars(Folder(folder)).subtitles(File(recording), "en")
+
+
+@pytest.mark.parametrize(
+    ("recording", "right", "wrong"),
+    [
+        ("GMT1_Recording_1920x1080.mp4", "GMT1_Recording.transcript.vtt", "GMT1_Recording.cc.vtt"),
+        ("GMT1_Recording_gallery_640x360.mp4", "GMT1_Recording.cc.vtt", "GMT2_Recording.transcript.vtt"),
+        ("talk_640x360.mp4", "talk_640x360.srt", "talk.vtt"),
+        ("Call-Meeting Recording.mp4", "Call-Meeting Recording-en-US.vtt", "Call-Meeting Recording-de-DE.vtt"),
+    ],
+)
+def test_subtitles_are_found_under_the_names_that_zoom_and_teams_give(tmp_path, recording, right, wrong):
+    for name, text in {recording: "", right: SRT, wrong: SRT.replace("Why", "No")}.items():
+        (tmp_path / name).write_text(text)
+    assert subtitles_of(tmp_path, recording)[-1]["text"] == "Why?"
+
+
+def test_subtitles_that_belong_to_no_recording_are_named(study, capsys):
+    study(ann_srt=SRT, Transcript_vtt=SRT)
+    assert "no recording has the name of Transcript.vtt." in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("hour", "seconds", "start"), [("01", 8, 1), ("10", 8, 1), ("01", 3610, 3601), ("01", 2, None)]
+)
+def test_subtitles_on_an_editors_timeline_are_moved_to_their_recording(tmp_path, hour, seconds, start):
+    soundfile.write(tmp_path / "edit.wav", [0.0] * 100 * seconds, 100)
+    (tmp_path / "edit.srt").write_text(SRT.replace("00:00:0", f"{hour}:00:0"))
+    if start:
+        assert subtitles_of(tmp_path, "edit.wav")[0]["start"] == start
+    else:
+        with pytest.raises(InputError, match=r"starts at 1\.00 hours, and edit\.wav lasts 2\.0 s"):
+            subtitles_of(tmp_path, "edit.wav")
+
+
+@pytest.mark.parametrize("written", ["nan,0,1,1", "0,0,0.5", "0,0,0_5,1", "0,0,inf,1", "0,0,0.5,1,x"])
+def test_a_crop_holds_four_numbers(written):
+    with pytest.raises(InputError, match="is not a crop"):
+        parse_crop(written, "here")
