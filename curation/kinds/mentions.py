@@ -1,8 +1,13 @@
-"""Find the labels that a piece of text asserts, in whatever form it words them."""
+"""Find the labels that a piece of text names, in whatever form it words them."""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
+
+from curation.io.numbers import read_number
+
+Mention = tuple[int, int, str]  # start, end and label
 
 # Forms of one word, and the names that corpora give to one class. Mere neighbours (furious, upset) are not here.
 _FAMILIES = """
@@ -18,20 +23,18 @@ _FAMILIES = """
 """
 _FORMS = {word: family.split() for family in _FAMILIES.split(",") for word in family.split()}
 _SHORT_ANSWERS = {"yes": "true", "no": "false", "true": "yes", "false": "no"}
-_CLAUSE_END = re.compile(r"[.,;:!?\n()—–]|\s-\s|\b(?:but|however|yet|though|although|so|and|because|just)\b")
-_NEGATION = re.compile(
-    r"\b(?:not(?! only)|no(?! doubt)|non|never|neither|nor|cannot|unable|without(?! (?:a )?doubt)|hardly|than|"
-    r"instead of|lacks?|absence|rul(?:es?|ed|ing) out|far from|unlike|whether|impossible|if)\b|n't\b"
-)
-_DENIAL_AFTER = re.compile(
-    r"\s*(?:\?(?!\s*yes\b)|:\s*(?:no|none|unlikely)\s*(?:$|[.,;\n])|(?:is|are|seems?|can be|does|would) ?"
-    r"(?:not\b|n't|unlikely|absent|ruled out|wrong|incorrect))"
-)
 # "a rising tone, suggesting that ..." does not name the intent `suggesting`.
-_USED_AS_VERB = re.compile(r"\s+(?:that|an?|the|he|she|they|it|his|her|their|some)\b")
-# A model's own manners: "I'm afraid I cannot", "sadly, ...", "I'd be happy to help".
-_COURTESY = re.compile(
-    r"\bi(?:'m| am|'d be| would be) (?:afraid|happy|sad|not confident|confident)\b|\b(?:sadly|happily),"
+_USED_AS_VERB = re.compile(r"\s++(?:that|an?|the|he|she|they|it|his|her|their|some)\b")
+_PLAIN = (
+    {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}  # full-width forms
+    | dict.fromkeys(map(ord, '*`#_"“”'), " ")
+    | {ord("’"): "'", ord("−"): "-"}
+)
+_LETTER = "a-z0-9À-ɏ"  # Chinese has no spaces, so only these letters make a word go on
+_NUMBER = re.compile(
+    rf"(?<![{_LETTER}])(?<![a-z]-)(?P<aside>(?:step|speaker|frame|person|clip|than) |[<>] ?)?"
+    r"(?P<minus>[-–—‐‑]|minus |negative |负)?(?P<digits>(?:\+|(?<![\w.])\.)?\d++(?:[.,]\d++)*+(?:e[+-]?\d++)?)"
+    rf"(?P<unit>[{_LETTER}]| ?(?:%|秒|(?:percent|seconds?|minutes?|times|words|hz|db)\b)|-point)?"
 )
 
 
@@ -44,7 +47,7 @@ def _stem(word: str) -> str:
 
 def plain(text: str) -> str:
     """Lower case, without markdown or typographic marks."""
-    return re.sub(r"[*`#_\"“”]", " ", text.lower().replace("’", "'"))
+    return text.lower().translate(_PLAIN)
 
 
 def _words(text: str) -> list[str]:
@@ -52,80 +55,94 @@ def _words(text: str) -> list[str]:
 
 
 @lru_cache(maxsize=512)
+def _numbers(choices: tuple[str, ...]) -> dict[str, float]:
+    return {label: number for label in choices if (number := read_number(label)) is not None}
+
+
+@lru_cache(maxsize=512)
 def _patterns(choices: tuple[str, ...]) -> list[tuple[re.Pattern[str], str]]:
-    spellings = [(_words(part), label) for label in choices for part in dict.fromkeys([label, *label.split("/")])]
+    worded = [label for label in choices if label and label not in _numbers(choices)]
+    spellings = [(_words(part), label) for label in worded for part in dict.fromkeys([label, *label.split("/")])]
     exact = {tuple(words) for words, _ in spellings}
     patterns = []
     for words, label in sorted(spellings, key=lambda spelling: -len(" ".join(spelling[0]))):
         # A form that is itself another choice (happy beside joy, afraid beside scared) belongs to that choice.
         forms = [[f for f in _FORMS.get(word, [word]) if f == word or (f,) not in exact] for word in words]
         body = r"[\W_]{0,3}".join(f"(?:{'|'.join(map(re.escape, group))})" for group in forms) or re.escape(label)
-        patterns.append((re.compile(rf"(?<![a-z0-9À-ɏ]){body}(?![a-z0-9À-ɏ])"), label))
+        before = rf"(?<![{_LETTER}])(?<!\d[.,](?=\d))" if re.match(f"[+-]?[{_LETTER}]", "".join(words)) else ""
+        after = rf"(?![{_LETTER}]|(?<=\d)[.,]\d)" if re.search(f"[{_LETTER}]$", "".join(words)) else ""
+        patterns.append((re.compile(before + body + after), label))
     return patterns
 
 
-def mentions(text: str, choices: Sequence[str]) -> list[tuple[int, int, str]]:
+def mentions(text: str, choices: Sequence[str]) -> list[Mention]:
     """Where each label occurs in `plain` text. "strong positive" is not also a mention of "positive"."""
-    found: list[tuple[int, int, str]] = []
-    owners: dict[int, tuple[int, int]] = {}
-    for pattern, label in _patterns(tuple(choices)):
-        for match in pattern.finditer(text):
-            span = match.span()
-            as_verb = match[0] == "suggesting" and _USED_AS_VERB.match(text, span[1])
-            idiom = match[0] == "doubt" and text.endswith(("no ", "without ", "without a "), 0, span[0])
-            if not as_verb and not idiom and all(owners.get(index, span) == span for index in range(*span)):
-                owners.update(dict.fromkeys(range(*span), span))
-                found.append((*span, label))
+    found: list[Mention] = []
+    spans, taken = set(), bytearray(len(text))
+    worded = (
+        (*match.span(), label)
+        for pattern, label in _patterns(tuple(choices))
+        for match in pattern.finditer(text)
+        if not _is_idiom(match)
+    )
+    for start, end, label in (*worded, *_number_mentions(text, _numbers(tuple(choices)))):
+        if (start, end) in spans or not any(taken[start:end]):
+            spans.add((start, end))
+            taken[start:end] = b"\1" * (end - start)
+            found.append((start, end, label))
     return sorted(found)
 
 
-def asserted(text: str, choices: Sequence[str], several: bool) -> list[str]:
-    """The labels that `text` puts forward, in order: not those that it denies, nor an echo of the choices."""
-    if label := whole_label(text, choices):
-        return [label]
-    text = _COURTESY.sub(",", plain(text))
-    found = mentions(text, choices)
-    labels = []
-    for listed in _lists(text, found):
-        if not several and len(choices) > 2 and {label for _, _, label in listed} == set(choices):
-            continue
-        joints = text[listed[0][1] : listed[-1][0]]
-        alternatives = re.search(r"\b(?:or|nor)\b", joints)
-        for start, end, label in listed:
-            # "not happy, sad or calm" denies all three; "not sad, angry" only the first.
-            before = text[
-                max(0, (listed[0][0] if alternatives else start) - 80) : listed[0][0] if alternatives else start
-            ]
-            if not _NEGATION.search(_CLAUSE_END.split(before)[-1]) and not _DENIAL_AFTER.match(text, end):
-                if alternatives and several:
-                    return []
-                labels.append(label)
-    return list(dict.fromkeys(labels))
+def _is_idiom(match: re.Match[str]) -> bool:
+    if match[0] == "suggesting":
+        return bool(_USED_AS_VERB.match(match.string, match.end()))
+    return match[0] == "doubt" and match.string.endswith(("no ", "without ", "without a "), 0, match.start())
+
+
+def _number_mentions(text: str, numbers: dict[str, float]) -> Iterator[Mention]:
+    """A number names the label of the same value. The ends of the scale, as in "6 out of 9", name none."""
+    if not numbers:
+        return
+    low, high = (re.escape(f"{end(numbers.values()):g}") for end in (min, max))
+    scale = rf"(?:(?<![\d.-]){low} ?(?:to|-|–|到) ?|out of |(?<=\d) ?/ ?)\+?{high}(?![.,]?\d)"
+    if len(numbers) > 2:
+        text = re.sub(scale, lambda match: " " * len(match[0]), text)
+    for match in _NUMBER.finditer(text):
+        # 1,000 could be one or a thousand.
+        if not (match["aside"] or match["unit"] or re.search(r",\d{3}$", match["digits"])):
+            value = read_number(("-" if match["minus"] else "") + match["digits"])
+            yield from ((*match.span(), label) for label, number in numbers.items() if number == value)
 
 
 def whole_label(text: str, choices: Sequence[str]) -> str | None:
     """The label that `text` is, with nothing more said. Only here is any inflection safe to accept."""
-    if text.strip() in choices:
-        return text.strip()
-    words = _words(text) if len(text) < 200 else []
-    readings = [
-        [label for label in choices if _words(label) == words],
-        [label for label in choices if _words(label) == [_SHORT_ANSWERS.get(word, word) for word in words]],
-        [label for label in choices if [*map(_stem, _words(label))] == [*map(_stem, words)]],
-        [label for pattern, label in _patterns(tuple(choices)) if pattern.fullmatch(" ".join(words))],
-    ]
-    matches = next(filter(None, readings), []) if words else []
+    text = text.strip()
+    if text in choices:
+        return text
+    return _whole_label(text, tuple(choices)) if len(text) < 200 else None
+
+
+@lru_cache(maxsize=10_000)
+def _whole_label(text: str, choices: tuple[str, ...]) -> str | None:
+    matches = next(filter(None, _readings(text, choices)), [])
     return matches[0] if len(set(matches)) == 1 else None
 
 
-def _lists(text: str, found: list[tuple[int, int, str]]) -> list[list[tuple[int, int, str]]]:
-    """Mentions grouped where only commas and conjunctions part them."""
-    groups: list[list[tuple[int, int, str]]] = []
-    for mention in found:
-        if groups and re.fullmatch(
-            r"(?:[\s,/']|\b(?:and|or|nor|maybe|perhaps)\b)*", text[groups[-1][-1][1] : mention[0]]
-        ):
-            groups[-1].append(mention)
-        else:
-            groups.append([mention])
-    return groups
+def _readings(text: str, choices: tuple[str, ...]) -> Iterator[list[str]]:
+    """The labels that `text` could be, from the strictest reading to the loosest."""
+    bare = plain(text).lstrip(" '([$").rstrip(" ')]$.!。")
+    yield [label for start, end, label in _number_mentions(bare, _numbers(choices)) if end - start == len(bare)]
+    if words := _words(text):
+        yield _by_words(choices, str).get(tuple(words), [])
+        yield _by_words(choices, str).get(tuple(_SHORT_ANSWERS.get(word, word) for word in words), [])
+        yield _by_words(choices, _stem).get(tuple(map(_stem, words)), [])
+        yield [label for pattern, label in _patterns(choices) if pattern.fullmatch(" ".join(words))]
+
+
+@lru_cache(maxsize=1024)
+def _by_words(choices: tuple[str, ...], form: Callable[[str], str]) -> dict[tuple[str, ...], list[str]]:
+    labels = defaultdict(list)
+    for label in choices:
+        if label not in _numbers(choices):
+            labels[tuple(map(form, _words(label)))].append(label)
+    return dict(labels)

@@ -1,0 +1,93 @@
+"""Find what a response marks as its answer: with a tag, a box, a JSON key or a heading."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from curation.core.characters import whole_characters
+
+_JOINT = re.compile(r"[ ,;/$]*+(?:(?:and|or)\b[ $]*+)?")
+_BOX = re.compile(r"\\boxed\{((?:[^{}]|\{[^{}]*+\})*+)\}?")
+_ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])+')
+# A string ends at a quotation mark that the object's next part follows, because models forget to escape the others.
+_STRING = re.compile(r"""(["'])((?:\\.|(?!\1\s*+(?:\}|,\s*+(?:["'}]|\w++\s*+:|$)|\n\s*+["']|$)).)*+)""", re.DOTALL)
+
+
+def markings(text: str, names: str) -> Iterator[tuple[str, str]]:
+    """Each name, of those that the pattern `names` matches, and what it marks. The one that counts comes first."""
+    key = (
+        rf"(?:(?:final|predicted|overall|primary|dominant|main|the|my)[ _]|最终的?|最終的?|主要){{0,3}}(?:{names})"
+        r"(?:[ _](?:labels?|answer)|标签|类别)?"
+    )
+    tags = re.finditer(rf"(?is)<((?:final_?)?(?:{names}))>((?:(?!</?\1>).)*+)(?:</\1>)?", text)
+    found = [("tag", _last_run(text, list(tags)))]
+    if re.fullmatch(names, "answer"):
+        found.append(("box", re.sub(r"\\\w+|[{}\\]", " ", _last_run(text, list(_BOX.finditer(text))))))
+    found.append(("key", json_value(text, key) or ""))
+    found += reversed(_headings(text, key))
+    return ((name.lower(), marked.strip()) for name, marked in found if marked.strip())
+
+
+def _last_run(text: str, matches: list[re.Match[str]]) -> str:
+    """What the last match holds, and those that are listed with it: two boxes joined by "or" are one answer."""
+    parts = [match.groups()[-1] for match in matches[-1:]]
+    for later, earlier in pairwise(reversed(matches)):
+        if not _JOINT.fullmatch(between := text[earlier.end() : later.start()]):
+            break
+        parts += [between or ", ", earlier.groups()[-1]]
+    return "".join(reversed(parts))
+
+
+def _headings(text: str, key: str) -> list[tuple[str, str]]:
+    """ "Answer: ..." anywhere that a clause starts, or "Answer" alone on its line. A list below it belongs to it."""
+    numbered = r"[^\w\n]{0,8}(?:(?:step )?\d{1,3}\W{1,4})?"
+    with_colon = rf"(?:^|[.!?,;>。，；]){numbered}({key})[ *_]*+(?:(?:is|是|为)[ *]*+)?[:：=][ *_]*+"
+    alone = rf"^{numbered}({key})[ *_\]】]*+\r?$"
+    found = re.findall(rf"(?im)(?:{with_colon}|{alone})\s*+((?:[-*•] .*+\s*+)++|.*)", text)
+    return [(name or title, marked) for name, title, marked in found]
+
+
+def json_value(text: str, key: str) -> str | None:
+    """What stands under `key` in the last object that has it, nearest to the top, however loose the JSON is.
+
+    One pass and no recursion: a library that repairs JSON stalls on a long string and overflows on deep brackets.
+    """
+    keys: list[re.Match[str]] = []
+    depth = nearest = 0
+    is_new = False
+    for token in re.finditer(rf"""(?i)\}}\s*+,\s*+(?=\{{)|[{{}}]|(?<![\w\\])(["']?)(?:{key})\1\s*+:\s*+""", text):
+        if token[0] == "{":
+            depth += 1
+        elif token[0].startswith("}"):
+            depth = max(depth - 1, 0)
+            is_new |= depth == 0 and token[0] == "}"  # objects in a list are one answer
+        elif depth and (token[1] or text[max(token.start() - 20, 0) : token.start()].rstrip().endswith(("{", ","))):
+            if is_new or not keys or depth < nearest:
+                keys, nearest, is_new = [], depth, False
+            if depth == nearest:
+                keys.append(token)
+    keys = [found for found in keys if found[1]] or keys  # a bare name may be a word inside a string
+    ends = [*(found.start() for found in keys[1:]), len(text)]
+    values = [_value(text[found.end() : end]) for found, end in zip(keys, ends, strict=False)]
+    return ", ".join(values) or "none" if keys else None
+
+
+def _value(text: str) -> str:
+    """The value that `text` begins with: a string's content, or else as it is written."""
+    if string := _STRING.match(text):
+        written = string[2]
+    elif text.startswith(("[", "{")):
+        written = _bracketed(text)
+    else:
+        written = re.split(r"[,}\n]", text, maxsplit=1)[0]
+    return whole_characters(_ESCAPES.sub(lambda escapes: json.loads(f'"{escapes[0]}"'), written))
+
+
+def _bracketed(text: str) -> str:
+    depth = 0
+    for bracket in re.finditer(r"[\[\]{}]", text):
+        depth += 1 if bracket[0] in "[{" else -1
+        if depth == 0:
+            return text[: bracket.end()]
+    return text
