@@ -69,6 +69,8 @@ def _ways_to_say(piece: re.Match[str], language: str) -> list[str]:
 
 def _say(number: int | str, language: str, form: str = "cardinal") -> str:
     """Empty where num2words lacks the language, or that form of it."""
+    if language == "am":  # num2words never returns from some Amharic numbers, such as 1234567
+        return ""
     with suppress(Exception):  # each of its languages refuses with an error of its own choice
         return " ".join(re.split(r"[\s,-]+", num2words(number, lang=language, to=form)))
     return ""
