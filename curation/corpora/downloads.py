@@ -20,6 +20,7 @@ from curation.core.digests import file_digest
 from curation.core.errors import InputError, MachineError
 from curation.core.files import read_json, replacing, write_json
 from curation.core.progress import bar, say
+from curation.io.outputs import clear_scratch
 from curation.io.user_files import is_lfs_pointer
 
 _STATE = ".downloads"  # hidden, so that no reader takes an unfinished file for a part of the corpus
@@ -73,7 +74,7 @@ def fetch_corpus(reader: str, folder: Path, sound_only: bool = False) -> None:
             if not listing.exists() or not all((folder / n).exists() for n in _wanted(read_json(listing), left_out)):
                 say(f"{reader}: archive {number} of {len(archives)}, {url}")
                 _download(session, url, archive)
-                write_json(listing, _unpack(archive, folder, corpus.strip, left_out))
+                write_json(listing, _unpack(archive, folder, corpus.strip, left_out), durable=True)
                 archive.unlink()
             if corpus.lfs:
                 _replace_pointers(session, corpus.lfs, folder, _wanted(read_json(listing), left_out))
@@ -94,6 +95,8 @@ def _unpack(archive: Path, folder: Path, strip: int, left_out: set[str]) -> list
             missing = [name for name in _wanted(list(members), left_out) if not (folder / name).exists()]
             if (size := sum(members[name].file_size for name in missing)) > shutil.disk_usage(folder).free:
                 raise MachineError(f"{archive.name} needs {size / 1e6:,.0f} MB in {folder}. Make room, and try again.")
+            for parent in {(folder / name).parent for name in missing}:
+                clear_scratch(parent)  # what a killed run was unpacking
             for name in missing:
                 with opened.open(members[name]) as packed, replacing(folder / name) as new, new.open("wb") as file:
                     shutil.copyfileobj(packed, file)
