@@ -1,54 +1,147 @@
 """Agreement for a table of votes in any layout, outside a workspace."""
 
-import re
-from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any, TypedDict, cast
 
 import polars as pl
 
+from curation.agreement.ballots import JOINER
 from curation.agreement.labels import label_clips
 from curation.agreement.panels import describe_panel
+from curation.agreement.table_layouts import Layout, find_votes
 from curation.agreement.thresholds import apply_thresholds
 from curation.agreement.units import is_named, require_raters
-from curation.agreement.votes import JOINER, split_labels, tidy_votes
-from curation.core.errors import InputError, some, suggest
+from curation.core.errors import InputError
 from curation.core.tables import Row
-from curation.io.user_files import LINE, column_name, parse_numbers, place, read_table, require_filled
+from curation.io.guarded_csv import csv_bytes
+from curation.io.outputs import OutputFile, text_with
+from curation.io.user_files import TableSource, name_of, parse_conditions
+from curation.io.yaml_files import from_options
 from curation.workspace.settings import AgreementSettings
-from curation.workspace.sources import Question
+from curation.workspace.sources import Level, Method, Question
 
-_ITEM_NAMES = "id clip_id item item_id clip unit task file filename video utterance question".split()
-_RATER_NAMES = "rater rater_id worker worker_id annotator annotator_id coder judge".split()
-_VALUE_NAMES = "label value answer vote rating response".split()
-_ABOUT_VOTES = {"modality", "rater_kind", "language"}
+_LABELS_HEADER = r"\Aid,label,raters,agreement,difficulty,soft_label,fails\r?\n"
 
 
-@dataclass(frozen=True)
-class Layout:
-    """What the user said about the table's columns. The rest is found by the usual names."""
+class Agreement(TypedDict):
+    """What `mme-emotion agreement --json` prints."""
 
-    item: str | None = None
-    rater: str | None = None
-    value: str | None = None
-    columns: list[str] = field(default_factory=list)  # of a wide table
-    counts: bool = False
-    where: Mapping[str, str] = field(default_factory=dict)
+    read_as: str  # how the table was read, and what was left out
+    level: Level
+    clips: int
+    votes: int
+    alpha: float | None  # Krippendorff's; None where it is undefined, and `note` then says why
+    interval: list[float] | None
+    raw_agreement: float | None
+    note: str | None
+    kept: Row  # the same figures for the items that pass the filter
+    dropped: dict[str, int]  # the others, by reason
+    by_class: dict[str, Row]
+    by_language: dict[str, Row]
+    confusion: Row
+    human: Row | None
+    raters: list[Row]
+    difficulty: dict[str, int]
+
+
+def measure_agreement(
+    votes: TableSource,
+    *,
+    item: str | None = None,
+    rater: str | None = None,
+    value: str | None = None,
+    columns: str | Sequence[str] = (),
+    counts: bool = False,
+    where: Mapping[str, object] | str | Sequence[str] = (),
+    missing: str | Sequence[str] = (),
+    keep: str | Sequence[str] = (),
+    level: Level = "nominal",
+    order: str | Sequence[str] = (),
+    scale: tuple[float, float] | None = None,
+    edges: str | Sequence[float] = (),
+    bins: str | Sequence[str] = (),
+    label_by: Method | None = None,
+    min_share: float | None = None,
+    min_raters: int | None = None,
+    exclude: str | Sequence[str] = (),
+    reserve: str | Sequence[str] = (),
+    labels: str | Path | None = None,
+    force: bool = False,
+) -> Agreement:
+    """Measure how well raters agree. The result is what `mme-emotion agreement --json` prints.
+
+    Args:
+        votes: A file's path, a polars or pandas frame, or a `datasets.Dataset`. It has a row for each vote, for each
+            item or for each rater.
+        item, rater, value: The columns of items, raters and votes, where their names are not the usual ones.
+        columns: A wide table's columns of votes.
+        counts: The wide table's columns are labels, and its cells count votes.
+        where: Only the rows with these values, as in `{"block": "test"}`.
+        missing: Cells that are no votes, beside blanks, `NA`, `NaN` and `null`.
+        keep: Cells that are labels, though they look like gaps.
+        level: What a vote is: one label, a step of a scale, a number, or a set of labels.
+        order: An ordinal scale's labels, from low to high.
+        scale: A numeric scale's ends.
+        edges, bins: Where to cut a numeric scale, and the labels of the parts.
+        label_by: How an item's votes become its label.
+        min_share, min_raters: What an item needs to pass the filter: by default 0.6 and 3.
+        exclude: Raters to ignore.
+        reserve: Raters to keep out of the labels, and to score as the human.
+        labels: A CSV file to write each item's label to.
+        force: Replace that file even if this function did not write it.
+
+    Raises:
+        InputError: An option is wrong, or the table can be read in two ways. The message names the remedy.
+    """
+    layout = Layout(item, rater, value, _listed(columns), counts, parse_conditions(where), _each(missing), _each(keep))
+    cut = _given(edges=_listed(edges), labels=_listed(bins))
+    binned = {"edges": [], "labels": []} | cut if cut else None
+    question = from_options(
+        Question, _given(level=level, order=_listed(order), scale=scale, label_by=label_by, bins=binned)
+    )
+    raters = _given(exclude_raters=_each(exclude), reserve_raters=_each(reserve))
+    rules = from_options(AgreementSettings, _given(min_share=min_share, min_raters=min_raters) | raters)
+    output = None
+    if labels:
+        inputs = [Path(votes)] if isinstance(votes, str | Path) else []
+        output = OutputFile(Path(labels), "agreement", force=force, earlier=text_with(_LABELS_HEADER), inputs=inputs)
+        output.check()
+    statistics, items = table_agreement(votes, layout, question, rules)
+    if output:
+        with output.replacing() as scratch:
+            scratch.write_bytes(csv_bytes(label_table(items)))
+    return cast(Agreement, statistics)
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value not in (None, [])}
+
+
+def _each(values: str | Sequence[object]) -> list[str]:
+    return [str(value) for value in ([values] if isinstance(values, str | int | float) else values)]
+
+
+def _listed(values: str | Sequence[object]) -> list[str]:
+    """A list, or the command line's text with commas."""
+    if isinstance(values, str):
+        return [part.strip() for part in values.split(",")] if values else []
+    return _each(values)
 
 
 def table_agreement(
-    path: Path, layout: Layout, question: Question, rules: AgreementSettings
+    source: TableSource, layout: Layout, question: Question, rules: AgreementSettings
 ) -> tuple[Row, pl.DataFrame]:
     """The statistics, and each item's label."""
-    votes, reading = _read(path, layout, question)
+    votes, reading = find_votes(source, layout, question)
     for setting, names in (("--exclude", rules.exclude_raters), ("--reserve", rules.reserve_raters)):
         require_raters(votes.with_columns(source=pl.lit("")), names, setting)
     counted = votes.filter(~is_named([*rules.exclude_raters, *rules.reserve_raters], ""))
     if counted.is_empty():
-        raise InputError(f"{path} holds no votes to count ({reading}).")
+        raise InputError(f"{name_of(source)} holds no votes to count ({reading}).")
     languages = votes.group_by("clip_id").agg(pl.col("language").min())
-    filtered = apply_thresholds(label_clips(counted, question, rules, str(path)), rules).join(languages, on="clip_id")
+    labelled = label_clips(counted, question, rules, name_of(source))
+    filtered = apply_thresholds(labelled, rules).join(languages, on="clip_id")
     statistics, _ = describe_panel({"source": "", "origin": ""}, votes.drop("language"), filtered, question, rules)
     difficulty = dict(filtered["difficulty"].drop_nulls().value_counts().sort("difficulty").iter_rows())
     del statistics["source"], statistics["origin"]
@@ -67,96 +160,4 @@ def label_table(filtered: pl.DataFrame) -> pl.DataFrame:
         difficulty="difficulty",
         soft_label=soft,
         fails="reason",
-    )
-
-
-def _read(path: Path, layout: Layout, question: Question) -> tuple[pl.DataFrame, str]:
-    named = [name for name in (layout.item, layout.rater, layout.value, *layout.columns, *layout.where) if name]
-    table = read_table(path, named, [] if layout.item else _ITEM_NAMES, " --item names the column of items.")
-    table, notes = _narrow(path, table, layout.where)
-    item = _pick(table, layout.item, _ITEM_NAMES) or ""
-    rater = None if layout.columns or layout.counts else _pick(table, layout.rater, _RATER_NAMES)
-    spoken_for = {item, rater, *_ABOUT_VOTES, *map(column_name, layout.where)}
-    others = [name for name in table.columns if name not in spoken_for and not name.startswith("_")]
-    require_filled(path, table, filter(None, [item, rater]))
-    language = pl.col("language") if "language" in table.columns else pl.lit(None, pl.String)
-    table = table.with_columns(_item=item, _language=language)
-
-    if rater:
-        value = _pick(table.select(others), layout.value, others if len(others) == 1 else _VALUE_NAMES)
-        if value is None:
-            raise InputError(
-                f"{path} has several columns that could hold the votes. Name one with --value: {some(others, 12)}."
-            )
-        votes = table.select("_item", "_language", LINE, rater=rater, value=value, count=pl.lit(1, pl.Int64))
-        reading = f"a row for each vote: items in '{item}', raters in '{rater}', votes in '{value}'"
-    else:
-        remarks = [] if layout.columns else _remarks(table, others, layout.counts)
-        notes += f"; left out as remarks: {some(remarks)}" if remarks else ""
-        columns = [*map(column_name, layout.columns)] or [name for name in others if name not in remarks]
-        votes = _unpivot(path, table, columns, layout.counts)
-        reading = (
-            f"a row for each item in '{item}', and a column for each {'label' if layout.counts else 'rater'}: "
-            f"{some(columns, 12)}"
-        )
-    votes = votes.rename({"_item": "clip_id", "_language": "language"}).drop_nulls("value")
-    if not layout.counts:
-        asked = votes.with_columns(question=pl.lit("this question"), modality=pl.lit("any"))
-        votes = tidy_votes(path, asked, ["this question"] if question.level == "multi" else [])
-    return votes.select("clip_id", "rater", "value", "count", "language"), reading + notes
-
-
-def _pick(table: pl.DataFrame, given: str | None, usual: list[str]) -> str | None:
-    return column_name(given) if given else next((name for name in usual if name in table.columns), None)
-
-
-def _remarks(table: pl.DataFrame, columns: list[str], counts: bool) -> list[str]:
-    """The columns of a wide table that hold no votes: only words, and none that another column has."""
-    words = {
-        name: {word for cell in table[name].drop_nulls().unique() for word in split_labels(cell)} for name in columns
-    }
-    uses = Counter(word for name in columns for word in words[name])
-    remarks = [
-        name
-        for name in columns
-        if words[name]
-        and all(not re.fullmatch(r"[-+−\d.e ]+", word) and (counts or uses[word] == 1) for word in words[name])
-    ]
-    return remarks if len(columns) - len(remarks) > 1 else []
-
-
-def _narrow(path: Path, table: pl.DataFrame, where: Mapping[str, str]) -> tuple[pl.DataFrame, str]:
-    for name, wanted in where.items():
-        column = table[column_name(name)]
-        table = table.filter(column.str.to_lowercase() == wanted.lower())
-        if table.is_empty():
-            raise InputError(f"{path}: no row has {name} = '{wanted}'. {suggest(wanted, set(column.drop_nulls()))}")
-    if "modality" in table.columns and table["modality"].str.to_lowercase().n_unique() > 1:
-        raise InputError(
-            f"{path} mixes votes on several modalities. Choose one, as in --where modality={table['modality'].min()!s}."
-        )
-    if "rater_kind" not in table.columns or "rater_kind" in map(column_name, where):
-        return table, ""
-    people = table.filter(pl.col("rater_kind").str.to_lowercase().ne_missing("model"))
-    return people, f"; {len(table) - len(people):,} rows by models are left out" if len(people) < len(table) else ""
-
-
-def _unpivot(path: Path, table: pl.DataFrame, columns: list[str], counts: bool) -> pl.DataFrame:
-    for row in table.filter(pl.int_range(pl.len()).over("_item") > 0).head(1).to_dicts():
-        raise InputError(
-            f"{place(path, row)}: '{row['_item']}' has a second row, so this is no wide table. If each row is one "
-            "vote, name the column of raters with --rater."
-        )
-    if len(columns) < 2:
-        raise InputError(f"{path} needs a column of raters (--rater), or two or more columns of votes (--columns).")
-    index = ["_item", "_language", LINE]
-    if not counts:
-        return table.unpivot(columns, index=index, variable_name="rater").with_columns(count=pl.lit(1, pl.Int64))
-    tallied = parse_numbers(path, table, columns).unpivot(
-        columns, index=index, variable_name="value", value_name="count"
-    )
-    for row in tallied.filter((pl.col("count") < 0) | (pl.col("count") % 1 != 0)).head(1).to_dicts():
-        raise InputError(f"{place(path, row)}, {row['value']}: {row['count']:g} is not a count of votes.")
-    return tallied.filter(pl.col("count") > 0).with_columns(
-        pl.col("count").cast(pl.Int64), rater=pl.lit(None, pl.String)
     )

@@ -12,7 +12,7 @@ from curation.core.errors import InputError, some
 from curation.core.progress import say
 from curation.core.tables import Row
 from curation.corpora.folder import Folder
-from curation.io.user_files import LINE, TABLE_SUFFIXES, column_name, read_sheets
+from curation.io.user_files import LINE, TABLE_SUFFIXES, Header, column_name, read_sheets
 
 CLIP_COLUMNS = ["clip", "clip_id", "id"]
 FILE_COLUMNS = ["file", "filename", "file_name", "recording", "video", "audio", "url"]
@@ -57,7 +57,9 @@ def _sheets(path: Path, questions: Collection[str]) -> Iterator[Sheet]:
         tables = {"": [(place, {column_name(k): v for k, v in row.items()}) for place, row in read_export(path)]}
     else:
         hint = " A row names its clip in a column `clip`, or in `file`, `start` and `end`."
-        frames = {n: t.rows for n, t in read_sheets(path, [], [[*CLIP_COLUMNS, *FILE_COLUMNS]], hint).items()}
+        frames = {
+            n: t.rows for n, t in read_sheets(path, [Header(any_of=[*CLIP_COLUMNS, *FILE_COLUMNS])], hint).items()
+        }
         if any({"annotation_id", "lead_time"} <= set(frame.columns) for frame in frames.values()):
             raise InputError(f"{path} is Label Studio's CSV, which names raters otherwise. Export as JSON there.")
         tables = {

@@ -1,7 +1,8 @@
 """Read a table as people really save it: find its header, and give its cells as text with their lines."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path, PurePath
@@ -11,7 +12,7 @@ import polars as pl
 
 from curation.core.errors import InputError, some
 from curation.core.progress import say
-from curation.io.frames import Frame
+from curation.io.frames import Frame, as_cell
 from curation.io.numbers import NO_NUMBER, read_number
 from curation.io.table_formats import TABLE_SUFFIXES as TABLE_SUFFIXES
 from curation.io.table_formats import Coded, Rows, readings
@@ -34,11 +35,34 @@ class Titled:
     titles: dict[str, str]  # each column's header as it is written. Where names repeat, the later end in `__<index>`
 
     def require_distinct(self, path: TableSource, among: Iterable[str] | None = None) -> None:
-        repeated = {name.partition("__")[0] for name in self.titles if "__" in name}
-        if repeated := repeated if among is None else repeated & {name.partition("__")[0] for name in among}:
+        """Among chosen columns, titles such as -1 and 1 are told apart as they are written."""
+        if among is None:
+            repeated = {name.partition("__")[0] for name in self.titles if "__" in name}
+        else:
+            uses = Counter(title.casefold() for title in self.titles.values())
+            repeated = {name.partition("__")[0] for name in among if uses[self.titles[name].casefold()] > 1} - {
+                ROW_NAMES
+            }
+        if repeated:
             raise InputError(
                 f"{name_of(path)} has more than one column named {some(sorted(repeated))}. Rename or remove one."
             )
+
+
+@dataclass(frozen=True)
+class Header:
+    """What makes a row a table's header."""
+
+    required: Sequence[str] = ()
+    any_of: Sequence[str] = ()
+
+    def matches(self, cells: list[str]) -> bool:
+        names = [*map(column_name, cells)]
+        if not any(names) or not {*map(column_name, self.required)} <= set(names):
+            return False
+        if ROW_NAMES in self.any_of:
+            return len(names) > 2 and not names[0] and all(names[1:])
+        return not self.any_of or not set(names).isdisjoint(map(column_name, self.any_of))
 
 
 def name_of(table: TableSource) -> str:
@@ -52,14 +76,19 @@ def column_name(header: str) -> str:
 
 
 def read_table(
-    path: TableSource, required: Sequence[str], any_of: Sequence[str] = (), hint: str = "", quoted: bool = True
+    path: TableSource,
+    required: Sequence[str],
+    any_of: Sequence[str] = (),
+    hint: str = "",
+    quoted: bool = True,
+    coded: Coded | None = None,
 ) -> pl.DataFrame:
     """A file's table or a frame as trimmed text, with null for a blank cell, and a `LINE` column.
 
     The header is the first row that holds the `required` columns and one of `any_of`. That also settles the
     separator or sheet. Unless the table is `quoted`, a quotation mark is a letter like any other.
     """
-    table = only_sheet(path, read_sheets(path, required, [any_of], hint, quoted))
+    table = only_sheet(path, read_sheets(path, [Header(required, any_of)], hint, quoted, coded))
     table.require_distinct(path)
     return table.rows
 
@@ -73,43 +102,37 @@ def only_sheet(path: TableSource, sheets: Mapping[str, Titled]) -> Titled:
 
 def read_sheets(
     path: TableSource,
-    required: Sequence[str],
-    choices: Sequence[Sequence[str]] = ((),),
+    headers: Sequence[Header],
     hint: str = "",
     quoted: bool = True,
     coded: Coded | None = None,
+    passed_over: Callable[[str], None] | None = None,
 ) -> dict[str, Titled]:
-    """Every sheet that holds such a table, by its name. That of a CSV file is empty.
+    """Every sheet with the first of `headers` that any sheet has, by its name. That of a CSV file is empty.
 
-    `choices` are lists like `read_table`'s `any_of`. The first list that some header meets is the one that counts.
+    `passed_over` is told the name of each other sheet that holds anything.
     """
     source = Path(path) if isinstance(path, str) else path
-    wanted = {*map(column_name, required)}
     tops = [(sheet, list(islice(rows, _HEADER_WITHIN)), rows) for sheet, rows in readings(source, quoted, coded)]
-    for any_of in choices:
+    for header in headers:
         found: dict[str, Titled] = {}
         for sheet, top, rest in tops:
-            headers = (n for n, (_, cells) in enumerate(top) if _is_header(cells or [], wanted, any_of))
-            if sheet not in found and (index := next(headers, None)) is not None:
+            matches = (index for index, (_, cells) in enumerate(top) if header.matches(cells or []))
+            if sheet not in found and (index := next(matches, None)) is not None:
                 found[sheet] = _frame(path, top[index][1] or [], chain(top[index + 1 :], rest))
         if found:
+            for sheet, top, _ in tops:
+                if passed_over and top and sheet not in found:
+                    passed_over(sheet)
             return found
+    wanted = {*map(column_name, headers[0].required)}
     rows = ([name for name in map(column_name, cells or []) if name] for _, top, _ in tops for _, cells in top)
     nearest = max(rows, key=lambda names: (len(wanted & set(names)), len(names)), default=[])
-    missing = [name for name in required if column_name(name) not in nearest] or choices[0][:1]
+    missing = [name for name in headers[0].required if column_name(name) not in nearest] or headers[0].any_of[:1]
     raise InputError(
         f"{name_of(path)} needs a header with the column(s) {some(missing)}. "
         f"Found: {some(nearest, 12) or 'none'}.{hint}"
     )
-
-
-def _is_header(cells: list[str], wanted: set[str], any_of: Sequence[str]) -> bool:
-    names = [*map(column_name, cells)]
-    if not any(names) or not wanted <= set(names):
-        return False
-    if ROW_NAMES in any_of and len(names) > 2 and not names[0] and all(names[1:]):
-        return True
-    return not any_of or not set(names).isdisjoint(map(column_name, any_of))
 
 
 def read_headless(path: Path, columns: Sequence[str]) -> pl.DataFrame:
@@ -190,3 +213,13 @@ def parse_numbers(path: TableSource, table: pl.DataFrame, columns: Iterable[str]
             raise InputError(f"{place(path, row)}, {column}: '{row[column]}' is not a plain number, such as 12 or 0.5.")
         table = table.with_columns(pl.col(column).replace_strict(numbers, default=None, return_dtype=pl.Float64))
     return table
+
+
+def parse_conditions(where: Mapping[str, object] | str | Sequence[str]) -> dict[str, str]:
+    """The value that each column must have, from a mapping or from texts such as `block=test`."""
+    if isinstance(where, Mapping):
+        return {column: as_cell(value) for column, value in where.items()}
+    pairs = [condition.partition("=") for condition in ([where] if isinstance(where, str) else where)]
+    if not all(sign for _, sign, _ in pairs):
+        raise InputError("--where: write COLUMN=VALUE.")
+    return {column: value for column, _, value in pairs}
