@@ -52,8 +52,8 @@ class Sound:
     tracks: tuple[Track, ...]
     rate: int
     clock: float
-    open_ended: bool  # a WAV whose writer never came back to fill in its length
-    seeks_blindly: bool  # and so lands in the middle of a frame of sound
+    open_ended: bool  # a file whose writer never came back to fill in its length
+    container: str
 
     @property
     def channels(self) -> int:
@@ -180,4 +180,4 @@ def _sound(streams: list[dict[str, Any]], file_start: float, container: str, ope
         )
         for stream in sorted(streams, key=lambda stream: stream["index"])
     )
-    return Sound(tracks, int(streams[0]["sample_rate"]), file_start, open_ended, container == "mpeg")
+    return Sound(tracks, int(streams[0]["sample_rate"]), file_start, open_ended, container)

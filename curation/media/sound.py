@@ -41,11 +41,13 @@ def decode_channels(
         f"aresample={rate}:async=1:min_hard_comp=0.02:first_pts=0",
         *([f"atrim=end={lead + seconds + 0.01:.6f}"] if seconds else []),
     ]
-    strict = strict and not sound.open_ended and not (seek and sound.seeks_blindly)
+    seeks_blindly = bool(seek) and sound.container == "mpeg"  # and so lands in the middle of a frame of sound
+    strict = strict and not sound.open_ended and not seeks_blindly
+    options = seek | ({"ignore_length": "1"} if sound.open_ended and sound.container == "wav" else {})
     tracks = []
     for track in sound.tracks:
         # AU says how many channels it holds. Asked for a count, ffmpeg would remix them into its usual layout for it.
-        stream, nothing = open_input(path, **seek)[str(track.index)], np.zeros((0, track.channels), np.float32)
+        stream, nothing = open_input(path, **options)[str(track.index)], np.zeros((0, track.channels), np.float32)
         au = run_ffmpeg(stream.output("pipe:", f="au", acodec="pcm_f32be", af=",".join(filters)), strict=strict)
         decoded = soundfile.read(BytesIO(au), dtype="float32", always_2d=True)[0] if au else nothing
         tracks.append(decoded[round(lead * rate) :])

@@ -29,7 +29,7 @@ def is_cut_short(path: Path, container: str) -> bool:
 
 
 def _samples_size(path: Path) -> int | None:
-    """What a WAV file's `data` chunk says that it holds."""
+    """How many bytes of samples a WAV file says that it holds."""
     with path.open("rb") as file:
         if file.read(12)[8:] != b"WAVE":
             return None
@@ -38,6 +38,8 @@ def _samples_size(path: Path) -> int | None:
             size = int.from_bytes(head[4:], "little")
             if head.startswith(b"data"):
                 return size
+            if head.startswith(b"ds64"):  # RF64, for files past 4 GB, has the size here
+                return int.from_bytes(file.read(16)[8:], "little")
             file.seek(size + size % 2, os.SEEK_CUR)
     return None
 

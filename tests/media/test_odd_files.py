@@ -184,3 +184,9 @@ def test_a_wav_whose_length_was_never_filled_in_is_read_to_its_end(make, tmp_pat
     path.write_bytes(content)
     assert make(path).duration == 1.3
     assert read_wav(make.wav) == pytest.approx(tone, abs=0.001)
+
+
+@pytest.mark.parametrize("kind", ["never", "always"], ids=["riff", "rf64"])
+def test_a_wav_that_was_written_to_a_pipe_is_cut_anywhere(make, tmp_path, kind):
+    (tmp_path / "a.wav").write_bytes(ffmpeg("-f", "lavfi", "-i", "sine=d=2.3:r=16000", "-rf64", kind, "-f", "wav", "-"))
+    assert [make(tmp_path / "a.wav", span).duration for span in ((None, None), (1.5, 2))] == [2.3, 0.5]
