@@ -1,8 +1,5 @@
 """`mme-emotion check`."""
 
-import tempfile
-from pathlib import Path
-
 import click
 
 from curation.cli import options
@@ -20,12 +17,8 @@ def check(release: str, lock: str | None, as_json: bool) -> None:
 
     It is loaded as its users would load it, and every clip is decoded.
     """
-    from curation.engine.cache import Cache
     from curation.evaluation.score_text import format_check
-    from curation.release.lock import Lock
-    from curation.release.reader import Release
-    from curation.verify.check import check_release
+    from curation.verify.release import verify_release
 
-    with tempfile.TemporaryDirectory() as scratch:
-        result = check_release(Release.open(release), Cache(Path(scratch)), 2, Lock.open(lock) if lock else None)
+    result = verify_release(release, lock=lock)
     echo_json(result) if as_json else click.echo(format_check(result))

@@ -15,7 +15,6 @@ from curation.cli.options import task_option
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path, file_okay=False))
 @click.option(
     "--format",
-    "form",
     type=click.Choice(["chat", "preferences", "lmms-eval"]),
     default="chat",
     show_default=True,
@@ -24,21 +23,18 @@ from curation.cli.options import task_option
 @click.option("--split", help="train, validation or test.  [default: train, or test for lmms-eval]")
 @task_option
 @options.showing_options
-def export(release: str, folder: Path, form: str, split: str | None, tasks: tuple[str, ...], **showing: Any) -> None:
+@options.force_option
+@options.as_json_option
+def export(release: str, folder: Path, as_json: bool, **chosen: Any) -> None:
     """Write a split for fine-tuning, or as tasks for lmms-eval.
 
     DIR receives JSON Lines with the media beside them. --modalities, --prompting and --instruction are for lmms-eval.
     """
-    from curation.release.export import export_split
-    from curation.release.reader import Release
-
-    if form == "lmms-eval":
-        from curation.evaluation.lmms.tasks import export_tasks
-
-        click.echo(export_tasks(release, folder, split or "test", tasks, options.showing_from(**showing)))
-        return
-    for name in showing:
-        if click.get_current_context().get_parameter_source(name) is not ParameterSource.DEFAULT:
+    for name in ("modalities", "prompting", "instruction"):
+        given = click.get_current_context().get_parameter_source(name) is not ParameterSource.DEFAULT
+        if given and chosen["format"] != "lmms-eval":
             raise click.UsageError(f"--{name} is for --format lmms-eval.")
-    path, count = export_split(Release.open(release), folder, split or "train", tasks, pairs=form == "preferences")
-    click.echo(f"Wrote {count:,} examples to {path}")
+    from curation.evaluation.export import export_release, format_export
+
+    result = export_release(release, folder, **chosen)
+    options.echo_json(result) if as_json else click.echo(format_export(result))

@@ -5,18 +5,20 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from itertools import combinations
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict, cast
 
 import polars as pl
 
 from curation.core import tables
 from curation.core.digests import digest
-from curation.core.errors import ClipError, InputError, suggest
+from curation.core.errors import ClipError, InputError, counted, suggest
 from curation.core.tables import Row
 from curation.corpora import links
 from curation.corpora.folder import Folder
 from curation.engine.cache import Cache
+from curation.hydrate.earlier_copy import EarlierCopy
 from curation.hydrate.own_copy import reread
+from curation.io.outputs import OutputFolder
 from curation.media.clips import ClipStore, Recipe
 from curation.release import columns
 from curation.release import lock as lock_files
@@ -25,8 +27,7 @@ from curation.release.fingerprint import PARTS, item_digests, part_digests, spli
 from curation.release.integrity import require_intact
 from curation.release.lock import Lock, items_file
 from curation.release.reader import Release
-from curation.release.shards import read_rows
-from curation.release.writer import swapping_in, write_release
+from curation.release.writer import release_folder, write_release
 from curation.workspace.settings import SegmentSettings
 
 _MOST_LABELS_TRIED = 4  # in a set that a curator chose
@@ -37,23 +38,93 @@ _DIFFERS = {
 }
 
 
-def has_links(edition: Release, source: str) -> bool:
+class Fault(TypedDict):
+    id: str
+    task: str
+    source: str
+    clip_id: str
+    fault: str  # missing or different
+    detail: str
+
+
+class Hydration(TypedDict):
+    folder: str
+    items: int
+    restored: int  # verified in the copies that this run was given
+    kept: int  # others, which the folder held from an earlier run
+    complete: bool
+    fingerprint: str | None
+    sources_not_given: dict[str, int]  # the items that each would restore
+    sources_with_links: list[str]  # those among them that `fetch` can get
+    missing: list[Fault]
+    different: list[Fault]
+
+
+def hydrate(
+    release: str | Path,
+    sources: Mapping[str, str | Path] | None = None,
+    *,
+    out: str | Path | None = None,
+    fetch: bool = False,
+    again: bool = False,
+    cookies: Path | None = None,
+    pause: float = 5,
+    workers: int = 2,
+    force: bool = False,
+) -> Hydration:
+    """Write the completed release to `out`, and say what is still missing or different.
+
+    `sources` gives the folder of each corpus by its name. What an earlier run restored in `out` stays.
+    """
+    edition = Release.open(release)
+    target = Path(out or f"{edition.info.benchmark}-hydrated")
+    folders = {name: Path(path).expanduser().absolute() for name, path in (sources or {}).items()}
+    _require_usable(edition, folders, target)
+    output = release_folder(target, edition.info.benchmark, "hydrated")
+    output.check(shard.relative_to(edition.folder).as_posix() for _, _, shard in edition.shards)
+    require_intact(edition)
+    if fetch:
+        downloads = target.absolute().parent / f"{edition.info.benchmark}-links"
+        folders = _fetch_linked(edition, folders, downloads, again=again, cookies=cookies, pause=pause)
+    for source, folder in folders.items():
+        if not folder.is_dir():
+            raise InputError(f"--source {source}: {folder} is not a folder. Point it at the unpacked corpus.")
+    with output.scratch() as scratch:
+        store = ClipStore(Cache(scratch), folders, SegmentSettings(**edition.info.settings["segment"]))
+        return _restore(edition, store, output, workers, force)
+
+
+def _require_usable(edition: Release, folders: Mapping[str, Path], target: Path) -> None:
+    if edition.info.edition == "local":
+        raise InputError(f"{edition.folder} is a curator's own build, and lacks nothing. Name a published edition.")
+    if target.resolve().is_relative_to(edition.folder.resolve()) and edition.info.edition == "published":
+        raise InputError(
+            f"{target} is {'' if target.resolve() == edition.folder.resolve() else 'inside '}the published edition, "
+            "which never changes. Name another folder with --out."
+        )
+    for source, folder in folders.items():
+        if source not in edition.info.sources:
+            raise InputError(f"--source: the release has no source '{source}'. {suggest(source, edition.info.sources)}")
+        if target.resolve().is_relative_to(folder.resolve()):
+            raise InputError(f"{target} is inside your copy of {source}, which is only read. Name another with --out.")
+
+
+def _has_links(edition: Release, source: str) -> bool:
     """Whether the edition says where the source's videos are."""
     about = edition.info.sources[source]
     return about.reader == links.READER and about.license.share != "ids"
 
 
-def fetch_linked(edition: Release, folders: Mapping[str, Path], default: Path, **asking: Any) -> dict[str, Path]:
+def _fetch_linked(edition: Release, folders: Mapping[str, Path], default: Path, **asking: Any) -> dict[str, Path]:
     """Download the videos that the edition's items lack, and give `folders` with those that hold them."""
     from curation.corpora.link_downloads import fetch_links
 
-    require_intact(edition)
     wanting, folders = edition.items.drop_nulls("withheld"), dict(folders)
     if not any(about.reader == links.READER for about in edition.info.sources.values()):
         raise InputError("--fetch: no source of this release is a table of links. Name your copies with --source.")
     for source in sorted(set(wanting["source"])):
         urls: Collection[str] = []
-        if has_links(edition, source):
+        if _has_links(edition, source):
             urls = wanting.filter(source=source)["url"].drop_nulls().unique().sort().to_list()
             folders.setdefault(source, default / links.slug(source))
         elif edition.info.sources[source].reader == links.READER and source in folders:
@@ -65,59 +136,48 @@ def fetch_linked(edition: Release, folders: Mapping[str, Path], default: Path, *
     return folders
 
 
-def hydrate(edition: Release, folders: Mapping[str, Path], target: Path, cache: Cache, workers: int) -> Row:
-    """Write the completed release to `target`, and say what is still missing or different."""
-    _require_usable(edition, folders, target)
-    lock, wanting = Lock.of(edition), edition.items.drop_nulls("withheld")
+def _restore(edition: Release, store: ClipStore, output: OutputFolder, workers: int, force: bool) -> Hydration:
+    wanting, earlier = edition.items.drop_nulls("withheld"), EarlierCopy.at(output.path, edition)
     parts = [
-        reread(edition.info, source, folders[source], wanting.filter(source=source))
-        for source in folders
+        reread(edition.info, source, folder, wanting.filter(source=source))
+        for source, folder in store.folders.items()
         if source in wanting["source"]
     ]
-    found = _verify(pl.concat(parts, how="diagonal_relaxed"), edition, lock).to_dicts() if parts else []
-    store = ClipStore(cache, folders, SegmentSettings(**edition.info.settings["segment"]))
-    _cut([row for row in found if not row["fault"]], store, workers)
+    found = _verify(pl.concat(parts, how="diagonal_relaxed"), edition, Lock.of(edition)).to_dicts() if parts else []
+    _cut([row for row in found if not row["fault"] and row["id"] not in earlier.whole], store, workers)
     restored = {row["id"]: row for row in found if not row["fault"]}
+    lacking = wanting.filter(~pl.col("id").is_in([*restored, *earlier.whole]))
+    if len(lacking) and earlier.complete_version and not force:
+        raise InputError(
+            f"{output.path} is a complete copy of version {earlier.complete_version}, so it is kept: this run would "
+            f"leave {counted(len(lacking), 'item')} of {edition.info.version} withheld. Give every source, name "
+            "another folder with --out, or add --force."
+        )
 
     def rows_of(task: str, split: str) -> Iterator[Row]:
-        for shard in edition.info.tasks[task].splits[split].shards:
-            for row in read_rows(edition.folder / shard):
-                if own := restored.get(row["id"]):
-                    row |= {name: own[name] for name in columns.SCHEMA} | embed_media(own, store) | {"withheld": None}
-                yield row
+        for row in earlier.added_to(edition, task, split):
+            if row["withheld"] and (own := restored.get(row["id"])):
+                row |= {name: own[name] for name in columns.SCHEMA} | embed_media(own, store) | {"withheld": None}
+            yield row
 
-    with swapping_in(target) as folder:
+    with output.replacing() as folder:
         write_release(folder, edition.info.model_copy(update={"edition": "hydrated"}), rows_of)
         for path in (edition.folder / lock_files.FILE, items_file(edition.folder / lock_files.FILE)):
             shutil.copyfile(path, folder / path.name)
-    faults = [
-        {name: row[name] for name in ("id", "task", *tables.CLIP, "fault", "detail")} for row in found if row["fault"]
-    ]
+    faults = [cast(Fault, {name: row[name] for name in Fault.__annotations__}) for row in found if row["fault"]]
+    not_given = Counter(source for source in lacking["source"] if source not in store.folders)
     return {
-        "folder": str(target),
+        "folder": str(output.path),
         "items": len(edition.items),
         "restored": len(restored),
-        "complete": len(restored) == len(wanting),
-        "fingerprint": edition.info.fingerprint if len(restored) == len(wanting) else None,
-        "sources_not_given": dict(Counter(source for source in wanting["source"] if source not in folders)),
+        "kept": len(wanting) - len(restored) - len(lacking),
+        "complete": lacking.is_empty(),
+        "fingerprint": edition.info.fingerprint if lacking.is_empty() else None,
+        "sources_not_given": dict(not_given),
+        "sources_with_links": [source for source in not_given if _has_links(edition, source)],
         "missing": [fault for fault in faults if fault["fault"] == "missing"],
         "different": [fault for fault in faults if fault["fault"] == "different"],
     }
-
-
-def _require_usable(edition: Release, folders: Mapping[str, Path], target: Path) -> None:
-    if edition.info.edition == "local":
-        raise InputError(f"{edition.folder} is a curator's own build, and lacks nothing. Name a published edition.")
-    if target.resolve() == edition.folder.resolve() and edition.info.edition == "published":
-        raise InputError(f"{target} is the published edition, which never changes. Name another folder with --out.")
-    if (target / "release.json").is_file() and Release.open(target).info.edition != "hydrated":
-        raise InputError(f"{target} holds another release. Name another folder with --out.")
-    for source, folder in folders.items():
-        if source not in edition.info.sources:
-            raise InputError(f"--source: the release has no source '{source}'. {suggest(source, edition.info.sources)}")
-        if not folder.is_dir():
-            raise InputError(f"--source {source}: {folder} is not a folder. Point it at the unpacked corpus.")
-    require_intact(edition)
 
 
 def _verify(rows: pl.DataFrame, edition: Release, lock: Lock) -> pl.DataFrame:

@@ -30,7 +30,7 @@ import time
 import uuid
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path, PurePath
 
@@ -43,7 +43,7 @@ from curation.core.files import as_json, flush, write_text
 FORMAT = 1
 _SCRATCH_FOLDER = re.compile(r"\.mme-emotion-[0-9a-f]{32}")
 _SCRATCH_FOLDER_030 = re.compile(r"\.(publishing|hydrating|exporting)-[a-z0-9_]{8}")
-_SCRATCH_FILE = re.compile(r"\.[0-9a-f]{32}(\.\w+)?")  # of `core.files.replacing`, which holds no lock
+_SCRATCH_FILE = re.compile(r"\.[0-9a-f]{32}\.\w+")  # of `core.files.replacing`, which holds no lock
 _ABANDONED = 3600  # seconds after which a half-written file has no writer any more
 
 
@@ -66,7 +66,7 @@ class OutputFile:
                 raise InputError(f"{self.path} is an input of this command, so it is kept. Choose another name.")
             if not self.force and (why := self._why_kept(path)):
                 raise InputError(f"{self.path} {why}, so it is kept. Choose another name, or add --force.")
-        _require_writable(path.parent)
+        require_writable(path.parent)
 
     def _why_kept(self, path: Path) -> str | None:
         written = _Record(path.parent, self.command).read().get(path.name)
@@ -128,18 +128,21 @@ class OutputFolder:
 
     def written(self) -> Mapping[str, Collection[str]]:
         """The names that this command wrote here, each with the digests that it may have."""
-        record = _Record(self.path, self.command)
-        if self.earlier and self.path.is_dir() and not record.path.exists():
+        if self.earlier and self.path.is_dir() and not self.has_record():
             return {name: [digest] for name, digest in self.earlier(self.path).items() if _stays_inside(name)}
-        return record.read()
+        return _Record(self.path, self.command).read()
+
+    def has_record(self) -> bool:
+        return _Record(self.path, self.command).path.exists()
 
     def check(self, names: Iterable[str] = ()) -> None:
         """Stop unless files of these names can be written here and nothing would be lost."""
-        _require_writable(self.path.resolve())
-        written, kept = self.written(), []
+        require_writable(self.path.resolve())
+        names, kept = list(names), []
+        written = self.written() if names else {}
         for name in names:
             path = self.path / name
-            _require_writable(path.parent)
+            require_writable(path.parent)
             if path.is_dir():
                 kept.append(f"{path} is a folder")
             elif path.is_file() and path.stat().st_size and not self.force:
@@ -150,6 +153,12 @@ class OutputFolder:
         if kept:
             raise InputError(f"Nothing was replaced, because {some(kept)}. {self.remedy}")
 
+    def scratch(self) -> AbstractContextManager[Path]:
+        """Room on the folder's own disk: inside it if it exists, since its parent may be on another."""
+        folder = self.path.resolve()
+        clear_scratch(self.path.absolute().parent)
+        return scratch_folder(folder if folder.exists() else folder.parent)
+
     @contextmanager
     def replacing(self, keep: Callable[[], Collection[str]] = tuple) -> Iterator[Path]:
         """Give an empty folder, whose files take the place of ours when the block succeeds.
@@ -157,16 +166,14 @@ class OutputFolder:
         Until then the old files stay whole. `keep` then gives the names of those among them that are still wanted.
         """
         self.check()
-        folder = self.path.resolve()
-        clear_scratch(folder.parent)
-        # Inside the folder if there is one, since it may be a disk of its own.
-        with scratch_folder(folder if folder.exists() else folder.parent) as new:
+        with self.scratch() as new:
             yield new
             files = [path for path in sorted(new.rglob("*")) if path.is_file()]
             for path in files:
                 flush(path)
             digests = {path.relative_to(new).as_posix(): file_digest(path) for path in files}
-            with _locked(folder / f".mme-emotion-{self.command}.lock"):
+            self.path.resolve().mkdir(exist_ok=True)
+            with _locked(self.path / ".mme-emotion.lock"):
                 self._move_in(new, digests, keep())
 
     def _move_in(self, new: Path, digests: dict[str, str], keep: Collection[str]) -> None:
@@ -200,7 +207,7 @@ class _Record:
 
     @property
     def path(self) -> Path:
-        return self.folder / f".mme-emotion-{self.command}"
+        return self.folder / f".mme-emotion-{self.command.replace(' ', '-')}"
 
     def read(self) -> dict[str, set[str]]:
         written = defaultdict(set)
@@ -218,7 +225,10 @@ class _Record:
             os.fsync(file.fileno())
 
     def reset(self, digests: Mapping[str, str]) -> None:
-        write_text(self.path, self._line(digests), durable=True)
+        if digests:
+            write_text(self.path, self._line(digests), durable=True)
+        else:
+            self.path.unlink()
 
     @staticmethod
     def _line(digests: Mapping[str, str]) -> str:
@@ -229,7 +239,7 @@ def _stays_inside(name: str) -> bool:
     return not PurePath(name).anchor and ".." not in PurePath(name).parts
 
 
-def _require_writable(folder: Path) -> None:
+def require_writable(folder: Path) -> None:
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not nearest.is_dir():
         raise InputError(f"{nearest} is a file, where a folder is needed. Move it, or choose another name.")

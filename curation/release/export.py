@@ -6,31 +6,40 @@ from pathlib import Path
 from typing import Any
 
 from curation.core.errors import InputError, suggest
-from curation.core.files import replacing
 from curation.core.tables import Row
 from curation.kinds.responses import as_response
 from curation.release.reader import Release
 from curation.release.shards import read_rows
 
 
-def export_split(release: Release, folder: Path, split: str, tasks: Sequence[str], pairs: bool) -> tuple[Path, int]:
-    """The file that was written and its number of lines. With `pairs`, only items with ranked responses."""
-    release.require_tasks(tasks)
-    shards = [(task, path) for task, name, path in release.shards if name == split and task in (tasks or [task])]
-    if not shards:
-        splits = {name for _, name, _ in release.shards}
-        raise InputError(f"{release.folder} has no split '{split}'. {suggest(split, splits)} Do not train on test.")
-    path, count = folder / f"{split}{'-preferences' if pairs else ''}.jsonl", 0
-    with replacing(path) as scratch, scratch.open("w", encoding="utf-8") as file:
-        for task, shard in shards:
+def write_examples(release: Release, folder: Path, split: str, tasks: Sequence[str], pairs: bool) -> int:
+    """Fill a new folder, and give the number of examples. With `pairs`, only items with ranked responses."""
+    count = 0
+    with (folder / examples_name(split, pairs)).open("w", encoding="utf-8") as file:
+        for task, shard in _shards(release, split, tasks):
             for row in read_rows(shard):
                 if example := _example(row, release.info.tasks[task].kind, folder, pairs):
                     file.write(json.dumps(example, ensure_ascii=False) + "\n")
                     count += 1
-        if not count:
-            lacking = "ranked responses" if pairs else "an answer here. `mme-emotion hydrate` restores them"
-            raise InputError(f"No item in the {split} split of {release.folder} has {lacking}.")
-    return path, count
+    if not count:
+        lacking = "ranked responses" if pairs else "an answer here. `mme-emotion hydrate` restores them"
+        raise InputError(f"No item in the {split} split of {release.folder} has {lacking}.")
+    return count
+
+
+def examples_name(split: str, pairs: bool) -> str:
+    return f"{split}-preferences.jsonl" if pairs else f"{split}.jsonl"
+
+
+def _shards(release: Release, split: str, tasks: Sequence[str]) -> list[tuple[str, Path]]:
+    return [(task, path) for task, name, path in release.shards if name == split and task in (tasks or [task])]
+
+
+def require_split(release: Release, split: str, tasks: Sequence[str]) -> None:
+    release.require_tasks(tasks)
+    if not _shards(release, split, tasks):
+        splits = {name for _, name, _ in release.shards}
+        raise InputError(f"{release.folder} has no split '{split}'. {suggest(split, splits)} Do not train on test.")
 
 
 def _example(row: Row, kind: str, folder: Path, pairs: bool) -> dict[str, Any] | None:
@@ -55,6 +64,6 @@ def _reply(text: str) -> dict[str, Any]:
 def _media(row: Row, folder: Path) -> Iterator[dict[str, str]]:
     for kind in filter(row.get, ("video", "audio")):
         name = f"media/{Path(row[kind]['path']).name}"
-        with replacing(folder / name) as scratch:
-            scratch.write_bytes(row[kind]["bytes"])
+        (folder / "media").mkdir(exist_ok=True)
+        (folder / name).write_bytes(row[kind]["bytes"])
         yield {"type": kind, kind: name}

@@ -1,18 +1,27 @@
-"""Write a release beside the old one, and swap it in when it is whole."""
+"""Write a release, and put it in the place of our earlier one when it is whole."""
 
 import shutil
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from curation.core.digests import file_digest
 from curation.core.errors import InputError
 from curation.core.files import write_json, write_text
 from curation.core.tables import Row
+from curation.io.outputs import OutputFolder
+from curation.release import lock
 from curation.release.card import render_card, render_terms
-from curation.release.info import FILE, ReleaseInfo
+from curation.release.info import FILE, FORMAT, ReleaseInfo, read_stored
 from curation.release.reader import Release
 from curation.release.shards import write_shards
+
+_TEXTS = ["README.md", "LICENSE.md", FILE]
+_LOCK = [lock.FILE, lock.items_file(Path(lock.FILE)).name]
+_WRITERS = {  # for each edition that is written in place: the command, its files but for shards, and another place
+    "local": ("release", _TEXTS, "rename the benchmark"),
+    "hydrated": ("hydrate", [*_TEXTS, *_LOCK], "name another folder with --out"),
+}
+_SAME_RUN = 5  # seconds
 
 
 def write_release(folder: Path, info: ReleaseInfo, rows_of: Callable[[str, str], Iterable[Row]]) -> Release:
@@ -31,27 +40,61 @@ def write_release(folder: Path, info: ReleaseInfo, rows_of: Callable[[str, str],
 
 
 def require_replaceable(folder: Path) -> None:
-    occupied = folder.is_file() or any(path.name != ".gitignore" for path in folder.glob("*"))
-    if occupied and not (folder / FILE).is_file():
-        raise InputError(
-            f"{folder} exists and is not a release, so it is not replaced. Move it, or rename the benchmark."
-        )
+    """Stop a build at its start if it could not write its release, which is named after the benchmark."""
+    release_folder(folder, folder.name, "local")
 
 
-@contextmanager
-def swapping_in(folder: Path) -> Iterator[Path]:
-    """A new folder that takes the place of `folder` if the block succeeds. Until then the old one stays whole."""
-    require_replaceable(folder)
-    new, old = (folder.with_name(f".{folder.name}.{age}") for age in ("new", "old"))
-    shutil.rmtree(new, ignore_errors=True)
-    if old.exists() and not folder.exists():  # a run was killed between the two renames
-        old.rename(folder)
+def release_folder(folder: Path, benchmark: str, edition: str) -> OutputFolder:
+    """The place for this edition of this benchmark, unless it holds something else. This reads no shard."""
+    command, names, elsewhere = _WRITERS[edition]
+    remedy = f"Move or delete what is named, or {elsewhere}."
+    output = OutputFolder(folder, command, earlier=_written_without_record, last=FILE, remedy=remedy)
+    if folder.is_symlink() and not folder.exists():
+        raise InputError(f"{folder} is a link to {folder.readlink()}, which is absent. Attach that disk, or make it.")
+    _clear_after_030(folder)
+    if found := _description(folder):
+        if (found.benchmark, found.edition) != (benchmark, edition):
+            raise InputError(
+                f"{folder} holds another release (the {found.edition} edition of {found.benchmark} {found.version}), "
+                f"so it is not replaced. Move it, or {elsewhere}."
+            )
+    elif not output.has_record() and _is_occupied(folder):
+        raise InputError(f"{folder} exists and is not a release, so it is not replaced. Move it, or {elsewhere}.")
+    output.check(names)
+    return output
+
+
+def _description(folder: Path) -> ReleaseInfo | None:
     try:
-        yield new
-        shutil.rmtree(old, ignore_errors=True)
-        if folder.exists():
-            folder.rename(old)
-        new.rename(folder)
-        shutil.rmtree(old, ignore_errors=True)
-    finally:
-        shutil.rmtree(new, ignore_errors=True)
+        return read_stored(folder / FILE, ReleaseInfo, FORMAT) if (folder / FILE).is_file() else None
+    except InputError:  # another program's file of that name, or a damaged one, which is then kept as a stranger's
+        return None
+
+
+def _is_occupied(folder: Path) -> bool:
+    """A new disk has a lost+found, and file managers leave hidden files."""
+    return folder.is_file() or any(path.name != "lost+found" for path in folder.glob("[!.]*"))
+
+
+def _written_without_record(folder: Path) -> dict[str, str]:
+    """Up to 0.3.0 only shards had their digest kept. The rest count as ours unless they are newer than release.json."""
+    if not (info := _description(folder)) or info.edition not in _WRITERS:
+        return {}
+    finished = (folder / FILE).stat().st_mtime + _SAME_RUN
+    paths = [folder / name for name in _WRITERS[info.edition][1]]
+    return info.files | {
+        path.name: file_digest(path) for path in paths if path.is_file() and path.stat().st_mtime <= finished
+    }
+
+
+def _clear_after_030(folder: Path) -> None:
+    """0.3.0 swapped whole folders, and left `.NAME.new` or `.NAME.old` if it was killed."""
+    new, old = (folder.absolute().parent / f".{folder.name}.{age}" for age in ("new", "old"))
+    shutil.rmtree(new, ignore_errors=True)
+    if old.is_dir() and not folder.exists():
+        old.rename(folder)
+    elif not old.is_symlink() and _description(old):
+        with OutputFolder(old, "release", earlier=_written_without_record).replacing():
+            pass  # nothing takes the place of our files
+        if [path.name for path in old.iterdir()] in ([], [".gitignore"]):
+            shutil.rmtree(old)

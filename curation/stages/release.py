@@ -10,21 +10,22 @@ from curation.release.assembly import describe, embed_media, joined_items, recip
 from curation.release.diff import compare, summary
 from curation.release.lock import Lock
 from curation.release.versions import lock_before
-from curation.release.writer import swapping_in, write_release
+from curation.release.writer import release_folder, write_release
 from curation.stages.shared import clip_store, transcriber
 from curation.workspace.layout import Workspace
 
 
 def run(workspace: Workspace) -> None:
-    if nothing_built(workspace):
-        keep_out_of_git(workspace.release)  # DVC wants the output to exist; an earlier release stays as it is
+    output = release_folder(workspace.release, workspace.settings.benchmark, "local")
+    keep_out_of_git(workspace.release)
+    if nothing_built(workspace):  # DVC wants the output to exist; an earlier release stays as it is
         return
     items, store = joined_items(workspace), clip_store(workspace)
     info = describe(workspace, items, transcriber(workspace).revisions)
     if before := lock_before(workspace):
         info.changes = summary(compare(before, Lock.of_items(info, items)))
     store.restore(recipes(items), workspace.workers)
-    with swapping_in(workspace.release) as folder, bar("release", len(items), "item") as progress:
+    with output.replacing() as folder, bar("release", len(items), "item") as progress:
 
         def rows_of(task: str, split: str) -> Iterator[Row]:
             for row in items.filter(task=task, split=split).iter_rows(named=True):
@@ -32,4 +33,3 @@ def run(workspace: Workspace) -> None:
                 yield row | embed_media(row, store)
 
         write_release(folder, info, rows_of)
-        keep_out_of_git(folder)

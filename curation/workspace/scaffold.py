@@ -1,5 +1,6 @@
 """Make a new workspace from the files of this one."""
 
+import io
 import shutil
 import subprocess
 from pathlib import Path
@@ -7,9 +8,12 @@ from pathlib import Path
 from ruamel.yaml import YAML
 
 from curation.core.errors import InputError, MachineError
+from curation.core.files import replacing
+from curation.io.outputs import require_writable
 
 _PACKAGED = Path(__file__).with_name("template")
 TEMPLATE = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[2]  # in a wheel, or in a clone
+_COPIED = ["dvc.yaml", "quality/gates.yaml", "sources/*.yaml", "manifests/*.yaml", "sources/sample/**/*.*"]
 _SAMPLE = {"benchmark": "mme-emotion", "sources": {"sample": "sources/sample"}}
 _UNPUBLISHED = {"version": "0.1.0", "previous": None, "publish_to": None, "approve": None}
 _WRITTEN = {
@@ -21,33 +25,43 @@ _WRITTEN = {
 
 
 def make_workspace(folder: Path) -> None:
-    copied = [TEMPLATE / name for name in ("params.yaml", "dvc.yaml", "quality/gates.yaml")]
-    copied += [
-        *TEMPLATE.glob("sources/*.yaml"),
-        *TEMPLATE.glob("manifests/*.yaml"),
-        *TEMPLATE.glob("sources/sample/**/*.*"),
-    ]
-    targets = {path: folder / path.relative_to(TEMPLATE) for path in copied}
-    for target in [*targets.values(), *(folder / name for name in _WRITTEN)]:
-        if target.exists():
+    """Other files in `folder` stay. A run that was cut short is completed by the next."""
+    contents = _contents()
+    absent = {name: content for name, content in contents.items() if not _holds(folder / name, content)}
+    if not absent and (folder / ".git").exists():
+        raise InputError(f"The workspace {folder} already exists, and is left as it is. Name a new or empty folder.")
+    for target in (folder / name for name in absent):
+        if target.is_symlink() or (target.exists() and (target.is_dir() or target.stat().st_size)):
             raise InputError(f"{target} already exists, and is left as it is. Name a new or empty folder.")
+        require_writable(target.parent)
     if not shutil.which("git"):
         raise MachineError("git was not found, and DVC needs it. Install git.")
-    for path, target in targets.items():
-        target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(path, target)
-    for name, text in _WRITTEN.items():
-        (folder / name).parent.mkdir(exist_ok=True)
-        (folder / name).write_text(text, encoding="utf-8")
-    _point_at_sample(folder / "params.yaml")
+    for name, content in absent.items():
+        with replacing(folder / name) as scratch:
+            scratch.write_bytes(content)
     subprocess.run(["git", "init", "--quiet"], cwd=folder, check=True)
 
 
-def _point_at_sample(params: Path) -> None:
+def _holds(path: Path, content: bytes) -> bool:
+    return path.is_file() and path.read_bytes() == content
+
+
+def _contents() -> dict[str, bytes]:
+    copied = [path for pattern in _COPIED for path in TEMPLATE.glob(pattern)]
+    return {
+        "params.yaml": _sample_params(),
+        **{path.relative_to(TEMPLATE).as_posix(): path.read_bytes() for path in copied},
+        **{name: text.encode() for name, text in _WRITTEN.items()},
+    }
+
+
+def _sample_params() -> bytes:
     """A clone's own params.yaml may name its owner's corpora and destination."""
-    yaml = YAML()
+    yaml, params = YAML(), TEMPLATE / "params.yaml"
     settings = yaml.load(params)
     release = {**settings.get("release", {}), **_UNPUBLISHED}
-    if any(settings.get(key) != value for key, value in {**_SAMPLE, "release": release}.items()):
-        settings.update(_SAMPLE, release=release)
-        yaml.dump(settings, params)
+    if all(settings.get(key) == value for key, value in {**_SAMPLE, "release": release}.items()):
+        return params.read_bytes()
+    settings.update(_SAMPLE, release=release)
+    yaml.dump(settings, edited := io.BytesIO())
+    return edited.getvalue()

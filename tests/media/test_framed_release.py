@@ -3,7 +3,6 @@
 import numpy as np
 
 from curation.core import tables
-from curation.engine.cache import Cache
 from curation.hydrate.restore import hydrate
 from curation.media.frames import read_frames
 from curation.media.sound import read_wav
@@ -26,7 +25,7 @@ def test_hydrate_cuts_the_curators_crop_and_channel(bench, tmp_path, in_this_pro
 
     (folder / "recordings.csv").unlink()  # the edition itself says what to cut
     edition = Release.open(bench.root / "out/study/1.0.0")
-    assert hydrate(edition, {"lab": folder}, tmp_path / "own", Cache(tmp_path / "cache"), 1)["complete"]
+    assert hydrate(edition.folder, {"lab": folder}, out=tmp_path / "own", workers=1)["complete"]
     (row,) = read_rows(Release.open(tmp_path / "own").shards[0][2])
     frame = next(read_frames(row["video"]["bytes"]))[1]
     assert (frame.shape, frame.min() > 200, np.ptp(read_wav(row["audio"]["bytes"]))) == ((64, 64, 3), True, 0)

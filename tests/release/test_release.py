@@ -12,7 +12,7 @@ from curation import InputError
 from curation.engine.cache import Cache
 from curation.release import columns, shards
 from curation.release.reader import Release
-from curation.release.writer import swapping_in, write_release
+from curation.release.writer import write_release
 from curation.verify.check import check_release
 from helpers import cli, labelled_clips
 
@@ -68,16 +68,6 @@ def test_a_release_from_before_a_cue_was_added_passes_its_check(small, monkeypat
     wider = pl.Struct({**columns.SCHEMA["audio_measures"].to_schema(), "laughter": pl.Float64})
     monkeypatch.setitem(columns.SCHEMA, "audio_measures", wider)
     assert check_release(small.release, small.workspace.cache, 1)["items"] == len(small.items)
-
-
-def test_a_failed_write_leaves_the_old_release_and_no_other_folder_is_replaced(small):
-    with pytest.raises(OSError, match="disk"), swapping_in(small.workspace.release) as new:
-        new.mkdir()
-        raise OSError("disk")
-    assert len(small.release.items) == 36
-    (small.workspace.release / "release.json").unlink()
-    with pytest.raises(InputError, match="is not a release, so it is not replaced"):
-        small.run("release", start="release")
 
 
 def test_a_release_from_a_later_version_says_so(small):

@@ -10,11 +10,13 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Callable
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 Doc = dict[str, Any]
 FOLDER = Path(__file__).resolve().parent
+_COPIED = ("id", "task", "item_digest")  # from an item to its prediction
 
 
 def doc_to_text(doc: Doc, lmms_eval_specific_kwargs: object = None) -> str:
@@ -27,7 +29,7 @@ def doc_to_visual(doc: Doc) -> list[str]:
 
 
 def process_results(doc: Doc, results: list[str]) -> Doc:
-    prediction = {key: doc[key] for key in ("id", "task", "item_digest")} | {"response": results[0]}
+    prediction = {key: doc[key] for key in _COPIED} | {"response": results[0]}
     return dict.fromkeys(doc["metrics"], prediction | {"export": json.loads(doc["export"])})
 
 
@@ -46,7 +48,7 @@ def _score(results: list[Doc], metric: str, output: str | None) -> float:
     task, export = results[0]["task"], results[0]["export"]
     with tempfile.TemporaryDirectory() as scratch:
         # Kept with lmms-eval's own output, for `judge` and `leaderboard`.
-        path = Path(output or scratch, "predictions", f"{task}.jsonl").resolve()
+        path = _free_place(Path(output or scratch, "predictions").resolve(), task)
         path.parent.mkdir(parents=True, exist_ok=True)
         lines = [json.dumps({key: value for key, value in result.items() if key != "export"}) for result in results]
         path.write_text("\n".join(lines) + "\n", encoding="utf-8")
@@ -56,6 +58,19 @@ def _score(results: list[Doc], metric: str, output: str | None) -> float:
     if done.returncode:
         raise RuntimeError(f"mme-emotion could not score {task}: {done.stderr.strip()}")
     return float(json.loads(done.stdout)["tasks"][task][metric])
+
+
+def _free_place(folder: Path, task: str) -> Path:
+    """TASK.jsonl, or TASK-2.jsonl and so on where that holds anything but an earlier run's predictions."""
+    paths = (folder / (f"{task}-{number}.jsonl" if number > 1 else f"{task}.jsonl") for number in count(1))
+    return next(path for path in paths if not path.exists() or _is_ours(path))
+
+
+def _is_ours(path: Path) -> bool:
+    try:
+        return all(list(json.loads(line)) == [*_COPIED, "response"] for line in path.read_bytes().splitlines())
+    except (OSError, ValueError, TypeError):
+        return False
 
 
 def _command() -> str:

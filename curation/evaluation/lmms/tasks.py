@@ -2,21 +2,19 @@
 
 import hashlib
 import json
-import shlex
-from collections.abc import Sequence
 from pathlib import Path
 
 import polars as pl
 
 from curation.core.errors import InputError
-from curation.core.files import replacing, write_text
+from curation.core.files import write_text
 from curation.core.tables import Row
 from curation.evaluation.metrics import item_metrics
 from curation.evaluation.run.questions import Showing
 from curation.media.stills import silent_video
 from curation.release.reader import Release
 
-_HOOKS = "mme_emotion_hooks"
+HOOKS = "mme_emotion_hooks"
 _F1S = ["macro_f1", "weighted_f1"]
 _TASK = """task: "{name}"
 tag: "{tag}"
@@ -36,17 +34,25 @@ metric_list:
 _METRIC = "  - {{metric: {name}, aggregation: {function}, higher_is_better: true}}\n"
 
 
-def export_tasks(location: str, folder: Path, split: str, tasks: Sequence[str], showing: Showing) -> str:
-    """Returns how to run them. The model gets the same text and media as from `run`."""
-    release = Release.open(location)
-    wanted = release.select(split, tasks)
+def askable_items(release: Release, wanted: pl.DataFrame, showing: Showing) -> pl.DataFrame:
     if (items := showing.askable(wanted).filter(pl.col("answer").is_not_null())).is_empty():
-        raise InputError(f"{location} withholds these items. Complete it with `mme-emotion hydrate`.")
-    tag = release.info.benchmark
+        raise InputError(f"{release.folder} withholds these items. Complete it with `mme-emotion hydrate`.")
+    return items
+
+
+def file_names(release: Release, items: pl.DataFrame) -> list[str]:
+    """All that `write_tasks` writes but the media."""
+    names = [f"{release.info.benchmark}_{task}" for task in items["task"].unique(maintain_order=True)]
+    return [*(name + suffix for name in names for suffix in (".jsonl", ".yaml")), f"{HOOKS}.py"]
+
+
+def write_tasks(release: Release, location: str, items: pl.DataFrame, showing: Showing, folder: Path) -> None:
+    """Fill a new folder. The model gets the same text and media as from `run`."""
+    tag, split = release.info.benchmark, items["split"][0]
     export = {"release": str(release.folder.resolve()) if Path(location).exists() else location, "split": split}
     for (task,), part in items.partition_by("task", as_dict=True).items():
         about, name = release.info.tasks[task], f"{tag}_{task}"
-        metrics = [*item_metrics(about, part["choices"].head(1).to_list()[0]), *about.has_labels * _F1S]
+        metrics = [*item_metrics(about, part["choices"].head(1).to_list()[0]), *(_F1S if about.has_labels else [])]
         docs: list[Row] = [
             _doc(item, folder, showing.text(item, about.kind)) | {"metrics": metrics, "export": json.dumps(export)}
             for item in release.with_media(part, showing.media)
@@ -54,17 +60,12 @@ def export_tasks(location: str, folder: Path, split: str, tasks: Sequence[str], 
         # In the order of their ids, so that lmms-eval's --limit takes the same items as ours.
         write_text(folder / f"{name}.jsonl", "".join(json.dumps(d) + "\n" for d in sorted(docs, key=lambda d: d["id"])))
         fingerprint = json.dumps(about.splits[split].fingerprint)[1:-1]
-        config = _TASK.format(name=name, tag=tag, split=split, hooks=_HOOKS, fingerprint=fingerprint)
+        config = _TASK.format(name=name, tag=tag, split=split, hooks=HOOKS, fingerprint=fingerprint)
         for metric in metrics:
-            function = f"!function {json.dumps(f'{_HOOKS}.aggregate_{metric}')}"
+            function = f"!function {json.dumps(f'{HOOKS}.aggregate_{metric}')}"
             config += _METRIC.format(name=json.dumps(metric), function=function)
         write_text(folder / f"{name}.yaml", config)
-    write_text(folder / f"{_HOOKS}.py", Path(__file__).with_name("hooks.py").read_text(encoding="utf-8"))
-    withheld = f" This edition withholds {len(wanted) - len(items):,} more." * (len(items) < len(wanted))
-    return (
-        f"Wrote {len(items):,} items to {folder}.{withheld} With `mme-emotion` on the PATH, run them:\n"
-        f"  lmms-eval --include_path {shlex.quote(str(folder))} --tasks {tag} --model MODEL --output_path results"
-    )
+    write_text(folder / f"{HOOKS}.py", Path(__file__).with_name("hooks.py").read_text(encoding="utf-8"))
 
 
 def _doc(item: Row, folder: Path, text: str) -> Row:
@@ -73,6 +74,6 @@ def _doc(item: Row, folder: Path, text: str) -> Row:
         doc[kind] = ""  # not null: `datasets` takes a column's type from its first rows
         if content := item.get(kind):
             doc[kind] = f"media/{hashlib.sha256(content).hexdigest()[:24]}.{suffix}"
-            with replacing(folder / doc[kind]) as scratch:
-                scratch.write_bytes(silent_video(content) if kind == "video" else content)
+            (folder / "media").mkdir(exist_ok=True)
+            (folder / doc[kind]).write_bytes(silent_video(content) if kind == "video" else content)
     return doc | {"target": "; ".join(item["answer"])}
