@@ -101,23 +101,23 @@ class ExportFolder:
         """0.3.0's exports of this benchmark, known by their names and their form."""
         if any(self._path.glob(".mme-emotion-export-*")):
             return {}
-        info = self._release.info
-        named = re.compile(rf"(train|validation|test)(-preferences)?|{re.escape(info.benchmark)}_.+")
-        lists = [
-            path
-            for path in self._lists()
-            if named.fullmatch(path.stem)
-            and (lines := _read_lines(path))
-            and sum(len(line.content) for line in lines) == path.stat().st_size
-            and any(line.task in info.tasks or line.task in info.absent_tasks for line in lines)
-        ]
+        lists = [path for path in self._lists() if self._is_export_of_030(path)]
         if not lists:
             return {}
         # It never removed media, so some that no list names are its own too.
         media = [path for path in self._path.glob("media/*") if _MEDIA.fullmatch(f"media/{path.name}")]
-        tasks = [path.with_suffix(".yaml") for path in lists if path.stem.startswith(f"{info.benchmark}_")]
+        tasks = [path.with_suffix(".yaml") for path in lists if "_" in path.stem]  # lmms-eval's
         ours = [*lists, *media, *tasks, *([self._path / _HOOKS] if tasks else [])]
         return {path.relative_to(self._path).as_posix(): file_digest(path) for path in ours if path.is_file()}
+
+    def _is_export_of_030(self, path: Path) -> bool:
+        info, lines = self._release.info, _read_lines(path)
+        if sum(len(line.content) for line in lines) < path.stat().st_size:
+            return False
+        tasks = {line.task for line in lines}
+        if re.fullmatch(r"(train|validation|test)(-preferences)?", path.stem):
+            return not tasks.isdisjoint([*info.tasks, *info.absent_tasks])
+        return [path.stem] == [f"{info.benchmark}_{task}" for task in tasks]
 
 
 def _read_lines(path: Path) -> list[_Line]:
