@@ -24,10 +24,16 @@ class Asked:
 
 
 @contextmanager
-def serving(script):
-    """`script(asked)` gives a text, or a status with a body and headers. `server.asked` keeps the requests."""
+def serving(script, pages=None):
+    """`script(asked)` gives a text, or a status with a body and headers. `server.asked` keeps the requests.
+
+    `server.pages` has the JSON that a GET of each path gives.
+    """
 
     class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send(200 if self.path in server.pages else 404, json.dumps(server.pages.get(self.path, {})), {})
+
         def do_POST(self):
             asked = Asked(json.loads(self.rfile.read(int(self.headers["Content-Length"]))), self.headers)
             server.asked.append(asked)
@@ -35,7 +41,9 @@ def serving(script):
             if isinstance(reply, str):
                 usage = {"prompt_tokens": 10, "completion_tokens": 2}
                 reply = 200, json.dumps({"choices": [{"message": {"content": reply}}], "usage": usage}), {}
-            status, body, headers = reply
+            self.send(*reply)
+
+        def send(self, status, body, headers):
             with suppress(ConnectionError):  # the client timed out, or was killed
                 self.send_response(status)
                 for name, value in {"Content-Type": "application/json", **headers}.items():
@@ -48,6 +56,7 @@ def serving(script):
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.asked, server.url = [], f"http://127.0.0.1:{server.server_port}/v1"
+        server.pages = pages or {}
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
             yield server

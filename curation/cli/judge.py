@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from curation.cli import options
-from curation.cli.model_options import endpoint_client, request_options, require_replies
+from curation.cli.model_options import fresh_option, request_options, require_replies
 from curation.cli.options import FILE
 
 
@@ -50,48 +50,18 @@ from curation.cli.options import FILE
 @click.option("--ratings", type=FILE, help="A table of people's ratings, to compare the judge with.")
 @click.option("--rating-sheet", type=FILE, help="Write a CSV on which people can rate what the judge rated.")
 @request_options
+@fresh_option
+@options.force_option
 @options.as_json_option
-def judge(release: str, predictions: tuple[Path, ...], **given: Any) -> None:
+def judge(release: str, predictions: tuple[Path, ...], as_json: bool, **given: Any) -> None:
     """Have a model rate the reasoning or empathy of predictions.
 
     PREDICTIONS are read as by `score`. An item with no response, or with no verdict that can be read, scores 0 and is
     counted.
     """
-    if given["audio_model"] and given["authors_clues"]:
-        raise click.UsageError("Choose one of --audio-model and --authors-clues.")
-    if given["audio_endpoint"] and not given["audio_model"]:
-        raise click.UsageError("Name the model at --audio-endpoint with --audio-model.")
-    if (sheet := given["rating_sheet"]) and sheet.exists():
-        raise click.UsageError(f"{sheet} exists, and may hold ratings. Choose another --rating-sheet.")
-    options.require_result_file(given["out"], predictions)
-    from curation.core.files import write_json
-    from curation.engine.cache import Cache
-    from curation.evaluation.clients.session import Session
-    from curation.evaluation.judge.agents import Judge
-    from curation.evaluation.judge.judgement import judge_responses
-    from curation.evaluation.judge.people import write_sheet
+    from curation.evaluation.judge.judge import judge_predictions
     from curation.evaluation.judge.text import format_judgement
-    from curation.evaluation.scores import match_responses
 
-    cache, listener = Cache(given["cache"]), None
-    if given["audio_model"]:
-        url, key = given["audio_endpoint"] or given["endpoint"], given["audio_key_variable"] or given["key_variable"]
-        listener = Session(endpoint_client(url, given["audio_model"], key, given), cache)
-    rater = Session(endpoint_client(given["endpoint"], given["model"], given["key_variable"], given), cache)
-    settings = {key: given[key] for key in ("alpha", "frames", "frame_size", "authors_clues", "json_schema")}
-    submission = match_responses(
-        release, predictions, *(given[key] for key in ("split", "tasks", "made_on", "only_answered", "limit"))
-    )
-    result = judge_responses(
-        submission,
-        Judge(rater, listener, **settings),
-        cache,
-        concurrency=given["concurrency"] or 4,
-        **{key: given[key] for key in ("rubric", "ratings", "speech_model")},
-    )
-    if given["out"]:
-        write_json(given["out"], result)
-    if sheet:
-        write_sheet(sheet, result["items"], submission.items)
-    options.echo_json(result) if given["as_json"] else click.echo(format_judgement(result))
+    result = judge_predictions(release, predictions, **given)
+    options.echo_json(result) if as_json else click.echo(format_judgement(result))
     require_replies([item["detail"] for item in result["items"] if item["status"] == "no_reply"], "score 0")

@@ -35,7 +35,7 @@ request_options = options.together(
     click.option("--max-tokens", type=_POSITIVE, default=1024, show_default=True, help="The most tokens in one reply."),
     click.option(
         "--option",
-        "extra",
+        "options",
         multiple=True,
         metavar="KEY=VALUE",
         callback=_key_values,
@@ -70,15 +70,11 @@ request_options = options.together(
 )
 
 
-def generation(given: dict[str, Any]) -> dict[str, Any]:
-    fields = {"temperature": 0, "max_tokens": given["max_tokens"], **given["extra"]}
-    return {key: value for key, value in fields.items() if value is not None}
-
-
-def endpoint_client(url: str, name: str, key_variable: str, given: dict[str, Any]) -> Any:
-    from curation.evaluation.clients.endpoint import Endpoint
-
-    return Endpoint(url, name, generation(given), key_variable, given["timeout"], given["retries"])
+fresh_option = click.option(
+    "--fresh",
+    is_flag=True,
+    help="Forget the model's stored replies first, as for a new checkpoint.",
+)
 
 
 def require_replies(errors: list[str], consequence: str) -> None:
@@ -87,5 +83,5 @@ def require_replies(errors: list[str], consequence: str) -> None:
     if errors:
         raise click.ClickException(
             f"{len(errors):,} items got no reply, and {consequence}. The first: {printable(errors[0]).rstrip('.')}. "
-            "The same command asks for just these again."
+            "The same command, without --fresh, asks for just these again."
         )

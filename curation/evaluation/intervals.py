@@ -14,6 +14,7 @@ from scipy import sparse, stats
 
 LEVEL = 0.05
 FEWEST_GROUPS = 3
+TOO_FEW_GROUPS = f"fewer than {FEWEST_GROUPS} speakers or dialogues cannot show how much a score varies between them"
 # A few groups that all score near 0 or 1 look alike, and hide the rare group that does not. So items of one group are
 # taken to be correlated at least this much, until the groups hold enough of both outcomes to show otherwise.
 _CORRELATION = 0.3
@@ -25,7 +26,8 @@ Floats = NDArray[np.float64]
 class Groups:
     """The group of each item."""
 
-    def __init__(self, names: pl.Series) -> None:
+    def __init__(self, names: pl.Series, correlation: float = _CORRELATION) -> None:
+        self._correlation = correlation
         index = names.rank("dense").to_numpy() - 1
         self._members = sparse.csr_array((np.ones(len(index)), (index, np.arange(len(index)))))
         self.sizes = np.bincount(index).astype(float)
@@ -33,9 +35,7 @@ class Groups:
 
     @property
     def why_no_intervals(self) -> str | None:
-        if self.count >= FEWEST_GROUPS:
-            return None
-        return f"fewer than {FEWEST_GROUPS} speakers or dialogues cannot show how much a score varies between them"
+        return TOO_FEW_GROUPS if self.count < FEWEST_GROUPS else None
 
     def totals(self, values: Any) -> Floats:
         """The column sums of an item-by-column matrix in each group."""
@@ -57,10 +57,13 @@ class Groups:
         # Macro F1 gives a rare class the weight of a common one, so it rests on fewer items.
         class_sizes = (support + claimed)[support + claimed > 0] / 2
         items = {"macro_f1": len(class_sizes) * stats.hmean(class_sizes), "weighted_f1": self.sizes.sum()}
-        return {
-            name: self._interval(float(score), without_each[name], min(items[name], self.sizes.sum()))
-            for name, score in scores.items()
-        }
+        intervals: dict[str, Interval] = {}
+        for name, score in scores.items():
+            low, high = self._interval(float(score), without_each[name], min(items[name], self.sizes.sum()))
+            # F1 is biased where a class has few items. The jackknife tells to which side, and that side is widened.
+            bias = float((self.count - 1) * (without_each[name].mean() - score))
+            intervals[name] = [max(low - max(bias, 0), 0.0), min(high - min(bias, 0), 1.0)]
+        return intervals
 
     def _mean_interval(self, scores: Floats) -> Interval:
         if self.why_no_intervals:
@@ -71,15 +74,16 @@ class Groups:
         spread = (count * scores.var() + 0.5) / (count * max(mean * (1 - mean), 0) + 0.5)
         return self._interval(mean, without_each, count, spread)
 
-    def _interval(self, score: float, without_each: Floats, items: float, spread: float = 1.0) -> Interval:
+    def _interval(self, score: float, without_each: Floats, items: float, spread: float = 1.0) -> list[float]:
         share = min(max(score, 0.0), 1.0)
         even_groups = self.sizes.sum() ** 2 / (self.sizes**2).sum()  # as many of equal size would say as much
-        correlation = _CORRELATION / (1 + (even_groups * min(share, 1 - share)) ** 2)
-        free_items = 1 / (spread * ((1 - correlation) / items + correlation / even_groups))
+        correlation = self._correlation / (1 + (even_groups * min(share, 1 - share)) ** 2)
+        free_items = 1 / (spread * (1 - correlation) / items + np.sqrt(spread) * correlation / even_groups)
         variance = (self.count - 1) * np.mean((without_each - score) ** 2)
         if 0 < share < 1 and variance:
             free_items = min(free_items, share * (1 - share) / variance)
-        free_items *= (stats.norm.isf(LEVEL / 2) / stats.t.isf(LEVEL / 2, max(even_groups - 1, 1))) ** 2
+        freedom = max(even_groups - 1, 1)
+        free_items *= (stats.norm.isf(LEVEL / 2) / stats.t.isf(LEVEL / 2, freedom)) ** 2
         right, wrong = free_items * share, free_items * (1 - share)
         low = stats.beta.ppf(LEVEL / 2, right, wrong + 1) if right else 0.0
         high = stats.beta.isf(LEVEL / 2, right + 1, wrong) if wrong else 1.0

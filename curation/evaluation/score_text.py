@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from curation.core.errors import some
+from curation.core.errors import counted, some
 from curation.core.terminal import percent, printable, table
 from curation.evaluation.results import Result
 
@@ -34,7 +34,17 @@ def judge_line(judge: Result, tasks: Result) -> str:
     frames = f"up to {judge['frames']} frames" if judge["frames"] else "no frames"
     evidence = f"alpha {judge['alpha']:g}, {frames}, {judge['audio_model'] or judge['sound']}"
     in_steps = any("scale" not in rubric for rubric in used)
-    return f"Judged by {judge['model']} with the prompts {' and '.join(rubrics)}{f'; {evidence}' * in_steps}."
+    return f"Judged by {judge['model']} with the prompts {' and '.join(rubrics)}{f'; {evidence}' if in_steps else ''}."
+
+
+def no_interval_notes(tasks: Result) -> Iterator[str]:
+    if few := [name for name, task in tasks.items() if task.get("why_no_intervals")]:
+        yield printable(f"No intervals for {some(few)}: {tasks[few[0]]['why_no_intervals']}.")
+
+
+def unheard_noise_notes(tasks: Result) -> Iterator[str]:
+    if deaf := [name for name, task in tasks.items() if task.get("shown", {}).get("unheard_noise")]:
+        yield printable(f"The noise in {some(deaf)} never reached the model, as it was run without audio.")
 
 
 def format_scores(result: Result, details: bool) -> str:
@@ -65,7 +75,8 @@ def _task_table(tasks: Result) -> str:
                 percent(blind["random"]),
                 percent(constant),
             ]
-            rows.append([name * (index == 0), metric + "*" * (metric in task["gameable"]), *scores, *counts])
+            marked = f"{metric}*" if metric in task["gameable"] else metric
+            rows.append([name if index == 0 else "", marked, *scores, *counts])
     headers = ["task", "metric", "score", "95% interval", "random", "constant", "items", "missing", "unreadable"]
     return table(rows, headers, text_columns=2)
 
@@ -106,6 +117,11 @@ def _notes(result: Result) -> Iterator[str]:
     yield from dict.fromkeys(
         f"{metric} was not computed: {why}" for task in tasks for metric, why in task["not_computed"].items()
     )
+    yield from no_interval_notes(result["tasks"])
+    yield from unheard_noise_notes(result["tasks"])
+    if (reader := result.get("reader")) and reader["model"]:
+        read = counted(reader["read_by_model"], "answer")
+        yield printable(f"The model {reader['model']} read {read} that the rules could not.")
     wording = {"authors": "the benchmark authors'", "manifest": "the manifest's", "default": "the toolkit's defaults"}
     yield (
         "Prompts: "

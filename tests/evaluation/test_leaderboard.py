@@ -115,7 +115,7 @@ def test_a_result_with_no_item_scores_is_listed_but_not_tested(here, results):
 
 def test_a_name_stays_text(here, results):
     result = cli("leaderboard", f"<script>a|b</script>={write_json(here / 'a.json', results['gold'])}")
-    assert r"\<script\>a\|b\</script\>" in result.stdout
+    assert r"&lt;script>a\|b&lt;/script>" in result.stdout
     assert "&lt;script&gt;a|b" in (page := (here / "leaderboard.html").read_text())
     assert "<script" not in page
 

@@ -3,16 +3,21 @@
 import os
 from base64 import b64encode
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 from urllib.parse import urlsplit
 
 import openai
-from pydantic import AliasChoices, BaseModel, Field, ValidationError, field_validator
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_random_exponential
 
+from curation.core.digests import digest
 from curation.core.errors import InputError, MachineError
 from curation.core.terminal import printable
+from curation.engine.cache import Cache
+from curation.evaluation.clients.completion import Completion, NoCompletionError
 from curation.evaluation.clients.exchange import NoReplyError, Reply, Request
+from curation.evaluation.clients.server import Server
 
 _CONNECTING = 15  # seconds; a host that is not there must not get the time that a reply may take
 _REFUSED_FIELD = {
@@ -21,80 +26,65 @@ _REFUSED_FIELD = {
 }
 
 
-class _Part(BaseModel):
-    text: str = ""
-    thinking: list["_Part"] = Field(default_factory=list)
+@dataclass(frozen=True)
+class _Dialect:
+    """DashScope's Qwen-Omni wants both of these. vLLM and OpenAI take sound only as bare base64."""
 
-    def __str__(self) -> str:
-        return _thought("".join(map(str, self.thinking))) + self.text
+    streams: bool
+    audio_as_url: bool
 
-
-class _Message(BaseModel):
-    content: str | list[_Part] | None = None  # Mistral's reasoning models send parts
-    refusal: str | None = None
-    reasoning: str | None = Field(None, validation_alias=AliasChoices("reasoning_content", "reasoning"))
-
-    @property
-    def text(self) -> str:
-        said = "".join(map(str, self.content)) if isinstance(self.content, list) else self.content
-        return _thought(self.reasoning) + (said or self.refusal or "")
-
-
-class _Choice(BaseModel):
-    message: _Message
-    finish_reason: str | None = None
-
-    @field_validator("finish_reason")
-    @classmethod
-    def _finished(cls, reason: str | None) -> str | None:
-        if reason == "error":  # a gateway has sent its 200 by the time the model fails
-            raise ValueError("the model failed midway")
-        return reason
-
-
-class _Usage(BaseModel):
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
-
-
-class _Completion(BaseModel):
-    """The client checks nothing: it would hand on a proxy's error page as a completion."""
-
-    choices: list[_Choice] = Field(min_length=1)
-    usage: _Usage | None = None
+    def after(self, complaint: str, request: Request) -> "_Dialect":
+        """What a refusal asks for. Behind a gateway, nothing else tells which service this is."""
+        if "stream" in complaint.lower() and not self.streams:
+            return replace(self, streams=True)
+        return replace(self, audio_as_url=True) if request.audio and "URL" in complaint else self
 
 
 class Endpoint:
     def __init__(
-        self, url: str, name: str, options: Mapping[str, Any], key_variable: str, timeout: float, retries: int
+        self,
+        url: str,
+        name: str,
+        options: Mapping[str, Any],
+        key_variable: str,
+        timeout: float,
+        retries: int,
+        cache: Cache | None = None,
     ) -> None:
+        """`cache` keeps the checkpoint last seen, so that stored replies are found while the server is down."""
         if not url.startswith(("http://", "https://")):
             raise InputError("An endpoint is an address such as http://localhost:8000/v1. Begin it with http(s)://.")
-        self.about: dict[str, Any] = {"model": name, "options": dict(options)}
         self.place = url.rstrip("/")
+        self._name, self._options, self._cache = name, dict(options), cache
         self._host = urlsplit(url).netloc.rpartition("@")[2]
         self._key_variable, self._key, self._retries = key_variable, os.environ.get(key_variable, "").strip(), retries
         # The client itself backs off after a 429, a 5xx or a time-out, and keeps to Retry-After.
         limits = openai.Timeout(timeout, connect=min(timeout, _CONNECTING))
         self._client = openai.OpenAI(base_url=url, api_key=self._key or "none", timeout=limits, max_retries=retries)
+        self._server = Server(self._client.with_options(max_retries=0, timeout=_CONNECTING), self.place, name)
+        is_dashscope = (urlsplit(url).hostname or "").endswith(".aliyuncs.com")
+        self._dialect = _Dialect(streams=bool(options.get("stream", is_dashscope)), audio_as_url=is_dashscope)
+
+    @cached_property
+    def about(self) -> dict[str, Any]:
+        revision, key = self._server.revision(), digest(self.place, self._name)
+        if self._cache and revision:
+            self._cache.put("revisions", key, revision)
+        elif self._cache:
+            revision = self._cache.get("revisions", key)
+        return {"model": self._name, **({"revision": revision} if revision else {}), "options": self._options}
 
     def answer(self, request: Request) -> Reply:
-        body = dict(self.about["options"])
-        if request.schema:
-            held_to = {"name": "verdict", "strict": True, "schema": request.schema}
-            body["response_format"] = {"type": "json_schema", "json_schema": held_to}
-        parts = [*_media_parts(request), {"type": "text", "text": request.text}]
-        # Servers of text-only models may take nothing but a plain string.
-        messages = [{"role": "user", "content": parts if len(parts) > 1 else request.text}]
+        pictures = list(_picture_parts(request))
         retrying = Retrying(
-            retry=retry_if_exception_type(ValidationError),
+            retry=retry_if_exception_type(NoCompletionError),
             stop=stop_after_attempt(self._retries + 1),
             wait=wait_random_exponential(0.5, max=8),
             reraise=True,
         )
         try:
-            completion = retrying(self._complete, messages, body)
-        except ValidationError as error:
+            completion = retrying(self._complete, request, pictures, self._dialect)
+        except NoCompletionError as error:
             raise NoReplyError(f"{self._host} sent something that is no chat completion", passing=True) from error
         except openai.APITimeoutError as error:
             raise NoReplyError(
@@ -106,16 +96,38 @@ class Endpoint:
             ) from error
         except openai.APIStatusError as error:
             raise self._refusal(error) from error
-        choice, usage = completion.choices[0], completion.usage or _Usage()
-        if not (text := choice.message.text) and choice.finish_reason == "content_filter":
-            raise NoReplyError(f"the content filter of {self._host} withheld the reply", passing=False)
-        return Reply(text, usage.prompt_tokens, usage.completion_tokens, choice.finish_reason == "length")
+        if completion.is_filtered:  # any text is only what came before the filter struck
+            raise NoReplyError(
+                f"the content filter of {self._host} withheld the reply ({printable(completion.finish_reason)[:60]})",
+                passing=False,
+            )
+        usage = completion.usage
+        if completion.is_from_ollama:  # only now is the model sure to be loaded, with its context
+            self._server.require_ollama_room(request.text, len(pictures), usage.prompt_tokens)
+        return Reply(completion.text, usage.prompt_tokens, usage.completion_tokens, completion.is_cut_off)
 
-    def _complete(self, messages: Any, body: Mapping[str, Any]) -> _Completion:
-        create = self._client.chat.completions.with_raw_response.create
-        return _Completion.model_validate_json(
-            create(model=self.about["model"], messages=messages, extra_body=body).content
-        )
+    def _complete(self, request: Request, pictures: list[dict[str, Any]], dialect: _Dialect) -> Completion:
+        body = dict(self._options)
+        if request.schema:
+            held_to = {"name": "verdict", "strict": True, "schema": request.schema}
+            body["response_format"] = {"type": "json_schema", "json_schema": held_to}
+        if dialect.streams:
+            body = {"stream_options": {"include_usage": True}, **body, "stream": True}
+        media = [*pictures, *_sound_parts(request, dialect)]
+        # Servers of text-only models may take nothing but a plain string.
+        content: Any = [*media, {"type": "text", "text": request.text}] if media else request.text
+        try:
+            # The client is not told of a stream, so it reads it to the end and retries one that breaks.
+            response = self._client.chat.completions.with_raw_response.create(
+                model=self._name, messages=[{"role": "user", "content": content}], extra_body=body
+            )
+        except openai.BadRequestError as error:
+            if (other := dialect.after(str(error.body), request)) == dialect:
+                raise
+            return self._complete(request, pictures, other)
+        if dialect.streams > self._dialect.streams or dialect.audio_as_url > self._dialect.audio_as_url:
+            self._dialect = dialect  # only one that has worked is kept
+        return Completion.read(response.content, "event-stream" in response.headers.get("content-type", ""))
 
     def _refusal(self, error: openai.APIStatusError) -> Exception:
         said = str(error.body.get("message", error.body) if isinstance(error.body, dict) else error.body)
@@ -134,14 +146,17 @@ class Endpoint:
         return NoReplyError(message, passing=error.status_code in (408, 409, 429) or error.status_code >= 500)
 
 
-def _thought(reasoning: str | None) -> str:
-    return f"<think>{reasoning}</think>\n" if reasoning else ""
-
-
-def _media_parts(request: Request) -> Iterator[dict[str, Any]]:
+def _picture_parts(request: Request) -> Iterator[dict[str, Any]]:
     for frame in request.frames():
         yield {"type": "image_url", "image_url": {"url": f"data:image/jpeg;base64,{b64encode(frame).decode()}"}}
     if video := request.video_file():
         yield {"type": "video_url", "video_url": {"url": f"data:video/mp4;base64,{b64encode(video).decode()}"}}
+
+
+def _sound_parts(request: Request, dialect: _Dialect) -> Iterator[dict[str, Any]]:
     if request.audio:
-        yield {"type": "input_audio", "input_audio": {"data": b64encode(request.audio).decode(), "format": "wav"}}
+        prefix = "data:;base64," if dialect.audio_as_url else ""
+        yield {
+            "type": "input_audio",
+            "input_audio": {"data": prefix + b64encode(request.audio).decode(), "format": "wav"},
+        }

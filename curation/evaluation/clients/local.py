@@ -51,7 +51,7 @@ class LocalModel:
     def answer(self, request: Request) -> Reply:
         processor, model = self._loaded
         frames = [Image.open(BytesIO(frame)) for frame in request.frames()]
-        content = [*[{"type": "video"}] * bool(frames), {"type": "text", "text": request.text}]
+        content = [*([{"type": "video"}] if frames else []), {"type": "text", "text": request.text}]
         prompt = processor.apply_chat_template([{"role": "user", "content": content}], add_generation_prompt=True)
         video = _as_video(frames, request.times) if frames else {}
         try:

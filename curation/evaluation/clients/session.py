@@ -1,6 +1,7 @@
 """Ask through the cache, count the tokens, and keep several items in flight."""
 
 import threading
+import uuid
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -16,22 +17,33 @@ from curation.engine.window import as_finished
 from curation.evaluation.clients.exchange import Client, NoReplyError, Reply, Request
 
 VERSION = 1
+_FORMAT = 1  # of a stored reply
 _PATIENCE = 8  # requests that may fail in a row
+
+
+def forget_replies(model: Client, cache: Cache) -> None:
+    """No later session gets what this model has replied so far, so a killed run resumes with the new replies alone."""
+    cache.put("fresh-starts", _name_key(model), uuid.uuid4().hex)
+
+
+def _name_key(model: Client) -> str:
+    return digest(model.place, model.about["model"])
 
 
 class Session:
     def __init__(self, model: Client, cache: Cache) -> None:
         self.model, self._cache = model, cache
+        self.fresh_start: str | None = cache.get("fresh-starts", _name_key(model))
         self.usage: Counter[str] = Counter()
         self._lock, self._failures = threading.Lock(), 0
 
     def ask(self, request: Request) -> Reply:
         """Each reply is stored as it arrives, which is all that a killed run needs to resume."""
-        key = digest(VERSION, self.model.place, self.model.about, request.identity)
-        stored = self._cache.get("replies", key)
-        reply = Reply(**stored) if stored else self._ask_afresh(request)
+        key = digest(VERSION, self.model.place, self.model.about, request.identity, *filter(None, [self.fresh_start]))
+        stored = self._stored(key)
+        reply = stored or self._ask_afresh(request)
         if not stored:
-            self._cache.put("replies", key, asdict(reply))
+            self._cache.put("replies", key, {"format": _FORMAT, **asdict(reply)})
         with self._lock:
             self._failures = 0
             self.usage.update(
@@ -42,6 +54,11 @@ class Session:
                 output_tokens=reply.output_tokens or 0,
             )
         return reply
+
+    def _stored(self, key: str) -> Reply | None:
+        entry = self._cache.get("replies", key)
+        # Without a format, an empty reply may be a content filter's, which 0.3.0 stored as the model's own.
+        return Reply(**entry) if entry and (entry.pop("format", None) or entry["text"]) else None
 
     def _ask_afresh(self, request: Request) -> Reply:
         try:

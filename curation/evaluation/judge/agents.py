@@ -11,9 +11,10 @@ from curation.evaluation.clients.session import Session
 from curation.evaluation.judge.rubric import Rubric, StepPrompts, fill, quoted
 from curation.evaluation.judge.verdicts import VerdictError, ask_verdict, rating_form, step_ratings_form, steps_form
 from curation.evaluation.metrics import paper_legality
-from curation.kinds.responses import LONGEST, as_response, read_text_answer, without_reasoning
+from curation.kinds.responses import as_response, read_text_answer, without_reasoning
 from curation.release.info import TaskInfo
 
+_LONGEST = 50_000  # characters from a response's end that the judge is sent
 # Why an item scores 0 without a rating. All of them stay in every mean.
 PROBLEMS = {
     "missing": "have no response",
@@ -37,10 +38,12 @@ class Judge:
     @property
     def about(self) -> Row:
         """Two judgements compare only where this is the same."""
+        heard_by = self.listener.model.about if self.listener else {}
         return {
             **self.rater.model.about,
             "sound": "audio model" if self.listener else "authors' clues" if self.authors_clues else "audio cues",
-            "audio_model": self.listener and self.listener.model.about["model"],
+            "audio_model": heard_by.get("model"),
+            **({"audio_revision": heard_by["revision"]} if "revision" in heard_by else {}),
             **{name: getattr(self, name) for name in ("alpha", "frames", "frame_size", "json_schema")},
         }
 
@@ -65,7 +68,7 @@ class Judge:
         return found | {"words": len((item["response"] or "").split()), "scores": scores}
 
     def _rate_steps(self, item: Row, task: TaskInfo, prompts: StepPrompts, found: Row) -> None:
-        splitting = Request(fill(prompts.split, {"response": quoted(item["response"][-LONGEST:])}))
+        splitting = Request(fill(prompts.split, {"response": quoted(item["response"][-_LONGEST:])}))
         found["steps"] = steps = ask_verdict(self.rater, splitting, steps_form(), self.json_schema)
         if not steps:
             found["status"] = "no_answer"

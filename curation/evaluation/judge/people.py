@@ -33,7 +33,7 @@ def read_ratings(path: Path, release: Release, rubrics: Mapping[str, Rubric]) ->
     columns = [name for name in scales if name in table.columns]
     if "rating" in columns and "step" not in table.columns:
         raise InputError(f"{path} has a column 'rating', which needs a column 'step' to say which step is rated.")
-    table = parse_numbers(path, table, [*columns, *["step"] * ("rating" in columns)])
+    table = parse_numbers(path, table, [*columns, "step"] if "rating" in columns else columns)
     table = table.filter(pl.any_horizontal(pl.col(columns).is_not_null()))
     if table.is_empty():
         raise InputError(f"{path} holds no rating. Fill in {' or '.join(columns)}.")

@@ -7,7 +7,14 @@ from curation.core.terminal import percent, printable, table
 from curation.evaluation.clients.session import usage_text
 from curation.evaluation.judge.agents import PROBLEMS
 from curation.evaluation.results import Result
-from curation.evaluation.score_text import STEP_SCORES, heading, judge_line, span
+from curation.evaluation.score_text import (
+    STEP_SCORES,
+    heading,
+    judge_line,
+    no_interval_notes,
+    span,
+    unheard_noise_notes,
+)
 
 
 def format_judgement(result: Result) -> str:
@@ -33,7 +40,7 @@ def _step_table(result: Result) -> str | None:
             f"{part['words']:.0f}",
             *(f"{part[key]:,}" for key in ("items", "unrated")),
         ]
-        for name, part in [*parts, *[("overall", result["overall"])] * (len(parts) > 1)]
+        for name, part in [*parts, *([("overall", result["overall"])] if len(parts) > 1 else [])]
     ]
     headers = ["task", *STEP_SCORES.values(), "95% interval", "steps", "words", "items", "unrated"]
     return table(rows, headers) if rows else None
@@ -64,6 +71,8 @@ def _people_table(people: Result | None) -> str | None:
 
 def _notes(result: Result) -> Iterator[str]:
     scores = result["scores"]
+    yield from no_interval_notes(result["tasks"])
+    yield from unheard_noise_notes(scores["tasks"])
     if levels := result["levels"]:
         means = ", ".join(f"{level} {percent(value)}" for level, value in levels["levels"].items())
         yield f"Levels as in the paper: {means}; mean {percent(levels['value'])}"

@@ -8,6 +8,7 @@ from typing import Any
 import json_repair
 
 from curation.core.digests import digest
+from curation.core.errors import counted
 from curation.evaluation.clients.exchange import Request
 from curation.evaluation.clients.session import Session
 from curation.kinds.responses import without_reasoning
@@ -50,7 +51,7 @@ def step_ratings_form(count: int, most_for_last: int) -> Form:
         return [*(_rating(value, 0, 1) for value in ratings[:-1]), _rating(ratings[-1], 0, most_for_last)]
 
     schema = {"type": "array", "items": _scale(0, most_for_last), "minItems": count, "maxItems": count}
-    return Form(f"a list of exactly {count} whole number{'s' * (count > 1)}, one for each step", schema, check)
+    return Form(f"a list of exactly {counted(count, 'whole number')}, one for each step", schema, check)
 
 
 def rating_form(lowest: int, highest: int) -> Form:

@@ -3,16 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from curation.core.digests import digest
 from curation.core.terminal import percent
 from curation.evaluation.headline import pooled
-from curation.evaluation.intervals import Interval
 from curation.evaluation.leaderboard.entries import Entry, comparable_tasks, modalities_text
-from curation.evaluation.leaderboard.judged import judged_tables
+from curation.evaluation.leaderboard.judged import judged_columns, judged_tables
 from curation.evaluation.leaderboard.standings import Column, make_column
-from curation.evaluation.leaderboard.tables import Cell, Table, difference_tables, gap_cell, ranking
+from curation.evaluation.leaderboard.tables import Cell, Table, difference_tables, few_groups_notes, gap_cell, ranking
 from curation.evaluation.results import Result
 from curation.workspace.manifest import LABEL_KINDS
 
@@ -22,19 +22,21 @@ class Board:
     title: str
     summary: list[str]
     tables: list[Table]
+    columns: list[Column]  # the figures behind the rankings
 
 
 def make_board(entries: list[Entry], wanted: Sequence[str]) -> Board:
     tasks, first = comparable_tasks(entries, wanted), entries[0].scores
     columns = _score_columns(entries, tasks)
     judged = {entry.name: entry.judgement for entry in entries if entry.judgement}
+    by_rubric = judged_columns(judged, tasks) if judged else []
     whole = len(tasks) == max(len(entry.scores["tasks"]) for entry in entries)
     tables = [
         _scores(entries, columns),
         *(_headline(entries, columns[0].order) if whole else ()),
         *difference_tables(columns, "Which differences are real", folded_after=1),
         *_ablations(entries, columns),
-        *(judged_tables(judged, tasks) if judged else ()),
+        *judged_tables(judged, by_rubric),
         _runs(entries, tasks, columns[0].order),
     ]
     versions = dict.fromkeys("{version} ({fingerprint})".format(**entry.scores["release"]) for entry in entries)
@@ -42,7 +44,24 @@ def make_board(entries: list[Entry], wanted: Sequence[str]) -> Board:
     summary = [f"Version {' and '.join(versions)}, {first['split']} split: {count:,} items. Scores are percentages."]
     if any(entry.scores["coverage"].get("left_out") or entry.scores["coverage"]["withheld"] for entry in entries):
         summary.append("These are only some of the benchmark's items, so the scores do not compare with full runs.")
-    return Board(f"{first['release']['benchmark']} leaderboard", summary, tables)
+    summary += _cautions(entries, tasks)
+    return Board(f"{first['release']['benchmark']} leaderboard", summary, tables, list(chain(columns, *by_rubric)))
+
+
+def _cautions(entries: list[Entry], tasks: list[str]) -> Iterator[str]:
+    """What may make a gap that the models did not."""
+    readers = defaultdict(list)
+    for entry in entries:
+        readers[entry.reader].append(entry.name)
+    if len(readers) > 1:
+        read_by = "; ".join(f"{', '.join(names)} by {reader}" for reader, names in readers.items())
+        yield f"These results were read by different readers: {read_by}. Score them alike for a fair ranking."
+    unrecorded = [entry.name for entry in entries if not entry.shown(tasks[0])]
+    if unrecorded and len(entries) > 1:
+        yield f"The results of {', '.join(unrecorded)} do not say which transcripts were shown. Score them again."
+    for task in tasks:
+        if deaf := [entry.name for entry in entries if entry.shown(task).get("unheard_noise")]:
+            yield f"The noise in {task} never reached {', '.join(deaf)}, which got no audio."
 
 
 def _score_columns(entries: list[Entry], tasks: list[str]) -> list[Column]:
@@ -60,9 +79,8 @@ def _score_columns(entries: list[Entry], tasks: list[str]) -> list[Column]:
     return [column("Overall", ranked), *columns] if len(ranked) > 1 else columns
 
 
-def _stated(results: Result, tasks: list[str]) -> tuple[float, Interval]:
-    value = _pool(results, {task: results[task][results[task]["main_metric"]] for task in tasks})
-    return value, results[tasks[0]]["intervals"][results[tasks[0]]["main_metric"]] if len(tasks) == 1 else None
+def _stated(results: Result, tasks: list[str]) -> float:
+    return _pool(results, {task: results[task][results[task]["main_metric"]] for task in tasks})
 
 
 def _pool(results: Result, values: dict[str, float]) -> float:
@@ -83,7 +101,7 @@ def _scores(entries: list[Entry], columns: list[Column]) -> Table:
     def raters(simulated: bool, column: Column) -> Cell:
         parts = about[column.tasks[0]]["human"] if len(column.tasks) == 1 else []
         parts = [part for part in parts if _is_simulated(part) == simulated]
-        scores = " / ".join(percent(part["score"]) + "*" * part["small_panel"] for part in parts)
+        scores = " / ".join(percent(part["score"]) + ("*" if part["small_panel"] else "") for part in parts)
         return Cell(scores or "-", " / ".join(part["source"] for part in parts))
 
     people = [part for column in columns for task in column.tasks for part in about[task]["human"]]
@@ -100,19 +118,21 @@ def _scores(entries: list[Entry], columns: list[Column]) -> Table:
         )
     ]
     notes = [
-        "With each score is its 95% interval, from resampling whole speakers or dialogues. A model's rank is one more "
-        "than the number of models that are really better, so models that cannot be told apart share it."
+        "With each score is its 95% interval, over whole speakers or dialogues. A model's rank is one more than the "
+        "number of models that are really better, so models that cannot be told apart share it.",
+        *few_groups_notes(columns),
     ]
     if len(columns[0].tasks) > 1:
         notes.append(f"Overall counts every item of {', '.join(columns[0].tasks)} the same.")
     notes.append(
         "The raters' score is that of votes kept out of the label, on all the clips of the named source that have them."
-        + " A * marks a small panel, which flatters it." * any(part["small_panel"] for part in people)
         if people
         else "These tasks have no votes from which to measure a human score."
     )
+    if any(part["small_panel"] for part in people):
+        notes.append("A * marks a small panel, which flatters that score.")
     if untested := [entry.name for entry in entries if "items" not in entry.scores]:
-        notes.append(f"Score {', '.join(untested)} again for paired tests: that result lists no item scores.")
+        notes.append(f"Score {', '.join(untested)} again for paired tests and intervals: it lists no item scores.")
     return Table("Scores", *ranking(columns), notes, text_columns=2, references=references)
 
 

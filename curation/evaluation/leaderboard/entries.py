@@ -1,18 +1,20 @@
 """Read results, name them, and refuse those that do not compare."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
 
 from curation.core.errors import InputError, some, suggest
 from curation.evaluation.results import Result
 from curation.io.user_files import read_json_file
-from curation.release.info import read_stored
 
 _NEWEST_FORMAT = 1
+GivenResult = str | Path | Mapping[str, Any]
+Results = Sequence[GivenResult] | Mapping[str, GivenResult]
 
 
 class _Scores(BaseModel):
@@ -36,7 +38,8 @@ class _Judgement(BaseModel):
 @dataclass(frozen=True)
 class Entry:
     name: str  # empty until it is named
-    file: Path
+    origin: str  # for messages: its file, or its place among the results given
+    file: Path | None
     scores: Result
     judgement: Result | None
 
@@ -46,9 +49,24 @@ class Entry:
         run = {key: value for key, value in (self.scores.get("run") or {}).items() if key not in ("format", "release")}
         return run | run.pop("options", {})
 
+    def shown(self, task: str) -> Result:
+        """Empty for a result of 0.3.0."""
+        return dict(self.scores["tasks"][task].get("shown") or {})
 
-def read_entries(arguments: Sequence[str]) -> list[Entry]:
-    entries = [_read(argument) for argument in dict.fromkeys(arguments)]
+    @property
+    def reader(self) -> str:
+        """What read the answers out of the responses."""
+        reader = self.scores.get("reader") or {"version": 1, "model": None}  # 0.3.0 did not say
+        return f"rules version {reader['version']}" + (f" and the model {reader['model']}" if reader["model"] else "")
+
+
+def read_entries(results: Results) -> list[Entry]:
+    if isinstance(results, str | Path) or (isinstance(results, Mapping) and isinstance(results.get("format"), int)):
+        results = [results]
+    named = results.items() if isinstance(results, Mapping) else map(_split_name, results)
+    read = [_read(name, given, number) for number, (name, given) in enumerate(named, start=1)]
+    if not (entries := list({(entry.name, entry.origin): entry for entry in read}.values())):
+        raise InputError("There is no result to rank. Give at least one.")
     # A judgement holds its scores, so a model that comes with both files has one row.
     for judged in [entry for entry in entries if entry.judgement]:
         same = (judged.scores["responses"], judged.run)
@@ -57,20 +75,35 @@ def read_entries(arguments: Sequence[str]) -> list[Entry]:
             entries = [replace(e, name=e.name or twins[0].name) if e is judged else e for e in entries]
             entries = [entry for entry in entries if all(entry is not twin for twin in twins)]
     names = [entry.name or _name(entry, entries) for entry in entries]
-    names = [f"{name} [{e.file}]" if names.count(name) > 1 else name for name, e in zip(names, entries, strict=True)]
+    names = [f"{name} [{e.origin}]" if names.count(name) > 1 else name for name, e in zip(names, entries, strict=True)]
     return [replace(entry, name=name) for entry, name in zip(entries, names, strict=True)]
 
 
-def _read(argument: str) -> Entry:
-    name, _, file = argument.partition("=") if "=" in argument and not Path(argument).exists() else ("", "", argument)
-    path = Path(file)
-    if path.suffix.lower() == ".jsonl":
-        raise InputError(f"{path} holds predictions. Give the result of `score --out` or `judge --out` for them.")
-    stored = read_json_file(path)
-    if not isinstance(stored, dict) or "tasks" not in stored:
-        raise InputError(f"{path} is no result of `score --out` or `judge --out`.")
-    read_stored(path, _Judgement if "judge" in stored else _Scores, _NEWEST_FORMAT)
-    return Entry(name, path, stored["scores"], stored) if "judge" in stored else Entry(name, path, stored, None)
+def _split_name(given: GivenResult) -> tuple[str, GivenResult]:
+    if isinstance(given, str) and "=" in given and not Path(given).exists():
+        name, _, file = given.partition("=")
+        return name, file
+    return "", given
+
+
+def _read(name: str, given: GivenResult, number: int) -> Entry:
+    file = Path(given) if isinstance(given, str | Path) else None
+    origin = str(file or name or f"result {number}")
+    if file and file.suffix.lower() == ".jsonl":
+        raise InputError(f"{file} holds predictions. Give the result of `score --out` or `judge --out` for them.")
+    stored = read_json_file(file) if file else given
+    if not isinstance(stored, Mapping) or "tasks" not in stored:
+        raise InputError(f"{origin} is no result of `score --out` or `judge --out`.")
+    if isinstance(stored.get("format"), int) and stored["format"] > _NEWEST_FORMAT:
+        raise InputError(f"{origin} is from a later mme-emotion. Upgrade this one.")
+    try:
+        (_Judgement if "judge" in stored else _Scores).model_validate(stored)
+    except ValidationError as error:
+        place = ".".join(map(str, error.errors()[0]["loc"]))
+        raise InputError(f"{origin} is damaged at '{place}'. Score or judge the predictions again.") from error
+    if "judge" in stored:
+        return Entry(name, origin, file, stored["scores"], dict(stored))
+    return Entry(name, origin, file, dict(stored), None)
 
 
 def modalities_text(modalities: Sequence[str]) -> str:
@@ -80,7 +113,7 @@ def modalities_text(modalities: Sequence[str]) -> str:
 def _name(entry: Entry, entries: list[Entry]) -> str:
     """The model's, with the settings that tell its runs apart."""
     if not (run := entry.run):
-        return entry.file.stem
+        return entry.file.stem if entry.file else entry.origin
     siblings = [other.run for other in entries if other.run.get("model") == run["model"]]
     differing = [key for key in run if key != "model" and any(o.get(key, run[key]) != run[key] for o in siblings)]
     words = {"modalities": modalities_text(run.get("modalities", [])), "prompting": run.get("prompting")}
@@ -92,20 +125,22 @@ def comparable_tasks(entries: list[Entry], wanted: Sequence[str]) -> list[str]:
     """The tasks to rank on. Versions may differ where those tasks' items do not."""
     first = entries[0]
     for entry in entries:
-        for task in (task for task in wanted if task not in entry.scores["tasks"]):
-            raise InputError(f"{entry.file} has no task '{task}'. {suggest(task, entry.scores['tasks'])}")
+        if task := next((task for task in wanted if task not in entry.scores["tasks"]), None):
+            raise InputError(f"{entry.origin} has no task '{task}'. {suggest(task, entry.scores['tasks'])}")
     tasks = [task for task in first.scores["tasks"] if task in (wanted or [task])]
     for entry in entries[1:]:
         _refuse(first, entry, _score_differences(first.scores, entry.scores, wanted))
-    judged = [(entry, entry.judgement) for entry in entries if entry.judgement]
-    for entry, judgement in judged[1:]:
-        _refuse(judged[0][0], entry, _judge_differences(judged[0][1], judgement, tasks))
+    # Each pair, since a result that does not say agrees with any other.
+    for one, other in combinations(entries, 2):
+        _refuse(one, other, _shown_differences(one, other, tasks))
+        if one.judgement and other.judgement:
+            _refuse(one, other, _judge_differences(one.judgement, other.judgement, tasks))
     return tasks
 
 
 def _refuse(one: Entry, other: Entry, differences: Iterator[str]) -> None:
     if difference := next(differences, None):
-        raise InputError(f"{one.file} and {other.file} do not compare: {difference}.")
+        raise InputError(f"{one.origin} and {other.origin} do not compare: {difference}.")
 
 
 def _score_differences(one: Result, other: Result, wanted: Sequence[str]) -> Iterator[str]:
@@ -130,9 +165,17 @@ def _score_differences(one: Result, other: Result, wanted: Sequence[str]) -> Ite
             )
 
 
+def _shown_differences(one: Entry, other: Entry, tasks: list[str]) -> Iterator[str]:
+    """Transcripts are in no fingerprint. A run that was shown none is an ablation, and compares with any."""
+    for task in tasks:
+        ours, theirs = (entry.shown(task).get("transcripts") for entry in (one, other))
+        if ours and theirs and ours != theirs:
+            yield f"their transcripts of {task} differ. Run and score both models on one copy of the release"
+
+
 def _judge_differences(one: Result, other: Result, tasks: list[str]) -> Iterator[str]:
     for key, ours in one["judge"].items():
-        if ours != (theirs := other["judge"].get(key)):
+        if ours != (theirs := other["judge"].get(key, ours)):
             yield f"their judges differ in {key} ({ours!a} and {theirs!a}). Judge both alike"
     for task in tasks:
         if one["tasks"].get(task, {}).get("rubric") != other["tasks"].get(task, {}).get("rubric"):

@@ -6,12 +6,13 @@ from statistics import fmean
 
 from curation.core.terminal import percent
 from curation.evaluation.leaderboard.standings import Column, make_column
-from curation.evaluation.leaderboard.tables import Cell, Table, difference_tables, ranking
+from curation.evaluation.leaderboard.tables import Cell, Table, difference_tables, few_groups_notes, ranking
 from curation.evaluation.results import Result
 from curation.evaluation.score_text import STEP_SCORES, judge_line
 
 
-def judged_tables(judgements: dict[str, Result], tasks: list[str]) -> Iterator[Table]:
+def judged_columns(judgements: dict[str, Result], tasks: list[str]) -> list[list[Column]]:
+    """For each rubric. The first column of each has all of its tasks."""
     first = next(iter(judgements.values()))
     items = {
         name: [
@@ -20,16 +21,27 @@ def judged_tables(judgements: dict[str, Result], tasks: list[str]) -> Iterator[T
         ]
         for name, judgement in judgements.items()
     }
-    by_rubric: dict[str, dict[str, Result]] = defaultdict(dict)
+    by_rubric = defaultdict(list)
     for task in (task for task in tasks if task in first["tasks"]):
-        by_rubric[first["tasks"][task]["rubric"]["name"]][task] = first["tasks"][task]
-    for rubric, about in by_rubric.items():
-        names, in_steps = list(about), "scale" not in next(iter(about.values()))["rubric"]
-        metric = "CoT-S" if in_steps else "mean rating"
-        parts = [*[("Overall", names)] * (len(names) > 1), *((task, [task]) for task in names)]
-        columns = [make_column(title, metric, pool, items, {}) for title, pool in parts]
-        title = "Reasoning" if in_steps else f"Ratings by the {rubric} rubric"
-        yield Table(title, *ranking(columns), [judge_line(first["judge"], about)], text_columns=2)
+        by_rubric[first["tasks"][task]["rubric"]["name"]].append(task)
+    columns = []
+    for names in by_rubric.values():
+        metric = "mean rating" if "scale" in first["tasks"][names[0]]["rubric"] else "CoT-S"
+        parts = [("Overall", names)] if len(names) > 1 else []
+        parts += [(task, [task]) for task in names]
+        columns.append([make_column(title, metric, pool, items, {}) for title, pool in parts])
+    return columns
+
+
+def judged_tables(judgements: dict[str, Result], by_rubric: list[list[Column]]) -> Iterator[Table]:
+    for columns in by_rubric:
+        first, names, metric = next(iter(judgements.values())), columns[0].tasks, columns[0].metric
+        about = {task: first["tasks"][task] for task in names}
+        rubric = about[names[0]]["rubric"]
+        in_steps = "scale" not in rubric
+        title = "Reasoning" if in_steps else f"Ratings by the {rubric['name']} rubric"
+        notes = [judge_line(first["judge"], about), *few_groups_notes(columns)]
+        yield Table(title, *ranking(columns), notes, text_columns=2)
         results = {name: {task: judgements[name]["tasks"][task] for task in names} for name in columns[0].order}
         if in_steps:
             yield _steps(judgements, columns[0])

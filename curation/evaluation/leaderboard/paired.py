@@ -12,6 +12,7 @@ from curation.evaluation.intervals import LEVEL, Floats, Groups, Interval
 
 _EXACT_UP_TO = 14  # groups; with more, as many patterns of swaps are drawn as these have
 _AT_ONCE = 512
+_CORRELATION = 0.05  # less than of scores: what makes a group hard for both models drops out of their gap
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ def differences(scores: pl.DataFrame, names: pl.Series) -> list[Difference]:
     pairs = list(combinations(sorted(means, key=lambda name: -means[name]), 2))
     if not pairs:
         return []
-    groups = Groups(names)
+    groups = Groups(names, _CORRELATION)
     swaps = _Swaps(scores, groups)
     ps = [float(np.mean(swaps.accepted(*pair)[0] <= 0)) for pair in pairs]
     adjusted = false_discovery_control(ps)
@@ -77,11 +78,16 @@ def _inverted(lows: Floats, highs: Floats, level: float) -> Interval:
 
 
 def _widened(interval: Interval, gaps: pl.Series, groups: Groups) -> Interval:
-    """Where two models seldom differ, swaps leave no room for a difference not yet seen. A score's interval does."""
-    halves = groups.mean_intervals(pl.DataFrame({"half": (gaps + 1) / 2}))["half"]
-    if interval is None or halves is None:
+    """Where two models seldom differ, swaps leave no room for a group in which they differ much.
+
+    The intervals of the wins and of the losses do, and are joined as Newcombe joins those of two shares.
+    """
+    sides = pl.DataFrame({"wins": gaps.clip(lower_bound=0), "losses": (-gaps).clip(lower_bound=0)})
+    (wins, losses), (of_wins, of_losses) = sides.mean().row(0), groups.mean_intervals(sides).values()
+    if interval is None or of_wins is None or of_losses is None:
         return None
-    low, high = min(interval[0], 2 * halves[0] - 1), max(interval[1], 2 * halves[1] - 1)
+    low = min(interval[0], wins - losses - math.hypot(wins - of_wins[0], of_losses[1] - losses))
+    high = max(interval[1], wins - losses + math.hypot(of_wins[1] - wins, losses - of_losses[0]))
     return [interval[0] if low <= 0 < interval[0] else low, high]
 
 

@@ -1,13 +1,30 @@
 """One measure of every model on every task, with the paired tests between them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import TypedDict
 
 import polars as pl
 
 from curation.core.tables import Row
-from curation.evaluation.intervals import GroupBootstrap, Interval
+from curation.evaluation.intervals import Groups, Interval
 from curation.evaluation.leaderboard.paired import Difference, differences
+
+
+class Standing(TypedDict):
+    name: str
+    rank: int | None
+    score: float
+    interval: Interval
+
+
+class Ranking(TypedDict):
+    title: str
+    metric: str
+    tasks: list[str]
+    groups: int | None
+    models: list[Standing]
+    differences: list[Row]  # the fields of a Difference, and `real`
 
 
 @dataclass(frozen=True)
@@ -26,6 +43,20 @@ class Column:
     def order(self) -> list[str]:
         return sorted(self.values, key=lambda name: (-self.values[name], name))
 
+    @property
+    def ranking(self) -> Ranking:
+        return {
+            "title": self.title,
+            "metric": self.metric,
+            "tasks": self.tasks,
+            "groups": self.groups,
+            "models": [
+                {"name": name, "rank": self.rank(name), "score": self.values[name], "interval": self.intervals[name]}
+                for name in self.order
+            ],
+            "differences": [asdict(found) | {"real": found.is_real} for found in self.differences],
+        }
+
     def between(self, one: str, other: str) -> Difference | None:
         return next((found for found in self.differences if {found.better, found.worse} == {one, other}), None)
 
@@ -41,17 +72,17 @@ def make_column(
     metric: str,
     tasks: list[str],
     items: Mapping[str, list[Row]],
-    stated: Mapping[str, tuple[float, Interval]],
+    stated: Mapping[str, float],
 ) -> Column:
     """From each model's `items`, with an id, task, group and score. `stated` has those whose results list none."""
-    values = {name: value for name, (value, _) in stated.items()}
-    intervals = {name: interval for name, (_, interval) in stated.items()}
+    values = dict(stated)
+    intervals: dict[str, Interval] = dict.fromkeys(stated)
     frames = {name: pl.DataFrame(rows).filter(pl.col("task").is_in(tasks)).sort("id") for name, rows in items.items()}
     if not frames:
         return Column(title, metric, tasks, values, intervals, [], None)
     scores = pl.DataFrame({name: frame["score"].cast(pl.Float64) for name, frame in frames.items()})
-    groups = next(iter(frames.values()))["group"]
-    bootstrap = GroupBootstrap(groups)
+    names = next(iter(frames.values()))["group"]
+    groups = Groups(names)
     values |= scores.mean().row(0, named=True)
-    intervals |= {name: bootstrap.interval(rounds) for name, rounds in bootstrap.means(scores).items()}
-    return Column(title, metric, tasks, values, intervals, differences(scores, groups), bootstrap.groups)
+    intervals |= groups.mean_intervals(scores)
+    return Column(title, metric, tasks, values, intervals, differences(scores, names), groups.count)

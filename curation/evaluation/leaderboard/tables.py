@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 from curation.core.errors import counted
 from curation.core.terminal import percent
-from curation.evaluation.leaderboard.paired import LEVEL, Difference
+from curation.evaluation.intervals import FEWEST_GROUPS, LEVEL, TOO_FEW_GROUPS
+from curation.evaluation.leaderboard.paired import Difference
 from curation.evaluation.leaderboard.standings import Column
 from curation.evaluation.score_text import span
 
 _MOST_PAIRS_SHOWN = 28  # those of eight models
-_FEWEST_GROUPS = 6  # with fewer, no pattern of swaps is rarer than LEVEL
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,14 @@ def ranking(columns: list[Column]) -> tuple[list[Cell], list[list[Cell]]]:
     return headers, rows
 
 
+def few_groups_notes(columns: list[Column]) -> Iterator[str]:
+    """Why a ranking lacks intervals, or has every model first."""
+    if few := [column.title for column in columns if column.groups and column.groups < FEWEST_GROUPS]:
+        yield f"No intervals for {', '.join(few)}: {TOO_FEW_GROUPS}."
+    if columns[0].differences and not columns[0].differences[0].interval:
+        yield f"All share the first rank, as {columns[0].groups} speakers or dialogues are too few for the paired test."
+
+
 def _score(column: Column, name: str) -> Cell:
     interval, best = column.intervals[name], column.values[name] == max(column.values.values())
     return Cell(percent(column.values[name]), span(interval) if interval else "", best and len(column.values) > 1)
@@ -58,18 +66,26 @@ def difference_tables(columns: list[Column], title: str, folded_after: int) -> I
             ]
             for found in column.differences
         ]
-        note = (
+        notes = [
             f"Paired tests that swap two models within each of {column.groups:,} speakers or dialogues. A gap is real "
-            f"where p, adjusted for {counted(len(rows), 'pair')} (Benjamini-Hochberg), is under {LEVEL}."
-            + f" With fewer than {_FEWEST_GROUPS} groups none can be."
-            * ((column.groups or 0) < _FEWEST_GROUPS)
-        )
+            f"where p, adjusted for {counted(len(rows), 'pair')} (Benjamini-Hochberg), is under {LEVEL}. Its interval "
+            "is adjusted alike, so it leaves out 0 exactly then."
+        ]
+        if not column.differences[0].interval:
+            notes.append("With so few speakers or dialogues no gap could pass this test, so none has an interval.")
         folded = index >= folded_after or len(rows) > _MOST_PAIRS_SHOWN
-        yield Table(f"{title}: {column.title}", headers, rows, [note], text_columns=2, folded=folded)
+        yield Table(f"{title}: {column.title}", headers, rows, notes, text_columns=2, folded=folded)
 
 
 def gap_cell(found: Difference, name: str) -> Cell:
     """From the side of `name`."""
     sign = 100 if name == found.better else -100
-    ends = sorted(sign * end + 0.0 for end in found.interval or [])
-    return Cell(f"{sign * found.gap + 0.0:+.1f}", " to ".join(f"{end:+.1f}" for end in ends), found.is_real)
+    ends = sorted(sign * end for end in found.interval or [])
+    return Cell(_signed(sign * found.gap), " to ".join(map(_signed, ends)), found.is_real)
+
+
+def _signed(points: float) -> str:
+    """Only 0 itself is shown as 0, so that an interval is seen to lie on one side of it."""
+    if not round(points, 9):
+        return "0.0"
+    return f"{points:+.1f}" if abs(points) >= 0.1 else f"{points:+.1g}"

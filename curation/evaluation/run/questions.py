@@ -2,14 +2,18 @@
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import polars as pl
 
 from curation.core.errors import InputError, suggest
 from curation.core.tables import Row
+from curation.io.user_files import read_text
 
 MODALITIES = ["video", "audio", "transcript"]
+_PROMPTINGS = ["direct", "steps"]
 _STEPS = (
     "Reason step by step before you answer. Number the steps, and keep each to one thing that you notice or conclude. "
     'Then write a last line that begins with "Answer:"'
@@ -35,6 +39,14 @@ class Showing:
     prompting: str = "direct"  # or steps
     instruction: str | None = None  # the user's own, in place of ours
 
+    @classmethod
+    def of(cls, modalities: str | Sequence[str], prompting: str, instruction: str | Path | None) -> "Showing":
+        """From the options of a command. `instruction` is a file."""
+        if prompting not in _PROMPTINGS:
+            raise InputError(f"--prompting: there is no '{prompting}'. {suggest(prompting, _PROMPTINGS)}")
+        names = parse_modalities(modalities if isinstance(modalities, str) else ",".join(modalities))
+        return cls(names, prompting, read_text(Path(instruction)).strip() if instruction else None)
+
     @property
     def media(self) -> list[str]:
         """The modalities that are files of the release."""
@@ -55,7 +67,7 @@ class Showing:
     def shown(self, item: Row) -> list[str]:
         """The modalities that reach the model. A prompt that quotes the words shows them whatever is chosen."""
         present = {"video": item["has_video"], "audio": item["has_audio"], "transcript": item["transcript"]}
-        chosen = {*self.modalities, *["transcript"] * _quotes_words(item)}
+        chosen = [*self.modalities, "transcript"] if _quotes_words(item) else self.modalities
         return [name for name in MODALITIES if name in chosen and present[name]]
 
     def _instruction(self, item: Row, kind: str) -> str | None:
@@ -73,6 +85,6 @@ def _quotes_words(item: Row) -> bool:
 
 def parse_modalities(text: str) -> tuple[str, ...]:
     names = set(re.findall(r"[^\s,+]+", text.lower())) - {"none"}
-    for name in sorted(names - set(MODALITIES)):
-        raise InputError(f"--modalities: there is no '{name}'. {suggest(name, [*MODALITIES, 'none'])}")
+    if unknown := min(names - set(MODALITIES), default=None):
+        raise InputError(f"--modalities: there is no '{unknown}'. {suggest(unknown, [*MODALITIES, 'none'])}")
     return tuple(name for name in MODALITIES if name in names)

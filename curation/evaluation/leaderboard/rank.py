@@ -1,0 +1,70 @@
+"""All that `mme-emotion leaderboard` does, as a function."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TypedDict
+
+from curation.core.errors import InputError
+from curation.evaluation.leaderboard.board import make_board
+from curation.evaluation.leaderboard.entries import Results, read_entries
+from curation.evaluation.leaderboard.page import as_markdown, as_page
+from curation.evaluation.leaderboard.standings import Ranking
+from curation.io.outputs import OutputFile, text_with
+
+FORMAT = 1
+_EARLIER_PAGE = text_with(r"\A\s*<!doctype html>.*<title>\S+ leaderboard</title>")
+_EARLIER_MARKDOWN = text_with(r"\A# \S+ leaderboard\n\nVersion [^\n]* items\. Scores are percentages\.")
+
+
+class Leaderboard(TypedDict):
+    format: int
+    title: str
+    summary: list[str]
+    rankings: list[Ranking]  # the first is the one to rank by
+    markdown: str
+
+
+def rank_models(
+    results: Results,
+    *,
+    tasks: Sequence[str] | None = None,
+    out: str | Path | None = None,
+    force: bool = False,
+) -> Leaderboard:
+    """Rank models, test which differences are real, and return what `mme-emotion leaderboard --json` prints.
+
+    Args:
+        results: Results of `score` or `judge`, each a file or the dictionary itself: a list of them, or a mapping
+            from the names that the models are to have.
+        tasks: Rank on only these.
+        out: The page to write, such as `leaderboard.html`. The Markdown is written beside it. None writes no file.
+        force: Replace those two files even if they hold something else.
+
+    Returns:
+        `rankings`, with each model's `rank`, `score` and `interval` and each pair's test, first overall, then for each
+        task, then by the judge; a `summary` of what a reader must know; and all the tables as `markdown`.
+
+    Raises:
+        InputError: A result cannot be read, two do not compare, or a file would be lost.
+    """
+    if out and Path(out).suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"--out names the page, such as {Path(out).stem}.html.")
+    entries = read_entries(results)
+    board = make_board(entries, [tasks] if isinstance(tasks, str) else tasks or [])
+    markdown = as_markdown(board)
+    if out:
+        inputs = [entry.file for entry in entries if entry.file]
+        page_file, markdown_file = (
+            OutputFile(path, "leaderboard", force=force, earlier=earlier, inputs=inputs)
+            for path, earlier in ((Path(out), _EARLIER_PAGE), (Path(out).with_suffix(".md"), _EARLIER_MARKDOWN))
+        )
+        markdown_file.check()  # so that neither is written unless both can be
+        page_file.write_text(as_page(board))
+        markdown_file.write_text(markdown)
+    return {
+        "format": FORMAT,
+        "title": board.title,
+        "summary": board.summary,
+        "rankings": [column.ranking for column in board.columns],
+        "markdown": markdown,
+    }
