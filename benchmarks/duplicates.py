@@ -19,8 +19,8 @@ from curation.engine.jobs import Job, Step, StepResult
 from curation.engine.workers import run_step
 from curation.media.clips import Recipe
 from curation.media.cut import cut
+from curation.media.signatures import sign
 from curation.screening.duplicates import find_copies
-from curation.screening.signatures import sign
 from curation.stages.match import sign_clips
 from curation.stages.shared import clip_store
 from curation.workspace.layout import Workspace

@@ -6,16 +6,15 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from curation.core.errors import InputError, MachineError
-from curation.corpora.folder import VIDEO_SUFFIXES, Folder
+from curation.corpora.folder import VIDEO_SUFFIXES, File, Folder
 from curation.corpora.sources import read_source
 from curation.cues.face_model import face_model_path, fetch_face_model
-from curation.media.programs import INSTALL_HINT, ffmpeg_version, missing_encoders
+from curation.media.programs import INSTALL_HINT, ffmpeg_build, missing_encoders
 from curation.release.versions import previous_lock
 from curation.release.writer import require_replaceable
 from curation.screening.decisions import read_decisions
-from curation.speech.diarization import find_pipeline
-from curation.stages.cues import sources_with_faces
-from curation.stages.shared import transcriber
+from curation.steps.cues import chosen_cues, cue_steps
+from curation.steps.plan import models_of
 from curation.workspace.layout import Workspace
 
 _LEAST_FREE_GB = 2
@@ -30,8 +29,13 @@ def examine(workspace: Workspace) -> Iterator[tuple[str, bool, str]]:
     if settings[1]:
         for name in workspace.sources:
             yield _try(f"source {name}", partial(_source, workspace, name))
-        for subject, check in (("speech models", _speech), ("face model", _faces), ("disk", _disk)):
-            yield _try(subject, partial(check, workspace))
+        folders = {name: workspace.resolve(path) for name, path in workspace.settings.sources.items()}
+        media = {name: Folder(folder).media for name, folder in folders.items() if folder.is_dir()}
+        if any(media.values()):
+            yield _try("models", partial(_models, workspace))
+            yield _try("cues", partial(_cues, workspace))
+            yield _try("face model", partial(_faces, workspace, media))
+        yield _try("disk", partial(_disk, workspace))
 
 
 def _try(subject: str, check: Callable[[], str]) -> tuple[str, bool, str]:
@@ -50,7 +54,7 @@ def _programs() -> str:
             raise MachineError(f"{program} is not on PATH. Install it, or run `source .venv/bin/activate`.")
     if missing := missing_encoders():
         raise MachineError(f"this ffmpeg cannot encode {', '.join(missing)}. {INSTALL_HINT}")
-    return f"ffmpeg {ffmpeg_version()}, git and dvc"
+    return f"ffmpeg {ffmpeg_build()}, git and dvc"
 
 
 def _settings(workspace: Workspace) -> str:
@@ -82,18 +86,25 @@ def _source(workspace: Workspace, name: str) -> str:
     return f"{len(corpus.spans):,} rows, {with_media:,} of them with media; {len(corpus.folder.media):,} media files"
 
 
-def _speech(workspace: Workspace) -> str:
-    speech = transcriber(workspace)
-    models = [speech.recogniser, *speech.aligners.values()]
-    models += filter(None, [find_pipeline(workspace)])
-    return "; ".join(f"{model.name} {'is here' if model.is_present() else 'will be downloaded'}" for model in models)
+def _models(workspace: Workspace) -> str:
+    lines = [
+        f"{model.name} {'is here' if model.is_present() else 'will be downloaded'}" for model in models_of(workspace)
+    ]
+    return "; ".join(lines) or "none is needed"
 
 
-def _faces(workspace: Workspace) -> str:
-    folders = [workspace.resolve(workspace.settings.sources[name]) for name in sources_with_faces(workspace)]
-    if not any(
-        file.suffix.lower() in VIDEO_SUFFIXES for root in folders if root.is_dir() for file in Folder(root).media
-    ):
+def _cues(workspace: Workspace) -> str:
+    lines = []
+    for name, step in cue_steps(workspace).items():
+        libraries = ", ".join(f"{library} {version}" for library, version in step.identity["libraries"].items())
+        lines.append(f"{name} ({libraries})" if libraries else name)
+    return "; ".join(lines) or "all are off"
+
+
+def _faces(workspace: Workspace, media: dict[str, list[File]]) -> str:
+    files = [file for name, own in media.items() if workspace.sources[name].faces for file in own]
+    has_video = any(file.suffix.lower() in VIDEO_SUFFIXES for file in files)
+    if not has_video or not chosen_cues(workspace).get("visual", {}).get("faces"):
         return "not needed"
     from pebble import concurrent
 

@@ -15,7 +15,8 @@ from curation.cues.faces import Face
 from curation.cues.measured import Measured
 from curation.cues.sentences import audio_sentences, visual_sentences
 from curation.cues.speakers import relative_to_speaker
-from curation.cues.visual import measure_video
+from curation.cues.visual import measure_frames
+from curation.media.frames import read_frames
 from helpers import SAMPLE, ffmpeg, real
 
 
@@ -89,7 +90,7 @@ def test_a_shot_change_is_found_where_it_is_and_movement_is_none(tmp_path):
         "smptebars=s=160x120:r=25:d=1",
     ]
     ffmpeg(*sources, "-filter_complex", "concat", "-pix_fmt", "yuv420p", tmp_path / "two.mp4")
-    found = measure_video(tmp_path / "two.mp4", None, 5)
+    found = measure_frames(read_frames(tmp_path / "two.mp4"), None, 5)
     assert found["events"] == [{"kind": "shot_change", "start": 1.2, "end": 1.2}]
     assert found["measures"]["frozen_share"] == pytest.approx(25 / 55, abs=0.03)
     assert found["unmeasured"]["smile"] == "faces are turned off"
@@ -98,7 +99,8 @@ def test_a_shot_change_is_found_where_it_is_and_movement_is_none(tmp_path):
 def test_blur_lowers_sharpness(tmp_path):
     ffmpeg("-i", SAMPLE / "media/clip-01.mp4", "-vf", "gblur=sigma=6", tmp_path / "soft.mp4")
     sharp, soft = (
-        measure_video(path, None, 5)["measures"] for path in (SAMPLE / "media/clip-01.mp4", tmp_path / "soft.mp4")
+        measure_frames(read_frames(path), None, 5)["measures"]
+        for path in (SAMPLE / "media/clip-01.mp4", tmp_path / "soft.mp4")
     )
     assert "blurred picture" in visual_sentences(soft, [])
     assert "blurred picture" not in visual_sentences(sharp, [])
@@ -126,7 +128,8 @@ def test_only_the_main_faces_lasting_actions_are_named():
 def test_the_real_face_model_sees_a_smile_only_where_there_is_one():
     model, videos = real("models/face_landmarker.task"), real("crema-d/VideoFlash")
     happy, sad = (
-        measure_video(videos / f"1001_DFA_{emotion}_XX.flv", model, 5)["measures"] for emotion in ("HAP", "SAD")
+        measure_frames(read_frames(videos / f"1001_DFA_{emotion}_XX.flv"), model, 5)["measures"]
+        for emotion in ("HAP", "SAD")
     )
     assert happy["face_share"] == sad["face_share"] == 1
     assert happy["smile"] > sad["smile"] + 0.2

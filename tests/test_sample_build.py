@@ -12,7 +12,7 @@ import soundfile
 
 from curation.core import tables
 from curation.media.clips import Recipe
-from curation.screening.signatures import sign
+from curation.media.signatures import sign
 from curation.stages.match import sign_clips
 from curation.stages.shared import clip_store
 from helpers import SAMPLE, cli, ffmpeg

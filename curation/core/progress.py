@@ -1,9 +1,14 @@
 """Progress goes to standard error, so that standard output holds results alone."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from tqdm import tqdm
+
+_said: set[str] = set()
+_collectors: list[list[str]] = []
 
 
 def bar(title: str, total: int, unit: str = "clip") -> Any:
@@ -20,3 +25,22 @@ def bar(title: str, total: int, unit: str = "clip") -> Any:
 
 def say(message: str) -> None:
     tqdm.write(message, file=sys.stderr)
+
+
+def say_once(message: str) -> None:
+    """For a remark that each of many clips or items may give rise to."""
+    if _collectors:
+        _collectors[-1] += [message] if message not in _collectors[-1] else []
+    elif message not in _said:
+        _said.add(message)
+        say(message)
+
+
+@contextmanager
+def collected_remarks() -> Iterator[list[str]]:
+    """In a worker, whose standard error nobody reads: what `say_once` is told goes back with the result."""
+    _collectors.append([])
+    try:
+        yield _collectors[-1]
+    finally:
+        _collectors.pop()

@@ -71,6 +71,7 @@ class Table:
     name: str
     key: list[str]
     columns: Mapping[str, Any]
+    open_ended: bool = False  # it also keeps the columns that it does not declare
 
     def of(self, rows: Iterable[Mapping[str, Any]] = ()) -> pl.DataFrame:
         """A frame from rows. Columns that a row lacks are null."""
@@ -85,7 +86,8 @@ class Table:
         present = frame.collect_schema()
         missing = [pl.lit(None, kind).alias(name) for name, kind in self.columns.items() if name not in present]
         complete = frame.with_columns(missing)
-        return complete.select(pl.col(name).cast(kind) for name, kind in self.columns.items())
+        others = [name for name in present if self.open_ended and name not in self.columns]
+        return complete.select(*(pl.col(name).cast(kind) for name, kind in self.columns.items()), *others)
 
     def path(self, build: Path, source: str | None = None) -> Path:
         """Where the table lies: the whole of it, or the part that ingesting one source wrote."""
@@ -109,7 +111,11 @@ class Table:
         return self.conform(pl.scan_parquet(path, glob=False, hive_partitioning=False))
 
     def read(self, build: Path, source: str | None = None, columns: list[str] | None = None) -> pl.DataFrame:
-        return self.scan(build, source).select(columns or list(self.columns)).collect()
+        return self.scan(build, source).select(columns or pl.all()).collect()
+
+    def read_if_built(self, build: Path) -> pl.DataFrame:
+        """For a table that an older build or an older dvc.yaml does without."""
+        return self.read(build) if self.path(build).is_file() else self.of()
 
 
 _CLIP = {"source": Text, "clip_id": Text}
@@ -238,6 +244,10 @@ CUES = Table(
         "unmeasured": Notes,
     },
 )
+CUE_COLUMNS = Table("cues", "columns", CLIP, _CLIP, open_ended=True)  # of the embedding, and of plug-ins' cues
+# What the cues learnt by decoding, so that `match` and `check` need not decode it again. Both go by content.
+DECODED = Table("cues", "decoded", ["sha256"], {"sha256": Text, "seconds": Number})
+SIGNATURES = Table("cues", "signatures", ["clip"], {"clip": Text, "sound": Text, "picture": Text})
 CUE_PROBLEMS = Table("cues", "problems", CLIP, _PROBLEM)
 
 COPIES = Table("match", "copies", CLIP, {**_CLIP, "copy_of": Text})
@@ -298,12 +308,22 @@ ITEMS = Table(
 )
 LEDGER = Table("split", "ledger", [*CLIP, "task"], _PROBLEM)
 
+# What a cue may not call a column.
+TAKEN_NAMES = {
+    *(name for table in (CLIPS, TRANSCRIPTS, CUES, OUTCOMES, ITEMS) for name in table.columns),
+    *AUDIO_MEASURES,
+    *VISUAL_MEASURES,
+    *"video audio answer_video answer_audio answer_recipe media_sha256 digest withheld response label fold".split(),
+}
+
 
 def measured_clips(build: Path) -> pl.LazyFrame:
     """Every clip, with its transcript and cues where it has them."""
     clips = CLIPS.scan(build)
     for table in (TRANSCRIPTS, CUES):
         clips = clips.join(table.scan(build), on=CLIP, how="left", suffix=f"_{table.name}", maintain_order="left")
+    if CUE_COLUMNS.path(build).is_file():
+        clips = clips.join(CUE_COLUMNS.scan(build), on=CLIP, how="left", maintain_order="left")
     return clips
 
 

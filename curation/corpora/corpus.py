@@ -1,15 +1,16 @@
 """What a reader found in one source, with every row and every media file accounted for."""
 
 import json
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import polars as pl
 
 from curation.core import tables
-from curation.core.digests import digest, file_digest
+from curation.core.digests import digest, file_digest, file_state
 from curation.core.errors import InputError, some, suggest
 from curation.core.progress import bar, say
+from curation.core.registry import READERS, Function, audible
 from curation.core.tables import Row, Table
 from curation.corpora.folder import File, Folder
 from curation.engine.cache import Cache
@@ -25,6 +26,20 @@ def official_split(name: str | None, place: str) -> str | None:
     if name is not None and name.lower() not in SPLIT_NAMES:
         raise InputError(f"{place}: '{name}' is not a split. {suggest(name, tables.SPLITS)}")
     return name and SPLIT_NAMES[name.lower()]
+
+
+def reader(*, name: str | None = None) -> Callable[[Function], Function]:
+    """Register a function that fills a `Corpus` from `corpus.folder`. A source's file names it under `reader`.
+
+    Args:
+        name: By default the function's name.
+    """
+
+    def register(read: Function) -> Function:
+        READERS.add(name or read.__name__, audible(read), read.__module__)
+        return read
+
+    return register
 
 
 class Corpus:
@@ -160,8 +175,7 @@ class Corpus:
         paths = sorted({row["path"] for row in self.recordings.values()})
         with bar(f"ingest {self.name}", len(paths), "file") as progress:
             for path in paths:
-                status = (self.folder.root / path).stat()
-                state = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+                state = file_state(self.folder.root / path)
                 unchanged = path in known and known[path][1:] == state
                 current[path] = known[path] if unchanged else [file_digest(self.folder.root / path), *state]
                 progress.update()

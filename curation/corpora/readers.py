@@ -1,6 +1,4 @@
-"""The readers, by the name that a source's file gives."""
-
-from collections.abc import Callable
+"""The toolkit's own readers, by the name that a source's file gives."""
 
 from curation.corpora import (
     ch_sims,
@@ -22,9 +20,9 @@ from curation.corpora import (
     ur_funny,
 )
 from curation.corpora.benchmarks import avamerg, emobench_m, empathyagent, mme_emotion
-from curation.corpora.corpus import Corpus
+from curation.corpora.corpus import reader
 
-READERS: dict[str, Callable[[Corpus], None]] = {
+_OURS = {
     "ch-sims": ch_sims.read,
     "ch-sims-v2": ch_sims.read_v2,
     "cmu-mosei": cmu.read_mosei,
@@ -51,3 +49,5 @@ READERS: dict[str, Callable[[Corpus], None]] = {
     "avamerg": avamerg.read,
     "empathyagent": empathyagent.read,
 }
+for name, read in _OURS.items():
+    reader(name=name)(read)

@@ -4,12 +4,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from curation.agreement.vote_store import read_answers, standing
-from curation.core.errors import InputError, suggest
+from curation.core.registry import READERS
 from curation.corpora import links
 from curation.corpora.corpus import Corpus
 from curation.corpora.folder import Folder
 from curation.corpora.rated_spans import add_imported_votes
-from curation.corpora.readers import READERS
 from curation.corpora.recordings import describe_recordings
 from curation.workspace.layout import Workspace
 from curation.workspace.sources import Question, Source
@@ -22,12 +21,10 @@ def read_source(workspace: Workspace, name: str) -> Corpus:
 
 def read_corpus(name: str, source: Source, folder: Path, questions: Mapping[str, Question], imported: Path) -> Corpus:
     """`imported` is the file of votes that `annotate import` keeps. It need not exist."""
-    if source.reader not in READERS:
-        hint = suggest(source.reader, READERS)
-        raise InputError(f"sources/{name}.yaml, reader: there is no reader '{source.reader}'. {hint}")
+    read = READERS.named(source.reader, f"sources/{name}.yaml, reader")
     multi_label = [spec.of or question for question, spec in questions.items() if spec.level == "multi"]
     corpus = Corpus(name, source.model_copy(update={"questions": dict(questions)}), Folder(folder), multi_label)
-    READERS[source.reader](corpus)
+    read(corpus)
     if imported.exists():
         add_imported_votes(corpus, standing(read_answers(imported)), imported)
     describe_recordings(corpus)

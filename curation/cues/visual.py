@@ -1,6 +1,6 @@
 """Measure a clip's picture in one pass over its frames."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -11,21 +11,18 @@ from curation.core.tables import FACE_MEASURES
 from curation.cues.face_actions import describe_faces
 from curation.cues.faces import Face, FaceFinder
 from curation.cues.measured import Measured
-from curation.media.frames import Image, read_frames
+from curation.media.frames import Image
 from curation.media.shots import LEAST_CHANGE, THUMBNAIL, shot_changes
 
 
-def measure_video(
-    video: Path, face_model: Path | None, frames_per_second: float, also: Callable[[float, Image], None] | None = None
+def measure_frames(
+    frames: Iterable[tuple[float, Image]], face_model: Path | None, frames_per_second: float
 ) -> dict[str, Any]:
-    """`also` is shown every frame, with its time."""
     times, changes, light, contrast, still = [], [], [], [], []
     sharpness: list[float] = []
     sightings: list[tuple[float, list[Face]]] = []
     previous, finder, last_looked = None, face_model and FaceFinder(face_model), 0
-    for time, frame in read_frames(video):
-        if also:
-            also(time, frame)
+    for time, frame in frames:
         small = _thumbnail(frame)
         difference = np.abs(small - (small if previous is None else previous))
         previous = small

@@ -1,6 +1,8 @@
 """Find pretrained models: in a folder first, then in the download cache, then at their publisher."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import huggingface_hub  # which loads its parts only when they are used
@@ -9,7 +11,8 @@ from curation.core.digests import digest, file_digest
 from curation.core.errors import MachineError
 from curation.engine.cache import Cache
 
-_SMALL_FILES = ["*.json", "*.txt"]
+_CONFIG = "config.json"
+_SMALL_FILES = ["*.json", "*.txt", "*.jinja"]
 _WEIGHTS = [["model.safetensors", "model-*.safetensors", "model.bin"], ["pytorch_model*.bin"]]
 
 
@@ -19,26 +22,50 @@ class Checkpoint:
     revision: str  # a Hub commit, or a digest of the folder's content
     folder: Path | None = None
 
+    @property
+    def label(self) -> str:
+        """For a release's record, so a folder goes by its last name alone."""
+        return self.folder.name if self.folder else self.name
+
     def fetch(self) -> Path:
         """The folder that holds the weights. They are downloaded once, and then need no network."""
-        if self.folder:
-            return self.folder
-        try:
-            folder = _config_file(self.name, self.revision).parent
-            for patterns in _WEIGHTS:  # repositories hold the same weights in several formats; one will do
-                if _is_complete(folder):
-                    break
-                huggingface_hub.snapshot_download(
-                    self.name, revision=self.revision, allow_patterns=_SMALL_FILES + patterns
-                )
-        except (OSError, RuntimeError) as error:  # the second from a download over Xet
-            raise _unavailable(self.name, error) from error
-        if not _is_complete(folder):
-            raise _unavailable(self.name, "it holds no Transformers or CTranslate2 weights")
-        return folder
+        return self.folder or _with_weights(self.name, self.revision)
 
     def is_present(self) -> bool:
-        return self.folder is not None or _is_complete(_config_file(self.name, self.revision).parent)
+        return self.folder is not None or _is_complete(_snapshot(self.name, self.revision, [_CONFIG], _has_config))
+
+
+@cache
+def _with_weights(name: str, revision: str) -> Path:
+    for patterns in _WEIGHTS:  # repositories hold the same weights in several formats; one will do
+        if _is_complete(folder := _snapshot(name, revision, _SMALL_FILES + patterns, _is_complete)):
+            return folder
+    raise _unavailable(name, "it holds no Transformers or CTranslate2 weights")
+
+
+def download(repository: str, revision: str | None, patterns: list[str], suffices: Callable[[Path], bool]) -> Path:
+    """A folder with a repository's files. Once a revision is on this machine, a newer upload does not change a build."""
+
+    def snapshot(revision: str | None, local: bool) -> Path:
+        return Path(
+            huggingface_hub.snapshot_download(
+                repository, revision=revision, allow_patterns=patterns, local_files_only=local
+            )
+        )
+
+    try:
+        folder = snapshot(revision, local=True)
+    except FileNotFoundError:
+        return snapshot(revision, local=False)
+    # huggingface-hub hands back whatever an interrupted download left, as if it were whole.
+    return folder if suffices(folder) else snapshot(folder.name, local=False)
+
+
+def _snapshot(name: str, revision: str | None, patterns: list[str], suffices: Callable[[Path], bool]) -> Path:
+    try:
+        return download(name, revision, patterns, suffices)
+    except (OSError, ValueError, RuntimeError) as error:  # the last from a download over Xet
+        raise _unavailable(name, error) from error
 
 
 def find_folder(name: str, root: Path, models_folder: Path | None, config: str) -> Path | None:
@@ -49,30 +76,27 @@ def find_folder(name: str, root: Path, models_folder: Path | None, config: str) 
 
 def find_model(name: str, root: Path, models_folder: Path | None, cache: Cache) -> Checkpoint:
     """Pin `name` to a revision without fetching its weights. It is a folder, or `org/name[@revision]`."""
-    if folder := find_folder(name, root, models_folder, "config.json"):
+    if folder := find_folder(name, root, models_folder, _CONFIG):
         return Checkpoint(name, _content_digest(folder, cache), folder)
     repository, _, revision = name.partition("@")
-    try:
-        return Checkpoint(repository, _config_file(repository, revision or "main").parent.name)
-    except (OSError, ValueError) as error:
-        raise _unavailable(name, error) from error
+    if not _has_config(folder := _snapshot(repository, revision or None, [_CONFIG], _has_config)):
+        raise _unavailable(name, f"no {_CONFIG} came")
+    return Checkpoint(repository, folder.name)
 
 
-def _config_file(repository: str, revision: str) -> Path:
-    try:  # once a model is here, a newer upload must not change a build
-        return Path(
-            huggingface_hub.hf_hub_download(repository, "config.json", revision=revision, local_files_only=True)
-        )
-    except FileNotFoundError:
-        return Path(huggingface_hub.hf_hub_download(repository, "config.json", revision=revision))
+def _has_config(folder: Path) -> bool:
+    return (folder / _CONFIG).is_file()
 
 
 def _is_complete(folder: Path) -> bool:
-    """Whether an earlier download got as far as the last weight file, and the tokenizer."""
+    """Whether an earlier download got as far as the last weight file, and what prepares the input."""
     whole = any((folder / name).is_file() for name in ["model.safetensors", "model.bin", "pytorch_model.bin"])
     shards = list(folder.glob("*model-*-of-*"))
     all_shards = bool(shards) and len(shards) == int(shards[0].stem.rpartition("-")[2])
-    return (whole or all_shards) and any([*folder.glob("vocab*"), *folder.glob("tokenizer.json")])
+    reads_text = _has_config(folder) and b'"vocab_size"' in (folder / _CONFIG).read_bytes()
+    prepared = any(folder.glob("vocab*")) or (folder / "tokenizer.json").is_file()
+    prepared = prepared or (not reads_text and (folder / "preprocessor_config.json").is_file())
+    return (whole or all_shards) and prepared
 
 
 def _content_digest(folder: Path, cache: Cache) -> str:

@@ -1,7 +1,9 @@
 """Work in local processes that can be killed, and that leave nothing behind."""
 
+import errno
 import multiprocessing
 import os
+import re
 import signal
 import sys
 import threading
@@ -13,11 +15,17 @@ from typing import Any
 import psutil
 from pebble import ProcessExpired, ProcessPool
 
-from curation.core.errors import ClipError, MachineError
+from curation.core.errors import ClipError, InputError, MachineError
+from curation.core.plugins import describe_error
+from curation.core.progress import collected_remarks
 from curation.engine.jobs import Job, Lost, Step, StepResult
 from curation.engine.quiet import quiet_libraries
 from curation.engine.startup import collect_garbage_rarely
 from curation.engine.window import as_finished
+
+_MACHINE_ERRNOS = {getattr(errno, name) for name in "ENOSPC EDQUOT EFBIG ENOMEM EIO EROFS EACCES EMFILE ENFILE".split()}
+# torch and CTranslate2 report these as a plain RuntimeError.
+_MACHINE_WORDS = re.compile(r"out of memory|allocate memory|bad_alloc|\bCUDA\b|\bcuDNN\b|\bcuBLAS", re.IGNORECASE)
 
 
 def run_locally(step: Step, jobs: Mapping[str, Job], workers: int) -> Iterator[tuple[str, StepResult | Lost]]:
@@ -52,17 +60,17 @@ def open_pool(size: int) -> ProcessPool:
     return ProcessPool(size, initializer=start_worker, context=spawn)
 
 
-def submit(pool: ProcessPool, work: Callable[..., StepResult], job: Job) -> Future[StepResult]:
+def submit(pool: ProcessPool, work: Callable[..., StepResult], job: Job) -> Future[StepResult | Lost]:
     return pool.schedule(_work, args=[work, job.arguments], timeout=job.timeout)
 
 
-def outcome_of(future: Future[StepResult]) -> StepResult | Lost:
+def outcome_of(future: Future[StepResult | Lost]) -> StepResult | Lost:
     try:
         return future.result()
     except ProcessExpired as death:
-        return Lost(death.exitcode)
+        return Lost(exit_status=death.exitcode)
     except TimeoutError:
-        return Lost(None)
+        return Lost()
 
 
 def start_worker() -> None:
@@ -94,8 +102,23 @@ def _leave(*_: object) -> None:
     os._exit(128 + signal.SIGTERM)
 
 
-def _work(work: Callable[..., StepResult], arguments: tuple[Any, ...]) -> StepResult:
-    try:
-        return {"result": work(*arguments)}
-    except ClipError as verdict:
-        return {"verdict": [verdict.reason, verdict.detail]}
+def _work(work: Callable[..., StepResult], arguments: tuple[Any, ...]) -> StepResult | Lost:
+    with collected_remarks() as remarks:
+        try:
+            return {"result": work(*arguments), "remarks": remarks}
+        except ClipError as fault:
+            return {"fault": [fault.reason, fault.detail], "remarks": remarks}
+        except (InputError, MachineError):
+            raise
+        except (Exception, SystemExit) as error:
+            if _is_the_machines(error):
+                raise MachineError(f"{describe_error(error)}. Mend that and run again.") from error
+            return Lost(describe_error(error))
+
+
+def _is_the_machines(error: BaseException) -> bool:
+    if isinstance(error, OSError):
+        return error.errno in _MACHINE_ERRNOS
+    if isinstance(error, RuntimeError):
+        return bool(_MACHINE_WORDS.search(str(error)))
+    return isinstance(error, MemoryError | ImportError)

@@ -8,24 +8,30 @@ from typing import Any
 
 from curation.core.digests import digest
 from curation.core.errors import ClipError, MachineError
-from curation.core.progress import bar, say
+from curation.core.progress import bar, say, say_once
 from curation.engine.cache import Cache
 from curation.engine.capacity import Workers
 from curation.engine.claims import claim
 from curation.engine.jobs import Job, Lost, Step, StepResult
 from curation.engine.processes import run_locally
 
+_TOO_MANY_TO_BLAME = 5
+_SHOWN = 10
+
 
 def run_step(step: Step, jobs: Sequence[Job], cache: Cache, workers: Workers) -> list[StepResult | ClipError]:
-    """Each job's result, or the verdict that rules its clip out, in the order of `jobs`."""
+    """Each job's result, or the fault that rules its clip out, in the order of `jobs`."""
     keys = [digest(step.identity, job.inputs) for job in jobs]
     claim(step.name, keys)
     distinct = dict(zip(keys, jobs, strict=True))
     pending = {key: job for key, job in distinct.items() if cache.get(step.name, key) is None}
     if jobs:
         say(f"{step.name}: {len(pending):,} to process, {len(distinct) - len(pending):,} cached")
-    if pending and step.prepare:
-        step.prepare()
+    if pending:
+        for model in step.models.values():
+            model.fetch()
+        if step.prepare:
+            step.prepare()
 
     lost = _attempt(step, pending, cache, workers)
     # A worker may have died or stalled only because of its neighbours, so try again with the machine to itself.
@@ -33,13 +39,15 @@ def run_step(step: Step, jobs: Sequence[Job], cache: Cache, workers: Workers) ->
     lost = _attempt(step, {key: pending[key] for key in lost}, cache, alone)
     # Never cached: another machine may do better.
     blamed = {key: _blame(step, pending[key], loss) for key, loss in lost.items()}
+    if len(distinct) >= _TOO_MANY_TO_BLAME and len(blamed) == len(distinct):
+        key = next(iter(blamed))
+        raise MachineError(
+            f"Every clip failed, so the clips are not the cause. {pending[key].name}: {blamed[key].detail}."
+        )
+    for key, fault in list(blamed.items())[:_SHOWN]:
+        say(f"{pending[key].name} is left out: {fault.detail}.")
     # Results are read only now, so that they and the workers' models are never in memory together.
     return [blamed.get(key) or _stored(step, key, cache) for key in keys]
-
-
-def remember(step: Step, inputs: object, result: StepResult, cache: Cache) -> None:
-    """Store a job's result that other work has given on the way."""
-    cache.put(step.name, digest(step.identity, inputs), {"result": result})
 
 
 def _attempt(step: Step, jobs: Mapping[str, Job], cache: Cache, workers: Workers) -> dict[str, Lost]:
@@ -67,10 +75,14 @@ def _attempt(step: Step, jobs: Mapping[str, Job], cache: Cache, workers: Workers
 def _stored(step: Step, key: str, cache: Cache) -> StepResult | ClipError:
     if (entry := cache.get(step.name, key)) is None:
         raise MachineError(f"{cache.folder} was emptied while {step.name} was running. Run again.")
-    return ClipError(*entry["verdict"]) if "verdict" in entry else entry["result"]
+    for remark in entry["remarks"]:
+        say_once(remark)
+    return ClipError(*entry["fault"]) if "fault" in entry else entry["result"]
 
 
 def _blame(step: Step, job: Job, loss: Lost) -> ClipError:
+    if loss.error:
+        return ClipError("step_failed", f"{step.name} raised {loss.error}")
     if loss.exit_status is None:
         return ClipError("timed_out", f"{step.name} took over {job.timeout:.0f} s, twice")
     if -loss.exit_status not in (signal.SIGSEGV, signal.SIGABRT, signal.SIGFPE):

@@ -2,22 +2,26 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from curation.core.digests import digest, file_digest
-from curation.core.errors import ClipError, InputError
+from curation.core.errors import ClipError
 from curation.engine.cache import Cache
 from curation.engine.capacity import Workers
 from curation.engine.claims import claim
 from curation.engine.jobs import Job, Step, StepResult
 from curation.engine.workers import run_step
 from curation.media.cut import cut
+from curation.media.originals import as_ingested
+from curation.media.programs import ffmpeg_build
+from curation.workspace.layout import Workspace
 from curation.workspace.manifest import Variant
 from curation.workspace.settings import SegmentSettings
 
-VERSION = 2
+VERSION = 3
 
 
 @dataclass(frozen=True)
@@ -58,12 +62,30 @@ class ClipStore:
     folders: Mapping[str, Path]  # of each source
     settings: SegmentSettings
 
+    @classmethod
+    def of(cls, workspace: Workspace) -> "ClipStore":
+        folders = {name: workspace.source_folder(name).absolute() for name in workspace.sources}
+        return cls(workspace.cache, folders, workspace.settings.segment)
+
     @property
-    def identity(self) -> dict[str, object]:
-        return {"version": VERSION, "max_height": self.settings.max_height}
+    def step(self) -> Step:
+        """What decides a clip's bytes. Every step that reads them needs this one."""
+        return Step(
+            "cut", {"max_height": self.settings.max_height, "ffmpeg": ffmpeg_build()}, self.make, version=VERSION
+        )
+
+    @property
+    def segment_step(self) -> Step:
+        """The limit on length decides whether a clip is cut, but not how."""
+        return Step("segment", {"max_seconds": self.settings.max_seconds}, self.make, needs=[self.step])
+
+    @cached_property
+    def _identity(self) -> str:
+        """Found before any job is sent, so that a node with another ffmpeg puts its files where they are expected."""
+        return digest(self.step.identity)
 
     def key(self, recipe: Recipe) -> str:
-        return digest(self.identity, recipe.content)
+        return digest(self._identity, recipe.content)
 
     def files(self, recipe: Recipe) -> ClipFiles:
         """The clip's files, cut again if they are missing or not as they were written."""
@@ -83,12 +105,11 @@ class ClipStore:
 
     def make(self, recipe: Recipe) -> StepResult:
         original = self.folders[recipe.source] / recipe.path
-        if not original.is_file():
-            raise InputError(f"{original} has gone since it was ingested. Run `dvc repro` again.")
         mp4, wav = self._path(recipe, ".mp4"), self._path(recipe, ".wav")
         seed = int(digest(recipe.content)[:8], 16)
         span = recipe.start, recipe.end
-        made = cut(original, span, mp4, wav, self.settings, recipe.variant, seed, recipe.crop, recipe.channel)
+        with as_ingested(original, recipe.sha256):
+            made = cut(original, span, mp4, wav, self.settings, recipe.variant, seed, recipe.crop, recipe.channel)
         written = [path for path, wanted in ((mp4, made.has_video), (wav, made.has_audio)) if wanted]
         self.cache.put("clips", self.key(recipe), {path.suffix: file_digest(path) for path in written})
         return asdict(made)
@@ -96,7 +117,7 @@ class ClipStore:
     def make_all(self, recipes: list[Recipe], workers: Workers) -> list[StepResult | ClipError]:
         """What each clip turned out to hold. Only clips that the cache does not know are cut."""
         claim("clips", map(self.key, recipes))
-        return self._run("segment", recipes, self.cache, workers)
+        return self._run(self.segment_step, recipes, self.cache, workers) if recipes else []
 
     def restore(self, recipes: list[Recipe], workers: Workers) -> None:
         """Cut, side by side, the clips whose files are not in the cache. `files` would cut them one by one."""
@@ -105,10 +126,9 @@ class ClipStore:
             # The cache may know how each cut turned out, and would then spare it. It is the files that are wanted.
             self.cache.folder.mkdir(parents=True, exist_ok=True)  # a cluster must see it
             with TemporaryDirectory(prefix=".", dir=self.cache.folder) as forgetful:
-                self._run("cut", gone, Cache(Path(forgetful)), workers)
+                self._run(self.step, gone, Cache(Path(forgetful)), workers)
 
-    def _run(self, name: str, recipes: list[Recipe], results: Cache, workers: Workers) -> list[StepResult | ClipError]:
-        step = Step(name, {**self.identity, "max_seconds": self.settings.max_seconds}, self.make)
+    def _run(self, step: Step, recipes: list[Recipe], results: Cache, workers: Workers) -> list[StepResult | ClipError]:
         timeout = 120 + 10 * self.settings.max_seconds
         return run_step(step, [Job(r.path, r.content, (r,), timeout) for r in recipes], results, workers)
 

@@ -2,11 +2,13 @@
 
 import re
 import subprocess
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import ffmpeg
 
+from curation.core.digests import digest
 from curation.core.errors import ClipError, MachineError
 
 INSTALL_HINT = "Install ffmpeg (Debian: `apt-get install ffmpeg`; macOS: `brew install ffmpeg`), or run `make setup`."
@@ -14,6 +16,10 @@ _MACHINE_FAULTS = re.compile(
     "No space left|Disk quota|File too large|Cannot allocate memory|Permission denied|Input/output error|"
     "Read-only file system|Too many open files|Resource temporarily unavailable|Unknown encoder|Unrecognized option|"
     "error while loading shared|No such filter: '\\w+'"
+)
+# A codec that ffmpeg can name is a real one, which another build may decode. One that it cannot name is damage.
+_NO_DECODER = re.compile(
+    r"(?:Decoder \(codec|no decoder found for:) (?!none\b)(\w+)|hardware accelerated (AV1) decoding"
 )
 # Past a hole in these containers ffmpeg finds its place again, says so, and succeeds.
 _HOLES = re.compile(r"(?m)^\[(?:matroska,webm|ogg|flv|asf) @ \w+\] (?!File ended prematurely)(.+)")
@@ -32,7 +38,16 @@ def open_input(path: Path, **options: Any) -> Any:
 def run_ffmpeg(graph: Any, feed: bytes | None = None, strict: bool = True) -> bytes:
     """Run an ffmpeg-python graph. With `strict`, the first damaged packet or frame stops it."""
     # Left to itself, ffmpeg restarts the clock at whichever streams are read, which parts sound from picture.
-    program = ["ffmpeg", "-nostdin", "-v", "error", "-copyts", "-filter_complex_threads", "1", *["-xerror"] * strict]
+    program = [
+        "ffmpeg",
+        "-nostdin",
+        "-v",
+        "error",
+        "-copyts",
+        "-filter_complex_threads",
+        "1",
+        *(["-xerror"] if strict else []),
+    ]
     return run(ffmpeg.compile(graph, cmd=program, overwrite_output=True), "damaged_media", feed)
 
 
@@ -42,13 +57,18 @@ def run(command: list[str], reason: str, feed: bytes | None = None) -> bytes:
     except FileNotFoundError as error:
         raise MachineError(f"{command[0]} was not found. {INSTALL_HINT}") from error
     complaint = done.stderr.decode(errors="replace")
-    # Verdicts are cached and shared, so they hold no path and no memory address.
+    # Faults are cached and shared, so they hold no path and no memory address.
     for argument in command:
         if argument.startswith("file:"):
             complaint = complaint.replace(f"{argument}: ", "").replace(argument, "the file")
+    files = [argument.removeprefix("file:") for argument in command if argument.startswith("file:")]
     if fault := _MACHINE_FAULTS.search(complaint):
-        files = " or ".join(argument.removeprefix("file:") for argument in command if argument.startswith("file:"))
-        raise MachineError(f"{command[0]} failed on {files}: {fault[0]}. Mend that and run again.")
+        raise MachineError(f"{command[0]} failed on {' or '.join(files)}: {fault[0]}. Mend that and run again.")
+    if lacking := _NO_DECODER.search(complaint):
+        raise MachineError(
+            f"This ffmpeg has no decoder for {lacking[1] or lacking[2]}, which {files[0]} needs. Install one that has, "
+            "or convert the file, or move it out of the source."
+        )
     if done.returncode in (-2, -9, -15, -25, 255):  # interrupted, killed, or over a file size limit
         raise MachineError(f"{command[0]} was stopped from outside (exit status {done.returncode}). Run again.")
     if "-xerror" in command and (hole := _HOLES.search(complaint)):
@@ -59,8 +79,11 @@ def run(command: list[str], reason: str, feed: bytes | None = None) -> bytes:
     return done.stdout
 
 
-def ffmpeg_version() -> str:
-    return run(["ffmpeg", "-version"], "no_version").decode().split()[2]
+@cache
+def ffmpeg_build() -> str:
+    """The version, and a digest of the libraries and options that it was built with."""
+    about = run(["ffmpeg", "-version"], "no_version").decode()
+    return f"{about.split()[2]} ({digest(about)[:8]})"
 
 
 def missing_encoders() -> list[str]:

@@ -16,7 +16,7 @@ from scipy.cluster.hierarchy import DisjointSet
 from curation.core import tables
 from curation.core.tables import QUALIFIED
 from curation.engine.jobs import StepResult
-from curation.screening.signatures import GRID, PICTURE_RATE, SOUND_RATE
+from curation.media.signatures import GRID, PICTURE_RATE, SOUND_RATE
 
 MIN_OVERLAP = 0.7  # of the shorter clip
 MIN_LENGTH = 0.3  # of the shorter clip, over the longer one's

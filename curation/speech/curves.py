@@ -2,7 +2,6 @@
 
 import base64
 from dataclasses import dataclass, fields
-from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -39,10 +38,6 @@ class Listening:
             if field.name != "duration"
         }
         return cls(**curves, duration=result["duration"])
-
-
-def identity() -> dict[str, object]:
-    return {"version": VERSION, "libraries": {name: version(name) for name in ("pyannote.audio", "whisperx")}}
 
 
 def open_recording(path: Path, max_hours: float = MAX_HOURS) -> tuple[Media, Sound]:

@@ -1,18 +1,17 @@
 """Give each speaker one name through a whole recording, with pyannote's diarization pipeline."""
 
 import os
+from contextlib import suppress
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import huggingface_hub  # which loads its parts only when they are used
 import numpy as np
 
 from curation.core.digests import digest, file_digest
 from curation.core.errors import MachineError
 from curation.engine.jobs import StepResult
-from curation.engine.models import Checkpoint, find_folder
+from curation.engine.models import Checkpoint, download, find_folder
 from curation.engine.quiet import NO_TELEMETRY
 from curation.media.sound import SPEECH_RATE, decode_channels, one_channel
 from curation.speech.curves import open_recording
@@ -36,30 +35,19 @@ def find_pipeline(workspace: Workspace) -> Checkpoint | None:
     return Checkpoint(Path(name).name.partition("@")[0], revision, folder.absolute())
 
 
-def identity(pipeline: Checkpoint) -> dict[str, object]:
-    return {"version": VERSION, "pyannote.audio": version("pyannote.audio"), "pipeline": pipeline.revision}
-
-
 def _download(name: str) -> Path:
     repository, _, revision = name.partition("@")
-    for local in (True, False):  # once it is here, a newer upload must not change a build
-        try:
-            folder = Path(
-                huggingface_hub.snapshot_download(
-                    repository, revision=revision or None, allow_patterns=_FILES, local_files_only=local
-                )
-            )
-        except (OSError, ValueError, RuntimeError):  # the last from a download over Xet
-            continue
-        # huggingface-hub hands back whatever an interrupted download left, as if it were whole.
-        interrupted = local and any(folder.parents[1].glob("blobs/*.incomplete"))
-        if (folder / _CONFIG).is_file() and not interrupted:
+    with suppress(OSError, ValueError, RuntimeError):  # the last from a download over Xet
+        if _is_whole(folder := download(repository, revision or None, _FILES, _is_whole)):
             return folder
-        revision = folder.name
     raise MachineError(
         f"params.yaml, speech.diarization: '{name}' is no folder with a {_CONFIG}, and could not be downloaded. Accept "
         "its terms on the Hub and put your token in HF_TOKEN, or set it to null to split by recording."
     )
+
+
+def _is_whole(snapshot: Path) -> bool:
+    return (snapshot / _CONFIG).is_file() and not any(snapshot.parents[1].glob("blobs/*.incomplete"))
 
 
 @cache

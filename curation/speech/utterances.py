@@ -14,7 +14,6 @@ from curation.speech.curves import Curve, Listening
 from curation.speech.vad import STEP, active_spans, split_at_lulls
 from curation.workspace.settings import UncutSettings
 
-VERSION = 1
 OWN_CHANNEL, OTHER_CHANNEL = "the participant's channel", "another channel"
 Span = tuple[float, float]
 

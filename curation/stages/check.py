@@ -1,6 +1,7 @@
 """Load the release as an outsider would, and score the baselines. A broken release fails here."""
 
 from curation.annotation.unrated import nothing_built
+from curation.core import tables
 from curation.core.files import write_json
 from curation.release.reader import Release
 from curation.verify.check import check_release
@@ -11,7 +12,8 @@ def run(workspace: Workspace) -> None:
     if nothing_built(workspace):
         write_json(workspace.check_file, {"tasks": {}})
         return
+    decoded = dict(tables.DECODED.read_if_built(workspace.build).rows())
     write_json(
         workspace.check_file,
-        check_release(Release.open(workspace.release), workspace.cache, workspace.settings.workers),
+        check_release(Release.open(workspace.release), workspace.cache, workspace.settings.workers, decoded=decoded),
     )

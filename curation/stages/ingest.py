@@ -1,21 +1,20 @@
 """Read one source into tables of recordings, spans, votes and labels."""
 
-from curation.core.digests import digest, file_digest
+from curation.core.digests import digest, file_digest, file_state
 from curation.core.errors import InputError, suggest
 from curation.corpora.folder import Folder
 from curation.corpora.sources import read_source
 from curation.workspace.layout import Workspace
 
 
-def stamp(workspace: Workspace, source: str) -> dict[str, object]:
+def stamp(workspace: Workspace, source: str, folder: Folder | None = None) -> dict[str, object]:
     """What the stage depends on. Files go by their sizes and times, so that DVC never hashes a corpus."""
-    folder = Folder(workspace.source_folder(source))
-    states = ((str(file), (folder.root / file).stat()) for file in folder.files)
+    folder = folder or Folder(workspace.source_folder(source))
     votes = workspace.votes_file(source)
     return {
         "source": workspace.sources[source].model_dump(),
         "questions": {name: question.model_dump() for name, question in workspace.questions(source).items()},
-        "files": digest([(name, state.st_size, state.st_mtime_ns, state.st_ctime_ns) for name, state in states]),
+        "files": digest([(str(file), file_state(folder.root / file)) for file in folder.files]),
         "imported_votes": file_digest(votes) if votes.exists() else None,
     }
 

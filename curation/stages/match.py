@@ -5,21 +5,19 @@ import polars as pl
 from curation.core import tables
 from curation.core.errors import ClipError
 from curation.core.tables import Row
-from curation.engine.jobs import Job, Step, StepResult
-from curation.engine.workers import remember, run_step
+from curation.engine.jobs import StepResult
 from curation.media.clips import ClipStore, Recipe
-from curation.screening import signatures
 from curation.screening.duplicates import find_copies
-from curation.stages.shared import clip_store, decoding_timeout, successes
+from curation.steps.clip_jobs import run_on_clips, successes
+from curation.steps.signatures import signature_step
 from curation.workspace.layout import Workspace
 from curation.workspace.sources import sharing_media
 
 
 def run(workspace: Workspace) -> None:
     rows = tables.CLIPS.read(workspace.build).filter(pl.col("duration").is_not_null()).drop("context").to_dicts()
-    outcomes = sign_clips(workspace, rows)
     problems: list[Row] = []
-    signed = list(successes("match", rows, outcomes, problems))
+    signed = list(successes("match", rows, sign_clips(workspace, rows) if rows else [], problems))
     clips = tables.CLIPS.of(row for row, _ in signed)
     tables.COPIES.write(
         workspace.build, find_copies(clips, [signature for _, signature in signed], sharing_media(workspace.sources))
@@ -28,22 +26,10 @@ def run(workspace: Workspace) -> None:
 
 
 def sign_clips(workspace: Workspace, clips: list[Row]) -> list[StepResult | ClipError]:
-    store = clip_store(workspace)
-    jobs = [
-        Job(row["clip_id"], store.key(Recipe.of(row)), (store, Recipe.of(row)), decoding_timeout(row)) for row in clips
-    ]
-    return run_step(_signing(), jobs, workspace.cache, workspace.workers)
-
-
-def note_signature(store: ClipStore, recipe: Recipe, signature: StepResult) -> None:
-    """Keep the signature of a clip whose frames were at hand, so that this stage need not decode them."""
-    remember(_signing(), store.key(recipe), signature, store.cache)
-
-
-def _signing() -> Step:
-    return Step("signatures", {"version": signatures.VERSION}, _sign)
-
-
-def _sign(store: ClipStore, recipe: Recipe) -> StepResult:
-    files = store.files(recipe)
-    return signatures.sign(files.video, files.audio)
+    """A video that a cue has decoded comes with its signature, and is not decoded again."""
+    store = ClipStore.of(workspace)
+    known = tables.SIGNATURES.read_if_built(workspace.build).rows_by_key("clip", named=True, unique=True)
+    keys = [store.key(Recipe.of(row)) for row in clips]
+    unsigned = [row for row, key in zip(clips, keys, strict=True) if key not in known]
+    made = iter(run_on_clips(workspace, signature_step(workspace), unsigned))
+    return [known.get(key) or next(made) for key in keys]

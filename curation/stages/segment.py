@@ -4,17 +4,11 @@ import polars as pl
 
 from curation.core import tables
 from curation.core.tables import Row
-from curation.media import clips
-from curation.media.clips import Recipe
-from curation.stages import footage
-from curation.stages.shared import clip_store, successes
+from curation.media.clips import ClipStore, Recipe
 from curation.stages.shortlist import passed_over
+from curation.steps import footage
+from curation.steps.clip_jobs import key_of, successes
 from curation.workspace.layout import Workspace
-
-
-def stamp(workspace: Workspace) -> dict[str, object]:
-    """What the stage depends on besides its input tables."""
-    return {"cut": clips.VERSION, **footage.identity(workspace), **workspace.settings.segment.model_dump()}
 
 
 def run(workspace: Workspace) -> None:
@@ -27,8 +21,8 @@ def run(workspace: Workspace) -> None:
     wanted = spans.join(passed_over(workspace), on=tables.CLIP, how="anti").filter(pl.col("path").is_not_null())
     # A recording's clips go one after another, so that each worker reads its headers once.
     rows = wanted.select("clip_id", *tables.RECIPE).sort("source", "path", "start").to_dicts()
-    outcomes = clip_store(workspace).make_all([Recipe.of(row) for row in rows], workspace.workers)
-    made = tables.CLIPS.of(row | cut for row, cut in successes("segment", rows, outcomes, problems))
+    outcomes = ClipStore.of(workspace).make_all([Recipe.of(row) for row in rows], workspace.workers)
+    made = tables.CLIPS.of(key_of(row) | cut for row, cut in successes("segment", rows, outcomes, problems))
     made = made.select(*tables.CLIP, "duration", "has_video", "has_audio", "copied")
     tables.CLIPS.write(workspace.build, spans.join(made, on=tables.CLIP, how="left"))
     tables.SEGMENT_PROBLEMS.write(workspace.build, tables.SEGMENT_PROBLEMS.of(problems))

@@ -11,16 +11,16 @@ from typing import Any
 from curation.core.digests import digest, file_digest
 from curation.core.errors import InputError
 from curation.core.files import write_json
-from curation.media.programs import ffmpeg_version
+from curation.core.registry import plugins_in_use
+from curation.corpora.folder import Folder
 from curation.release.assembly import recorded_settings
 from curation.release.lock import Lock
 from curation.release.versions import lock_before, previous_lock, published_versions
 from curation.release.writer import require_replaceable
-from curation.screening import signatures
 from curation.screening.decisions import read_decisions
-from curation.stages import cues, ingest, segment
-from curation.stages.shared import transcriber
-from curation.version import __version__
+from curation.stages import ingest
+from curation.steps.cues import chosen_cues
+from curation.steps.plan import steps_by_stage
 from curation.workspace.layout import Workspace
 from curation.workspace.sources import sharing_media
 
@@ -30,39 +30,58 @@ _PACKAGE = Path(__file__).parents[1]
 def run(workspace: Workspace) -> None:
     require_replaceable(workspace.release)
     _require_shortlist_stage(workspace)
-    ffmpeg_version()  # its absence should stop the build here, not an hour in
     for name, stamp in stamps(workspace).items():
         write_json(workspace.build / "stamps" / f"{name}.json", stamp)
 
 
 def stamps(workspace: Workspace) -> dict[str, dict[str, Any]]:
+    folders = {name: Folder(workspace.source_folder(name)) for name in workspace.sources}
+    own = {f"ingest/{name}": ingest.stamp(workspace, name, folder) for name, folder in folders.items()}
+    own |= _settings_by_stage(workspace)
+    if any(folder.media for folder in folders.values()):
+        by_stage = steps_by_stage(workspace)
+        for stage, steps in by_stage.items():
+            own[stage]["steps"] = {step.name: step.identity for step in steps}
+        own["release"]["models"] = [m.label for steps in by_stage.values() for s in steps for m in s.models.values()]
+    # Any edit runs every stage again. That is cheap, since the cache spares the work on clips.
+    files = [path for path in sorted(_PACKAGE.rglob("*")) if path.suffix in (".py", ".j2", ".js", ".css")]
+    code = digest([*map(file_digest, files)], sorted((p.name, p.version, p.code) for p in plugins_in_use()))
+    return {name: {"code": code, **stamp} for name, stamp in own.items()}
+
+
+def _settings_by_stage(workspace: Workspace) -> dict[str, dict[str, Any]]:
+    """What a stage reads of the curator's files. A test changes every setting in turn, to find one that is missing."""
     settings, sources = workspace.settings, workspace.sources
-    described = {name: source.model_dump() for name, source in sources.items()}
     questions = {name: {key: q.model_dump() for key, q in workspace.questions(name).items()} for name in sources}
     manifest = workspace.manifest.model_dump(exclude_unset=True)
-    agreement, gates = settings.agreement.model_dump(), workspace.gates.model_dump()
-    decisions = read_decisions(workspace.decisions_file).rows()
+    labels = {"questions": questions, "agreement": settings.agreement.model_dump()}
+    gates, decisions = workspace.gates.model_dump(), read_decisions(workspace.decisions_file).rows()
     selection = {
+        **labels,
         "manifest": manifest,
         "seed": settings.seed,
         "group_by": {name: source.group_by for name, source in sources.items()},
         "previous": _identity(previous_lock(workspace)),
         "duplicates": gates["clip"]["duplicate"],
-        "questions": questions,
-        "agreement": agreement,
+        "reserve": settings.shortlist.reserve,
     }
-    reserve = settings.shortlist.reserve
-    # Stages that only reshape tables are cheap, so any change to the code runs them again.
-    cheap: dict[str, dict[str, Any]] = {
-        **{f"ingest/{name}": ingest.stamp(workspace, name) for name in sources},
+    return {
         "gather": {"sources": list(sources)},
-        "agree": {"questions": questions, "agreement": agreement},
-        "filter": {"questions": questions, "agreement": agreement, "gates": gates["clip"], "decisions": decisions},
-        "shortlist": {} if reserve is None else {"reserve": reserve, "decisions": decisions, **selection},
+        "agree": labels,
+        "shortlist": {} if settings.shortlist.reserve is None else {"decisions": decisions, **selection},
+        "segment": settings.segment.model_dump(),
+        "transcribe": {"use_corpus_text": settings.speech.use_corpus_text},
+        "cues": {
+            "cues": chosen_cues(workspace),
+            "min_speaker_clips": settings.cues.min_speaker_clips,
+            "faces": [name for name, source in sources.items() if source.faces],
+        },
+        "match": {"shared_media": sharing_media(sources)},
+        "filter": {**labels, "gates": gates["clip"], "decisions": decisions},
         "split": selection,
         "release": {
             "manifest": manifest,
-            "sources": described,
+            "sources": {name: source.model_dump() for name, source in sources.items()},
             "settings": recorded_settings(workspace),
             "version": settings.release.version,
             "version_before": _identity(lock_before(workspace)),
@@ -75,25 +94,6 @@ def stamps(workspace: Workspace) -> dict[str, dict[str, Any]]:
             **settings.audit.model_dump(),
         },
         "publish": settings.release.model_dump(),
-    }
-    speech = transcriber(workspace)
-    per_clip = {
-        "match": {"signatures": signatures.VERSION, "shared_media": sharing_media(sources)},
-        "segment": segment.stamp(workspace),
-        "transcribe": {**speech.identity, "use_corpus_text": settings.speech.use_corpus_text},
-        "cues": {
-            **cues.identities(workspace),
-            **settings.cues.model_dump(),
-            "faces": cues.sources_with_faces(workspace),
-        },
-    }
-    cheap["release"]["models"] = speech.revisions
-    code = digest(
-        [file_digest(path) for path in sorted(_PACKAGE.rglob("*")) if path.suffix in (".py", ".j2", ".js", ".css")]
-    )
-    return {
-        **{name: {"code": code, **stamp} for name, stamp in cheap.items()},
-        **{name: {"toolkit": __version__, **stamp} for name, stamp in per_clip.items()},
     }
 
 

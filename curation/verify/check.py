@@ -1,5 +1,6 @@
 """The reference evaluator: load a release as an outsider would, and see that it holds together."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from curation.engine.cache import Cache
@@ -11,7 +12,9 @@ from curation.verify.configs import loading_faults
 from curation.verify.playback import playback_faults
 
 
-def check_release(release: Release, cache: Cache, workers: int, lock: Lock | None = None) -> dict[str, Any]:
+def check_release(
+    release: Release, cache: Cache, workers: int, lock: Lock | None = None, decoded: Mapping[str, float] = {}
+) -> dict[str, Any]:
     """The baselines' scores on each task. A broken release raises `InputError`."""
     require_intact(release, lock)
     listed = release.folder, list(release.info.tasks), release.items.select("task", "split", "id")
@@ -20,7 +23,7 @@ def check_release(release: Release, cache: Cache, workers: int, lock: Lock | Non
 
         tasks = reference_scores(release)
         require_none(release, loaded())
-    decoded, faults = playback_faults(release, cache, workers)
+    files, faults = playback_faults(release, cache, workers, decoded)
     require_none(release, faults)
     # A free text need not score 1 against itself: ROUGE-L finds no words in "?!".
     gold = {
@@ -32,4 +35,4 @@ def check_release(release: Release, cache: Cache, workers: int, lock: Lock | Non
         release,
         [f"the gold answers of {name} score {value:.1%}, not 100%" for name, value in gold.items() if value < 1 - 1e-9],
     )
-    return {"fingerprint": release.info.fingerprint, "items": len(release.items), "decoded": decoded, "tasks": tasks}
+    return {"fingerprint": release.info.fingerprint, "items": len(release.items), "decoded": files, "tasks": tasks}

@@ -1,7 +1,7 @@
 """Work on a release's embedded media, in workers."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -14,11 +14,11 @@ from curation.core.errors import ClipError
 from curation.core.tables import Row
 from curation.engine.cache import Cache
 from curation.engine.jobs import Job, Step, StepResult
-from curation.engine.workers import remember, run_step
+from curation.engine.workers import run_step
+from curation.media import signatures
 from curation.media.sound import SPEECH_RATE, read_wav
 from curation.release.columns import MEDIA
 from curation.release.reader import Release
-from curation.screening import signatures
 from curation.workspace.sources import sharing_media
 
 VERSION = 1
@@ -27,30 +27,28 @@ _TIMEOUT = 600
 Place = tuple[Path, int, int]  # shard, row group and row
 
 
-def playback_faults(release: Release, cache: Cache, workers: int) -> tuple[int, list[str]]:
-    """How many different files were decoded, and what is wrong with any."""
+def playback_faults(
+    release: Release, cache: Cache, workers: int, decoded: Mapping[str, float]
+) -> tuple[int, list[str]]:
+    """How many different files were decoded, and what is wrong with any.
+
+    `decoded` has the seconds, by SHA-256, of files that the build has just decoded in full with the same reader.
+    """
     jobs, stated = [], []
     for place, row in embedded_media(release):
         for column in filter(row.get, MEDIA):
             jobs.append(Job(f"{column} of item {row['id']}", _content(row[column]), (place, column), _TIMEOUT))
             stated.append(row["duration"] if column == "audio" else None)
     faults = []
-    results = run_step(_decoding(), jobs, cache, workers)
+    step = Step("decode", {}, _decode, version=VERSION, libraries=["decord2"])
+    made = iter(run_step(step, [job for job in jobs if job.inputs not in decoded], cache, workers))
+    results = [{"seconds": decoded[str(job.inputs)]} if job.inputs in decoded else next(made) for job in jobs]
     for job, duration, result in zip(jobs, stated, results, strict=True):
         if isinstance(result, ClipError):
             faults.append(f"the {job.name} does not decode: {result.detail}")
         elif duration and abs(result["seconds"] - duration) > _TOLERANCE:
             faults.append(f"the {job.name} lasts {result['seconds']:.2f} s, not {duration:.2f} s")
     return len({job.inputs for job in jobs}), faults
-
-
-def note_decoded(sha256: str, seconds: float, cache: Cache) -> None:
-    """These very bytes have just been decoded in full, by the reader that `playback_faults` uses."""
-    remember(_decoding(), sha256, {"seconds": seconds}, cache)
-
-
-def _decoding() -> Step:
-    return Step("decode", {"version": VERSION}, _decode)
 
 
 def embedded_copies(release: Release, cache: Cache, workers: int) -> pl.DataFrame:
@@ -64,7 +62,7 @@ def embedded_copies(release: Release, cache: Cache, workers: int) -> pl.DataFram
             content = _content(row["video"]) + _content(row["audio"])
             about = {name: row[name] for name in (*tables.CLIP, "dialogue", "duration")}
             clips[clip] = about | {"sha256": content}, Job(row["clip_id"], content, (place,), _TIMEOUT)
-    step = Step("signatures", {"version": signatures.VERSION}, _sign)
+    step = Step("signatures", {}, _sign, version=signatures.VERSION)
     results = run_step(step, [job for _, job in clips.values()], cache, workers)
     signed = [
         (row, result) for (row, _), result in zip(clips.values(), results, strict=True) if isinstance(result, dict)

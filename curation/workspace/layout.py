@@ -6,13 +6,15 @@ from functools import cached_property
 from pathlib import Path
 
 from curation.core.errors import InputError, suggest
+from curation.core.plugins import load_files
 from curation.engine.cache import Cache
 from curation.engine.capacity import Cluster, Workers
+from curation.engine.models import Checkpoint, find_model
 from curation.io.user_files import column_name
 from curation.io.yaml_files import read_yaml
 from curation.workspace.gates import Gates
 from curation.workspace.manifest import Manifest, Task
-from curation.workspace.settings import Settings
+from curation.workspace.settings import PluginSettings, Settings
 from curation.workspace.sources import Question, Source
 
 
@@ -45,7 +47,9 @@ class Workspace:
 
     @cached_property
     def settings(self) -> Settings:
-        return read_yaml(self.root / "params.yaml", Settings)
+        path = self.root / "params.yaml"
+        load_files(map(self.resolve, read_yaml(path, PluginSettings).plugins), f"{path}, plugins")
+        return read_yaml(path, Settings)
 
     @cached_property
     def sources(self) -> dict[str, Source]:
@@ -101,6 +105,9 @@ class Workspace:
             raise InputError(f"params.yaml, sources.{name}: {folder} is not a folder. Point it at the unpacked corpus.")
         return folder
 
+    def find_model(self, name: str) -> Checkpoint:
+        return find_model(name, self.root.absolute(), self.models_folder, self.cache)
+
     def lock_file(self, version: str) -> Path:
         return self.root / "manifests" / self.settings.benchmark / f"{version}.json"
 
@@ -122,6 +129,10 @@ class Workspace:
     @property
     def build(self) -> Path:
         return self.root / "build"
+
+    @property
+    def cue_columns_file(self) -> Path:
+        return self.build / "cues" / "columns.json"
 
     @property
     def screening_file(self) -> Path:

@@ -1,10 +1,11 @@
 """params.yaml."""
 
 import re
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt, field_validator, model_validator
+from pydantic import ConfigDict, Field, PositiveFloat, PositiveInt, field_validator, model_validator
 
+from curation.core.registry import CUES
 from curation.io.yaml_files import Label, Name, Section
 
 _HUB_DATASET = re.compile(r"hf://datasets/(\w[\w.-]*/\w[\w.-]*)/?")
@@ -48,16 +49,34 @@ class SegmentSettings(Section):
 
 
 class SpeechSettings(Section):
-    model: str = "openai/whisper-small"
+    model: str | None = "openai/whisper-small"
     aligners: dict[str, str] = Field(default={"en": "facebook/wav2vec2-base-960h"})
     use_corpus_text: bool = True
     diarization: str | None = None
 
 
 class CueSettings(Section):
+    """Any other key is a cue's name: false turns it off, and a mapping gives its settings."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, bool | dict[str, Any] | None]
+
     faces: bool = True
     frames_per_second: float = Field(default=5, gt=0, le=60)
     min_speaker_clips: int = Field(default=5, ge=3)
+
+    @classmethod
+    def known_keys(cls) -> list[str]:
+        return [*super().known_keys(), *CUES]
+
+    @property
+    def shared(self) -> dict[str, Any]:
+        """A cue that has a setting of the same name takes it from here."""
+        return self.model_dump(include=set(CueSettings.model_fields))
+
+    @property
+    def by_name(self) -> dict[str, Any]:
+        return self.model_extra or {}
 
 
 class AgreementSettings(Section):
@@ -105,7 +124,22 @@ class ReleaseSettings(Section):
         return dataset[1] if dataset else None
 
 
-class Settings(Section):
+class PluginSettings(Section):
+    """Read first, since the other settings may name what the plug-ins add."""
+
+    plugins: list[str] = Field(default_factory=list)
+
+    @classmethod
+    def known_keys(cls) -> list[str]:
+        return list(Settings.model_fields)
+
+    @field_validator("plugins", mode="before")
+    @classmethod
+    def _one_or_none(cls, files: object) -> object:
+        return [files] if isinstance(files, str) else files or []
+
+
+class Settings(PluginSettings):
     benchmark: Name
     sources: dict[Name, str]
     seed: int = 0

@@ -1,7 +1,8 @@
-"""The part of `segment` that finds the utterances in uncut footage, and whose they are."""
+"""Find the utterances in uncut footage, and whose they are."""
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 import polars as pl
 
@@ -14,6 +15,8 @@ from curation.corpora.timeline import Timeline
 from curation.engine.jobs import Job, Step, StepResult
 from curation.engine.workers import run_step
 from curation.media import shots
+from curation.media.originals import as_ingested
+from curation.media.programs import ffmpeg_build
 from curation.speech import curves, diarization, utterances
 from curation.speech.curves import Listening
 from curation.workspace.layout import Workspace
@@ -21,14 +24,39 @@ from curation.workspace.layout import Workspace
 _TIMEOUT = 3600 * curves.MAX_HOURS  # for a decoder that hangs
 
 
-def identity(workspace: Workspace) -> dict[str, object]:
-    pipeline = diarization.find_pipeline(workspace)
-    return {
-        "listening": curves.identity(),
-        "shots": shots.VERSION,
-        "diarization": pipeline and diarization.identity(pipeline),
-        "utterances": utterances.VERSION,
-    }
+def footage_steps(workspace: Workspace) -> dict[str, Step]:
+    """The steps on a whole recording, by their names."""
+    decoder = {"ffmpeg": ffmpeg_build()}
+    steps = [
+        Step(
+            "listening",
+            decoder,
+            partial(_on_original, curves.listen),
+            uses_gpu=True,
+            version=curves.VERSION,
+            libraries=["pyannote.audio", "whisperx"],
+        )
+    ]
+    if workspace.settings.segment.uncut.shots:
+        steps.append(Step("shots", decoder, partial(_on_original, shots.find_shots), version=shots.VERSION))
+    if pipeline := diarization.find_pipeline(workspace):
+        steps.append(
+            Step(
+                "diarization",
+                decoder,
+                partial(_on_original, partial(diarization.diarize, pipeline=pipeline)),
+                uses_gpu=True,
+                version=diarization.VERSION,
+                libraries=["pyannote.audio"],
+                models={"pipeline": pipeline},
+            )
+        )
+    return {step.name: step for step in steps}
+
+
+def _on_original(work: Callable[..., StepResult], path: Path, sha256: str, *arguments: object) -> StepResult:
+    with as_ingested(path, sha256):
+        return work(path, *arguments)
 
 
 def add_utterances(
@@ -58,23 +86,24 @@ def add_utterances(
 def _survey(workspace: Workspace, recordings: list[Row]) -> None:
     """Add to each recording the outcome of each step that it needs. None depends on `segment.uncut`'s lengths."""
 
-    def run(step: Step, wanted: Callable[[Row], object], *columns: str) -> None:
+    steps = footage_steps(workspace) if recordings else {}
+
+    def run(name: str, wanted: Callable[[Row], object], *columns: str) -> None:
+        if name not in steps:
+            return
         rows = [row for row in recordings if not isinstance(row.get("listening"), ClipError) and wanted(row)]
         jobs = []
         for row in rows:
-            path, more = workspace.source_folder(row["source"]).absolute() / row["path"], [row[c] for c in columns]
-            jobs.append(Job(row["path"], [row["sha256"], *more], (path, *more), _TIMEOUT))
-        for row, outcome in zip(rows, run_step(step, jobs, workspace.cache, workspace.workers), strict=True):
-            row[step.name] = outcome
+            path = workspace.source_folder(row["source"]).absolute() / row["path"]
+            inputs = [row[column] for column in ("sha256", *columns)]
+            jobs.append(Job(row["path"], inputs, (path, *inputs), _TIMEOUT))
+        for row, outcome in zip(rows, run_step(steps[name], jobs, workspace.cache, workspace.workers), strict=True):
+            row[name] = outcome
 
-    run(Step("listening", curves.identity(), curves.listen, uses_gpu=True), lambda _: True, "channel")
-    if workspace.settings.segment.uncut.shots:
-        run(Step("shots", {"version": shots.VERSION}, shots.find_shots), lambda row: not row["subtitles"])
-    if pipeline := diarization.find_pipeline(workspace):
-        work = partial(diarization.diarize, pipeline=pipeline)
-        # A channel of one's own tells more than a voice does.
-        step = Step("diarization", diarization.identity(pipeline), work, uses_gpu=True)
-        run(step, lambda row: not row["turns"] and not (row["speaker"] and row["channel"]), "channel")
+    run("listening", lambda _: True, "channel")
+    run("shots", lambda row: not row["subtitles"])
+    # A channel of one's own tells more than a voice does.
+    run("diarization", lambda row: not row["turns"] and not (row["speaker"] and row["channel"]), "channel")
 
 
 def _cut_up(workspace: Workspace, recording: Row, named: list[Row]) -> tuple[list[Row], str]:

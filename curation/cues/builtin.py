@@ -1,0 +1,33 @@
+"""The toolkit's own cues. Each imports its libraries when it first runs, in a worker."""
+
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from curation.cues import embedding, face_model  # noqa: F401  (importing a cue registers it)
+from curation.cues.clip import Clip
+from curation.cues.declaration import cue
+
+
+@cue(version=f"2 with {face_model.SHA256}", needs=["picture"], libraries=["decord2", "mediapipe"])
+def visual(clip: Clip, faces: bool = True, frames_per_second: float = 5) -> Mapping[str, Any]:
+    from curation.cues.visual import measure_frames
+
+    landmarker = _face_model(clip._models_folder) if faces and clip.faces else None
+    return measure_frames(clip.every_frame(), landmarker, frames_per_second)
+
+
+@cue(version=1, needs=["sound"], libraries=["praat-parselmouth"])
+def audio(clip: Clip) -> Mapping[str, Any]:
+    from curation.cues.audio import measure_audio
+
+    assert clip.samples is not None
+    return measure_audio(clip.samples)
+
+
+@cache
+def _face_model(models_folder: Path | None) -> Path:
+    """Asked for in the worker, whose machine may not be the one that started the build."""
+    face_model.fetch_face_model(models_folder)
+    return face_model.face_model_path(models_folder)

@@ -1,0 +1,25 @@
+"""Every step that a workspace's build runs on clips."""
+
+from curation.engine.jobs import Step
+from curation.engine.models import Checkpoint
+from curation.media.clips import ClipStore
+from curation.steps.cues import cue_steps
+from curation.steps.footage import footage_steps
+from curation.steps.signatures import signature_step
+from curation.steps.transcription import transcription_step
+from curation.workspace.layout import Workspace
+
+
+def steps_by_stage(workspace: Workspace) -> dict[str, list[Step]]:
+    """For a build that has media. This finds the models, so a build of labels alone never calls it."""
+    return {
+        "segment": [ClipStore.of(workspace).segment_step, *footage_steps(workspace).values()],
+        "transcribe": [step for step in [transcription_step(workspace)] if step],
+        "cues": list(cue_steps(workspace).values()),
+        "match": [signature_step(workspace)],
+    }
+
+
+def models_of(workspace: Workspace) -> list[Checkpoint]:
+    steps = [step for own in steps_by_stage(workspace).values() for step in own]
+    return list(dict.fromkeys(model for step in steps for model in step.models.values()))
