@@ -8,6 +8,8 @@ sources:                          # a name in sources/, and where your copy is
   # meld: /data/MELD.Raw
   # ravdess: /data/RAVDESS
 
+plugins: []                       # your own Python files, such as [my_lab.py]; see docs/plugins.md
+
 seed: 0                           # decides which clips fill a quota, and which groups go to which split
 workers: 2                        # processes, each with one core and up to 2 GB; the release does not depend on it
 
@@ -34,7 +36,7 @@ segment:
     shots: true                   # also cut where the picture does; false spares decoding a fixed camera's hours
 
 speech:
-  model: openai/whisper-small     # any Whisper: org/name[@revision] on the Hub, or a folder
+  model: openai/whisper-small     # any Whisper: org/name[@revision] on the Hub, or a folder; null transcribes nothing
   aligners:                       # a wav2vec2 model for each language; other languages get coarse word times
     en: facebook/wav2vec2-base-960h
   use_corpus_text: true           # false ships the recogniser's text even where the corpus has its own
@@ -42,6 +44,9 @@ speech:
                                   # token in HF_TOKEN) pyannote/speaker-diarization-community-1
 
 cues:
+  audio: true                     # false turns a cue off; a plug-in's too, by its name
+  visual: true
+  embedding: false                # or {model: openai/whisper-small}: any speech or image encoder
   faces: true                     # false needs no face model, and leaves the face cues null
   frames_per_second: 5            # how often faces are looked for
   min_speaker_clips: 5            # fewer give no "usual" pitch or loudness for a speaker
@@ -65,6 +70,6 @@ release:
   previous: null                  # a published version, such as 1.0.0, whose items and splits this one keeps
   publish_to: null                # a folder, or hf://datasets/org/name
   # For the Hub. The token comes from HF_TOKEN.
-  approve: null                   # the fingerprint that the audit shows, in quotes; without it nothing is sent
+  approve: null                   # the code that the listing shows, in quotes; without it nothing is sent
   private: true
   gated: false                    # or auto, or manual: readers must ask for access

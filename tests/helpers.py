@@ -122,7 +122,10 @@ class Bench:
 
     def publish(self):
         """Publish the built release as one that passed its audit, which has tests of its own and is slow."""
-        write_json(self.workspace.quality / "metrics.json", {"gates": {}, "sources": {}, "items": len(self.items)})
+        write_json(
+            self.workspace.quality / "metrics.json",
+            {"gates": {}, "sources": {}, "items": len(self.items), "fingerprint": self.release.info.fingerprint},
+        )
         return self.run("publish", start="publish")
 
     def shell(self, *command, succeeds=True):

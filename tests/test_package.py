@@ -40,7 +40,7 @@ def test_help_explains_every_option_and_cuts_no_summary_short():
 
 
 def test_the_public_surface():
-    assert curation.__all__ == ["InputError", "__version__", "score"]
+    assert curation.__all__ == ["Clip", "Corpus", "InputError", "__version__", "cue", "reader", "score"]
     assert callable(curation.score)
 
 

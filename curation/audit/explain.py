@@ -76,7 +76,8 @@ def _clip(row: Row) -> Iterator[str]:
 def _label(row: Row) -> str:
     basis = row["origin"] if row["modality"] == "any" else f"{row['origin']}, {row['modality']}"
     votes = ", ".join(f"{vote['label']} {vote['count']}" for vote in row["votes"] or [])
-    certainty = f"agreement {row['agreement']:.2f} ({votes})" if votes else "agreement unknown"
+    certainty = "agreement unknown" if row["agreement"] is None else f"agreement {row['agreement']:.2f}"
+    certainty += f" ({votes})" if votes else ""
     answer = "no label" if row["tie"] or not row["answer"] else ", ".join(row["answer"])
     failure = f"; fails the filter: {row['reason']}" if row["reason"] else ""
     return f"{row['question']} ({basis}): {answer}; {certainty}{failure}"

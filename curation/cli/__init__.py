@@ -1,6 +1,7 @@
 """The `mme-emotion` command. Each command imports what it needs when it runs, so that `--help` is instant."""
 
 import errno
+import os
 from typing import Any
 
 import click
@@ -20,6 +21,7 @@ from curation.cli import (
     score,
     workspace,
 )
+from curation.core import plugins
 from curation.core.errors import ClipError, InputError, MachineError
 from curation.engine.quiet import quiet_libraries
 from curation.version import __version__
@@ -36,6 +38,8 @@ class _Commands(click.Group):
         except (InputError, MachineError, ClipError) as error:
             raise click.ClickException(str(error)) from error
         except ModuleNotFoundError as error:
+            if _blames_plugin(error):
+                raise click.ClickException(f"A plug-in raised {plugins.describe_error(error)}.") from error
             curating_now = ctx.invoked_subcommand in ("stage", "doctor")
             extra = "eval" if error.name in _EVAL_EXTRA and not curating_now else "build"
             extra = "ray" if error.name == "ray" else extra
@@ -47,11 +51,33 @@ class _Commands(click.Group):
             raise click.ClickException(
                 "Out of memory. Free some, or lower `workers` in params.yaml, and run again."
             ) from error
-        except OSError as error:
-            if error.errno in (None, errno.EPIPE):
+        except Exception as error:
+            if isinstance(error, OSError) and error.errno not in (None, errno.EPIPE):
+                where = f"{error.filename}: " if error.filename else ""
+                raise click.ClickException(f"{where}{error.strerror}. Mend that and run again.") from error
+            if isinstance(error, click.ClickException | click.exceptions.Exit) or not _blames_plugin(error):
                 raise
-            where = f"{error.filename}: " if error.filename else ""
-            raise click.ClickException(f"{where}{error.strerror}. Mend that and run again.") from error
+            raise click.ClickException(f"A plug-in raised {plugins.describe_error(error)}.") from error
+
+
+def _blames_plugin(error: Exception) -> bool:
+    return bool(plugins.place_in_plugin(error)) and not os.environ.get("MME_EMOTION_DEBUG")
+
+
+def _take_plugins(command: click.Command) -> click.Command:
+    if isinstance(command, click.Group):
+        for part in command.commands.values():
+            _take_plugins(part)
+        return command
+    return click.option(
+        "--plugin",
+        multiple=True,
+        metavar="FILE.py",
+        is_eager=True,
+        expose_value=False,
+        callback=lambda _context, _option, files: plugins.load_files(files),
+        help="Load this plug-in first. Can be repeated.",
+    )(command)
 
 
 _COMMANDS = [
@@ -75,7 +101,7 @@ _COMMANDS = [
 ]
 
 
-@click.group(cls=_Commands, commands=_COMMANDS)
+@click.group(cls=_Commands, commands=[*map(_take_plugins, _COMMANDS)])
 @click.version_option(__version__, prog_name="mme-emotion")
 def main() -> None:
     """Build an emotion benchmark from your corpora, and score answers to it.

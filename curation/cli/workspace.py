@@ -1,20 +1,16 @@
 """The curator's commands. All but `init` run in a workspace."""
 
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from curation import stages
 from curation.core.errors import counted
 from curation.engine.startup import collect_garbage_rarely
 
 if TYPE_CHECKING:
     from curation.workspace.layout import Workspace
-
-_STAGES = (
-    "stamp ingest gather agree shortlist segment transcribe cues match filter split release check audit publish".split()
-)
 
 
 def _workspace() -> "Workspace":
@@ -88,13 +84,9 @@ def cache(prune: bool) -> None:
 
 
 @click.command(hidden=True)
-@click.argument("name", type=click.Choice(_STAGES))
+@click.argument("name", type=click.Choice(stages.NAMES))
 @click.argument("arguments", nargs=-1)
 def stage(name: str, arguments: tuple[str, ...]) -> None:
     """Run one stage of dvc.yaml."""
-    from curation.engine.claims import claiming
-
     collect_garbage_rarely()
-    workspace = _workspace()
-    with claiming(workspace.cache, workspace.root, name):
-        import_module(f"curation.stages.{name}").run(workspace, *arguments)
+    stages.run_stage(_workspace(), name, *arguments)

@@ -44,7 +44,7 @@ def _with_weights(name: str, revision: str) -> Path:
 
 
 def download(repository: str, revision: str | None, patterns: list[str], suffices: Callable[[Path], bool]) -> Path:
-    """A folder with a repository's files. Once a revision is on this machine, a newer upload does not change a build."""
+    """A folder with a repository's files. Once a revision is here, a newer upload does not change a build."""
 
     def snapshot(revision: str | None, local: bool) -> Path:
         return Path(

@@ -47,22 +47,31 @@ class Section(BaseModel):
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
+    @classmethod
+    def _own_keys(cls) -> list[str]:
+        return [field.alias or name for name, field in cls.model_fields.items()]
+
+    @classmethod
+    def further_keys(cls) -> list[str]:
+        """Keys that are no mistake, though the section has no field for them."""
+        return []
+
     @model_validator(mode="before")
     @classmethod
     def _check_keys(cls, value: Any) -> Any:
         if value is None:  # a section whose lines are all commented out
             return {}
-        known = [field.alias or name for name, field in cls.model_fields.items()]
         for key in value if isinstance(value, dict) else ():
-            if key not in known:
-                context = {"key": key, "hint": suggest(str(key), known)}
+            if key not in cls._own_keys() and key not in cls.further_keys():
+                context = {"key": key, "hint": suggest(str(key), [*cls._own_keys(), *cls.further_keys()])}
                 raise PydanticCustomError("unknown_key", "there is no such setting. {hint}", context)
         return value
 
     @field_validator("*", mode="before")
     @classmethod
     def _keyword_in_any_case(cls, value: Any, info: ValidationInfo) -> Any:
-        annotation = cls.model_fields[str(info.field_name)].annotation
+        field = cls.model_fields.get(str(info.field_name))
+        annotation = field and field.annotation
         return value.lower() if isinstance(value, str) and value.lower() in _keywords(annotation) else value
 
 
@@ -106,7 +115,7 @@ def _explain(path: Path | str, document: Any, error: ErrorDetails) -> str:
     elif error["type"] == "literal_error" and isinstance(error["input"], str):
         keywords = re.findall(r"'([^']+)'", error["ctx"]["expected"])
         hint = suggest(error["input"], keywords)
-        message += f", not {error['input']!r}" + f". {hint}" * hint.endswith("?")
+        message += f", not {error['input']!r}" + (f". {hint}" if hint.endswith("?") else "")
     elif error["type"] in ("dict_type", "model_type"):
         message = f"write indented lines of `name: value` here, with a space after the colon, not {error['input']!r}"
     elif error["type"] not in ("unknown_key", "value_error"):
@@ -115,9 +124,9 @@ def _explain(path: Path | str, document: Any, error: ErrorDetails) -> str:
     return f"{where}: {message}{'' if message[-1] in '.?' else '.'}"
 
 
-def from_options(model: type[SectionT], options: dict[str, Any]) -> SectionT:
-    """The same settings, given on the command line."""
+def from_options(model: type[SectionT], options: dict[str, Any], where: str = "the options") -> SectionT:
+    """The same settings, given on the command line or within another file."""
     try:
         return model.model_validate(options)
     except ValidationError as error:
-        raise InputError(_explain("the options", options, error.errors()[0])) from error
+        raise InputError(_explain(where, options, error.errors()[0])) from error

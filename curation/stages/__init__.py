@@ -1,4 +1,20 @@
-"""The stages of dvc.yaml. Each reads tables, calls the topic packages, and writes tables.
+"""The stages of dvc.yaml. Each reads tables, calls the topic packages, and writes tables."""
 
-`footage` is a part of `segment`, `shared` serves several stages, and `doctor` tries what they need without building.
-"""
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from curation.workspace.layout import Workspace
+
+NAMES = (
+    "stamp ingest gather agree shortlist segment transcribe cues match filter split release check audit publish".split()
+)
+
+
+def run_stage(workspace: "Workspace", name: str, *arguments: str) -> None:
+    from curation.engine.claims import claiming
+    from curation.workspace.lineage import record_inputs
+
+    with claiming(workspace.cache, workspace.root, name):
+        import_module(f"curation.stages.{name}").run(workspace, *arguments)
+    record_inputs(workspace.build, name)

@@ -1,6 +1,6 @@
 """A workspace: its files, read once, and the places where a build writes."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,11 +14,12 @@ from curation.io.user_files import column_name
 from curation.io.yaml_files import read_yaml
 from curation.workspace.gates import Gates
 from curation.workspace.manifest import Manifest, Task
+from curation.workspace.merged_questions import with_merged_questions
 from curation.workspace.settings import PluginSettings, Settings
 from curation.workspace.sources import Question, Source
 
 
-def questions_of(name: str, source: Source, tasks: Iterable[Task]) -> dict[str, Question]:
+def questions_of(name: str, source: Source, tasks: Collection[Task]) -> dict[str, Question]:
     """The questions that a source's file declares or a task asks of it."""
     asked = {
         column_name(question): Question(level="multi" if task.kind == "multi" else "nominal")
@@ -26,7 +27,8 @@ def questions_of(name: str, source: Source, tasks: Iterable[Task]) -> dict[str, 
         if name in task.entries
         for question in task.entry(name).questions
     }
-    return asked | {column_name(question): spec for question, spec in source.questions.items()}
+    declared = {column_name(question): spec for question, spec in source.questions.items()}
+    return with_merged_questions(asked | declared, name, tasks)
 
 
 @dataclass(frozen=True)

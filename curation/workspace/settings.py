@@ -66,8 +66,8 @@ class CueSettings(Section):
     min_speaker_clips: int = Field(default=5, ge=3)
 
     @classmethod
-    def known_keys(cls) -> list[str]:
-        return [*super().known_keys(), *CUES]
+    def further_keys(cls) -> list[str]:
+        return list(CUES)
 
     @property
     def shared(self) -> dict[str, Any]:
@@ -130,7 +130,7 @@ class PluginSettings(Section):
     plugins: list[str] = Field(default_factory=list)
 
     @classmethod
-    def known_keys(cls) -> list[str]:
+    def further_keys(cls) -> list[str]:
         return list(Settings.model_fields)
 
     @field_validator("plugins", mode="before")

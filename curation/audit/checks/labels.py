@@ -8,6 +8,9 @@ from curation.core.errors import some
 from curation.core.tables import Row
 from curation.core.terminal import percent
 from curation.release.card import label_counts
+from curation.release.info import TaskInfo
+from curation.workspace.manifest import Task
+from curation.workspace.merged_questions import counted_question
 
 _NO_VOTES = Skipped("no source has votes, so agreement is unknown")
 
@@ -23,7 +26,7 @@ def items_of(evidence: Evidence, panel: Row) -> pl.DataFrame:
     tasks = [
         name
         for name, task in evidence.release.info.tasks.items()
-        if panel["question"] in task.questions.get(panel["source"], [])
+        if panel["question"] in _counted_questions(task, panel["source"])
     ]
     items = evidence.items.lazy().filter(
         pl.col("task").is_in(tasks), source=panel["source"], label_origin=panel["origin"]
@@ -32,6 +35,13 @@ def items_of(evidence: Evidence, panel: Row) -> pl.DataFrame:
     shipped = {"voice": audio & ~video, "face": video & ~audio, "audiovisual": video == audio}
     kept = ["source", "clip_id", "id", "agreement", "answer", "sex", "age", "race"]
     return items.filter(shipped.get(panel["modality"], True)).select(kept).collect()
+
+
+def _counted_questions(about: TaskInfo, source: str) -> list[str]:
+    if source not in about.questions:
+        return []
+    entry = Task.model_validate(about.definition).entry(source)
+    return [counted_question(entry, question) for question in entry.questions]
 
 
 def _low_agreement(evidence: Evidence, limit: float) -> Outcome:
