@@ -44,7 +44,7 @@ def annotation(spans: list[Span]) -> Annotation:
 def main(meld: Path, ami: Path, work: Path) -> None:
     dialogues = join_dialogues(meld, work)
     files = [*(dialogue.video for dialogue in dialogues.values()), *sorted(ami.glob("*.wav"))]
-    step = Step("listening", curves.identity(), curves.listen)
+    step = Step("listening", {}, curves.listen, version=curves.VERSION)
     heard = {}
     for file, result in zip(
         files, run_step(step, [Job(f.name, f.name, (f, None)) for f in files], Cache(work), 1), strict=True

@@ -57,7 +57,9 @@ def main(clips: list[dict[str, Any]], face_model: Path, out: Path) -> None:
 
         whisperx.alignment.nltk_load = lambda _: PunktSentenceTokenizer()  # it would need the network
         names = SpeechSettings()
-        whisper, wav2vec2 = (find_model(name, out, None, Cache(out)) for name in (names.model, names.aligners["en"]))
+        whisper, wav2vec2 = (
+            find_model(name, out, None, Cache(out)) for name in (str(names.model), names.aligners["en"])
+        )
         recogniser = whisperx.load_model(str(prepare_whisper(whisper)), "cpu", language="en", threads=os.cpu_count())
         aligner = whisperx.load_align_model("en", "cpu", model_name=str(wav2vec2.fetch()))
         faces = landmarker(face_model)

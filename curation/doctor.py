@@ -9,7 +9,7 @@ from curation.core.errors import InputError, MachineError
 from curation.corpora.folder import VIDEO_SUFFIXES, File, Folder
 from curation.corpora.sources import read_source
 from curation.cues.face_model import face_model_path, fetch_face_model
-from curation.media.programs import INSTALL_HINT, ffmpeg_build, missing_encoders
+from curation.media.programs import INSTALL_HINT, ffmpeg_version, missing_encoders
 from curation.release.versions import previous_lock
 from curation.release.writer import require_replaceable
 from curation.screening.decisions import read_decisions
@@ -54,7 +54,7 @@ def _programs() -> str:
             raise MachineError(f"{program} is not on PATH. Install it, or run `source .venv/bin/activate`.")
     if missing := missing_encoders():
         raise MachineError(f"this ffmpeg cannot encode {', '.join(missing)}. {INSTALL_HINT}")
-    return f"ffmpeg {ffmpeg_build()}, git and dvc"
+    return f"ffmpeg {ffmpeg_version()}, git and dvc"
 
 
 def _settings(workspace: Workspace) -> str:

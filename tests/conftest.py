@@ -4,6 +4,8 @@ import shutil
 import pytest
 import torch  # noqa: F401  (before decord: see curation/media/frames.py)
 
+from curation.core import plugins
+from curation.core.registry import REGISTRIES
 from curation.engine.quiet import NO_TELEMETRY
 from helpers import Bench
 
@@ -16,6 +18,14 @@ def pytest_collection_modifyitems(items):
     for item in items:
         item.add_marker(pytest.mark.xdist_group("built" if "built" in item.fixturenames else item.path.stem))
     items.sort(key=lambda item: "built" not in item.fixturenames)
+
+
+@pytest.fixture(autouse=True)
+def _no_plugin_outlives_its_test():
+    yield
+    plugins.loaded_files.clear()
+    for registry in REGISTRIES:
+        registry.forget_plugins()
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,6 @@ import shutil
 import subprocess
 import sys
 import time
-from importlib import import_module
 from pathlib import Path
 
 import polars as pl
@@ -18,6 +17,7 @@ from ruamel.yaml import YAML
 from curation.cli import main
 from curation.core import tables
 from curation.release.reader import Release
+from curation.stages import run_stage
 from curation.workspace.layout import Workspace
 from curation.workspace.scaffold import make_workspace
 
@@ -117,7 +117,7 @@ class Bench:
         for stage in STAGES[STAGES.index(start) : STAGES.index(until) + 1]:
             workspace = self.workspace
             for arguments in [[name] for name in workspace.sources] if stage == "ingest" else [[]]:
-                import_module(f"curation.stages.{stage}").run(workspace, *arguments)
+                run_stage(workspace, stage, *arguments)
         return self
 
     def publish(self):

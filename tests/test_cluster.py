@@ -34,7 +34,7 @@ def nodes():
         nodes.shutdown()
 
 
-def test_a_node_is_killed_and_the_rows_equal_a_local_builds(nodes, built, tmp_path, capsys):
+def test_a_node_is_killed_and_the_rows_equal_a_local_builds(nodes, built, tmp_path):
     second = nodes.add_node(**NODE)
     bench = Bench(tmp_path / "workspace", tmp_path / "cache").keep_sample_clips(*CLIPS)
     bench.set(workers=2, cluster={"address": nodes.address}).run("segment")
@@ -46,7 +46,7 @@ def test_a_node_is_killed_and_the_rows_equal_a_local_builds(nodes, built, tmp_pa
     (killer := threading.Thread(target=kill_in_mid_run)).start()
     bench.run("cues", start="transcribe")
     killer.join()
-    assert "a worker was lost with its node" in capsys.readouterr().err
+    assert not second.any_processes_alive()
 
     own = pl.col("audio_measures").struct.field(tables.VOICE_MEASURES)  # the relative ones depend on other clips
     for table, columns in [
@@ -67,12 +67,14 @@ def test_faults_mean_on_a_cluster_what_they_mean_here(nodes, tmp_path):
         jobs = [Job(how, how, (how, tmp_path / "log"), 2) for how in behaviours]
         return run_step(Step("step", {}, behave), jobs, Cache(tmp_path), Cluster(nodes.address, 1))
 
-    outcomes = run("bad", "hang", "SIGSEGV", "a")
+    outcomes = run("bad", "hang", "SIGSEGV", "raise", "a", "devices")
     assert [o.reason if isinstance(o, ClipError) else o["did"] for o in outcomes] == [
         "damaged_media",
         "timed_out",
         "crashed",
+        "step_failed",
         "a",
+        "",  # a worker that was given no GPU sees none
     ]
     with pytest.raises(MachineError, match=r"^No space left$"):
         run("full")

@@ -27,7 +27,7 @@ def run(tmp_path):
     return run
 
 
-def test_results_and_verdicts_are_cached_until_the_step_changes(run):
+def test_results_and_faults_are_cached_until_the_step_changes(run):
     assert run("a", "bad", "a") == (["a", "damaged_media", "a"], ["a", "bad"])
     assert run("bad", "a", prepare=pytest.fail) == (["damaged_media", "a"], [])
     assert run("a", version=2) == (["a"], ["a"])
@@ -46,11 +46,22 @@ def test_a_hang_or_crash_costs_one_clip_and_is_not_cached(run):
     assert run("SIGSEGV", "a")[1] == ["SIGSEGV", "SIGSEGV"]
 
 
+def test_an_unexpected_exception_costs_one_clip_names_it_and_is_not_cached(run, capsys):
+    assert run("raise", "exit", "a")[0] == ["step_failed", "step_failed", "a"]
+    assert "raise is left out: step raised ZeroDivisionError: on purpose." in capsys.readouterr().err
+    assert run("raise", "a")[1] == ["raise", "raise"]
+
+
+def test_where_every_clip_fails_the_run_stops(run):
+    with pytest.raises(MachineError, match=r"Every clip failed.*ZeroDivisionError"):
+        run(*(f"raise{n}" for n in range(5)))
+
+
 def test_a_worker_killed_once_is_tried_again(run):
     assert run("once")[0] == ["once"]
 
 
-@pytest.mark.parametrize("fault", ["full", "SIGKILL"])
+@pytest.mark.parametrize("fault", ["full", "disk", "gpu", "SIGKILL"])
 def test_a_failing_machine_stops_the_run_and_blames_no_clip(run, tmp_path, fault):
     with pytest.raises(MachineError):
         run(fault)

@@ -141,8 +141,8 @@ def test_the_cues_pass_signs_a_video_as_match_would_and_spares_the_check_its_dec
     assert processed(built.output).get("signatures", 0) <= clips.filter(~pl.col("has_video")).height
     # Only the variants, which `cues` never sees, are left to decode.
     items = built.release.items.filter(pl.col("variant").is_null()).unique("clip_id")
-    cached = int(re.search(r"decode: \d+ to process, (\d+) cached", built.output)[1])
-    assert cached >= items["has_video"].sum() + items["has_audio"].sum() > 60
+    assert len(tables.DECODED.read(built.workspace.build)) >= items["has_video"].sum() + items["has_audio"].sum() > 60
+    assert processed(built.output).get("decode", 0) <= 2 * built.release.items["variant"].count()
 
 
 def test_a_wrong_setting_stops_the_build_before_anything_is_lost(rebuilt):
@@ -168,9 +168,15 @@ def test_dvc_shows_metrics_and_plots(rebuilt):
     git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.org"]
     rebuilt.shell(*git, "add", "dvc.yaml", "dvc.lock", "params.yaml", ".dvc")
     rebuilt.shell(*git, "commit", "-qm", "Build the sample")
-    metrics = rebuilt.workspace.quality / "metrics.json"
-    metrics.write_text(json.dumps(rebuilt.metrics | {"items": 1}))
-    change = json.loads(rebuilt.shell("dvc", "metrics", "diff", "--json"))["quality/mme-emotion/metrics.json"]
+    metrics = rebuilt.workspace.quality / "summary.json"
+    figures = json.loads(metrics.read_text())
+    assert list(figures) == ["verdict", "items", "warnings", "lowest_alpha", "constant_lead", "fingerprint"]
+    metrics.write_text(json.dumps(figures | {"items": 1}))
+    rebuilt.set(seed=7)
+    assert re.search(r"modified: +seed", rebuilt.shell("dvc", "status"))
+    changed = json.loads(rebuilt.shell("dvc", "params", "diff", "--deps", "--json"))["params.yaml"]
+    assert changed == {"seed": {"old": 0, "new": 7, "diff": 7}}
+    change = json.loads(rebuilt.shell("dvc", "metrics", "diff", "--json"))["quality/mme-emotion/summary.json"]
     assert change["items"]["old"] == len(rebuilt.items)
     rebuilt.shell("dvc", "plots", "show")
     assert "Clips that each threshold keeps" in (rebuilt.root / "dvc_plots" / "index.html").read_text()

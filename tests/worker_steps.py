@@ -1,5 +1,6 @@
 """Work for the engine's tests. Workers import it by name."""
 
+import errno
 import os
 import signal
 import subprocess
@@ -15,6 +16,16 @@ def behave(how, log):
         raise ClipError("damaged_media", "on purpose")
     if how == "full":
         raise MachineError("No space left")
+    if how.startswith("raise"):
+        raise ZeroDivisionError("on purpose")
+    if how == "exit":
+        raise SystemExit(1)
+    if how == "disk":
+        raise OSError(errno.ENOSPC, "No space left on device")
+    if how == "gpu":
+        raise RuntimeError("CUDA out of memory")
+    if how == "devices":
+        return {"did": os.environ.get("CUDA_VISIBLE_DEVICES")}
     if how == "hang":
         time.sleep(600)
     if how in ("SIGSEGV", "SIGKILL") or (how == "once" and log.read_text().count("once") == 1):

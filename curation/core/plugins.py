@@ -18,7 +18,8 @@ from curation.core.progress import say_once
 
 ENTRY_POINTS = "mme_emotion.plugins"
 _PREFIX = "mme_emotion_plugin_"  # of a file's module, so that a plug-in called `json.py` shadows nothing
-_P, _R = ParamSpec("_P"), TypeVar("_R")
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
 loaded_files: dict[Path, str] = {}  # each with the digest of the text that ran
 
 

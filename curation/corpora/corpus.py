@@ -180,4 +180,4 @@ class Corpus:
                 current[path] = known[path] if unchanged else [file_digest(self.folder.root / path), *state]
                 progress.update()
         cache.put("hashes", key, current)
-        return {path: entry[0] for path, entry in current.items()}
+        return {path: str(entry[0]) for path, entry in current.items()}

@@ -13,7 +13,7 @@ from curation.cues.speakers import relative_to_speaker
 
 ByClip = Mapping[tuple[str, str], Row]
 _KEY: dict[str, Any] = dict.fromkeys(tables.CLIP, pl.String)
-_TYPES = {float: pl.Float64, str: pl.String, list: pl.List(pl.Float32)}
+_TYPES: dict[type, Any] = {float: pl.Float64, str: pl.String, list: pl.List(pl.Float32)}
 
 
 def measures_table(clips: pl.DataFrame, heard: ByClip | None, seen: ByClip | None, min_clips: int) -> pl.DataFrame:

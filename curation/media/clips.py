@@ -16,7 +16,7 @@ from curation.engine.jobs import Job, Step, StepResult
 from curation.engine.workers import run_step
 from curation.media.cut import cut
 from curation.media.originals import as_ingested
-from curation.media.programs import ffmpeg_build
+from curation.media.programs import ffmpeg_version
 from curation.workspace.layout import Workspace
 from curation.workspace.manifest import Variant
 from curation.workspace.settings import SegmentSettings
@@ -71,7 +71,7 @@ class ClipStore:
     def step(self) -> Step:
         """What decides a clip's bytes. Every step that reads them needs this one."""
         return Step(
-            "cut", {"max_height": self.settings.max_height, "ffmpeg": ffmpeg_build()}, self.make, version=VERSION
+            "cut", {"max_height": self.settings.max_height, "ffmpeg": ffmpeg_version()}, self.make, version=VERSION
         )
 
     @property

@@ -80,7 +80,7 @@ def run(command: list[str], reason: str, feed: bytes | None = None) -> bytes:
 
 
 @cache
-def ffmpeg_build() -> str:
+def ffmpeg_version() -> str:
     """The version, and a digest of the libraries and options that it was built with."""
     about = run(["ffmpeg", "-version"], "no_version").decode()
     return f"{about.split()[2]} ({digest(about)[:8]})"

@@ -16,7 +16,7 @@ from curation.engine.jobs import Job, Step, StepResult
 from curation.engine.workers import run_step
 from curation.media import shots
 from curation.media.originals import as_ingested
-from curation.media.programs import ffmpeg_build
+from curation.media.programs import ffmpeg_version
 from curation.speech import curves, diarization, utterances
 from curation.speech.curves import Listening
 from curation.workspace.layout import Workspace
@@ -26,7 +26,7 @@ _TIMEOUT = 3600 * curves.MAX_HOURS  # for a decoder that hangs
 
 def footage_steps(workspace: Workspace) -> dict[str, Step]:
     """The steps on a whole recording, by their names."""
-    decoder = {"ffmpeg": ffmpeg_build()}
+    decoder = {"ffmpeg": ffmpeg_version()}
     steps = [
         Step(
             "listening",

@@ -1,5 +1,6 @@
 """Every step that a workspace's build runs on clips."""
 
+from curation.core import tables
 from curation.engine.jobs import Step
 from curation.engine.models import Checkpoint
 from curation.media.clips import ClipStore
@@ -23,3 +24,9 @@ def steps_by_stage(workspace: Workspace) -> dict[str, list[Step]]:
 def models_of(workspace: Workspace) -> list[Checkpoint]:
     steps = [step for own in steps_by_stage(workspace).values() for step in own]
     return list(dict.fromkeys(model for step in steps for model in step.models.values()))
+
+
+def recorded_models(workspace: Workspace) -> dict[str, str]:
+    """The revision of each model behind the last build, for its release."""
+    has_media = len(tables.RECORDINGS.read(workspace.build, columns=["path"])) > 0
+    return {model.label: model.revision for model in models_of(workspace)} if has_media else {}

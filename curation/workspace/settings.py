@@ -59,7 +59,7 @@ class CueSettings(Section):
     """Any other key is a cue's name: false turns it off, and a mapping gives its settings."""
 
     model_config = ConfigDict(extra="allow")
-    __pydantic_extra__: dict[str, bool | dict[str, Any] | None]
+    __pydantic_extra__: dict[str, bool | dict[str, Any] | None] = Field(init=False)
 
     faces: bool = True
     frames_per_second: float = Field(default=5, gt=0, le=60)
