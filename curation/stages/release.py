@@ -6,12 +6,13 @@ from curation.annotation.unrated import nothing_built
 from curation.core.files import keep_out_of_git
 from curation.core.progress import bar
 from curation.core.tables import Row
+from curation.media.clips import ClipStore
 from curation.release.assembly import describe, embed_media, joined_items, recipes
 from curation.release.diff import compare, summary
 from curation.release.lock import Lock
 from curation.release.versions import lock_before
 from curation.release.writer import release_folder, write_release
-from curation.stages.shared import clip_store, transcriber
+from curation.steps.plan import recorded_models
 from curation.workspace.layout import Workspace
 
 
@@ -20,8 +21,8 @@ def run(workspace: Workspace) -> None:
     keep_out_of_git(workspace.release)
     if nothing_built(workspace):  # DVC wants the output to exist; an earlier release stays as it is
         return
-    items, store = joined_items(workspace), clip_store(workspace)
-    info = describe(workspace, items, transcriber(workspace).revisions)
+    items, store = joined_items(workspace), ClipStore.of(workspace)
+    info = describe(workspace, items, recorded_models(workspace))
     if before := lock_before(workspace):
         info.changes = summary(compare(before, Lock.of_items(info, items)))
     store.restore(recipes(items), workspace.workers)

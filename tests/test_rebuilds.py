@@ -1,0 +1,203 @@
+"""After any change, a rebuild equals a clean build. The real DVC decides what runs; the stages run in this process."""
+
+import shlex
+import shutil
+
+import dvc.stage.run
+import pytest
+from dvc.repo import Repo
+from ruamel.yaml import YAML
+
+from curation.core.errors import InputError, MachineError
+from curation.io.yaml_files import Section
+from curation.media import clips, programs
+from curation.release.lock import Lock
+from curation.release.shards import read_rows
+from curation.stages import run_stage, stamp
+from curation.workspace.settings import Settings
+from helpers import ROOT, SAMPLE, Bench, ballots, ffmpeg, real
+
+PLUGIN = """
+import curation
+
+@curation.cue(needs=["sound"])
+def peak(clip):
+    return {"peak_level": float(abs(clip.samples).max())}
+"""
+# In the order in which they are made, each on top of the last. Speech comes last, because it is slow.
+CHANGES = {
+    "segment.max_height": 96,
+    "cues.frames_per_second": 2,
+    "models.folder": "models",
+    "cues.faces": True,
+    "cues.visual": False,
+    "cues.min_speaker_clips": 3,
+    "plugins": ["my_lab.py"],
+    "cues.audio": False,
+    "segment.max_seconds": 100,
+    "segment.uncut.min_pause": 0.5,
+    "segment.uncut.min_seconds": 1,
+    "segment.uncut.max_seconds": 10,
+    "segment.uncut.shots": False,
+    "benchmark": "other",
+    "sources": {"lab": "data/lab", "more": "data/more"},
+    "seed": 1,
+    "workers": 2,
+    "cache.folder": "same-cache",
+    "cluster.gpus_per_worker": 0.5,
+    "agreement.min_share": 0.7,
+    "agreement.min_raters": 4,
+    "agreement.without_votes": "drop",
+    "agreement.exclude_raters": ["r4"],
+    "agreement.reserve_raters": ["r0"],
+    "agreement.min_probability": 0.8,
+    "agreement.max_spread": 0.3,
+    "agreement.label_share": 0.6,
+    "agreement.min_overlap": 0.6,
+    "shortlist.reserve": 1,
+    "audit.media_megabytes": 1,
+    "release.version": "1.0.0",
+    "release.previous": "earlier.json",
+    "release.publish_to": "published",
+    "release.approve": "x",
+    "release.private": False,
+    "release.gated": "auto",
+    "speech.diarization": "voices",
+    "speech.aligners": {},
+    "speech.model": "openai/whisper-tiny",
+    "speech.use_corpus_text": False,
+    "cues.embedding": {"model": "openai/whisper-tiny"},
+    "cluster.address": "127.0.0.1:1",  # never reached, since every clip is cached by now
+}
+# The clean build has an empty cache after these, so that a setting that is missing from a cache key shows.
+IN_CACHE_KEYS = ["segment.max_height", "cues.frames_per_second", "cues.faces"]
+
+
+def keys_of(settings, prefix=""):
+    for name, value in settings.items():
+        is_section = isinstance(value, dict) and name not in ("sources", "aligners")
+        yield from keys_of(value, f"{prefix}{name}.") if is_section else [prefix + name]
+
+
+def test_every_setting_is_among_the_changes():
+    declared = Settings(benchmark="b", sources={"s": "s"})
+    assert all(isinstance(getattr(declared, key.partition(".")[0]), Section) for key in CHANGES if "." in key)
+    assert {*keys_of(declared.model_dump()), *keys_of(YAML().load(ROOT / "params.yaml"))} == set(CHANGES)
+
+
+@pytest.fixture
+def study(bench, tmp_path):
+    """Two clips with picture and sound, and a second source of labels alone."""
+    rows = [{"id": name, "file": f"{name}.mp4", "speaker": "p", "text": "Hello there."} for name in "ab"]
+    votes = ballots(a="sad sad sad sad happy sad", b="happy happy happy happy happy happy")
+    bench.add_source("more", [{"id": f"m{n}", "emotion": "angry"} for n in range(9)])
+    bench.add_source("lab", rows, votes, faces=True)
+    for name, clip in zip("ab", ("clip-01", "clip-02"), strict=True):
+        ffmpeg("-i", SAMPLE / f"media/{clip}.mp4", "-t", 1, bench.root / f"data/lab/{name}.mp4")
+    bench.add_tasks(t={"from": {"lab": "all", "more": 2}})
+    settings = {"sources": {"lab": "data/lab"}, "speech": {"model": None}, "cues": {"faces": False}}
+    return bench.set(**settings, cache={"folder": str(tmp_path / "cache")})
+
+
+def change(bench, key, value):
+    settings = YAML(typ="safe").load(bench.root / "params.yaml")
+    *sections, name = key.split(".")
+    place = settings
+    for section in sections:
+        place = place.setdefault(section, {})
+    place[name] = value
+    bench.set(**settings)
+
+
+@pytest.fixture
+def repro(study, monkeypatch):
+    """Gives the stages that ran."""
+    ran = []
+
+    def in_process(stage, **_):
+        ran.append(stage.name)
+        run_stage(study.workspace, *shlex.split(stage.cmd)[2:])
+
+    def repro(target="release"):
+        ran.clear()
+        with Repo(str(study.root)) as repo:
+            repo.reproduce(target)
+        return ran
+
+    monkeypatch.setattr(dvc.stage.run, "cmd_run", in_process)
+    monkeypatch.chdir(study.root)
+    return repro
+
+
+def contents(bench):
+    release = bench.release
+    return release.info, [row for _, _, shard in release.shards for row in read_rows(shard)], bench.ledger.rows()
+
+
+def clean_build(bench, folder, empty_cache=False):
+    shutil.rmtree(folder, ignore_errors=True)
+    built = {"build", ".dvc", ".git", "study", "other"}
+    shutil.copytree(bench.root, folder, symlinks=True, ignore=lambda at, _: built if at == str(bench.root) else [])
+    clean = Bench.existing(folder)
+    return (clean.set(cache={"folder": "empty"}) if empty_cache else clean).run("release")
+
+
+def test_after_a_change_of_each_setting_a_rebuild_equals_a_clean_build(study, repro, tmp_path):
+    (study.root / "models").symlink_to(real("models"))
+    (study.root / "same-cache").symlink_to(tmp_path / "cache")
+    (study.root / "my_lab.py").write_text(PLUGIN)
+    (study.root / "voices").mkdir()
+    (study.root / "voices/config.yaml").touch()  # there is no uncut footage, so it is named but never loaded
+    shutil.copy(study.root / "manifests/study.yaml", study.root / "manifests/other.yaml")
+    repro()
+    Lock.of(study.release).write(study.root / "earlier.json")
+    first = contents(study)[1][0]
+    for key, value in CHANGES.items():
+        change(study, key, value)
+        repro()
+        assert contents(study) == contents(clean_build(study, tmp_path / "clean", key in IN_CACHE_KEYS)), key
+        if key == "segment.max_height":
+            now = contents(study)[1][0]
+            assert now["video"]["bytes"] != first["video"]["bytes"]
+            assert now["visual_measures"] != first["visual_measures"]
+
+
+def test_an_edit_of_any_code_changes_every_stamp(study, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "curation/cues", tmp_path / "package/cues")
+    monkeypatch.setattr(stamp, "_PACKAGE", tmp_path / "package")
+    before = stamp.stamps(study.workspace)
+    (tmp_path / "package/cues/sentences.py").write_text("# edited")
+    assert [name for name, after in stamp.stamps(study.workspace).items() if after == before[name]] == []
+
+
+def swap(folder):
+    for old, new in (("a", "c"), ("b", "a"), ("c", "b")):
+        (folder / f"{old}.mp4").rename(folder / f"{new}.mp4")
+
+
+def test_files_that_swap_names_after_ingest_are_not_cut_under_each_others_hash(study, repro, tmp_path):
+    change(study, "cues.visual", False)
+    study.run("shortlist")
+    swap(study.root / "data/lab")
+    with pytest.raises(InputError, match=r"\.mp4 has changed since it was ingested"):
+        study.run("segment", start="segment")
+    assert not list((tmp_path / "cache").rglob("*.wav"))
+    repro()
+    assert contents(study) == contents(clean_build(study, tmp_path / "clean", empty_cache=True))
+
+
+def test_another_ffmpeg_cuts_and_measures_again(study, monkeypatch):
+    before = stamp.stamps(study.workspace)
+    monkeypatch.setattr(clips, "ffmpeg_version", lambda: "99")
+    after = stamp.stamps(study.workspace)
+    assert {name for name in before if before[name] != after[name]} == {"segment", "cues", "match"}
+
+
+def test_a_missing_decoder_is_the_machines_fault_and_is_not_cached(study, tmp_path):
+    if b" ..A.L. mpegh_3d_audio" not in programs.run(["ffmpeg", "-codecs"], ""):
+        pytest.skip("this ffmpeg has a decoder for MPEG-H")
+    path = study.root / "data/lab/a.mp4"
+    path.write_bytes(path.read_bytes().replace(b"mp4a", b"mhm1").replace(b"esds", b"free"))
+    with pytest.raises(MachineError, match=r"no decoder for mpegh_3d_audio, which .*a\.mp4 needs"):
+        study.run("segment")
+    assert not any(b"fault" in entry.read_bytes() for entry in (tmp_path / "cache").rglob("*.json"))
