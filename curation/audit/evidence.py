@@ -20,7 +20,7 @@ from curation.workspace.layout import Workspace
 
 # A million items with all their columns would not fit in memory.
 _READ = """id task source corpus clip_id group copy_of language duration choices label_origin answer_clip prompt answer
-    agreement difficulty modalities_disagree speaker dialogue episode sex age race extra media_sha256
+    agreement difficulty modalities_disagree speaker dialogue episode sex age race extra media_sha256 transcript
     audio_cues visual_cues audio_measures visual_measures""".split()
 _ANSWERS = [*tables.FILTERED_LABELS.key, "answer", "votes", "agreement", "tie", "reason"]
 
@@ -35,6 +35,8 @@ class Build:
     counts: dict[str, dict[str, int]]
     panels: list[Row]  # with their raters
     unmatched_decisions: list[Row]
+    withdrawn_names: list[str]
+    copies: pl.DataFrame  # each duplicated clip's `copy_of`, whether released or not
     still_published: dict[str, pl.DataFrame]  # by version: the clips that it holds and the curator has dropped
 
 
@@ -66,6 +68,8 @@ class Evidence:
             counts,
             screening["agreement"],
             screening["unmatched_decisions"],
+            screening.get("withdrawn_names", []),
+            tables.OUTCOMES.read(folder, columns=[*tables.CLIP, "copy_of"]).drop_nulls("copy_of"),
             _still_published(workspace),
         )
         return cls(release, items, read_json(workspace.check_file)["tasks"], build)

@@ -7,6 +7,7 @@ import polars as pl
 from curation.audit.checks import overall_status
 from curation.audit.evidence import Evidence
 from curation.audit.finding import Finding
+from curation.release.audited import release_digest
 from curation.release.card import label_counts
 
 FORMAT = 1
@@ -31,6 +32,7 @@ def metrics(evidence: Evidence, findings: list[Finding]) -> dict[str, Any]:
         "format": FORMAT,
         "verdict": overall_status(findings),
         "fingerprint": info.fingerprint,
+        "release": release_digest(evidence.release.folder),
         "items": len(evidence.items),
         "sources": evidence.build.counts if evidence.build else {},
         "tasks": tasks,

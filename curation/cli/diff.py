@@ -21,8 +21,7 @@ def diff(old: str, new: str, everything: bool, as_json: bool) -> None:
 
     OLD and NEW are each a release's folder, a lock (manifests/BENCHMARK/VERSION.json), or ORG/NAME@VERSION.
     """
-    from curation.release.diff import compare, format_diff
-    from curation.release.lock import Lock
+    from curation.release.diff import diff_releases, format_diff
 
-    result = compare(Lock.open(old), Lock.open(new))
+    result = diff_releases(old, new)
     echo_json(result) if as_json else click.echo(format_diff(result, None if everything else _SHOWN))

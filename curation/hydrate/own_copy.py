@@ -12,12 +12,13 @@ from curation.core.progress import bar
 from curation.corpora import links
 from curation.corpora.rated_spans import FOUND_IN, ratable_recordings
 from curation.corpora.sources import read_corpus
-from curation.release.info import ReleaseInfo, rater_key
+from curation.release.info import ReleaseInfo
+from curation.release.raters import recorded_rules
+from curation.screening.withdrawal import REDACTIONS, redact
 from curation.tasks.candidates import candidates
-from curation.tasks.prompts import with_prompts, without_turns
+from curation.tasks.prompts import with_prompts
 from curation.workspace.layout import questions_of
 from curation.workspace.manifest import Task
-from curation.workspace.settings import AgreementSettings
 
 _FROM_SPAN = ["speaker", "dialogue", "episode", "sex", "age", "race", "ethnicity"]
 _FROM_TASK = ["prompt", "context", "answer", "extra", *tables.CERTAINTY]
@@ -42,13 +43,16 @@ def reread(info: ReleaseInfo, source: str, folder: Path, items: pl.DataFrame) ->
     spans = pl.concat([spans, unlisted], how="diagonal")
 
     if info.sources[source].license.share == "ids":
-        rules = _rules(info, source, frames["votes"])
+        rules = recorded_rules(info, source, frames["votes"])
         answers = consensus_labels(
             frames["votes"], frames["labels"], {(source, name): q for name, q in questions.items()}, rules
         )
-        spans = without_turns(spans, info.withdrawn.get(source, []))
+        spans = _without_turns(spans, info.withdrawn.get(source, []))
+        redactions = REDACTIONS.of(
+            {"source": source, "clip_id": clip_id, **lost} for clip_id, lost in info.redactions.get(source, {}).items()
+        )
         items = pl.concat(
-            _with_annotations(part, spans, apply_thresholds(answers, rules), tasks[task], source)
+            _with_annotations(part, spans, apply_thresholds(answers, rules), redactions, tasks[task], source)
             for (task,), part in items.partition_by("task", as_dict=True).items()
         )
     return _with_recipes(items, spans, folder)
@@ -71,26 +75,21 @@ def _from_links(items: pl.DataFrame, folder: Path) -> pl.DataFrame:
     return _with_recipes(items, spans, folder).with_columns(detail=pl.coalesce(by_link(losses), "detail"))
 
 
-def _rules(info: ReleaseInfo, source: str, votes: pl.DataFrame) -> AgreementSettings:
-    """A release records raters by a digest of their names."""
-    recorded = info.settings["agreement"]
-    names = [name for rater in votes["rater"].drop_nulls().unique() for name in (rater, f"{source}/{rater}")]
-    named = {
-        key: [name for name in names if rater_key(name) in recorded[key]]
-        for key in ("exclude_raters", "reserve_raters")
-    }
-    return AgreementSettings(**recorded | named)
+def _without_turns(spans: pl.DataFrame, clip_ids: list[str]) -> pl.DataFrame:
+    """Up to version 0.3.0, an edition named the dropped clips whose lines it had taken out."""
+    withdrawn = pl.element().struct.field("clip_id").is_in(clip_ids)
+    return spans.with_columns(pl.col("context").list.filter(~withdrawn)) if clip_ids else spans
 
 
 def _with_annotations(
-    items: pl.DataFrame, spans: pl.DataFrame, answers: pl.DataFrame, task: Task, source: str
+    items: pl.DataFrame, spans: pl.DataFrame, answers: pl.DataFrame, redactions: pl.DataFrame, task: Task, source: str
 ) -> pl.DataFrame:
     modality = pl.col("modality")
     shipped = items.select("clip_id", has_video=modality != "voice", has_audio=modality != "face")
     outcomes = tables.OUTCOMES.conform(items.select(*tables.CLIP, withdrawn=False))
     clips = spans.join(shipped, on="clip_id").join(outcomes, on=tables.CLIP)
     entry = task.entry(source).model_copy(update={"variant": None})
-    rows = candidates(clips, answers, task, entry, f"your copy of {source}")
+    rows = redact(candidates(clips, answers, task, entry, f"your copy of {source}"), redactions)
     rows = with_prompts(rows.drop("choices").join(items.select("clip_id", "choices"), on="clip_id"), task, entry)
     origin = pl.when(pl.col("text").is_not_null()).then(pl.lit("corpus"))
     own = rows.select("clip_id", *_FROM_SPAN, *_FROM_TASK, transcript="text", transcript_origin=origin)

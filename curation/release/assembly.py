@@ -9,9 +9,11 @@ from curation.core.files import read_json
 from curation.core.tables import Row
 from curation.io.user_files import column_name
 from curation.media.clips import ClipStore, Recipe
+from curation.release import raters
 from curation.release.columns import MEDIA
-from curation.release.fingerprint import item_digests, release_fingerprint, split_fingerprint
-from curation.release.info import ReleaseInfo, SplitInfo, TaskInfo, rater_key
+from curation.release.fingerprint import item_digests, release_fingerprint, split_fingerprint, transcripts_digest
+from curation.release.info import Redaction, ReleaseInfo, SplitInfo, TaskInfo
+from curation.screening.withdrawal import REDACTIONS
 from curation.speech.diarization import find_pipeline
 from curation.version import __version__
 from curation.workspace.layout import Workspace
@@ -73,10 +75,10 @@ def describe(workspace: Workspace, items: pl.DataFrame, models: dict[str, str]) 
     screening, task_agreement = read_json(workspace.screening_file), read_json(workspace.task_agreement_file)
     # Raters' names and records stay with the curator.
     panels = [{key: value for key, value in panel.items() if key != "raters"} for panel in screening["agreement"]]
-    tasks = {}
+    tasks, digested = {}, items.select("task", "split", "id", "digest", "media_sha256", "transcript")
     for name, task in workspace.tasks.items():
         entries = {source: task.entry(source) for source in task.entries}
-        digests = {s: items.filter(task=name, split=s)["digest"] for s in tables.SPLITS}
+        parts = {s: digested.filter(task=name, split=s) for s in tables.SPLITS}
         if name not in items["task"]:
             continue
         tasks[name] = TaskInfo(
@@ -90,25 +92,24 @@ def describe(workspace: Workspace, items: pl.DataFrame, models: dict[str, str]) 
             official_splits=[source for source, entry in entries.items() if entry.splits is None],
             agreement=task_agreement[name],
             splits={
-                split: SplitInfo(items=len(part), fingerprint=split_fingerprint(part), shards=[])
-                for split, part in digests.items()
+                split: SplitInfo(
+                    items=len(part),
+                    fingerprint=split_fingerprint(part["digest"]),
+                    transcripts=transcripts_digest(part),
+                    shards=[],
+                )
+                for split, part in parts.items()
                 if len(part)
             },
         )
     fingerprints = {
         name: {split: part.fingerprint for split, part in task.splits.items()} for name, task in tasks.items()
     }
-    turns = tables.SPANS.read(workspace.build).select(
-        "source", clip_id=pl.col("context").list.eval(pl.element().struct.field("clip_id"))
-    )
-    withdrawn = (
-        tables.OUTCOMES.read(workspace.build)
-        .filter("withdrawn")
-        .join(turns.explode("clip_id"), on=tables.CLIP, how="semi")
-    )
+    dropped = tables.OUTCOMES.read(workspace.build).filter("withdrawn")["source"].value_counts().sort("source")
     if pipeline := find_pipeline(workspace):
         models = {**models, pipeline.name: pipeline.revision}
     manifest, used = workspace.manifest, set(items["source"])
+    closed = [name for name in sorted(used) if workspace.sources[name].license.share == "ids"]
     return ReleaseInfo(
         benchmark=workspace.settings.benchmark,
         version=workspace.settings.release.version,
@@ -129,14 +130,24 @@ def describe(workspace: Workspace, items: pl.DataFrame, models: dict[str, str]) 
         decisions=screening["decisions"],
         settings=recorded_settings(workspace),
         models=models,
-        withdrawn={source: withdrawn.filter(source=source)["clip_id"].to_list() for source in sorted(used)},
+        dropped={source: count for source, count in dropped.rows() if source in used},
+        redactions=_redactions(workspace, items.select(tables.CLIP).filter(pl.col("source").is_in(closed))),
+        left_out_raters={source: places for source, places in screening["left_out_raters"].items() if source in closed},
         files={},
     )
+
+
+def _redactions(workspace: Workspace, items: pl.DataFrame) -> dict[str, dict[str, Redaction]]:
+    found: dict[str, dict[str, Redaction]] = {}
+    for row in REDACTIONS.read(workspace.build).join(items, on=tables.CLIP, how="semi").sort(tables.CLIP).to_dicts():
+        redaction = Redaction(lost_turns=row["lost_turns"], lost_notes=row["lost_notes"])
+        found.setdefault(row["source"], {})[row["clip_id"]] = redaction
+    return found
 
 
 def recorded_settings(workspace: Workspace) -> dict[str, Any]:
     """The settings that shape a release. They hold no path and no rater's name."""
     shaping = workspace.settings.model_dump(include={"seed", "segment", "cues", "agreement"})
-    for names in ("exclude_raters", "reserve_raters"):
-        shaping["agreement"][names] = sorted(map(rater_key, shaping["agreement"][names]))
+    for names in raters.SETTINGS:
+        shaping["agreement"][names] = ["withheld"] * len(shaping["agreement"][names])
     return {**shaping, "gates": workspace.gates.model_dump()}

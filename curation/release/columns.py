@@ -34,6 +34,16 @@ NAMES = list(dict.fromkeys([*_FIRST, *SHARING]))
 SCHEMA = {name: _TYPES[name] for name in NAMES if name not in MEDIA}
 
 
+def arrow_schema() -> Any:
+    """Its metadata declare only the media. `datasets` tells the rest from the types, in whatever way its version does:
+    version 3 cannot read how later ones describe a list."""
+    import datasets
+
+    declared = features()
+    media = datasets.Features({name: declared[name] for name in MEDIA})
+    return declared.arrow_schema.with_metadata(media.arrow_schema.metadata)
+
+
 def features() -> Any:
     """One declared schema for every shard: a column that is all null in one must still match the next."""
     import datasets

@@ -5,6 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
+import polars as pl
+
 from curation.core.digests import digest, file_digest
 from curation.core.files import write_json
 from curation.core.tables import Row
@@ -23,10 +25,12 @@ _LEVELS = get_args(Sharing)
 def write_edition(release: Release, lock: Lock, folder: Path, repository: str | None = None) -> Lock:
     """Write the edition, and give its lock, which now lists the edition's files."""
     shares = {name: source.license.share for name, source in release.info.sources.items()}
+    groups = _nameless_groups(release.items, [name for name, share in shares.items() if share == "ids"])
 
     def rows_of(task: str, split: str) -> Iterator[Row]:
         for shard in release.info.tasks[task].splits[split].shards:
-            yield from (_shareable(row, shares[row["source"]]) for row in read_rows(release.folder / shard))
+            for row in read_rows(release.folder / shard):
+                yield _shareable(row, shares[row["source"]]) | {"group": groups.get(row["group"], row["group"])}
 
     # A decision's reason can quote a label or a line.
     decisions = [row for row in release.info.decisions if shares.get(row["source"], "ids") != "ids"]
@@ -40,15 +44,25 @@ def write_edition(release: Release, lock: Lock, folder: Path, repository: str | 
     return listed
 
 
+def _nameless_groups(items: pl.DataFrame, closed: list[str]) -> dict[str, str]:
+    """New names for the groups of sources that share only ids, made from item ids, which are published anyway.
+
+    A group's name may be a person's, and so gives itself away through any digest. Where copies have merged groups,
+    an open source's items may bear it too.
+    """
+    named_by = pl.col("group").str.split("/").list.first()
+    secret = (pl.col("source").is_in(closed) | named_by.is_in(closed)).any().over("group")
+    firsts = items.select("id", "source", "group").filter(secret).group_by("group").agg(pl.min("id"))
+    return {group: digest("group", first)[:12] for group, first in firsts.iter_rows()}
+
+
 def _shareable(row: Row, share: Sharing) -> Row:
     if share == "media":
         return row
     blanks: Row = {name: None for name, level in SHARING.items() if _LEVELS.index(level) > _LEVELS.index(share)}
     if row["transcript_origin"] == "model":  # it is drawn from the sound, and withheld with it
         blanks |= {"transcript": None, "transcript_origin": None}
-    if share == "ids":
-        blanks["group"] = digest(row["group"])[:12]  # its name may be a person's
-        if row["media_sha256"] is None:
-            blanks["digest"] = None  # with no secret in it, trying each label would reveal the answer
+    if share == "ids" and row["media_sha256"] is None:
+        blanks["digest"] = None  # with no secret in it, trying each label would reveal the answer
     lacks_media = row["media_sha256"] or row["answer_clip"]
     return row | blanks | {"withheld": "annotations" if share == "ids" else "media" if lacks_media else None}

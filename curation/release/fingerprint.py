@@ -20,6 +20,16 @@ def part_digests(items: pl.DataFrame) -> list[pl.Series]:
     return [_digests(items, name, columns, 8) for name, columns in PARTS.items()]
 
 
+def transcript_digests(items: pl.DataFrame) -> pl.Series:
+    """Models are shown transcripts, but these stay out of the fingerprint: a recogniser's differ between machines."""
+    return _digests(items, "transcript", ["transcript"], 8)
+
+
+def transcripts_digest(items: pl.DataFrame) -> str:
+    """Of a whole split."""
+    return split_fingerprint(_digests(items, "transcript", ["transcript"], 32))
+
+
 def _digests(items: pl.DataFrame, name: str, columns: list[str], length: int) -> pl.Series:
     rows = items.select(*_KEY, *columns).iter_rows()
     if "start" in columns:

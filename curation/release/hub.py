@@ -6,13 +6,14 @@ what is left. The token comes from the environment or `hf auth login`, by way of
 
 import re
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from json import JSONDecodeError
 from pathlib import Path
 from typing import Any
 
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
-from huggingface_hub.errors import HTTPError, OfflineModeIsEnabled
+from huggingface_hub.errors import HTTPError, OfflineModeIsEnabled, RepositoryNotFoundError, RevisionNotFoundError
 from tenacity import RetryCallState, retry, retry_if_exception, stop_after_attempt, wait_exponential_jitter
 
 from curation.core.errors import InputError, MachineError, some
@@ -32,8 +33,23 @@ _IN_A_NEW_REPOSITORY = {".gitattributes", "README.md"}
 
 def push(edition: Path, lock: Lock, settings: ReleaseSettings) -> Lock:
     """The lock of what the tag holds afterwards."""
-    try:
+    with _plain_faults(settings):
         return _attempt(_Repository(str(settings.repository)), edition, lock, settings)
+
+
+def is_public_with(version: str, settings: ReleaseSettings) -> bool:
+    """Whether the destination is public, and holds that version. This changes nothing on the Hub."""
+    with _plain_faults(settings):
+        try:
+            return not HfApi().dataset_info(str(settings.repository), revision=f"v{version}").private
+        except (RepositoryNotFoundError, RevisionNotFoundError):
+            return False
+
+
+@contextmanager
+def _plain_faults(settings: ReleaseSettings) -> Iterator[None]:
+    try:
+        yield
     except OfflineModeIsEnabled as error:
         raise InputError(f"Nothing can be sent to {settings.publish_to} while HF_HUB_OFFLINE is set.") from error
     except _FAULTS as error:

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, StringConstraints, ValidationError
+from pydantic import BaseModel, Field, StringConstraints, ValidationError
+from typing_extensions import TypedDict  # pydantic takes the standard one from Python 3.12 on
 
-from curation.core.digests import digest
 from curation.core.errors import InputError
 from curation.io.user_files import read_json_file
 from curation.io.yaml_files import Name
@@ -23,6 +23,20 @@ class SplitInfo(BaseModel):
     items: int
     fingerprint: str
     shards: list[Shard]
+    transcripts: str | None = None  # their digest, which the fingerprint leaves out; null up to version 0.3.0
+
+
+class LeftOutRaters(TypedDict):
+    raters: int  # how many the source has
+    excluded: list[int]  # places among them
+    reserved: list[int]
+
+
+class Redaction(TypedDict):
+    """What a withdrawal took from one released clip. It says nothing of who withdrew."""
+
+    lost_turns: list[int]
+    lost_notes: bool
 
 
 class TaskInfo(BaseModel):
@@ -63,7 +77,12 @@ class ReleaseInfo(BaseModel):
     decisions: list[dict[str, Any]]
     settings: dict[str, Any]
     models: dict[str, str]  # name and revision
-    withdrawn: dict[str, list[str]]  # by source: dropped clips whose lines were taken out of other items' context
+    # Up to version 0.3.0, by source: the dropped clips whose lines were taken out of other items' context.
+    withdrawn: dict[str, list[str]] = Field(default_factory=dict)
+    dropped: dict[str, int] = Field(default_factory=dict)  # by source: how many clips the curator dropped
+    # For `hydrate`, of each source that shares only ids:
+    redactions: dict[str, dict[str, Redaction]] = Field(default_factory=dict)
+    left_out_raters: dict[str, LeftOutRaters] = Field(default_factory=dict)
     changes: dict[str, Any] | None = None  # since the version before
     edition: Literal["local", "published", "hydrated"] = "local"
     repository: str | None = None  # on the Hub
@@ -79,10 +98,6 @@ class ReleaseInfo(BaseModel):
         return {
             name: {split: part.fingerprint for split, part in task.splits.items()} for name, task in self.tasks.items()
         }
-
-
-def rater_key(name: str) -> str:
-    return digest("rater", name)[:12]
 
 
 def read_stored(path: Path, model: type[StoredT], newest_format: int) -> StoredT:

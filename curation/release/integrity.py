@@ -6,7 +6,7 @@ import polars as pl
 
 from curation.core.digests import file_digest
 from curation.core.errors import InputError, some
-from curation.release.fingerprint import item_digests, release_fingerprint, split_fingerprint
+from curation.release.fingerprint import item_digests, release_fingerprint, split_fingerprint, transcripts_digest
 from curation.release.lock import Lock
 from curation.release.reader import Release
 
@@ -57,11 +57,16 @@ def _item_faults(release: Release) -> Iterator[str]:
             yield f"{len(wrong)} items {what}: {some(wrong['id'])}"
     for task, about in info.tasks.items():
         for split, part in about.splits.items():
-            digests = items.filter(task=task, split=split)["digest"]
+            rows = items.filter(task=task, split=split)
+            digests = rows["digest"]
+            # What a model wrote is withheld with the media, and `hydrate` does not restore it.
+            has_transcripts = part.transcripts and info.edition != "hydrated" and rows["withheld"].is_null().all()
             if len(digests) != part.items:
                 yield f"{task}/{split} has {len(digests)} items, not {part.items}"
             elif not digests.has_nulls() and split_fingerprint(digests) != part.fingerprint:
                 yield f"{task}/{split} does not match its fingerprint"
+            elif has_transcripts and transcripts_digest(rows) != part.transcripts:
+                yield f"{task}/{split} has other transcripts than it records"
     if release_fingerprint(info.split_fingerprints) != info.fingerprint:
         yield "the release's fingerprint does not match its tasks'"
 

@@ -3,7 +3,6 @@
 It is two files: `<name>.json`, and `<name>.items.csv` with a line for each item.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,15 +13,18 @@ from pydantic import BaseModel, Field
 from curation.core import tables
 from curation.core.errors import InputError
 from curation.core.files import replacing, write_json
-from curation.release.fingerprint import PARTS, part_digests
+from curation.io.guarded_csv import guarded, unguarded
+from curation.release.fingerprint import PARTS, part_digests, transcript_digests, transcripts_digest
 from curation.release.info import ReleaseInfo, read_stored
 from curation.release.reader import Release, locate
 
 FORMAT = 1
 FILE = "lock.json"  # within an edition
 FORMERLY_TEST = "formerly_test"  # in place of a split: a clip that some earlier version tested on
+_NAMES = pl.col(*tables.CLIP, "answer_clip")  # a corpus chose these, and a spreadsheet may open them
 _TESTED = ["test", FORMERLY_TEST]
-_COLUMNS = ["task", "split", "id", *tables.CLIP, "answer_clip", "digest", *PARTS]
+_COLUMNS = ["task", "split", "id", *tables.CLIP, "answer_clip", "digest", *PARTS, "transcript"]
+_DIGESTS = _COLUMNS[_COLUMNS.index("digest") :]
 
 
 class LockHeader(BaseModel):
@@ -31,6 +33,7 @@ class LockHeader(BaseModel):
     version: str = Field(pattern=r"^\d+\.\d+\.\d+$")
     fingerprint: str
     splits: dict[str, dict[str, str]]  # the fingerprint of each split of each task
+    transcripts: dict[str, dict[str, str]] = Field(default_factory=dict)  # their digest, likewise; none up to 0.3.0
     toolkit: str
     sources: dict[str, dict[str, Any]]
     settings: dict[str, Any]
@@ -51,18 +54,26 @@ class Lock:
         return cls.of_items(release.info, release.items)
 
     @classmethod
-    def of_items(cls, info: ReleaseInfo, items: pl.DataFrame, earlier: Iterable["Lock"] = ()) -> "Lock":
-        """`earlier` locks pass on which clips have ever been in test."""
+    def of_items(cls, info: ReleaseInfo, items: pl.DataFrame, tested: pl.DataFrame | None = None) -> "Lock":
+        """`tested` are the clips that earlier versions had in test, which the lock passes on."""
         # A digest of a withheld answer is safe only where the media's hash, which is not published, goes into it.
         secret = [name for name, source in info.sources.items() if source.license.share == "ids"]
         safe = ~pl.col("source").is_in(secret) | pl.col("media_sha256").is_not_null()
-        rows = items.with_columns(part_digests(items)).with_columns(pl.when(safe).then(pl.col("digest", *PARTS)))
-        for lock in earlier:
-            gone = lock.ever_tested.join(rows.filter(pl.col("split").is_in(_TESTED)), on=tables.CLIP, how="anti")
+        rows = items.with_columns(*part_digests(items), transcript_digests(items))
+        rows = rows.with_columns(pl.when(safe).then(pl.col(_DIGESTS)))
+        if tested is not None:
+            gone = tested.unique().join(rows.filter(split="test"), on=tables.CLIP, how="anti")
             rows = pl.concat([rows.select(_COLUMNS), gone.with_columns(split=pl.lit(FORMERLY_TEST))], how="diagonal")
         header = LockHeader(
             **info.model_dump(include={"benchmark", "version", "fingerprint", "toolkit", "settings", "models"}),
             splits=info.split_fingerprints,
+            transcripts={
+                name: {
+                    split: part.transcripts or transcripts_digest(items.filter(task=name, split=split))
+                    for split, part in task.splits.items()
+                }
+                for name, task in info.tasks.items()
+            },
             sources={
                 name: source.model_dump(mode="json", exclude_defaults=True) for name, source in info.sources.items()
             },
@@ -81,17 +92,18 @@ class Lock:
     def read(cls, path: Path) -> "Lock":
         header, listing = read_stored(path, LockHeader, FORMAT), items_file(path)
         try:
-            rows = pl.read_csv(listing.read_bytes(), infer_schema=False, columns=_COLUMNS)
+            rows = pl.read_csv(listing.read_bytes(), infer_schema=False)
+            if not header.transcripts:
+                rows = rows.with_columns(transcript=pl.lit(None, pl.String))
+            rows = rows.select(_COLUMNS)
         except (OSError, pl.exceptions.PolarsError) as error:
             raise InputError(f"{listing} is missing or damaged. It belongs with {path.name}: restore it.") from error
-        return cls(header, rows.with_columns(pl.col(*tables.CLIP, "answer_clip").str.strip_prefix("'")))
+        return cls(header, rows.with_columns(unguarded(_NAMES)))
 
     def write(self, path: Path) -> None:
-        # An apostrophe keeps a corpus's name from being run as a formula by a spreadsheet.
-        inert = pl.col(*tables.CLIP, "answer_clip").str.replace(r"^([=+\-@\t\r'])", "'$1")
-        with replacing(items_file(path)) as scratch:
-            self.rows.with_columns(inert).write_csv(scratch)
-        write_json(path, self.header.model_dump())  # last, so that a header always has its items
+        with replacing(items_file(path), durable=True) as scratch:
+            self.rows.with_columns(guarded(_NAMES)).write_csv(scratch)
+        write_json(path, self.header.model_dump(), durable=True)  # last, so that a header always has its items
 
     @property
     def items(self) -> pl.DataFrame:

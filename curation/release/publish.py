@@ -1,15 +1,20 @@
 """Publish a version: check its number, write its edition, send it, and keep its lock."""
 
-import tempfile
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
+import polars as pl
+
 from curation.core.errors import InputError
+from curation.core.files import flush
 from curation.core.terminal import table
+from curation.io.outputs import clear_scratch, scratch_folder
 from curation.release import lock as lock_files
+from curation.release.approval import Terms, objection
 from curation.release.edition import write_edition
 from curation.release.hub import push
-from curation.release.lock import Lock
+from curation.release.lock import Lock, items_file
 from curation.release.reader import Release
 from curation.release.versions import (
     lock_before,
@@ -18,6 +23,7 @@ from curation.release.versions import (
     require_fitting_version,
     require_same_content,
 )
+from curation.release.withdrawal import require_copies_decided, without_withdrawn
 from curation.workspace.layout import Workspace
 
 _LEAVES = {"media": "media and annotations", "annotations": "annotations, no media", "ids": "ids alone"}
@@ -29,26 +35,42 @@ class Outcome:
     listing: str = ""  # what would leave the machine, while that awaits approval
 
 
+def in_experiment() -> bool:
+    """Whether `dvc exp run` started this stage."""
+    return "DVC_EXP_BASELINE_REV" in os.environ
+
+
+def clear_leftovers(workspace: Workspace) -> None:
+    """A killed run's edition holds media. It goes even if this run publishes nothing."""
+    settings = workspace.settings.release
+    clear_scratch(workspace.build)
+    if settings.publish_to and not settings.repository:
+        clear_scratch(workspace.resolve(settings.publish_to) / workspace.settings.benchmark)
+
+
 def publish(workspace: Workspace, release: Release) -> Outcome:
     settings = workspace.settings.release
     if not settings.publish_to:
         return Outcome("no; set release.publish_to in params.yaml")
+    if in_experiment():
+        return Outcome("no; an experiment never publishes. Apply it, then run `dvc repro`")
+    require_copies_decided(workspace, release)
     before, kept = lock_before(workspace), workspace.lock_file(settings.version)
-    lock = Lock.of_items(release.info, release.items, filter(None, [before, previous_lock(workspace)]))
+    tested = [earlier.ever_tested for earlier in (before, previous_lock(workspace)) if earlier]
+    lock = Lock.of_items(
+        release.info, release.items, without_withdrawn(workspace, pl.concat(tested)) if tested else None
+    )
     require_fitting_version(lock, before, published_versions(workspace))
-    target = None if settings.repository else _target_folder(workspace.resolve(settings.publish_to), release)
+    target = None if settings.repository else _target_folder(workspace, settings.publish_to, release)
     # Beside the target, so that a rename puts the version in place whole.
-    with tempfile.TemporaryDirectory(
-        dir=target.parent if target else workspace.build, prefix=".publishing-"
-    ) as scratch:
-        edition = Path(scratch, "edition")
+    with scratch_folder(target.parent if target else workspace.build) as scratch:
+        edition = scratch / "edition"
         lock = write_edition(release, lock, edition, settings.repository)
-        if kept.exists():
-            require_same_content(Lock.read(kept), lock, kept)
+        _require_room_for_lock(kept, lock, edition)
         if target:
             place, published = str(target), _move(edition, lock, target)
-        elif settings.approve != release.info.fingerprint:
-            remedy = f'not yet; if the list above is right, set release.approve: "{release.info.fingerprint}"'
+        elif why := objection(workspace, terms := Terms.of(release.info, settings)):
+            remedy = f'{why}; if the list above is right, set release.approve: "{terms.code}"'
             return Outcome(remedy, _listing(workspace, release, edition))
         else:
             place, published = f"{settings.publish_to}, tag v{settings.version}", push(edition, lock, settings)
@@ -57,20 +79,39 @@ def publish(workspace: Workspace, release: Release) -> Outcome:
     return Outcome(f"{place}{'' if published is lock else ' (it was there already)'}; commit {kept} and its .items.csv")
 
 
-def _target_folder(destination: Path, release: Release) -> Path:
-    target = destination / release.info.benchmark / release.info.version
-    if target.resolve().is_relative_to(release.folder.resolve()):
-        raise InputError(
-            f"params.yaml, release.publish_to: {target} is inside the release itself. Name another folder."
-        )
-    target.parent.mkdir(parents=True, exist_ok=True)
+def _target_folder(workspace: Workspace, destination: str, release: Release) -> Path:
+    target = workspace.resolve(destination) / release.info.benchmark / release.info.version
+    barred = {
+        "the release itself": release.folder,
+        "the build's own folder": workspace.build,
+        "the cache": workspace.resolve(workspace.settings.cache.folder),
+        **{
+            f"the source {name}, which is never written to": workspace.source_folder(name) for name in workspace.sources
+        },
+    }
+    for what, folder in barred.items():
+        if target.resolve().is_relative_to(folder.resolve()):
+            raise InputError(f"params.yaml, release.publish_to: {target} is inside {what}. Name another folder.")
     return target
+
+
+def _require_room_for_lock(kept: Path, lock: Lock, edition: Path) -> None:
+    listing, ours = items_file(kept), items_file(edition / lock_files.FILE)
+    if kept.exists():
+        require_same_content(Lock.read(kept), lock, kept)
+    elif listing.exists() and listing.read_bytes() not in (b"", ours.read_bytes()):
+        raise InputError(
+            f"{listing} exists without its {kept.name}, and lists other items. Move it, or restore that file."
+        )
 
 
 def _move(edition: Path, lock: Lock, target: Path) -> Lock:
     """The lock of what the folder holds afterwards."""
     if not target.exists():
+        for path in edition.rglob("*"):
+            flush(path)
         edition.rename(target)  # fails, rather than overwrites, if another publisher came first
+        flush(target.parent)
         return lock
     if not (target / lock_files.FILE).is_file():
         raise InputError(f"{target} exists and is no published version. Move it, or change `release.publish_to`.")

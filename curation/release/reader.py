@@ -1,9 +1,11 @@
 """Open a release without loading its media."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import polars as pl
@@ -11,11 +13,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from curation.core.errors import InputError, suggest
+from curation.core.progress import say
 from curation.core.tables import Row
 from curation.release import columns
+from curation.release.audited import audit_mismatch
 from curation.release.info import FILE, FORMAT, ReleaseInfo, read_stored
 
 _ON_THE_HUB = re.compile(r"(?:hf://datasets/)?(\w[\w.-]*/\w[\w.-]*)@v?(\d+\.\d+\.\d+)")
+_say_once = cache(say)
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,9 @@ class Release:
             raise InputError(
                 f"{location} is not a release: {lack}. Name the folder that `dvc repro` built, or org/name@version."
             )
-        return cls(folder, read_stored(folder / FILE, ReleaseInfo, FORMAT))
+        info = read_stored(folder / FILE, ReleaseInfo, FORMAT)
+        _warn_of_other_audit(folder, info)
+        return cls(folder, info)
 
     def require_tasks(self, tasks: Iterable[str]) -> None:
         for task in tasks:
@@ -75,6 +82,15 @@ class Release:
                     if row["id"] in position:
                         media = {kind: row[kind] and row[kind]["bytes"] for kind in kinds}
                         yield items.row(position[row["id"]], named=True) | media
+
+
+def _warn_of_other_audit(folder: Path, info: ReleaseInfo) -> None:
+    """For a release in its workspace. Within a build, the audit is still to come."""
+    metrics = folder.absolute().parent / "quality" / folder.absolute().name / "metrics.json"
+    if metrics.is_file() and "DVC_STAGE" not in os.environ:
+        with suppress(InputError):  # damaged metrics are no fault of the release
+            if mismatch := audit_mismatch(folder, info, metrics):
+                _say_once(mismatch)
 
 
 def first_of_each_task(items: pl.DataFrame, limit: int | None) -> pl.DataFrame:

@@ -18,7 +18,7 @@ _ROW_OVERHEAD = 4096  # stands for the columns that are not media
 
 def write_shards(folder: Path, task: str, split: str, rows: Iterable[Row]) -> list[str]:
     """The shards' paths within `folder`."""
-    schema = columns.features().arrow_schema
+    schema = columns.arrow_schema()
     names, numbers = [], count()
     (folder / "data" / task).mkdir(parents=True, exist_ok=True)
     for _, groups in groupby(_row_groups(rows), key=lambda group: group[0] // SHARD_BYTES):

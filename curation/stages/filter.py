@@ -9,8 +9,17 @@ from curation.core import tables
 from curation.core.files import write_json
 from curation.core.progress import say
 from curation.core.tables import Row
+from curation.corpora.recordings import NO_CONSENT
 from curation.io.user_files import LINE
-from curation.screening.decisions import COLUMNS, match_decisions, read_decisions
+from curation.release.raters import left_out_raters
+from curation.screening import withdrawal
+from curation.screening.decisions import (
+    COLUMNS,
+    decisions_digest,
+    in_sources_spelling,
+    match_decisions,
+    read_decisions,
+)
 from curation.screening.gates import GATED
 from curation.screening.outcomes import clip_outcomes, overrule_labels
 from curation.stages.shortlist import passed_over
@@ -18,16 +27,23 @@ from curation.workspace.layout import Workspace
 
 
 def run(workspace: Workspace) -> None:
+    as_written = read_decisions(workspace.decisions_file)
+    decisions = in_sources_spelling(as_written, workspace.sources)
     decided = _write_outcomes(workspace)
-    decisions = read_decisions(workspace.decisions_file)
-    applied = pl.col(LINE).is_in(decided[LINE].implode())
+    turns = _write_redactions(workspace, decisions, decided)
+    applied = pl.col(LINE).is_in(pl.concat([decided[LINE], turns[LINE]]).implode())
     unmatched = decisions.filter(~applied).to_dicts()
     for row in unmatched:
         say(f"{workspace.decisions_file}, line {row[LINE]}: matches no clip or question of an enabled source.")
+    names = sorted(set(decisions.filter(applied)["speaker"].drop_nulls()))
+    votes = tables.VOTES.scan(workspace.build)
     summary = {
         "agreement": _measure_agreement(workspace),
-        "decisions": decisions.filter(applied).select(COLUMNS).drop("speaker").to_dicts(),
+        "decisions": _for_the_card(decisions.filter(applied), decided, names),
+        "decisions_digest": decisions_digest(as_written),
         "unmatched_decisions": unmatched,
+        "withdrawn_names": names,
+        "left_out_raters": left_out_raters(votes, workspace.sources, workspace.settings.agreement),
     }
     write_json(workspace.screening_file, summary)
 
@@ -47,11 +63,38 @@ def screen(
 ) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
     """Each clip's verdict, each label's, and the decisions that went into them."""
     clips = measured.select(*tables.CLIP, "speaker", "copy_of", *GATED).collect()
-    decided = match_decisions(read_decisions(workspace.decisions_file), clips, answers)
+    decisions = in_sources_spelling(read_decisions(workspace.decisions_file), workspace.sources)
+    decided = match_decisions(decisions, clips, answers)
+    if decisions["speaker"].is_not_null().any():
+        footage = measured.select(*tables.CLIP, "speaker", "copy_of", *withdrawal.FOOTAGE).collect()
+        recordings = tables.RECORDINGS.read(workspace.build, columns=["source", "sha256", "turns"])
+        decided = withdrawal.with_same_footage(decided, decisions, footage, recordings)
     filtered = apply_thresholds(answers, workspace.settings.agreement)
     multi_label = [key for key, question in workspace.all_questions.items() if question.level == "multi"]
     outcomes = clip_outcomes(clips, problems, workspace.gates.clip, decided)
     return outcomes, overrule_labels(filtered, decided, multi_label), decided
+
+
+def _write_redactions(workspace: Workspace, decisions: pl.DataFrame, decided: pl.DataFrame) -> pl.DataFrame:
+    """Gives the turns of others' context that a decision names."""
+    build, person = workspace.build, pl.col("speaker").is_not_null()
+    refused = tables.INGEST_PROBLEMS.read(build).filter(reason=NO_CONSENT).select(*tables.CLIP, person=True)
+    gone = pl.concat([decided.filter(action="drop").select(*tables.CLIP, person=person), refused])
+    concerned = {*gone["source"].unique(), *decisions.filter(action="drop")["source"]}
+    clips = tables.CLIPS.scan(build).filter(pl.col("source").is_in(list(concerned)))
+    turns = withdrawal.context_turns(clips)
+    named = withdrawal.dropped_turns(decisions, turns).with_columns(person=person)
+    dialogues = clips.select(*tables.CLIP, "dialogue").collect()
+    replies = tables.CONSENSUS.read(build, columns=[*tables.CLIP, "answer_clip"])
+    withdrawal.REDACTIONS.write(build, withdrawal.find_redactions(dialogues, turns, named, gone, replies))
+    return named
+
+
+def _for_the_card(decisions: pl.DataFrame, decided: pl.DataFrame, names: list[str]) -> list[Row]:
+    """Nothing about what was dropped: a clip's id can name a person, and a reason can name or quote them."""
+    about_others = decisions.filter(pl.col("action") != "drop").join(decided.filter(action="drop"), tables.CLIP, "anti")
+    reason = pl.when(withdrawal.holds_name(pl.col("reason"), names)).then(pl.lit("withheld")).otherwise("reason")
+    return about_others.sort(LINE).select(COLUMNS).drop("speaker").with_columns(reason=reason).to_dicts()
 
 
 def _measure_agreement(workspace: Workspace) -> list[Row]:

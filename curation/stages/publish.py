@@ -6,19 +6,26 @@ from curation.annotation.unrated import next_steps, nothing_built
 from curation.core.errors import InputError
 from curation.core.files import read_json
 from curation.core.terminal import table
+from curation.release.audited import audit_mismatch
 from curation.release.info import FILE
-from curation.release.publish import Outcome, publish
+from curation.release.publish import Outcome, clear_leftovers, publish
 from curation.release.reader import Release
+from curation.release.withdrawal import require_drops_applied
 from curation.workspace.layout import Workspace
 
 
 def run(workspace: Workspace) -> None:
+    clear_leftovers(workspace)
     waiting = next_steps(workspace)
     if nothing_built(workspace):
-        earlier = f" {workspace.release} is from an earlier build." * (workspace.release / FILE).exists()
+        earlier = f" {workspace.release} is from an earlier build." if (workspace.release / FILE).exists() else ""
         print(f"\nThere is no release yet.{earlier}\n{waiting}")
         return
-    release, audited = Release.open(workspace.release), read_json(workspace.quality / "metrics.json")
+    release, metrics = Release.open(workspace.release), workspace.quality / "metrics.json"
+    if mismatch := audit_mismatch(release.folder, release.info, metrics):
+        raise InputError(f"Nothing is published. {mismatch}")
+    require_drops_applied(workspace, release)
+    audited = read_json(metrics)
     failed, warned = ([gate for gate, status in audited["gates"].items() if status == s] for s in ("fail", "warn"))
     report = workspace.quality / "audit.html"
     if failed:

@@ -8,6 +8,7 @@ from curation.annotation.unrated import find_waiting, record_waiting
 from curation.core import tables
 from curation.core.files import write_json
 from curation.release.versions import previous_lock
+from curation.screening.withdrawal import REDACTIONS
 from curation.tasks.agreement import STANDING, task_agreement
 from curation.tasks.items import items_and_ledger, task_rows
 from curation.workspace.layout import Workspace
@@ -34,7 +35,11 @@ def _write_items(workspace: Workspace) -> tuple[Workspace, dict[str, pl.DataFram
     waiting = find_waiting(workspace, clips, answers)
     record_waiting(workspace, waiting, outcomes, clips)
     workspace = replace(workspace, waiting=frozenset(waiting))
-    rows = task_rows(workspace, clips, answers, previous_lock(workspace)) if workspace.tasks else {}
+    rows = (
+        task_rows(workspace, clips, answers, REDACTIONS.read(build), previous_lock(workspace))
+        if workspace.tasks
+        else {}
+    )
     del clips, answers  # a gigabyte for a million clips
     items, ledger = items_and_ledger([*rows.values(), *waiting.values()], outcomes)
     tables.ITEMS.write(build, items)

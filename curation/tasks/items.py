@@ -7,10 +7,11 @@ from curation.core.digests import digest
 from curation.core.errors import InputError, counted
 from curation.core.progress import say
 from curation.io.user_files import column_name
+from curation.screening.withdrawal import REDACTIONS, redact
 from curation.tasks.candidates import candidates
 from curation.tasks.exclusions import USABLE, rule_out
 from curation.tasks.previous import PreviousVersion, guard_test_clips, pinned_splits, with_history
-from curation.tasks.prompts import with_prompts, without_turns
+from curation.tasks.prompts import with_prompts
 from curation.tasks.selection import apply_quota, drop_copies
 from curation.tasks.shortlist import presume_sound, require_reserve
 from curation.tasks.splits import assign_splits, group_of, join_copies
@@ -19,7 +20,11 @@ from curation.workspace.manifest import SourceEntry, Task
 
 
 def task_rows(
-    workspace: Workspace, clips: pl.DataFrame, answers: pl.DataFrame, previous: PreviousVersion | None
+    workspace: Workspace,
+    clips: pl.DataFrame,
+    answers: pl.DataFrame,
+    redactions: pl.DataFrame,
+    previous: PreviousVersion | None,
 ) -> dict[str, pl.DataFrame]:
     """For each task, a row for every clip of its sources: an item, or the reason why not. `clips` have verdicts."""
     asked = set(answers.select("source", "question").unique().iter_rows())
@@ -30,7 +35,7 @@ def task_rows(
         if task.select == "given" and not wanted & asked:
             say(f"{name} is left out: the download holds none of its questions.")
             continue
-        rows = _select(workspace, name, entries, with_history(clips, name, previous), answers)
+        rows = _select(workspace, name, entries, with_history(clips, name, previous), answers, redactions)
         rows = require_reserve(rows, workspace.settings.shortlist.reserve, _place(workspace, name))
         tasks[name] = pl.concat(_as_items(rows.filter(source=source), name, task, d) for source, d in entries.items())
         _require_items(tasks[name], list(entries.values()), _place(workspace, name))
@@ -44,7 +49,7 @@ def shortlisted(
 ) -> pl.DataFrame:
     """The clips that some task would take, or give as a reply, if every quota were larger by the share `reserve`."""
     asked = set(answers.select("source", "question").unique().iter_rows())
-    wanted = [clips.select(tables.CLIP).clear()]
+    wanted = [clips.filter("withdrawn").select(tables.CLIP)]  # or their copies could not be found
     for name, task in workspace.tasks.items():
         # A question that nobody has answered is for `split` to report.
         entries = {
@@ -54,7 +59,9 @@ def shortlisted(
             if all((source, column_name(question)) in asked for question in entry.questions)
         }
         if entries:
-            rows = _select(workspace, name, entries, with_history(clips, name, previous), answers, reserve)
+            rows = _select(
+                workspace, name, entries, with_history(clips, name, previous), answers, REDACTIONS.of(), reserve
+            )
             wanted.append(tables.clips_in(rows.filter(USABLE)))
     return pl.concat(wanted)
 
@@ -79,30 +86,40 @@ def _select(
     entries: dict[str, SourceEntry],
     clips: pl.DataFrame,
     answers: pl.DataFrame,
+    redactions: pl.DataFrame,
     reserve: float = 0,
 ) -> pl.DataFrame:
     seed, task, where = workspace.settings.seed, workspace.tasks[name], _place(workspace, name)
     group_by = {source: spec.group_by for source, spec in workspace.sources.items()}
     group_by |= {source: entry.group_by for source, entry in entries.items() if entry.group_by}
     groups = pl.coalesce(pl.when(pl.col("source") == source).then(group_of(by)) for source, by in group_by.items())
-    clips = join_copies(presume_sound(clips).with_columns(group=groups))
+    clips = join_copies(presume_sound(clips).with_columns(group=groups, own_group=groups))
 
     drawn = []
     for source, entry in entries.items():
         own = clips.filter(source=source)
-        own = without_turns(own, own.filter("withdrawn")["clip_id"].to_list())
         rows = candidates(own, answers.filter(source=source), task, entry, f"{where}.from.{source}")
+        rows = redact(rows, redactions)
+        rows = rule_out(
+            rows, pl.col("lost_reply"), "filter", "reply_withdrawn", pl.format("its answer is {}", "answer_clip")
+        )
         if "{text}" in (entry.prompt or ""):
             unquotable = pl.col("text").is_null() & (pl.col("prompt").is_null() | (not task.authors_prompt))
             rows = rule_out(rows, unquotable, "split", "no_corpus_text", "the prompt quotes {text}")
         drawn.append(guard_test_clips(_with_splits(rows, own, entry, seed)))
-    rows = pl.concat(drawn, how="diagonal_relaxed")
+    rows = _with_remaining_names(pl.concat(drawn, how="diagonal_relaxed"), clips)
     if task.select == "gated" and workspace.gates.clip.duplicate.action == "drop":
         rows = drop_copies(rows)
     return pl.concat(
         apply_quota(rows.filter(source=source), entry.items, task.balance, seed, name, source, reserve=reserve)
         for source, entry in entries.items()
     )
+
+
+def _with_remaining_names(rows: pl.DataFrame, clips: pl.DataFrame) -> pl.DataFrame:
+    """Merged groups bear one member's name, which must not be a withdrawn one's. The splits are settled by now."""
+    names = clips.filter(~pl.col("withdrawn")).group_by("group").agg(pl.min("own_group"))
+    return rows.with_columns(pl.col("group").replace(names["group"], names["own_group"]))
 
 
 def _with_splits(rows: pl.DataFrame, clips: pl.DataFrame, entry: SourceEntry, seed: int) -> pl.DataFrame:

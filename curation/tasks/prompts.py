@@ -1,6 +1,6 @@
 """The text that a model is shown. It quotes only what the corpus gave, never a transcript or cue of ours."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import polars as pl
@@ -31,12 +31,6 @@ def with_prompts(rows: pl.DataFrame, task: Task, entry: SourceEntry) -> pl.DataF
         .then(pl.lit("authors"))
         .otherwise(pl.lit("manifest" if entry.prompt else "default")),
     )
-
-
-def without_turns(clips: pl.DataFrame, clip_ids: Sequence[str]) -> pl.DataFrame:
-    """Take withdrawn clips' lines out of the others' context, where they would otherwise live on."""
-    withdrawn = pl.element().struct.field("clip_id").is_in(clip_ids)
-    return clips.with_columns(pl.col("context").list.filter(~withdrawn)) if clip_ids else clips
 
 
 def _fill(template: str, kind: str, row: Mapping[str, Any]) -> str:

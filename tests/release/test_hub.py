@@ -1,5 +1,6 @@
 """The real huggingface-hub and datasets clients, against a Hub of our own on loopback."""
 
+import re
 import subprocess
 import sys
 
@@ -9,7 +10,9 @@ import pytest
 from curation import InputError
 from curation.core.errors import MachineError
 from curation.release import hub as pushing
+from curation.release.approval import Terms
 from curation.release.reader import locate
+from curation.workspace.settings import ReleaseSettings
 from helpers import ENVIRONMENT, labelled_clips
 from loopback_hub import TOKEN, Hub, Repository
 
@@ -44,7 +47,9 @@ def push(bench, version="1.0.0", approve=True, build=True, **settings):
     release = {"version": version, "publish_to": f"hf://datasets/{NAME}", **settings}
     if build:
         bench.set(release=release).run("release")
-    return bench.set(release={**release, "approve": bench.release.info.fingerprint if approve else "stale"}).publish()
+    if approve is True:
+        approve = Terms.of(bench.release.info, ReleaseSettings(**release)).code
+    return bench.set(release={**release, "approve": approve or "stale"}).publish()
 
 
 def outsider(hub, tmp_path, *command):
@@ -59,12 +64,51 @@ def outsider(hub, tmp_path, *command):
     return done.stdout if done.returncode == 0 else done.stderr
 
 
-def test_nothing_is_sent_until_the_fingerprint_is_approved(hub, study, capsys):
+def test_nothing_is_sent_until_the_listing_is_approved(hub, study, capsys):
     push(study, approve=False)
     output = capsys.readouterr().out
     assert (hub.calls, study.workspace.lock_file("1.0.0").exists()) == ([], False)
     assert "data/t/test-00000.parquet" in output
-    assert f'release.approve: "{study.release.info.fingerprint}"' in output
+    push(study, approve=re.search(r'release.approve: "(.*)"', output)[1], build=False)
+    assert list(hub.repositories[NAME].tags) == ["v1.0.0"]
+
+
+def share(study, level):
+    return study.edit("sources/s.yaml", license={"name": "mit", "share": level})
+
+
+WIDER = {
+    "more of a source": ("media", {}, "s now shares media"),
+    "another repository": ("ids", {"publish_to": "hf://datasets/lab/other"}, "it now goes to lab/other"),
+    "the public": ("ids", {"private": False}, "it is now public"),
+}
+
+
+@pytest.mark.parametrize(("level", "settings", "why"), WIDER.values(), ids=WIDER)
+def test_no_approval_covers_more_than_was_listed(hub, study, capsys, level, settings, why):
+    push(share(study, "ids"), approve=False)
+    code = re.search(r'release.approve: "(.*)"', capsys.readouterr().out)[1]
+    fingerprint = study.release.info.fingerprint
+    push(share(study, level), approve=fingerprint, **settings)
+    assert why in capsys.readouterr().out
+    push(study, approve=fingerprint, build=False, **settings)  # a refusal's own listing approves nothing
+    push(study, approve=code, build=False, **settings)
+    assert (hub.calls, study.release.info.fingerprint) == ([], fingerprint)
+
+
+def test_a_bare_fingerprint_approves_as_much_as_the_last_lock_shared(hub, study, capsys):
+    def push_without_listing(version, level, **settings):
+        (study.root / "build/listings.json").unlink(missing_ok=True)  # version 0.3.0 kept none
+        push(share(study, level), version, approve=fingerprint, **settings)
+        return f"v{version}" in hub.repositories[NAME].tags
+
+    fingerprint = study.run("release").release.info.fingerprint
+    assert push_without_listing("1.0.0", "annotations")
+    assert not push_without_listing("1.0.1", "media")
+    assert not push_without_listing("1.0.1", "annotations", private=False)
+    assert hub.repositories[NAME].private
+    hub.repositories[NAME].private = False
+    assert push_without_listing("1.0.1", "ids", private=False)
 
 
 def test_two_versions_load_back_by_their_tags(hub, study, tmp_path):

@@ -11,11 +11,13 @@ from curation.core.errors import counted
 from curation.core.tables import QUALIFIED
 from curation.corpora.rated_spans import FOUND_IN
 from curation.io.user_files import LINE
+from curation.screening.withdrawal import holds_name
 from curation.tasks.selection import CONFLICT
 from curation.workspace.sources import sharing_media
 
 _NO_BUILD = Skipped("this needs the workspace that built the release")
 _ONE_SPLIT = Skipped("all items are in one split")
+_MAY_NAME = "clip_id answer_clip group copy_of speaker dialogue episode url transcript prompt extra".split()
 _IN_SOURCE = {name: pl.format("{}/{}", "source", name) for name in ("speaker", "dialogue", "episode")}
 
 
@@ -119,9 +121,9 @@ def _conflicts(evidence: Evidence, _: float) -> Outcome:
     clips = noted(released, pl.format("labelled {} in {}; one of the copies of {}", label, "task", "copy_of"))
     if evidence.build:
         dropped = evidence.build.ledger.filter(reason=CONFLICT)
-        stayed = evidence.items.filter(
-            QUALIFIED.is_in(dropped["detail"].str.extract("the same as (.*), which is").implode())
-        )
+        lost = dropped.join(evidence.build.copies, on=tables.CLIP).select("copy_of", lost_in="task")
+        in_that_task = (pl.col("task") == pl.col("lost_in")).fill_null(True)  # no task stands for all of them
+        stayed = evidence.items.select(*tables.CLIP, "task", "copy_of").join(lost, on="copy_of").filter(in_that_task)
         clips = pl.concat(
             [clips, noted(dropped, pl.col("detail")), noted(stayed, pl.lit("the copy that was released"))]
         )
@@ -140,6 +142,27 @@ def _still_published(evidence: Evidence, _: float) -> Outcome:
         for version, clips in evidence.build.still_published.items()
         if len(clips)
     ]
+
+
+def _withdrawn_named(evidence: Evidence, _: float) -> Outcome:
+    """Other people's words are not ours to change, and a name may be a common word, so the curator decides."""
+    if not evidence.build:
+        return _NO_BUILD
+    if not (names := evidence.build.withdrawn_names):
+        return []
+    items = evidence.release.read_items(["source", "answer", "context", *_MAY_NAME])
+    turn = pl.concat_str(pl.element().struct.field("clip_id", "speaker", "text"), separator=" ", ignore_nulls=True)
+    turns = pl.col("context").list.eval(turn)
+    texts = {name: pl.col(name) for name in _MAY_NAME}
+    texts |= {"answer": pl.col("answer").list.join(" "), "context": turns.list.join(" ")}
+    faults = []
+    for column, text in texts.items():
+        if len(naming := items.with_columns(text=text).filter(holds_name(pl.col("text"), names))):
+            if column == "context":
+                text = turns.list.filter(holds_name(pl.element(), names)).list.join("; ")
+            said = f"`{column}` holds a withdrawn speaker's name in {counted(len(naming), 'item')}."
+            faults.append(Fault(said, noted(naming, text)))
+    return faults
 
 
 def _unmatched(evidence: Evidence, _: float) -> Outcome:
@@ -188,6 +211,11 @@ CHECKS = {
         "A published version holds clips that you have dropped",
         "If consent was withdrawn, take those versions down; docs/releases.md says how.",
         _still_published,
+    ),
+    "withdrawn_named": Check(
+        "Other items name a withdrawn speaker",
+        "If the name must go too, drop those clips or turns by their ids, or rename them in the source.",
+        _withdrawn_named,
     ),
     "unmatched_decisions": Check(
         "A decision matches no clip", "Correct or remove those lines of quality/decisions.csv.", _unmatched

@@ -59,45 +59,47 @@ def _classifier(baseline: str, using: str, evidence: Evidence, limit: float) -> 
     return faults if tried else Skipped(f"no task has {using} for {_LEAST_ITEMS} labelled items")
 
 
-def _singles_out(row: Row, kind: str) -> bool:
-    """Whether the prompt names the answer more often than it names every other choice."""
+def _singles_out(text: str, choices: list[str], answers: list[str], kind: str) -> bool:
+    """Whether the text names the answer more often than it names every other choice."""
     if kind == "text":
-        return any(len(answer.split()) > 3 and plain(answer) in plain(row["prompt"]) for answer in row["answer"])
-    questions = list(choices_by_question(row["choices"]).values()) if kind == "joint" else [row["choices"]]
-    for position, choices in enumerate(questions):
-        answer = row["answer"][position : position + 1] if kind == "joint" else row["answer"]
-        named = Counter(label for _, _, label in mentions(plain(row["prompt"]), choices))
+        return any(len(answer.split()) > 3 and plain(answer) in plain(text) for answer in answers)
+    questions = list(choices_by_question(choices).values()) if kind == "joint" else [choices]
+    for position, labels in enumerate(questions):
+        answer = answers[position : position + 1] if kind == "joint" else answers
+        named = Counter(label for _, _, label in mentions(plain(text), labels))
         if max(named[label] for label in answer) > max(
-            (named[label] for label in choices if label not in answer), default=10**9
+            (named[label] for label in labels if label not in answer), default=10**9
         ):
             return True
     return False
 
 
+def _telling(items: pl.DataFrame, column: str, kind: str) -> pl.DataFrame:
+    """The items whose text in `column` gives their answer away, with that text as a `note`."""
+    asked = items.select(column, "choices", "answer").drop_nulls(column).unique()
+    texts = asked[column].n_unique()
+    # A prompt that all items share gives nothing away, though its wording may favour one label.
+    if column == "prompt" and texts <= asked["choices"].n_unique() and texts < asked["answer"].n_unique():
+        asked = asked.clear()
+    telling = asked.filter(pl.Series([_singles_out(*row, kind) for row in asked.iter_rows()], dtype=pl.Boolean))
+    return items.join(telling, on=[column, "answer"], how="semi").select(*tables.CLIP, note=column)
+
+
 def _answer_in_prompt(evidence: Evidence, limit: float) -> Outcome:
+    """By default, `run` shows the transcript with the prompt."""
     faults = []
     for name, task in evidence.release.info.tasks.items():
-        items = evidence.of_task(name).select(*tables.CLIP, "prompt", "choices", "answer").drop_nulls("answer")
+        items = evidence.of_task(name).select(*tables.CLIP, "prompt", "transcript", "choices", "answer")
+        items = items.drop_nulls("answer")
         if task.kind == "actions" or items.is_empty():
             continue
-        asked = items.select("prompt", "choices", "answer").unique()
-        # A prompt that all items share gives nothing away, though its wording may favour one label.
-        if (
-            asked["prompt"].n_unique() <= asked["choices"].n_unique()
-            and asked["answer"].n_unique() > asked["prompt"].n_unique()
-        ):
-            continue
-        telling = asked.filter(pl.Series([_singles_out(row, task.kind) for row in asked.iter_rows(named=True)]))
-        wrong = items.join(telling, on=["prompt", "answer"], how="semi")
-        if len(wrong):
-            text = f"{name}: {len(wrong):,} of {len(items):,} prompts name their own answer."
-            faults.append(
-                Fault(
-                    text,
-                    noted(wrong, pl.col("prompt")),
-                    minor=len(wrong) / len(items) <= limit or task.select == "given",
-                )
-            )
+        prompts = _telling(items, "prompt", task.kind)
+        spoken = _telling(items.join(prompts, on=tables.CLIP, how="anti"), "transcript", task.kind)
+        minor = (len(prompts) + len(spoken)) / len(items) <= limit or task.select == "given"
+        for wrong, what in ((prompts, "prompts"), (spoken, "transcripts, which `run` shows by default,")):
+            if len(wrong):
+                text = f"{name}: {len(wrong):,} of {len(items):,} {what} name their own answer."
+                faults.append(Fault(text, noted(wrong, pl.col("note")), minor=minor))
     return faults
 
 
@@ -151,8 +153,8 @@ CHECKS = {
         partial(_classifier, "metadata", "source, speaker (else group) and duration"),
     ),
     "answer_in_prompt": Check(
-        "Prompts give the answer away",
-        "Reword the prompt, or drop the clips whose quoted line names the label.",
+        "Prompts or transcripts give the answer away",
+        "Reword the prompt, or drop the clips whose line names the label.",
         _answer_in_prompt,
     ),
     "answer_in_evidence": Check(
