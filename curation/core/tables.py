@@ -152,6 +152,7 @@ _LABEL = {
     "prompt": Text,
     "answer_clip": Text,
     "extra": Text,
+    "label_split": Text,  # where the corpus splits this question otherwise than its clips
 }
 CERTAINTY = {
     "votes": Tally,
