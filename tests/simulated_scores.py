@@ -1,5 +1,9 @@
-"""Made-up test sets whose true scores are known, to see how often an interval holds the truth."""
+"""Made-up test sets whose true scores are known, to see how often an interval holds the truth.
 
+python tests/simulated_scores.py [RUNS]
+"""
+
+import sys
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -65,3 +69,20 @@ class Population:
             for found in (self.intervals(count, chance, with_gap) for _ in range(runs))
         ]
         return pl.DataFrame(held).mean().row(0, named=True)
+
+
+POPULATIONS = [
+    Population(0.45, 0.05, 40, 0),
+    Population(0.65, 0.25, 25, 1.2),
+    Population(0.95, 0.15, 50, 0.7),
+    Population(0.99, 0.1, 20, 1),
+    Population(0.04, 0.2, 15, 0.7),
+    Population(0.55, 0.1, 8, 0.7, classes=27),
+]
+
+if __name__ == "__main__":
+    runs = int(sys.argv[1]) if sys.argv[1:] else 400
+    for count in (3, 4, 6, 10, 20, 50):
+        shares = pl.DataFrame([population.coverage(count, runs, seed=2026) for population in POPULATIONS])
+        ranges = (f"{column.name} {column.min():.1%} to {column.max():.1%}" for column in shares)
+        print(f"{count} groups:", ", ".join(ranges), flush=True)

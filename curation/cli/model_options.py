@@ -23,15 +23,7 @@ def _key_values(_context: click.Context, _option: click.Parameter, pairs: tuple[
     return values
 
 
-request_options = options.together(
-    click.option("--limit", type=_POSITIVE, help="Only this many items of each task, for a trial."),
-    click.option(
-        "--frame-size",
-        type=click.IntRange(32, 4096),
-        default=512,
-        show_default=True,
-        help="A frame's longest side, in pixels.",
-    ),
+endpoint_options = options.together(
     click.option("--max-tokens", type=_POSITIVE, default=1024, show_default=True, help="The most tokens in one reply."),
     click.option(
         "--option",
@@ -68,8 +60,17 @@ request_options = options.together(
         help="The folder that keeps each reply, so that none is asked for twice.",
     ),
 )
-
-
+request_options = options.together(
+    click.option("--limit", type=_POSITIVE, help="Only this many items of each task, for a trial."),
+    click.option(
+        "--frame-size",
+        type=click.IntRange(32, 4096),
+        default=512,
+        show_default=True,
+        help="A frame's longest side, in pixels.",
+    ),
+    endpoint_options,
+)
 fresh_option = click.option(
     "--fresh",
     is_flag=True,

@@ -43,7 +43,7 @@ def test_graded_scores_are_not_taken_for_right_and_wrong():
     ],
 )
 def test_intervals_hold_the_truth(population, groups):
-    """benchmarks/coverage.py has the whole simulation."""
+    """`python tests/simulated_scores.py` runs the whole simulation."""
     coverage = population.coverage(groups, runs=150, seed=0, with_gap=groups < 10)
     assert min(coverage.values()) >= 0.93, coverage
 

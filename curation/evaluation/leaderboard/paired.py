@@ -12,7 +12,7 @@ from curation.evaluation.intervals import LEVEL, Floats, Groups, Interval
 
 _EXACT_UP_TO = 14  # groups; with more, as many patterns of swaps are drawn as these have
 _AT_ONCE = 512
-_CORRELATION = 0.05  # less than of scores: what makes a group hard for both models drops out of their gap
+_CORRELATION = 0.1  # less than of scores: what makes a group hard for both models drops out of their gap
 
 
 @dataclass(frozen=True)
