@@ -19,7 +19,7 @@ def audit_mismatch(folder: Path, info: ReleaseInfo, metrics_file: Path) -> str |
     """A message if the metrics are another build's. Those of version 0.3.0 name only a fingerprint."""
     metrics = read_json_file(metrics_file)
     metrics = metrics if isinstance(metrics, dict) else {}
-    if metrics.get("fingerprint", info.fingerprint) != info.fingerprint:
+    if metrics.get("fingerprint") != info.fingerprint:
         how = f"fingerprints {info.fingerprint} and {metrics.get('fingerprint', 'none')}"
     elif metrics.get("release") not in (None, release_digest(folder)):
         how = "the same items, but other evidence, settings or terms"

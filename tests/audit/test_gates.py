@@ -51,6 +51,16 @@ def test_a_sound_study_trips_no_gate(bench):
     assert {found[name].status for name in ("duplicates", "silent")} == {"skipped"}
 
 
+def test_a_transcript_that_states_the_label_fails_though_no_prompt_quotes_it(bench):
+    def finding(text):
+        bench.add_source("s", labelled_clips(36, text=text)).add_tasks(t={"prompt": "Is it sad? {choices}"})
+        return findings(bench)["answer_in_prompt"]
+
+    assert finding(lambda n: f"line {n}").status == "pass"
+    stating = finding(lambda n: f"I feel {label_of(n)}.")
+    assert (stating.status, stating.faults[0].text[:23]) == ("fail", "t: 36 of 36 transcripts")
+
+
 def label_of(n):
     return EMOTIONS[n // 12 % 3]
 

@@ -81,7 +81,8 @@ def _telling(items: pl.DataFrame, column: str, kind: str) -> pl.DataFrame:
     # A prompt that all items share gives nothing away, though its wording may favour one label.
     if column == "prompt" and texts <= asked["choices"].n_unique() and texts < asked["answer"].n_unique():
         asked = asked.clear()
-    telling = asked.filter(pl.Series([_singles_out(*row, kind) for row in asked.iter_rows()], dtype=pl.Boolean))
+    tells = [_singles_out(text, choices, answer, kind) for text, choices, answer in asked.iter_rows()]
+    telling = asked.filter(pl.Series(tells, dtype=pl.Boolean))
     return items.join(telling, on=[column, "answer"], how="semi").select(*tables.CLIP, note=column)
 
 
