@@ -12,6 +12,7 @@ from curation.core.plugins import Plugin, load_installed
 if TYPE_CHECKING:
     from curation.corpora.corpus import Corpus
     from curation.cues.declaration import Cue
+    from curation.kinds.base import TaskKind
 
 Thing = TypeVar("Thing")
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -79,7 +80,8 @@ def audible(function: Function) -> Function:
 
 READERS: "Registry[Callable[[Corpus], None]]" = Registry("reader", "curation.corpora.readers")
 CUES: "Registry[Cue]" = Registry("cue", "curation.cues.builtin")
-REGISTRIES: list[Registry[Any]] = [READERS, CUES]
+KINDS: "Registry[TaskKind]" = Registry("task kind", "curation.kinds.standard")
+REGISTRIES: list[Registry[Any]] = [READERS, CUES, KINDS]
 
 
 def plugins_in_use() -> dict[Plugin, dict[str, list[str]]]:

@@ -14,7 +14,7 @@ from curation.cues.declaration import Cue, Need
 from curation.media.clips import ClipFiles
 from curation.media.signatures import Thumbnails
 from curation.media.sound import SPEECH_RATE, Samples, read_wav
-from curation.media.stills import stills
+from curation.media.stills import spread_times, stills
 
 _FRAMES_A_SECOND = 2
 _MOST_FRAMES = 32
@@ -64,12 +64,8 @@ class Clip:
 
         if not self.video:
             return None
-        times = self.times(min(_MOST_FRAMES, max(1, round(_FRAMES_A_SECOND * self.duration))))
+        times = spread_times(self.duration, min(_MOST_FRAMES, max(1, round(_FRAMES_A_SECOND * self.duration))))
         return [np.array(open_image(BytesIO(jpeg))) for jpeg in stills(self.video.read_bytes(), times, 8192)]
-
-    def times(self, count: int) -> tuple[float, ...]:
-        """The middles of `count` equal stretches."""
-        return tuple(round((index + 0.5) * self.duration / count, 3) for index in range(count))
 
     def every_frame(self) -> Iterator[tuple[float, Image]]:
         """Each frame with its time, one in memory at a time. Import torch before you call this, not after."""

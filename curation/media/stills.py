@@ -8,6 +8,11 @@ from pathlib import Path
 from curation.media.programs import address, open_input, run_ffmpeg
 
 
+def spread_times(duration: float, count: int) -> tuple[float, ...]:
+    """The middles of `count` equal stretches."""
+    return tuple(round((index + 0.5) * duration / count, 3) for index in range(count))
+
+
 def stills(video: bytes, times: Sequence[float], longest_side: int) -> list[bytes]:
     """As JPEG, the first frame at or after each time. Times that fall on one frame give it once."""
     passed = "+".join(f"gte(t,{time:.3f})*not(gte(prev_t,{time:.3f}))" for time in times)
