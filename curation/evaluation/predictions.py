@@ -1,22 +1,25 @@
 """Read predictions, in our format or in the benchmark authors' own, and match them to a release's items."""
 
 import json
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias, Union, cast
 
 import polars as pl
 
+from curation.core.characters import whole_characters
 from curation.core.errors import InputError, some
+from curation.io.frames import Frame, as_cell, frame_records, is_frame
 from curation.io.user_files import TABLE_SUFFIXES, column_name, place, read_table, read_text
 
 RUN_FORMAT = 1  # of the `run` object in each prediction that `mme-emotion run` writes
 Record = Mapping[str, Any]
-Predictions = str | Path | Mapping[str, Any] | Iterable[Record | str | Path]
+Predictions: TypeAlias = Union[str, Path, Mapping[str, Any], Iterable[Record | str | Path], Frame]  # noqa: UP007
 _VIDEO_KEYS = ["video_id", "video", "modal_path"]
 _RESPONSE_KEYS = ["response", "model_response", "predicted_value", "prediction"]
 
@@ -28,14 +31,21 @@ class Responses:
     repeated: list[str]
     records: Mapping[str, Record]  # by id: the whole prediction, with the `file` that it stands in
 
-    def run(self, ids: Iterable[str]) -> Record | None:
+    def run(self, ids: Iterable[str]) -> dict[str, Any] | None:
         """The model and settings behind these items' predictions, where all of them record the same."""
         runs = [self.records[id_].get("run") for id_ in ids if id_ in self.records]
         ours = [run for run in runs if isinstance(run, dict) and isinstance(run.get("format"), int) and "model" in run]
         if any(run["format"] > RUN_FORMAT for run in ours):
             raise InputError("These predictions are from a later mme-emotion. Upgrade this one.")
         settings = [{key: value for key, value in run.items() if key != "release"} for run in ours]
-        return ours[0] if ours and settings.count(settings[0]) == len(runs) else None
+        if not ours or settings.count(settings[0]) != len(runs):
+            return None
+        return cast(dict[str, Any], json.loads(_as_json(ours[0]), parse_constant=_finite, parse_float=_finite))
+
+
+def _finite(text: str) -> float | None:
+    """Python writes NaN into JSON, which a result must not hold."""
+    return number if math.isfinite(number := float(text)) else None
 
 
 def match_predictions(predictions: Predictions, items: pl.DataFrame, tasks: list[str], split: str) -> Responses:
@@ -116,7 +126,7 @@ class _AuthorsNames:
 
 
 def _turn_key(conversation: object, turn: object) -> str:
-    return f"{str(conversation).lstrip('0') or 0}/{turn}"
+    return f"{_text(conversation).lstrip('0') or 0}/{_text(turn)}"
 
 
 def _entries(where: str, record: Any) -> Iterator[tuple[str, str, str]]:
@@ -127,7 +137,8 @@ def _entries(where: str, record: Any) -> Iterator[tuple[str, str, str]]:
     if "conversation_id" in fields and "id" not in fields:
         if "emotion" in fields:
             yield "turn", _turn_key(fields["conversation_id"], "emotion"), _text(fields["emotion"])
-        for turn in fields.get("turns") or []:
+        turns = fields.get("turns")
+        for turn in [] if turns is None else turns if isinstance(turns, Iterable) else [turns]:
             if not isinstance(turn, Mapping) or "turn_id" not in turn:
                 raise InputError(f"{where}: each of its turns needs a turn_id and a response.")
             yield "turn", _turn_key(fields["conversation_id"], turn["turn_id"]), _text(turn.get("response"))
@@ -140,25 +151,44 @@ def _entries(where: str, record: Any) -> Iterator[tuple[str, str, str]]:
     name = next((key for key in (*ours, *_VIDEO_KEYS, "data_idx", "id") if fields.get(key) is not None), None)
     if not name or not response:
         found = [f"{key} (blank)" if value is None else str(key) for key, value in record.items()]
+        found = [whole_characters(key) for key in found]
         raise InputError(f"{where}: a prediction needs an id and a response. Found: {some(found, 8)}.")
-    yield {"id": "id", "data_idx": "position"}.get(name, "video"), str(fields[name]).strip(), _text(fields[response])
+    yield {"id": "id", "data_idx": "position"}.get(name, "video"), _text(fields[name]).strip(), _text(fields[response])
 
 
 def _fields(record: Record) -> dict[str, Any]:
     return {column_name(str(key)): value for key, value in record.items()}
 
 
-def _text(response: object) -> str:
-    return (
-        response if isinstance(response, str) else "" if response is None else json.dumps(response, ensure_ascii=False)
-    )
+def _text(value: object) -> str:
+    if isinstance(value, str):
+        return whole_characters(value)
+    return _as_json(value) if isinstance(value, dict | list | bool) else as_cell(value)
+
+
+def _as_json(value: object) -> str:
+    try:
+        return whole_characters(json.dumps(value, ensure_ascii=False, default=as_cell))
+    except (RecursionError, ValueError, TypeError) as error:
+        raise InputError(f"A prediction holds a value that is no plain JSON ({error}). Give it as text.") from error
+
+
+def as_listed(predictions: Predictions) -> list[Any]:
+    """Files and records, in whatever form they were given."""
+    if is_frame(predictions):
+        return list(frame_records(cast(Frame, predictions)))
+    if isinstance(predictions, str | Path):
+        return [predictions]
+    if hasattr(predictions, "items"):  # a mapping, or a pandas Series
+        return [{"id": id_, "response": response} for id_, response in predictions.items()]
+    if not isinstance(predictions, Iterable):
+        raise InputError(f"Predictions are files, records, a mapping or a frame, not a {type(predictions).__name__}.")
+    return list(predictions)
 
 
 def _batches(predictions: Predictions) -> Iterator[tuple[Path | None, list[tuple[str, Any]]]]:
     """Each file and its records, with the place of each."""
-    if isinstance(predictions, Mapping):
-        predictions = [{"id": id_, "response": response} for id_, response in predictions.items()]
-    listed = [predictions] if isinstance(predictions, str | Path) else list(predictions)
+    listed = as_listed(predictions)
     yield from ((Path(entry), read_records(Path(entry))) for entry in listed if isinstance(entry, str | Path))
     yield (
         None,
@@ -184,6 +214,11 @@ def read_records(path: Path) -> list[tuple[str, Any]]:
         except json.JSONDecodeError as error:
             raise InputError(
                 f"{path}, line {error.lineno}: not valid JSON ({error.msg}). Mend or remove it."
+            ) from error
+        except (RecursionError, ValueError) as error:
+            raise InputError(
+                f"{path}, line {line}: its JSON is nested too deeply, or has a number that is too long. Write the "
+                "response as a string."
             ) from error
         listed = value.get("examples", value) if isinstance(value, dict) else value
         if isinstance(listed, list):

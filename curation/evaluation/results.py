@@ -1,7 +1,8 @@
 """From responses to the result of one task, and of all together."""
 
+from collections.abc import Mapping
 from statistics import fmean
-from typing import Any
+from typing import Any, cast
 
 import polars as pl
 
@@ -9,7 +10,7 @@ from curation.core.digests import digest
 from curation.core.errors import MachineError
 from curation.evaluation.baselines import blind_baselines
 from curation.evaluation.bertscore import bertscores
-from curation.evaluation.intervals import GroupBootstrap
+from curation.evaluation.intervals import Groups
 from curation.evaluation.metrics import (
     GAMEABLE,
     Answer,
@@ -19,31 +20,30 @@ from curation.evaluation.metrics import (
     paper_legality,
     score_items,
 )
-from curation.kinds.responses import read_answer
+from curation.evaluation.score_result import Breakdown, Overall, TaskResult
 from curation.release.info import TaskInfo
 from curation.workspace.manifest import LABEL_KINDS
 
 Result = dict[str, Any]
 
 
-def score_task(items: pl.DataFrame, task: TaskInfo, with_bertscore: bool) -> tuple[Result, pl.DataFrame]:
-    """The task's result, and each item's scores. `items` have a `response`, which is null where there is none."""
-    gold = items["answer"].to_list()
-    given = [
-        read_answer(text or "", task.kind, choices) for text, choices in items.select("response", "choices").iter_rows()
-    ]
+def score_task(
+    items: pl.DataFrame, answers: Mapping[str, Answer], task: TaskInfo, with_bertscore: bool
+) -> tuple[TaskResult, pl.DataFrame]:
+    """The task's result, and each item's scores. `answers` are what each item's `response` was read as, by id."""
+    gold, given = items["answer"].to_list(), [answers[id_] for id_ in items["id"]]
     scores, not_computed = _item_scores(items, given, task, with_bertscore)
     missing, unread = items["response"].is_null(), pl.Series([answer is None for answer in given])
     status = pl.when(missing).then(pl.lit("missing")).when(unread).then(pl.lit("unreadable"))
     rows = items.select("id", "group", "corpus", "language", "difficulty", status=status).hstack(scores)
 
-    bootstrap = GroupBootstrap(items["group"])
-    metrics, rounds = scores.mean().row(0, named=True), bootstrap.means(scores)
-    details: Result = {}
+    groups = Groups(items["group"])
+    metrics, intervals = scores.mean().row(0, named=True), groups.mean_intervals(scores)
+    details: TaskResult = {}
     if task.has_labels:
         indicators = class_indicators(gold, given, task.kind)
         metrics |= f1_scores(*indicators)
-        rounds |= bootstrap.f1s(*indicators)
+        intervals |= groups.f1_intervals(*indicators)
         details = {"confusion": _confusion(gold, given, task.kind), "neutral_rate": _neutral_rate(items, given)}
     elif task.kind == "text":
         texts = [answer[0] for answer in given if answer]
@@ -51,12 +51,13 @@ def score_task(items: pl.DataFrame, task: TaskInfo, with_bertscore: bool) -> tup
     return {
         "kind": task.kind,
         "items": len(items),
-        "groups": bootstrap.groups,
+        "groups": groups.count,
         **_problem_counts(rows),
         "main_metric": scores.columns[0],
         "metrics": list(metrics),
         **metrics,
-        "intervals": {name: bootstrap.interval(values) for name, values in rounds.items()},
+        "intervals": intervals,
+        "why_no_intervals": groups.why_no_intervals,
         "gameable": {name: note for name, note in GAMEABLE.items() if name in metrics},
         "not_computed": not_computed,
         **details,
@@ -96,8 +97,8 @@ def _problem_counts(rows: pl.DataFrame) -> dict[str, int]:
     return {status: rows.filter(status=status).height for status in ("missing", "unreadable")}
 
 
-def _breakdowns(rows: pl.DataFrame, metrics: list[str]) -> Result:
-    def by(column: str) -> Result:
+def _breakdowns(rows: pl.DataFrame, metrics: list[str]) -> dict[str, Breakdown]:
+    def by(column: str) -> Breakdown:
         means = (
             rows.drop_nulls(column).group_by(column).agg(pl.len().alias("items"), pl.col(metrics).mean()).sort(column)
         )
@@ -129,16 +130,15 @@ def _neutral_rate(items: pl.DataFrame, given: list[Answer]) -> dict[str, float] 
     }
 
 
-def overall_result(rows: pl.DataFrame, results: dict[str, Result]) -> Result:
+def overall_result(rows: pl.DataFrame, results: dict[str, TaskResult]) -> Overall:
     """Accuracy is pooled over the items that have labels. F1 is the mean over those tasks, whose classes differ."""
-    overall: Result = {"items": len(rows), **_problem_counts(rows), "accuracy": None}
+    overall: dict[str, object] = {"items": len(rows), **_problem_counts(rows), "accuracy": None}
     if labelled := [result for result in results.values() if result["kind"] in LABEL_KINDS]:
         rows = rows.drop_nulls("accuracy")
-        bootstrap = GroupBootstrap(rows["group"])
         overall |= {
             "accuracy": rows["accuracy"].mean(),
             **{name: fmean(result[name] for result in labelled) for name in ("macro_f1", "weighted_f1")},
-            "intervals": {"accuracy": bootstrap.interval(bootstrap.means(rows.select("accuracy"))["accuracy"])},
+            "intervals": Groups(rows["group"]).mean_intervals(rows.select("accuracy")),
             **_breakdowns(rows, ["accuracy"]),
         }
-    return overall
+    return cast(Overall, overall)

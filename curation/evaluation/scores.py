@@ -1,21 +1,33 @@
 """Score a model's raw responses against a release."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
 
 import polars as pl
 
 from curation.core.digests import digest
-from curation.core.errors import InputError, some
+from curation.core.errors import InputError, counted, some
+from curation.core.progress import say
 from curation.evaluation.headline import headline
-from curation.evaluation.predictions import Predictions, Responses, match_predictions
-from curation.evaluation.results import Result, overall_result, score_task
+from curation.evaluation.metrics import Answer
+from curation.evaluation.predictions import Predictions, Responses, as_listed, match_predictions
+from curation.evaluation.results import overall_result, score_task
+from curation.evaluation.score_result import ItemScore, ScoreResult
+from curation.evaluation.shown import what_was_shown
+from curation.io.outputs import OutputFile, json_with
+from curation.kinds.responses import LONGEST, READER_VERSION, read_answer
+from curation.kinds.turns import without_reasoning
 from curation.release.info import ReleaseInfo
 from curation.release.lock import Lock
 from curation.release.reader import Release, first_of_each_task
 
+if TYPE_CHECKING:
+    from curation.evaluation.model_reader import ModelReader
+
 FORMAT = 1
+_EARLIER_RESULT = json_with("format", "release", "coverage", "tasks")
 
 
 def score(
@@ -27,19 +39,35 @@ def score(
     made_on: str | Path | None = None,
     bertscore: bool = True,
     only_answered: bool = False,
-) -> Result:
+    out: str | Path | None = None,
+    force: bool = False,
+    endpoint: str | None = None,
+    model: str | None = None,
+    max_tokens: int = 1024,
+    options: Mapping[str, Any] | None = None,
+    key_variable: str = "OPENAI_API_KEY",
+    concurrency: int | None = None,
+    timeout: float = 300,
+    retries: int = 5,
+    cache: str | Path = ".cache",
+) -> ScoreResult:
     """Score a model's raw text against a release, and return what `mme-emotion score --json` prints.
 
     Args:
         release: A release's folder, or `org/name@version` on the Hub.
         predictions: A file, a list of files, a mapping from item id to response, or records with `id` and
-            `response`. The benchmark authors' own response files are read too.
+            `response`, also as a polars or pandas frame or a `datasets.Dataset`. The benchmark authors' own response
+            files are read too.
         split: The split to score.
         tasks: Score only these. By default every task counts, and an item with no response is wrong.
         made_on: The release or lock that the predictions answer, where that is another version. Only the items
             that both share unchanged are scored.
         bertscore: False skips that metric, which loads a large model.
         only_answered: Leave out the items that have no prediction, as after a trial run. The result says so.
+        out: Also write the result to this file, as JSON.
+        force: Replace `out` even if `score` did not write it, or it was changed since.
+        endpoint: An OpenAI-compatible server, whose `model` is given the responses that the rules cannot read, with
+            their choices. This needs the `eval` extra. The arguments after `model` are as for `mme-emotion run`.
 
     Returns:
         A dictionary with `overall`, `tasks` and `problems`; docs/evaluation.md lists its fields. Scores run from
@@ -49,7 +77,28 @@ def score(
         InputError: The release or the predictions cannot be read, or no prediction matches an item.
     """
     names = [tasks] if isinstance(tasks, str) else list(tasks or [])
-    return score_responses(match_responses(release, predictions, split, names, made_on, only_answered), bertscore)
+    listed = as_listed(predictions)
+    files = [Path(entry) for entry in listed if isinstance(entry, str | Path)]
+    output = OutputFile(Path(out), "score", force=force, earlier=_EARLIER_RESULT, inputs=files) if out else None
+    if output:
+        output.check()
+    if bool(endpoint) != bool(model):
+        raise InputError("To have a model read the unreadable answers, give both --endpoint and --model.")
+    reader = None
+    if endpoint and model:
+        from curation.engine.cache import Cache
+        from curation.evaluation.clients.endpoint import Endpoint  # needs the `eval` extra
+        from curation.evaluation.clients.session import Session
+        from curation.evaluation.clients.settings import generation_options, require_in_range
+        from curation.evaluation.model_reader import ModelReader
+
+        require_in_range(max_tokens=max_tokens, concurrency=concurrency, timeout=timeout, retries=retries)
+        client = Endpoint(endpoint, model, generation_options(max_tokens, options), key_variable, timeout, retries)
+        reader = ModelReader(Session(client, Cache(Path(cache))), concurrency or 4)
+    result = score_responses(match_responses(release, listed, split, names, made_on, only_answered), bertscore, reader)
+    if output:
+        output.write_json(result)
+    return result
 
 
 @dataclass(frozen=True)
@@ -95,27 +144,36 @@ def match_responses(
     return Submission(opened, wanted, chosen, responses, earlier, len(items) - len(chosen))
 
 
-def score_responses(submission: Submission, bertscore: bool) -> Result:
+def score_responses(submission: Submission, bertscore: bool, reader: "ModelReader | None" = None) -> ScoreResult:
     opened, wanted, items = submission.release, submission.wanted, submission.items
     responses, earlier = submission.responses, submission.earlier
+    answers = _read_by_rules(submission)
+    readings = reader.read(items, answers, opened.info.tasks) if reader else None
+    answers |= readings.answers if readings else {}
     results, scored = {}, []
     for name in submission.tasks:
-        results[name], rows = score_task(items.filter(task=name), opened.info.tasks[name], bertscore)
+        results[name], rows = score_task(items.filter(task=name), answers, opened.info.tasks[name], bertscore)
+        results[name]["shown"] = what_was_shown(items.filter(task=name), responses.records)
         scored.append(rows.with_columns(task=pl.lit(name), score=results[name]["main_metric"]))
     rows, info = pl.concat(scored, how="diagonal"), opened.info
-    return {
+    result: ScoreResult = {
         "format": FORMAT,
         "release": info.identity,
         "split": items["split"][0],
         "run": responses.run(items["id"]),
         "responses": digest(items.select("id", "response").rows())[:16],
+        "reader": {
+            "version": READER_VERSION,
+            "model": reader.name if reader else None,
+            "read_by_model": len(readings.answers) if readings else 0,
+        },
         "coverage": {
             "items": len(wanted),
             "scored": dict(items["source"].value_counts().sort("source").rows()),
             "withheld": wanted.filter(pl.col("answer").is_null())["id"].to_list(),
             "media_withheld": items.drop_nulls("withheld").height,
             "left_out": submission.left_out,
-            "made_on": earlier and {"version": earlier.header.version, "shared": len(items)},
+            "made_on": {"version": earlier.header.version, "shared": len(items)} if earlier else None,
         },
         "overall": overall_result(rows, results),
         "headline": headline(info, results),
@@ -125,8 +183,18 @@ def score_responses(submission: Submission, bertscore: bool) -> Result:
             "unknown": sorted(set(responses.unknown) - set(earlier.items["id"] if earlier else [])),
             "repeated": responses.repeated,
         },
-        "items": rows.select("id", "task", "group", "score").to_dicts(),
+        "items": cast(list[ItemScore], rows.select("id", "task", "group", "score").to_dicts()),
     }
+    if readings:
+        result["read_by_model"], result["no_reply"] = list(readings.answers), readings.no_reply
+    return result
+
+
+def _read_by_rules(submission: Submission) -> dict[str, Answer]:
+    tasks, rows = submission.release.info.tasks, submission.items.select("id", "task", "response", "choices").rows()
+    if too_long := [id_ for id_, _, text, _ in rows if text and len(without_reasoning(text)) > LONGEST]:
+        say(f"Unreadable, as longer than the limit of {counted(LONGEST, 'character')}: {some(too_long, 3)}.")
+    return {id_: read_answer(text or "", tasks[task].kind, choices) for id_, task, text, choices in rows}
 
 
 def _shared_with(lock: Lock, items: pl.DataFrame, info: ReleaseInfo) -> pl.DataFrame:

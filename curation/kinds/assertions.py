@@ -13,27 +13,36 @@ _CLAUSE_END = (
 _DENIES = (
     r"\b(?:not(?! only| just)|no(?! doubt)|non|none|nothing|never|neither|nor|cannot|unable|without(?! (?:a )?doubt)|"
     r"hardly|scarcely|barely|than|instead of|lack(?:s|ing|ed)?|absence|devoid|free (?:of|from)|anything but|"
-    r"(?<!\ba )(?:little|few)(?! doubt)|zero|opposite of|as opposed to|rul(?:es?|ed|ing) out|exclud(?:es?|ing)|"
+    r"zero|opposite of|as opposed to|rul(?:es?|ed|ing) out|exclud(?:es?|ing)|fail(?:s|ed)? to|"
+    r"(?<!\ba )(?:little|few)(?= (?:\w+ )?(?:signs?|traces?|hints?|evidence|indications?|reason)\b| to\b| §)|"
     r"far from|unlike|unlikely|whether|impossible|if)\b|n't\b"
     # What the speaker says of themselves is not the model's view.
     r"|(?<!tone )(?<!voice )(?<!face )\b(?:says|said|saying|claims|insists|pretends) (?:that )?(?:he|she|they|to be)\b"
     r"|不(?![仅僅但过過禁断斷停住已由如安满滿耐])|[没沒](?!错)|[无無](?![疑比奈助力])|非(?!常)|未(?!来)|缺[乏少]|排除|与其|是否|如果"
+    r"|很难说|难以"
 )
 _CLAUSE = rf"(?:(?!{_CLAUSE_END}).)*+"
 _ITEM = r"(?!(?:but|so|just|only|rather|maybe|perhaps|probably|or|nor|and|not|no|he|she|it|they|i)\b)[\w§'-]++"
 _PHRASE = rf"{_ITEM}(?: ++{_ITEM}){{0,3}}+"
 # "no tension, anger or joy" denies the whole list; "not sad, angry" only its first word.
 _REST_OF_LIST = (
-    rf"(?:, ++{_PHRASE})*+,? ++n?or\b{_CLAUSE}|(?:, ++{_PHRASE})++,? ++and ++{_PHRASE}(?= *+(?:[.,;!\n]|$))"
-    rf"|(?:, ++{_ITEM}){{2,}}+(?= *+(?:[.;!\n]|$))|(?<=§ )and §++"
+    rf"(?:, ++{_PHRASE}){{0,20}}+,? ++n?or\b{_CLAUSE}|(?:, ++{_PHRASE}){{1,20}}+,? ++and ++{_PHRASE}"
+    r"(?= *+(?:[.,;!\n]|$))"
+    rf"|(?:, ++{_ITEM}){{2,20}}+(?= *+(?:[.;!\n]|$))|(?<=§ )and §++"
 )
 _DENIAL = re.compile(rf"(?:{_DENIES}){_CLAUSE}(?:{_REST_OF_LIST})?")
-_CONDITION = re.compile(r"(?:^|(?<=[.!?\n])) *+if (?!i\b|we\b|anything|forced|pressed)[^.!?\n]*+")
+# A condition, an example, or a transcript with no quotation marks: each lasts to the end of its sentence.
+_SUPPOSED = re.compile(
+    r"(?:(?:^|(?<=[.!?\n])) *+(?:if (?!i\b|we\b|anything|forced|pressed)|"
+    r"(?:for example|for instance|in general),(?=[^.!?\n]{0,80}\b(?:may|might|can|could|would)\b))"
+    r"|\b(?:reads|says|said): ++(?=\w))[^.!?\n]*+"
+)
 _LIST = re.compile(r"§++(?:(?:[ ,/'、和或与]|\b(?:and|or|nor|maybe|perhaps)\b)++§++)*+")
 _DENIAL_AFTER = re.compile(
-    r"\s*+(?:\?(?!\s*+yes\b)|:\s*+(?:no|none|unlikely)\s*+(?:$|[.,;\n])|(?:is|are|seems?|can be|does|do|would) ?"
+    r"\s*+(?:\?(?!\s*+yes\b)|:\s*+(?:no|none|unlikely)\s*+(?:$|[.,;\n])"
+    r"|(?:, (?:such as|like) [^,.\n]{1,40}, )?(?:is|are|seems?|can be|does|do|would) ?"
     r"(?:all |both |clearly |entirely )?(?:not\b|n't|unlikely|absent|missing|ruled out|excluded|wrong|incorrect)"
-    r"|吗|的可能性?(?:很|较|极)?(?:低|小|不)|(?:的?情绪)?[并都均]?(?:不明显|不符合|不存在|不太可能|可以排除))"
+    r"|吗|不起来|的可能性?(?:很|较|极)?(?:低|小|不)|(?:的?情绪)?[并都均]?(?:不明显|不符合|不存在|不太可能|可以排除))"
 )
 
 # These see `plain` text as it is.
@@ -51,8 +60,9 @@ _REFUSAL = re.compile(
     rf"(?:(?!in |of )\w+ ){{1,6}}{_MEDIA}\b"
     rf"|\bno {_MEDIA} (?:file |clip )?(?:was|is|has|came|attached|provided)|\bthere(?:'s| is| was) no {_MEDIA}\b"
     rf"|\b{_MEDIA} (?:did not|didn't|failed to|was not|wasn't|is not|isn't) (?:load|come|play|attached|provided)"
-    rf"|\bplease (?:provide|upload|send|share|attach) (?:\w+ ){{0,3}}{_MEDIA}\b"
-    r"|[无無]法(?:直接|准确)?(?:判断|确定|识别|分析|收听|听|观看|查看|访问|处理)|没有?收到|未收到|请(?:上传|提供)"
+    rf"|\b(?:please|forgot to|(?:could|can) you) (?:provide|upload|send|share|attach|describe) (?:\w+ ){{0,3}}{_MEDIA}"
+    rf"|\bwithout (?:\w+ ){{0,3}}{_MEDIA}\b|\b(?:hard|difficult) to (?:say|tell|determine)\b"
+    r"|(?:[无無]法|不能)(?:直接|准确)?(?:判断|确定|识别|分析|收听|听|观看|查看|访问|处理)|没有?收到|未收到|请(?:上传|提供)"
 )
 _IN_GENERAL = re.compile(
     r"\b(?:in general|generally|typically|usually|often|for (?:example|instance)|such as)\b|一般|通常|例如|比如"
@@ -62,12 +72,16 @@ _COMMITS = re.compile(
     r"i(?: would|'d| will|'ll)? (?:say|choose|pick|go with|lean)|(?:speaker|person|she|he|they|it|words|text|"
     r"transcript|face|tone|voice|emotion) (?:is|are|sounds?|seems?|looks?|appears?|suggests?))\b|根据|推测|从.{1,8}看"
 )
+_CONTRAST = re.compile(r"\b(?:but|however|while|although|though|still|overall|therefore)\b|但|不过")
+_MODAL = re.compile(r"\b(?:can(?!'t)|could|may|might|would|if)\b|可以|会")
 
 _QUOTE = re.compile(r""""[^"\n]*+"|“[^“”]*+”|「[^「」]*+」|(?<!\w)['‘](?:[^'‘’\n]|(?<=\w)['’](?=\w))*+['’](?!\w)""")
 _SPEAKS = re.compile(
-    r"(?:\b(?:says|said|saying|shouts|whispers|utters|repeats|words?|phrase|line)|(?<!来)[说說喊]着?)[ ,:：]*$", re.I
+    r"(?:\b(?:says|said|saying|shouts|whispers|utters|repeats|(?<!in a )words?|phrase|line)"
+    r"|(?<!来)[说說喊]着?)[ ,:：]*$",
+    re.IGNORECASE,
 )
-_DEGREE = {"very", "quite", "deep", "deeply", "mild", "mildly", "slightly", "mostly", "and", "or"}
+_DEGREE = re.compile(r"very|quite|deep|mild|\w+ly|and|or")
 
 
 def sentences(text: str) -> list[str]:
@@ -83,12 +97,12 @@ def own_view(text: str, choices: Sequence[str]) -> str:
     text = _QUOTE.sub(lambda quote: "…" if _is_speech(quote, choices) else quote[0], text.strip())
     if not refuses(text):
         return text
-    return "\n".join(
-        sentence
-        for sentence in sentences(text)
-        if whole_label(sentence, choices)
-        or (_COMMITS.search(plain(sentence)) and not _IN_GENERAL.search(plain(sentence)))
-    )
+    return "\n".join(part for part in sentences(text) if whole_label(part, choices) or _commits(plain(part)))
+
+
+def _commits(sentence: str) -> bool:
+    goes_on = _CONTRAST.search(sentence) and not _MODAL.search(sentence)  # "I can't hear it, but the smile shows joy"
+    return bool(goes_on or _COMMITS.search(sentence)) and not _IN_GENERAL.search(sentence)
 
 
 def _is_speech(quote: re.Match[str], choices: Sequence[str]) -> bool:
@@ -98,8 +112,8 @@ def _is_speech(quote: re.Match[str], choices: Sequence[str]) -> bool:
     if _SPEAKS.search(quote.string[max(quote.start() - 20, 0) : quote.start()]):
         return True
     words = plain(quote[0])
-    others = set(re.findall(r"\w+", _skeleton(words, mentions(words, choices))))
-    return not others <= _DEGREE and not whole_label(words, choices)
+    others = re.findall(r"\w+", _skeleton(words, mentions(words, choices)))
+    return not all(map(_DEGREE.fullmatch, others)) and not whole_label(words, choices)
 
 
 def asserted(text: str, choices: Sequence[str], several: bool) -> list[str]:
@@ -111,7 +125,7 @@ def asserted(text: str, choices: Sequence[str], several: bool) -> list[str]:
     if not found:
         return []
     skeleton, denied = _skeleton(text, found), bytearray(len(text))
-    for scope in (*_DENIAL.finditer(skeleton), *_CONDITION.finditer(skeleton)):
+    for scope in (*_DENIAL.finditer(skeleton), *_SUPPOSED.finditer(skeleton)):
         denied[scope.start() : scope.end()] = b"\1" * len(scope[0])
     labels: list[str] = []
     remaining = found[::-1]

@@ -13,17 +13,20 @@ _TOPIC_NAMES = "labels?|emo|emotions?|sentiment|intent|intention|category|class|
 _CONCLUDES = re.compile(
     r"\b(?:therefore|thus|hence|overall|in (?:conclusion|summary|short)|to (?:conclude|summari[sz]e)|ultimately|"
     r"taken together|all in all|most likely|best (?:fit|label|match|describ)\w*|i (?:would |'d |will )?"
-    r"(?:choose|pick|select|say|conclude|go with)|(?:answer|label) is)\b|^\W*+so\b|综上|因此|所以|总之|最可能|答案[是为]"
+    r"(?:choose|pick|select|say|conclude|go with)|(?:answer|label) is)\b|^\W*+so\b"
+    r"|综上|因此|所以|总之|最可能|答案[是为]"
 )
 
 
 def labels_in(text: str, choices: Sequence[str], several: bool) -> list[str] | None:
     """The label, or with `several` the labels, that `text` gives. None where it is unreadable."""
-    if label := whole_label(text, choices):
+    # A model that has answered may go on to set itself the next question.
+    first = re.split(r"\n(?:Question|Q|问题)[:：]", text, maxsplit=1)[0]
+    if label := whole_label(first, choices):
         return [label]
     # A model that marks its answer is held to it, even where the marked text is no label.
-    if marked := _marked_answer(text, choices):
-        return settled(marked, choices, several)
+    if marked := _marked_answer(first, choices) or (first != text and _marked_answer(text, choices)):
+        return settled(marked, choices, several) or _concluded(own_view(marked, choices), choices, several)
     return _from_prose(own_view(text, choices), choices, several)
 
 
@@ -41,6 +44,11 @@ def _marked_answer(text: str, choices: Sequence[str]) -> str | None:
 def settled(text: str, choices: Sequence[str], several: bool) -> list[str] | None:
     """The labels of a passage that is known to hold the answer."""
     return _unambiguous(own_view(text, choices), choices, several)
+
+
+def _concluded(text: str, choices: Sequence[str], several: bool) -> list[str] | None:
+    last = next((part for part in reversed(sentences(text)) if mentions(plain(part), choices)), "")
+    return _unambiguous(last, choices, several) if _CONCLUDES.search(plain(last)) else None
 
 
 def _from_prose(text: str, choices: Sequence[str], several: bool) -> list[str] | None:

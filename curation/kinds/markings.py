@@ -22,10 +22,11 @@ def markings(text: str, names: str) -> Iterator[tuple[str, str]]:
     )
     tags = re.finditer(rf"(?is)<((?:final_?)?(?:{names}))>((?:(?!</?\1>).)*+)(?:</\1>)?", text)
     found = [("tag", _last_run(text, list(tags)))]
-    if re.fullmatch(names, "answer"):
+    # A box holds an answer and no topic, and a section titled "Emotion" is mostly analysis.
+    if is_answer := bool(re.fullmatch(names, "answer")):
         found.append(("box", re.sub(r"\\\w+|[{}\\]", " ", _last_run(text, list(_BOX.finditer(text))))))
     found.append(("key", json_value(text, key) or ""))
-    found += reversed(_headings(text, key))
+    found += reversed(_headings(text, key, with_title=is_answer))
     return ((name.lower(), marked.strip()) for name, marked in found if marked.strip())
 
 
@@ -39,13 +40,15 @@ def _last_run(text: str, matches: list[re.Match[str]]) -> str:
     return "".join(reversed(parts))
 
 
-def _headings(text: str, key: str) -> list[tuple[str, str]]:
-    """ "Answer: ..." anywhere that a clause starts, or "Answer" alone on its line. A list below it belongs to it."""
-    numbered = r"[^\w\n]{0,8}(?:(?:step )?\d{1,3}\W{1,4})?"
-    with_colon = rf"(?:^|[.!?,;>。，；]){numbered}({key})[ *_]*+(?:(?:is|是|为)[ *]*+)?[:：=][ *_]*+"
-    alone = rf"^{numbered}({key})[ *_\]】]*+\r?$"
-    found = re.findall(rf"(?im)(?:{with_colon}|{alone})\s*+((?:[-*•] .*+\s*+)++|.*)", text)
-    return [(name or title, marked) for name, title, marked in found]
+def _headings(text: str, key: str, with_title: bool) -> list[tuple[str, str]]:
+    """A name and a colon mark the rest of the line, or a list below. A name alone on its line marks its section."""
+    name = rf"[^\w\n]{{0,8}}(?:(?:step )?\d{{1,3}}\W{{1,4}})?({key})"
+    line = r"((?:[-*•] .*+\s*+)++|.*+(?:(?<=:)\s*+.*)?)"
+    headed = re.finditer(rf"(?im)(?:^|[.!?,;>。，；]){name}[ *_]*+(?:(?:is|是|为)[ *]*+)?[:：=][ *_]*+\s*+{line}", text)
+    found = [(match.start(), match[1], match[2]) for match in headed]
+    titles = list(re.finditer(rf"(?im)^{name}[ *_\]】]*+\r?$", text)) if with_title else []
+    found += [(title.start(), title[1], text[title.end() :].partition("\n#")[0]) for title in titles[-1:]]
+    return [(name, marked) for _, name, marked in sorted(found)]
 
 
 def json_value(text: str, key: str) -> str | None:

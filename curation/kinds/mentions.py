@@ -109,7 +109,7 @@ def _number_mentions(text: str, numbers: dict[str, float]) -> Iterator[Mention]:
         text = re.sub(scale, lambda match: " " * len(match[0]), text)
     for match in _NUMBER.finditer(text):
         # 1,000 could be one or a thousand.
-        if not (match["aside"] or match["unit"] or re.search(r",\d{3}$", match["digits"])):
+        if len(match["digits"]) < 30 and not (match["aside"] or match["unit"] or re.search(r",\d{3}$", match[0])):
             value = read_number(("-" if match["minus"] else "") + match["digits"])
             yield from ((*match.span(), label) for label, number in numbers.items() if number == value)
 

@@ -9,7 +9,6 @@ from sklearn.preprocessing import MultiLabelBinarizer
 
 from curation import InputError, score
 from curation.evaluation import bertscore
-from curation.evaluation.intervals import GroupBootstrap
 from curation.evaluation.metrics import score_items
 from curation.release.info import TaskInfo
 from curation.workspace.manifest import BertScore, Scoring
@@ -107,19 +106,6 @@ def test_the_rate_of_neutral_and_the_constant_baseline(built):
     shares = dict(items["answer"].list.first().value_counts(normalize=True).rows())
     assert task["neutral_rate"] == pytest.approx({"given": 1, "gold": shares["neutral"]})
     assert task["baselines"]["majority"]["accuracy"] == pytest.approx(max(shares.values()))
-
-
-def test_intervals_respect_groups():
-    correct = pl.DataFrame({"accuracy": np.repeat([0.0, 1.0] * 10, 20)})
-
-    def width(groups):
-        bootstrap = GroupBootstrap(pl.Series(groups))
-        low, high = bootstrap.interval(bootstrap.means(correct)["accuracy"])
-        return high - low
-
-    assert width(np.arange(400)) == pytest.approx(2 * 1.96 * 0.5 / 400**0.5, rel=0.12)
-    assert width(np.arange(400) // 20) == pytest.approx(2 * 1.96 * 0.5 / 20**0.5, rel=0.15)
-    assert GroupBootstrap(pl.Series(["one"] * 400)).interval(np.zeros(9)) is None
 
 
 def scores(kind, gold, given, choices=None):

@@ -1,8 +1,15 @@
 """Answers as models write them."""
 
-import pytest
+import csv
+import json
 
-from curation.kinds.responses import read_answer
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from curation.kinds.responses import LONGEST, as_response, choices_by_question, read_answer
+from helpers import real
+from made_up_answers import ANSWERS, CHINESE, SCALE, SIGNED
 
 EMOTIONS = ["angry", "disgusted", "fearful", "happy", "neutral", "sad", "surprised"]
 GRADED = [
@@ -169,6 +176,75 @@ def test_actions():
     assert (read_answer('<dialogue>:"Rest."', "actions", None), read_answer("Sit down.", "actions", None)) == ([], None)
 
 
-@pytest.mark.parametrize("piece", ["sad ", "not sad, ", "{", "<answer>", "Answer: ", "**", "\n", "sad. "])
-def test_a_model_that_loops_does_not_stall_the_reader(piece):
-    assert read_answer(piece * 100_000 + "\nFinal answer: angry", "single", EMOTIONS) in (["angry"], None)
+@pytest.mark.parametrize(("choices", "response", "label"), ANSWERS, ids=range(len(ANSWERS)))
+def test_a_label_is_given_only_where_the_model_gives_it(choices, response, label):
+    assert read_answer(response, "single", choices) == ([label] if label else None)
+
+
+def test_the_lines_of_a_real_script_give_no_label_when_quoted():
+    with real("meld/dev_sent_emo.csv").open(encoding="utf-8") as file:
+        lines = [row["Utterance"] for row in csv.DictReader(file)]
+    assert [
+        line for line in lines if read_answer(f"He says “{line}” with a sad face.", "single", EMOTIONS) != ["sad"]
+    ] == []
+
+
+@pytest.mark.parametrize("length", [6_000, 60_000])
+def test_long_reasoning_hides_no_answer(length):
+    reasoning = "It may be sad. " * (length // 15)
+    for response in (
+        json.dumps({"reasoning": reasoning, "emotion": "angry"}),
+        json.dumps({"emotion": "angry", "reasoning": reasoning}),
+        f"Answer: angry\n{reasoning}",
+    ):
+        assert read_answer(response, "single", EMOTIONS) == ["angry"]
+    for response in (json.dumps({"reply": reasoning}), f"<answer>{reasoning}</answer>"):
+        assert read_answer(response, "text", None)[0].strip() == reasoning.strip()
+
+
+def test_the_limit_is_on_what_stands_outside_the_thinking():
+    assert read_answer(f"<think>{'x' * LONGEST}</think>sad", "single", EMOTIONS) == ["sad"]
+    assert read_answer("x" * LONGEST + "\nAnswer: sad", "single", EMOTIONS) is None
+
+
+@pytest.mark.parametrize(
+    "piece", ["sad ", "not sad, ", "{", "[", '{"a": ', "<answer>", "Answer: ", "**", "\n", "sad. "]
+)
+def test_a_model_that_loops_gives_its_last_answer_or_none(piece):
+    assert read_answer(piece * 3000 + "\nFinal answer: angry", "single", EMOTIONS) in (["angry"], None)
+
+
+def test_answers_marked_side_by_side_are_one_answer():
+    for response in ("\\boxed{sad} and \\boxed{angry}", '[{"emotion": "sad"}, {"emotion": "angry"}]'):
+        assert read_answer(response, "multi", EMOTIONS) == ["sad", "angry"]
+        assert read_answer(response, "single", EMOTIONS) is None
+
+
+PIECES = [
+    *"""sad angry 生气 不 not no or , . ? " ' “ ” { } [ ] : \\ \\u \\ud83d \ud83d § İ - − 1 2 .5 e9 ** #""".split(),
+    *"""<answer> </answer> <think> </think> <|im_end|> User: Assistant: \\boxed{ Answer: "answer": "reply":""".split(),
+    *["emotion:", "intent:", "<sit>", " ", "\n", "I cannot tell"],
+]
+TEXTS = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=20).map("".join)
+LABEL_SETS = st.sampled_from([EMOTIONS, GRADED, CHINESE, SCALE, SIGNED, ["not sarcastic", "sarcastic"], ["C++", "(a"]])
+seeded = settings(max_examples=200, derandomize=True, deadline=None, database=None)
+
+
+@seeded
+@given(TEXTS, LABEL_SETS | st.lists(st.text(max_size=4), max_size=3))
+def test_any_text_gives_choices_or_nothing(text, choices):
+    for kind in ("single", "multi"):
+        assert set(read_answer(text, kind, choices) or []) <= set(choices)
+    if answer := read_answer(text, "joint", JOINT):
+        assert all(label in among for label, among in zip(answer, choices_by_question(JOINT).values(), strict=True))
+    for kind in ("text", "actions"):
+        assert "\ud83d" not in "".join(read_answer(text, kind, None) or [])
+    read_answer(text, "joint", choices)
+
+
+@seeded
+@given(st.data(), LABEL_SETS, st.text(st.characters(exclude_characters="<◁[:", codec="utf-8"), max_size=30))
+def test_an_answer_is_read_back_whatever_was_thought(data, choices, thought):
+    answer = data.draw(st.lists(st.sampled_from(choices), min_size=1, max_size=3, unique=True))
+    for kind, labels in (("single", answer[:1]), ("multi", answer)):
+        assert read_answer(f"<think>{thought}</think>{as_response(labels, kind, choices)}", kind, choices) == labels
