@@ -40,7 +40,7 @@ WRITERS = {  # each way of writing: the workspace that it starts from, and its c
 }
 ONLY_PRINT = {"doctor", "explain", "check", "diff", "cache"}  # `cache --prune` has a test of its own
 INPUTS = {"--cookies", "--gates", "--instruction", "--ratings", "--lock", "--function", "--rubric", "--source"}
-INPUTS |= {"--cache"}  # it only adds files that are named by their digests
+INPUTS |= {"--plugin", "--cache"}  # a cache gains only files that are named by their digests
 ARGUMENTS = {"init": {"folder"}, "export": {"folder"}, "agreement": {"votes"}, "annotate import": {"files"}}
 ARGUMENTS |= {"score": {"predictions"}, "judge": {"predictions"}}
 # DVC's folder, the caches, git's own files, and our records.
