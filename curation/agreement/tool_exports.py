@@ -23,7 +23,8 @@ _QUALTRICS = """startdate enddate status ipaddress progress duration_in_seconds 
     distributionchannel userlanguage""".split()
 _QUALTRICS_EXTRA = re.compile(r".*_(first_click|last_click|page_submit|click_count|do(_\d+)?)")
 _QUALTRICS_TRIALS = ["survey preview", "survey test", "spam", "survey preview spam", "1", "2", "8", "9"]
-_FORMS = [*TIMESTAMPS, *"id start_time completion_time last_modified_time email email_address name username".split()]
+_FORMS = {*TIMESTAMPS, "email", "email_address", "name", "username"}
+_MICROSOFT_FORMS = {"id", "start_time", "completion_time"}
 _LABEL_STUDIO = ["annotation_id", "created_at", "updated_at", "lead_time", "agreement"]
 
 
@@ -81,10 +82,10 @@ def unwrap(table: Titled) -> Export:
         _mturk(export)
     elif {"annotation_id", "annotator"} <= names:
         export.tool, export.own = "Label Studio", names & {*_LABEL_STUDIO}
-    elif next(iter(table.titles)) in TIMESTAMPS or {"id", "start_time", "completion_time"} <= names:
-        export.tool, export.own = "a form", names & {*_FORMS}
-        if "completion_time" not in names:
-            export.own -= {"id"}  # only Microsoft's forms number their respondents so
+    elif next(iter(table.titles)) in TIMESTAMPS or _MICROSOFT_FORMS.issubset(names):
+        export.tool, export.own = "a form", names & _FORMS
+        if _MICROSOFT_FORMS.issubset(names):
+            export.own |= {*_MICROSOFT_FORMS, "last_modified_time"}
     elif "trial_type" in names and not names.isdisjoint({"rt", "trial_index", "time_elapsed"}):
         export.tool = "jsPsych"
         _spread(export, "response", "response.")
@@ -129,7 +130,7 @@ def _mturk(export: Export) -> None:
         ticks = set(export.rows[name].drop_nulls().str.to_lowercase())
         if kind == "Answer" and option and ticks and ticks <= {"true", "false"}:
             boxes.setdefault(question, {})[name] = option
-        elif kind in ("Input", "Answer") and name != "answer_taskanswers":
+        elif kind == "Answer" and name != "answer_taskanswers":
             export.add(question if option in ("label", "labels") else rest, export.rows[name])
     for question, options in boxes.items():
         ticked = [
@@ -137,8 +138,11 @@ def _mturk(export: Export) -> None:
             for row in export.rows.select(list(options)).iter_rows()
         ]
         export.add(question, pl.Series(ticked, dtype=pl.String))
-    inputs = (title.removeprefix("Input.") for title in written.values() if title.startswith("Input."))
-    export.own |= {*map(column_name, inputs)}
+    answers = set(export.titles)  # an input of the same name must not take an answer's place
+    for name, title in written.items():
+        if title.startswith("Input."):
+            export.add(title.removeprefix("Input."), export.rows[name])
+    export.own |= export.titles.keys() - answers
 
 
 def _spread(export: Export, column: str, prefix: str) -> None:

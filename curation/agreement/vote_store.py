@@ -6,9 +6,11 @@ from pathlib import Path
 import polars as pl
 from filelock import FileLock
 
-from curation.core.errors import InputError
-from curation.io.guarded_csv import unguarded, write_csv
-from curation.io.user_files import LINE, read_table, require_filled
+from curation.core.errors import InputError, some
+from curation.core.files import flush
+from curation.io.guarded_csv import csv_bytes, unguarded
+from curation.io.outputs import scratch_folder
+from curation.io.user_files import LINE, Header, Titled, only_sheet, read_sheets, require_filled
 from curation.workspace.layout import Workspace
 
 FORMAT = 1
@@ -25,7 +27,7 @@ def lock(workspace: Workspace) -> FileLock:
 
 def read_answers(path: Path) -> pl.DataFrame:
     """Every answer that was ever imported, the earliest first."""
-    answers = _read(path, ANSWERS)
+    answers = _read(path, ANSWERS).rows.select(*ANSWERS, LINE)
     require_filled(path, answers, ANSWER)
     require_filled(path, answers.filter(pl.col("abstained").is_null()), ["value"])
     return answers.with_columns(pl.when(pl.col("abstained").is_null()).then(pl.col("value").str.to_lowercase()))
@@ -38,30 +40,43 @@ def standing(answers: pl.DataFrame) -> pl.DataFrame:
 
 def add_answers(path: Path, answers: pl.DataFrame) -> None:
     abstained = pl.when(pl.col("value").is_null()).then(pl.lit("yes"))
-    _write(
-        path,
-        pl.concat(part.with_columns(abstained=abstained).select(ANSWERS) for part in (read_answers(path), answers)),
-    )
+    known = _read(path, ANSWERS)
+    new = answers.with_columns(abstained=abstained).select(ANSWERS)
+    _write(path, pl.concat([known.rows, new], how="diagonal"), known.titles)
 
 
 def read_codes(path: Path) -> Mapping[str, tuple[str, str]]:
     """The source and clip behind each code that raters have seen. A later build may no longer find that clip."""
-    return {code: (source, clip_id) for code, source, clip_id in _read(path, CODES).select(CODES).iter_rows()}
+    return {code: (source, clip_id) for code, source, clip_id in _read(path, CODES).rows.select(CODES).iter_rows()}
 
 
 def add_codes(path: Path, clips: pl.DataFrame) -> None:
-    known = _read(path, CODES).select(CODES)
-    _write(path, pl.concat([known, clips.select(CODES)]).unique("code").sort("source", "clip_id"))
+    known = _read(path, CODES)
+    rows = pl.concat([known.rows, clips.select(CODES)], how="diagonal").unique("code", keep="first")
+    _write(path, rows.sort("source", "clip_id"), known.titles)
 
 
-def _read(path: Path, columns: list[str]) -> pl.DataFrame:
+def _read(path: Path, columns: list[str]) -> Titled:
+    """With the columns that a curator has added."""
     if not path.exists():
-        return pl.DataFrame(schema={**dict.fromkeys(columns, pl.String), LINE: pl.Int64})
-    versions = read_table(path, ["format"])["format"].cast(pl.Int64, strict=False)
-    if (versions > FORMAT).any():
+        titles = {name: name for name in [*columns, "format"]}
+        return Titled(pl.DataFrame(schema={**dict.fromkeys(titles, pl.String), LINE: pl.Int64}), titles)
+    table = only_sheet(path, read_sheets(path, [Header(["format"])]))
+    if (table.rows["format"].cast(pl.Int64, strict=False) > FORMAT).any():
         raise InputError(f"{path} was written by a later mme-emotion. Upgrade this one.")
-    return read_table(path, columns).select(*(unguarded(pl.col(name)) for name in columns), LINE)
+    if lost := [name for name in columns if name not in table.titles]:
+        raise InputError(f"{path} has lost the column(s) {some(lost)}. Restore the file from git.")
+    table.require_distinct(path, columns)
+    return Titled(table.rows.with_columns(unguarded(pl.col(pl.String))), table.titles)
 
 
-def _write(path: Path, rows: pl.DataFrame) -> None:
-    write_csv(path, rows.with_columns(format=pl.lit(FORMAT)))
+def _write(path: Path, rows: pl.DataFrame, titles: Mapping[str, str]) -> None:
+    """No rebuild can make these files again, so they reach the disk before they take the old ones' place."""
+    path = path.resolve()
+    header = pl.DataFrame({"title": list(titles.values())}).select(unguarded(pl.col("title")))["title"]
+    content = csv_bytes(rows.with_columns(format=pl.lit(FORMAT)).select(list(titles)), header.to_list())
+    with scratch_folder(path.parent) as scratch:
+        (new := scratch / path.name).write_bytes(content)
+        flush(new)
+        new.replace(path)
+        flush(path.parent)

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from curation.agreement.votes import JOINER, split_labels
-from curation.core.errors import InputError, suggest
+from curation.agreement.ballots import JOINER, PERHAPS_NO_VOTE, VoteReader
+from curation.core.errors import InputError, some, suggest
 from curation.core.labels import fold_label
+from curation.io.numbers import read_number
 from curation.io.user_files import column_name
 from curation.tasks.label_maps import label_rules
 from curation.workspace.layout import Workspace
@@ -36,20 +37,26 @@ class Field:
             return "A number from {:g} to {:g}.".format(*self.scale)
         return "Pick all that fit." if self.multi else "Pick one."
 
-    def vote(self, answer: str, where: str) -> str | None:
-        """The answer as the votes table spells it, or None for an abstention."""
-        whole = fold_label(answer)
-        labels = split_labels(answer) if self.multi else [whole]
-        if not set(labels) <= self.accepted and all(map(_ABSTAINS.fullmatch, labels)):
+    def reader(self, missing: Sequence[str] = ()) -> VoteReader:
+        return VoteReader(self.multi, bool(self.scale), self.accepted, missing)
+
+    def vote(self, labels: Sequence[str], where: str) -> str | None:
+        """What its `reader` found, as the votes table spells it, or None for an abstention."""
+        strays = [label for label in labels if label not in self.accepted]
+        if strays and all(map(_ABSTAINS.fullmatch, labels)):
             return None
+        if len(labels) > 1 and not self.multi:
+            raise InputError(f"{where}: {some(labels)} are several answers for {self.question}. Keep one.")
+        gap = next((label.capitalize() for label in strays if label in PERHAPS_NO_VOTE), None)
+        remedy = f"If it means no answer, add --missing {gap}." if gap else None
         if self.scale:
-            number = re.fullmatch(r"[-+]?\d*\.?\d+", whole.replace(",", ".").replace("−", "-"))
-            if not number or not self.scale[0] <= float(number[0]) <= self.scale[1]:
-                raise InputError(f"{where}: '{answer}' is no {self.question}. {self.instruction}")
-            return f"{float(number[0]) + 0.0:g}"
-        for label in sorted(set(labels) - self.accepted):
-            hint = "It cannot go with labels." if _ABSTAINS.fullmatch(label) else suggest(label, self.offered)
-            raise InputError(f"{where}: '{label}' is not a label of {self.question}. {hint}")
+            number = read_number(labels[0])
+            if number is None or not self.scale[0] <= number <= self.scale[1]:
+                raise InputError(f"{where}: '{labels[0]}' is no {self.question}. {remedy or self.instruction}")
+            return f"{number + 0.0:g}"
+        if strays:
+            hint = "It cannot go with labels." if _ABSTAINS.fullmatch(strays[0]) else suggest(strays[0], self.offered)
+            raise InputError(f"{where}: '{strays[0]}' is not a label of {self.question}. {remedy or hint}")
         return JOINER.join(labels)
 
 
@@ -69,11 +76,13 @@ def voted_question(workspace: Workspace, source: str, question: str) -> str:
 
 def forms_of(workspace: Workspace, sources: Sequence[str], questions: Sequence[str] = ()) -> dict[str, Form]:
     """By source. With `questions`, only those."""
-    for source in set(sources) - workspace.sources.keys():
+    if unknown := set(sources) - workspace.sources.keys():
+        source = min(unknown)
         raise InputError(f"--source: params.yaml does not enable '{source}'. {suggest(source, workspace.sources)}")
     forms = {source: _form(workspace, source) for source in sources or workspace.sources}
     known, wanted = {field.question for form in forms.values() for field in form}, {*map(column_name, questions)}
-    for question in wanted - known:
+    if unasked := wanted - known:
+        question = min(unasked)
         raise InputError(f"--question: no task takes votes on '{question}'. {suggest(question, known)}")
     if not known:
         raise InputError(f"{workspace.manifest_file} has no task with `labels` for raters to pick from. Add one.")

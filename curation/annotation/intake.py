@@ -9,21 +9,29 @@ from typing import get_args
 import polars as pl
 
 from curation.agreement import vote_store
+from curation.agreement.ballots import NO_VOTE
 from curation.agreement.votes import MODALITIES
 from curation.annotation.forms import Form, forms_of
+from curation.annotation.label_studio import UNTIMED
 from curation.annotation.locator import Locator
-from curation.annotation.returned import Sheet, name_raters, read_files
+from curation.annotation.rater_names import name_raters
+from curation.annotation.returned import Columns, read_files
+from curation.annotation.sheets import Sheet
 from curation.core import tables
-from curation.core.errors import InputError, suggest
+from curation.core.digests import file_digest
+from curation.core.errors import InputError, counted, some, suggest
+from curation.core.progress import say
 from curation.core.tables import Row
 from curation.corpora.corpus import Corpus
 from curation.corpora.sources import read_source
+from curation.io.user_files import parse_conditions
 from curation.tasks.candidates import SHOWN_MODALITY
 from curation.workspace.layout import Workspace
 from curation.workspace.sources import RaterKind
 
 OUTCOMES = ["new", "corrected", "had already"]
 _MOST_MISTAKES = 20
+Key = tuple[str, str, str, str]  # `vote_store.ANSWER`, with the rater in lower case
 Tally = dict[tuple[Path, str], Counter[str]]  # by file and rater: the OUTCOMES, and "abstentions" among the first two
 
 
@@ -34,23 +42,31 @@ def import_answers(
     rater: str | None = None,
     rater_from: str | None = None,
     renamed: Mapping[str, str] = {},
+    *,
+    columns: Mapping[str, str] = {},
+    where: Mapping[str, str] | Sequence[str] = (),
+    missing: Sequence[str] = (),
+    revert: bool = False,
 ) -> Tally:
-    forms = forms_of(workspace, sources)
-    files = read_files(paths, {field.question for form in forms.values() for field in form})
-    sheets = [sheet for own in files for sheet in own]
-    if not sheets:
-        raise InputError(f"There is no answer in {', '.join(map(str, paths))}. Were they saved after filling in?")
+    """With `revert`, an answer that was corrected since holds again."""
+    forms, said = forms_of(workspace, sources), Columns(columns, parse_conditions(where), missing)
     with vote_store.lock(workspace):
         corpora = {source: read_source(workspace, source) for source in forms}
+        locator = Locator(corpora, vote_store.read_codes(workspace.codes_file))
+        files = read_files(paths, forms.values(), said, locator)
+        sheets = [sheet for own in files for sheet in own]
+        if not sheets:
+            raise InputError(f"There is no answer in {', '.join(map(str, paths))}. Were they saved after filling in?")
         stored = {source: vote_store.read_answers(workspace.votes_file(source)) for source in forms}
         frames = [*(votes for corpus in corpora.values() for votes in corpus.votes), *stored.values()]
         known = sorted({name for frame in frames for name in frame["rater"].drop_nulls().unique()})
         name_raters(files, known, rater, rater_from)
         _respell(sheets, known, renamed)
-        answers = _answers(workspace, sheets, corpora, forms)
+        answers = _answers(sheets, locator, forms, _panels(workspace, corpora), missing)
         tally: Tally = defaultdict(Counter)
         added = {
-            source: list(_additions(answers[source], corpora[source], stored[source], tally)) for source in answers
+            source: list(_additions(answers[source], corpora[source], stored[source], tally, revert))
+            for source in answers
         }
         for source, rows in added.items():
             if rows:
@@ -73,7 +89,11 @@ def _respell(sheets: list[Sheet], known: list[str], renamed: Mapping[str, str]) 
 
 
 def _answers(
-    workspace: Workspace, sheets: list[Sheet], corpora: Mapping[str, Corpus], forms: Mapping[str, Form]
+    sheets: list[Sheet],
+    locator: Locator,
+    forms: Mapping[str, Form],
+    panels: Mapping[tuple[str, str, str], str],
+    missing: Sequence[str],
 ) -> dict[str, list[Row]]:
     """By source. The mistakes of all files are told at once, so that each rater is asked only once."""
     mistakes: list[str] = []
@@ -87,21 +107,31 @@ def _answers(
             if len(mistakes) == _MOST_MISTAKES:
                 raise _refusal([*mistakes, "There may be more."]) from error
 
-    locator, located = Locator(corpora, vote_store.read_codes(workspace.codes_file)), []
+    located = []
     for sheet in sheets:
         for where, row in sheet.rows:
             with noting_mistakes():
+                if any(UNTIMED in cells for cells in row["answers"].values()):
+                    raise InputError(
+                        f"{where}: an answer is for a region whose start and end in seconds are not in this file. "
+                        "Export as JSON, and mark regions on an <Audio> tag: a <Video> tag counts in frames."
+                    )
                 locator.locate(row, where)
                 located.append((sheet, where, row))
     locator.settle()
 
-    answers, panels = defaultdict(list), _panels(workspace, corpora)
+    answers = defaultdict(list)
+    readers = {field: field.reader(missing) for form in forms.values() for field in form}
+    digests = {sheet.path: file_digest(sheet.path)[:16] if sheet.path.is_file() else None for sheet in sheets}
     for sheet, where, row in located:
         fields = {field.question: field for field in forms[row["source"]]}
-        for question, text in row["answers"].items():
+        for question, cells in row["answers"].items():
             with noting_mistakes():
                 if question not in fields:
                     raise InputError(f"{where}: no task asks {question} of the source {row['source']}. Clear the cell.")
+                labels = sorted({label for cell in cells for label in readers[fields[question]].labels(cell)})
+                if not labels:
+                    continue
                 modality = _one_of(row, "modality", MODALITIES, where)
                 answers[row["source"]].append(
                     {
@@ -110,9 +140,9 @@ def _answers(
                         "rater": row["rater"],
                         "modality": modality or panels.get((row["source"], row["clip_id"], question), "any"),
                         "rater_kind": _one_of(row, "rater_kind", get_args(RaterKind), where),
-                        "value": fields[question].vote(text, where),
+                        "value": fields[question].vote(labels, where),
                         "file": sheet.path.name,
-                        "file_digest": sheet.digest[:16],
+                        "file_digest": digests[sheet.path],
                         "path": sheet.path,
                         "place": where,
                     }
@@ -124,6 +154,7 @@ def _answers(
 
 def _one_of(row: Row, column: str, valid: Sequence[str], where: str) -> str | None:
     word = (row.get(column) or "").lower()
+    word = "" if word in NO_VOTE else word
     if word and word not in valid:
         raise InputError(f"{where}: '{word}' is no {column}. {suggest(word, valid)}")
     return word or None
@@ -143,31 +174,67 @@ def _panels(workspace: Workspace, corpora: Mapping[str, Corpus]) -> dict[tuple[s
     return {(source, clip_id, question): modality for source, clip_id, modality, question in joined.iter_rows()}
 
 
-def _additions(answers: list[Row], corpus: Corpus, stored: pl.DataFrame, tally: Tally) -> Iterator[Row]:
-    standing = {
-        tuple(row[:-1]): row[-1]
-        for frame in (*corpus.votes, stored)
-        for row in frame.select(*vote_store.ANSWER, "value").iter_rows()
-    }
-    # A file that is imported again must not undo the corrections that came after it.
-    imported = set(stored.select("file_digest", "rater", "question").iter_rows())
-    firsts: dict[tuple[str, ...], Row] = {}
+class _History:
+    """All that each rater has answered, in the source's own votes and then in each import."""
+
+    def __init__(self, corpus: Corpus, stored: pl.DataFrame) -> None:
+        self._values: dict[Key, list[str | None]] = defaultdict(list)
+        for frame in (*corpus.votes, stored):
+            for *key, value in frame.select(*vote_store.ANSWER, "value").iter_rows():
+                self._values[_key(*key)].append(value)
+        self._last_row: dict[Key, int] = {}
+        self._first_row: dict[tuple[str | None, str, str], int] = {}  # of each file's answers by a rater to a question
+        for number, (*key, digest) in enumerate(stored.select(*vote_store.ANSWER, "file_digest").iter_rows()):
+            self._last_row[_key(*key)] = number
+            if digest:
+                self._first_row.setdefault((digest, key[3].lower(), key[1]), number)
+
+    def of(self, key: Key) -> list[str | None]:
+        return self._values.get(key, [])
+
+    def settled_since(self, key: Key, digest: str | None) -> bool:
+        """Whether this very file was imported before, and the answer that now holds is no older than that."""
+        imported = self._first_row.get((digest, key[3], key[1]))
+        return imported is not None and self._last_row.get(key, -1) >= imported
+
+
+def _key(clip_id: str, question: str, modality: str, rater: str | None) -> Key:
+    return clip_id, question, modality, (rater or "").lower()
+
+
+def _additions(answers: list[Row], corpus: Corpus, stored: pl.DataFrame, tally: Tally, revert: bool) -> Iterator[Row]:
+    """A copy of an old file, even one that was saved anew, must not undo the corrections that came after it."""
+    history, outdated = _History(corpus, stored), defaultdict(list)
+    in_file: dict[tuple[Key, Path], Row] = {}
+    added: dict[Key, Row] = {}
     for answer in answers:
-        key, counts = tuple(answer[name] for name in vote_store.ANSWER), tally[answer["path"], answer["rater"]]
-        if (answer["file_digest"], answer["rater"], answer["question"]) in imported:
+        key = _key(*(answer[name] for name in vote_store.ANSWER))
+        value, earlier, counts = answer["value"], history.of(key), tally[answer["path"], answer["rater"]]
+        _require_same(answer, in_file.setdefault((key, answer["path"]), answer), "Keep one.")
+        if earlier[-1:] == [value] or (not revert and history.settled_since(key, answer["file_digest"])):
             counts["had already"] += 1
-            continue
-        first = firsts.setdefault(key, answer)
-        if first["value"] != answer["value"]:
-            remedy = "Keep one." if first["path"] == answer["path"] else "Import the earlier file first, on its own."
-            raise _refusal(
-                [f"{answer['place']}: {answer['rater']} answers this clip otherwise in {first['place']}. {remedy}"]
-            )
-        if first is not answer or standing.get(key, "") == answer["value"]:
+        elif value in earlier and not revert:
             counts["had already"] += 1
-            continue
-        counts.update(["corrected" if key in standing else "new", *["abstentions"] * (answer["value"] is None)])
-        yield answer
+            outdated[answer["path"]].append(answer["clip_id"])
+        elif added.setdefault(key, answer) is not answer:
+            _require_same(answer, added[key], "Import the earlier file first, on its own.")
+            counts["had already"] += 1
+        else:
+            counts["corrected" if earlier else "new"] += 1
+            counts["abstentions"] += value is None
+            yield answer
+    for path, clips in outdated.items():
+        say(
+            f"{path} repeats {counted(len(clips), 'answer')} from before a correction ({some(clips)}), and the "
+            "correction holds. If the rater has changed their mind again, import this file alone with --revert."
+        )
+
+
+def _require_same(answer: Row, first: Row, remedy: str) -> None:
+    if first["value"] != answer["value"]:
+        raise _refusal(
+            [f"{answer['place']}: {answer['rater']} answers this clip otherwise in {first['place']}. {remedy}"]
+        )
 
 
 def _refusal(mistakes: list[str]) -> InputError:

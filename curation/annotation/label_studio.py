@@ -1,23 +1,33 @@
-"""A Label Studio project's labelling config and tasks, and the annotations in its JSON export."""
+"""A Label Studio project's labelling config and tasks, and the annotations in its exports."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
-from curation.agreement.votes import JOINER
+from curation.agreement.ballots import labels_of, structure_in
 from curation.annotation.forms import CANT_TELL, Form
 from curation.core.errors import InputError
 from curation.core.files import write_json, write_text
 from curation.core.tables import Row
-from curation.io.user_files import read_json_file
+from curation.io.frames import as_cell
+from curation.io.text_files import read_json_file
+from curation.io.user_files import column_name
 
+NAME = "Label Studio"
 _MEDIA = "clip-media"  # no question's name has a hyphen
 _UNSURE = "-unsure"  # ends the name of the box beside a number
 # Its address for a local file, or for an upload, before whose name it puts eight random characters.
 _SERVED = re.compile(r"(?:\?d=|/data/upload/\d+/(?:[0-9a-f]{8}-)?)(.+)")
+_FILE_KEYS = ("media", "video", "audio", "video_url", "audio_url", "url")
+_NO_ANSWERS = {
+    *_FILE_KEYS,
+    *"clip clip_id id annotator annotation_id created_at updated_at lead_time agreement".split(),
+}
+UNTIMED = "<a region without seconds>"  # in place of an answer; a mistake only if a task asks for it
+Result = tuple[str, Any]  # a control's name, and its value
 
 
 def write_project(folder: Path, form: Form, clips: Sequence[Row], media_url: str) -> None:
@@ -40,37 +50,70 @@ def write_project(folder: Path, form: Form, clips: Sequence[Row], media_url: str
     write_json(folder / "tasks.json", tasks)
 
 
+def is_export(content: Any) -> bool:
+    """Whether JSON is a list of tasks, and not a table."""
+    return isinstance(content, list) and all(isinstance(task, dict) and "data" in task for task in content)
+
+
 def read_export(path: Path) -> Iterator[tuple[str, Row]]:
-    """Each rater's last annotation of each task, as a sheet's row would hold it, and its place."""
+    """Each rater's last annotation of each task, as a sheet's rows would hold it, and its place."""
     try:
         for task in read_json_file(path):
-            rows, media = {}, {key: value for key, value in task["data"].items() if isinstance(value, str)}
+            last, place = {}, f"{path}, task {task.get('id')}"
             for annotation in sorted(task.get("annotations", []), key=lambda made: made.get("updated_at") or ""):
                 if not annotation.get("was_cancelled"):  # skipped
-                    rater = _rater(annotation["completed_by"])
-                    rows[rater] = {**_names(media), "rater": rater, **dict(_answers(annotation["result"]))}
-            yield from ((f"{path}, task {task.get('id')}", row) for row in rows.values())
+                    last[_rater(annotation["completed_by"])] = annotation["result"]
+            for rater, results in last.items():
+                values = [(result.get("from_name", ""), result.get("value", {})) for result in results]
+                yield from _rows(place, task["data"], rater, values)
     except (KeyError, TypeError, AttributeError) as error:
-        raise InputError(f"{path} is not a Label Studio export. Export as JSON there, not as JSON-MIN.") from error
+        raise InputError(f"{path} is not a whole Label Studio export. Export it again, as JSON.") from error
 
 
-def _names(data: dict[str, str]) -> Row:
+def read_flat_export(table: Iterable[tuple[str, Row]]) -> Iterator[tuple[str, Row]]:
+    """The same from its CSV or JSON-MIN, which have a row for each annotation and a column for each control."""
+    ordered = sorted(table, key=lambda entry: entry[1].get("updated_at") or "")
+    last = {(row.get("id") or place, row["annotator"]): (place, row) for place, row in ordered if row["annotator"]}
+    for place, row in last.values():
+        values: list[Result] = []
+        for column, cell in row.items():
+            if cell and column not in _NO_ANSWERS and not column.startswith("_"):
+                value, name = structure_in(cell) or cell, re.sub("_unsure$", _UNSURE, column)
+                parts = value if isinstance(value, list) else [value]
+                values += [(name, part if isinstance(part, dict) else {"choices": [part]}) for part in parts]
+        # A single choice is written bare, so nothing says which region it was for.
+        if any("start" in value for _, value in values):
+            values = [(name, value if "start" in value else {**value, "unplaced": True}) for name, value in values]
+        annotator = row["annotator"]
+        yield from _rows(place, row, f"user-{annotator}" if annotator.isdecimal() else annotator, values)
+
+
+def _rows(place: str, data: Mapping[str, Any], rater: str, values: list[Result]) -> Iterator[tuple[str, Row]]:
+    """One for the task as a whole, and one for each region."""
+    regions: dict[tuple[str | None, ...], Row] = {} if values else {(None, None): {}}
+    # The box comes last, so that it overrules a number that was typed before it was ticked.
+    for name, value in sorted(values, key=lambda result: result[0].endswith(_UNSURE)):
+        start, end = (as_cell(value.get(key)) or None for key in ("start", "end"))
+        cells, column = regions.setdefault((start, end), {}), column_name(name.removesuffix(_UNSURE))
+        labels = labels_of({key: value[key] for key in ("choices", "labels", "rating", "number") if key in value})
+        if "ranges" in value or "sequence" in value or "unplaced" in value:
+            cells[column] = UNTIMED
+        elif name.endswith(_UNSURE) and labels:
+            cells[column] = CANT_TELL
+        elif labels:
+            cells[column] = as_cell([*(structure_in(cells.get(column, "")) or []), *labels])
+    for (start, end), cells in regions.items():
+        yield place, {**cells, "clip": _clip(data), "rater": rater, "start": start, "end": end}
+
+
+def _clip(data: Mapping[str, Any]) -> str | None:
     """A project that someone set up themselves names its clips by their files. The rest of a task is no answer."""
-    file = next((data[key] for key in ("media", "video", "audio") if key in data), "")
+    file = next((as_cell(data[key]) for key in _FILE_KEYS if data.get(key)), "")
     if served := _SERVED.search(file):
         file = unquote(served[1])
-    return {"clip": data.get("clip") or data.get("clip_id") or file or None}
+    return as_cell(data.get("clip")) or as_cell(data.get("clip_id")) or file or None
 
 
 def _rater(account: Any) -> str:
     account = account if isinstance(account, dict) else {"id": account}
-    return str(account.get("email") or f"user-{account['id']}")
-
-
-def _answers(results: list[Row]) -> Iterator[tuple[str, str]]:
-    # The box comes last, so that it overrules a number that was typed before it was ticked.
-    for result in sorted(results, key=lambda result: result.get("from_name", "").endswith(_UNSURE)):
-        name, value = result.get("from_name", ""), result.get("value", {})
-        answer = JOINER.join(value["choices"]) if "choices" in value else value.get("number", value.get("rating"))
-        if answer not in (None, ""):
-            yield name.removesuffix(_UNSURE), CANT_TELL if name.endswith(_UNSURE) else str(answer)
+    return as_cell(account.get("email") or f"user-{account['id']}")

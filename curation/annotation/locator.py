@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from curation.annotation.returned import CLIP_COLUMNS, FILE_COLUMNS
+from curation.annotation.sheets import CLIP_COLUMNS, FILE_COLUMNS
 from curation.annotation.stretches import Stretch, name_stretches
 from curation.core.errors import ClipError, InputError, some, suggest
 from curation.core.tables import Row
@@ -15,7 +15,7 @@ from curation.corpora.links import Downloads
 from curation.corpora.rated_spans import FOUND_CLIP, ratable_recordings
 from curation.corpora.table import times_of
 
-_SLACK = 0.3  # seconds by which a rater's last stretch may outlast its recording
+SLACK = 0.3  # seconds by which a rater's last stretch may outlast its recording
 
 
 class SourceClips:
@@ -90,6 +90,24 @@ class Locator:
         }
         self._timed: dict[tuple[str, str], list[tuple[Row, Stretch]]] = defaultdict(list)
 
+    def knows(self, name: str) -> bool:
+        listed = any(own.has_clip(name) for own in self._sources.values())
+        return bool(listed or self._handed_out_as(name) or self.recordings(name))
+
+    def recordings(self, name: str) -> set[tuple[str, str]]:
+        """Each source and recording, or handed-out clip, that a file's name can mean."""
+        if clip := self._handed_out_as(name):
+            return {clip}
+        return {(source, file) for source, own in self._sources.items() for file in own.recordings(name)}
+
+    def only_recording(self) -> tuple[str, float] | None:
+        """Its name and length, if the sources have just one."""
+        files = [(name, own) for own in self._sources.values() for name in own.files]
+        return (files[0][0], files[0][1].duration(files[0][0])) if len(files) == 1 else None
+
+    def _handed_out_as(self, name: str) -> tuple[str, str] | None:
+        return self._codes.get(PurePosixPath(name.lower().replace("\\", "/")).stem)
+
     def locate(self, row: Row, where: str) -> None:
         start, end = times_of(row, where)
         timed = start is not None or end is not None
@@ -99,7 +117,7 @@ class Locator:
             raise InputError(f"{where}: the row has an answer, but names no clip or file.")
         sources = {row["source"]: self._sources[row["source"]]} if row.get("source") in self._sources else self._sources
         for name in names:
-            if clip := self._codes.get(PurePosixPath(name.lower().replace("\\", "/")).stem):
+            if clip := self._handed_out_as(name):
                 if clip[0] not in self._sources:
                     raise InputError(f"{where}: '{name}' is a clip of {clip[0]}, which is left out here. Enable it.")
                 row["source"], row["clip_id"] = clip
@@ -123,7 +141,7 @@ class Locator:
             return
         if start is None or end is None or round(end, 3) <= round(start, 3):
             raise InputError(f"{where}: which part of {recording} is meant? Give a start and a later end.")
-        if end > own.duration(recording) + _SLACK or start >= own.duration(recording):
+        if end > own.duration(recording) + SLACK or start >= own.duration(recording):
             raise InputError(
                 f"{where}: {recording} lasts {own.duration(recording):.1f} s, and this row ends at {end:g} s. "
                 "A spreadsheet takes 1:15 for hours and minutes: write 0:01:15, or seconds."

@@ -8,23 +8,23 @@ import xlsxwriter
 from xlsxwriter.utility import xl_range_abs
 
 from curation.annotation.forms import CANT_TELL, Field, Form
+from curation.annotation.sheets import LABELS_SHEET
 from curation.core.tables import Row
 
-_LISTS = "Labels"
 _MULTI_COLUMNS = 4  # a spreadsheet's list gives one label to a cell
 _HEADER_ROW = 2
 
 
 def write_workbook(path: Path, rater: str, clips: Mapping[Form, Sequence[Row]], media_url: str | None) -> None:
     """A sheet for each form. Each clip has a `code` and a `file`, and nothing else of it is written."""
-    with xlsxwriter.Workbook(path, {"strings_to_formulas": False, "strings_to_urls": False}) as book:
+    with xlsxwriter.Workbook(path, {"strings_to_formulas": False, "strings_to_urls": False, "in_memory": True}) as book:
         sheets = [book.add_worksheet(f"Clips {n + 1}" if n else "Clips") for n in range(len(clips))]
-        lists, ranges = book.add_worksheet(_LISTS), {}
+        lists, ranges = book.add_worksheet(LABELS_SHEET), {}
         for column, field in enumerate(dict.fromkeys(field for form in clips for field in form)):
             # Under its instruction, not its name: an import must not take this sheet for answers.
             lists.write_column(0, column, [f"{field.question}: {field.instruction}", *field.offered])
             lists.set_column(column, column, 32)
-            ranges[field] = f"={_LISTS}!{xl_range_abs(1, column, len(field.offered), column)}"
+            ranges[field] = f"={LABELS_SHEET}!{xl_range_abs(1, column, len(field.offered), column)}"
         for sheet, (form, rows) in zip(sheets, clips.items(), strict=True):
             _write_sheet(book, sheet, rater, form, rows, ranges, media_url)
 

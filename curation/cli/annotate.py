@@ -2,9 +2,13 @@
 
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import click
 
+from curation.core.errors import some
+
+_RATERS_SHOWN = 50
 _source_option = click.option(
     "--source", "sources", metavar="NAME", multiple=True, help="Only this source. Can be repeated."
 )
@@ -59,7 +63,7 @@ def export(
         )
     if not clips:
         click.echo(
-            f"No clip of the last build needs votes{' from these raters' * bool(names)}, so nothing was written."
+            f"No clip of the last build needs votes{' from these raters' if names else ''}, so nothing was written."
         )
         return
     folder = out or next_round(workspace)
@@ -68,8 +72,13 @@ def export(
     click.echo(
         f"Wrote {len(clips):,} clips to {folder}: " + ", ".join(f"{NEEDS[n]} {needs[n]:,}" for n in sorted(needs))
     )
-    for name in names:
+    for name in names if len(names) <= _RATERS_SHOWN else []:
         click.echo(f"  {name}.xlsx: {loads[name]:,} clips" if loads[name] else f"  {name} has nothing left to rate")
+    if len(names) > _RATERS_SHOWN:
+        idle = [name for name in names if not loads[name]]
+        click.echo(f"  {len(loads):,} workbooks of {min(loads.values()):,} to {max(loads.values()):,} clips")
+        if idle:
+            click.echo(f"  Nothing is left to rate for {some(idle)}")
     for project in sorted(folder.glob("label-studio*/")):
         click.echo(f"  {project.name}/: config.xml and tasks.json")
     sending = "Send each rater their workbook" + ("" if media_url else " with the folder clips/")
@@ -81,32 +90,53 @@ def export(
 @click.option("--rater", metavar="NAME", help="Whose answers all of these are.")
 @click.option(
     "--rater-from",
-    type=click.Choice(["column", "file", "sheet"]),
+    type=click.Choice(["column", "file", "sheet", "folder"]),
     help="What names the rater.  [default: a column, else the sheets of a shared workbook, else the file]",
 )
 @click.option("--rename", metavar="OLD=NEW", multiple=True, help="Store a rater under another name. Can be repeated.")
+@click.option(
+    "--column",
+    "columns",
+    metavar="OLD=NEW",
+    multiple=True,
+    help="Read a column or tier as clip, file, start, end, rater or a question. Can be repeated.",
+)
+@click.option("--where", metavar="COLUMN=VALUE", multiple=True, help="Only these rows. Can be repeated.")
+@click.option(
+    "--missing", metavar="TEXT", multiple=True, help="Such a cell is no answer, as None or -99. Can be repeated."
+)
+@click.option("--revert", is_flag=True, help="Let an answer that was corrected since hold again.")
 @_source_option
 def import_(
     files: tuple[Path, ...],
     rater: str | None,
     rater_from: str | None,
     rename: tuple[str, ...],
+    columns: tuple[str, ...],
     sources: tuple[str, ...],
+    **options: Any,
 ) -> None:
     """Add raters' answers to votes/.
 
-    FILES are filled-in workbooks, raters' own sheets, Label Studio's JSON exports, or folders of them.
+    FILES are filled-in workbooks, raters' own sheets, the exports of Label Studio, MTurk and survey tools, ELAN's and
+    Praat's files, or folders of them.
     """
     from curation.annotation.intake import OUTCOMES, import_answers
     from curation.core.terminal import table
     from curation.workspace.layout import Workspace
 
-    renamed = {old.strip(): new.strip() for old, _, new in (pair.partition("=") for pair in rename)}
-    if not all(renamed.values()):
-        raise click.BadParameter("write OLD=NEW, such as user-2=ann", param_hint="--rename")
-    tally = import_answers(Workspace.around(Path()), files, sources, rater and rater.strip(), rater_from, renamed)
-    columns = [*OUTCOMES, "abstentions"]
-    rows = [[path.name, name, *(counts[column] for column in columns)] for (path, name), counts in tally.items()]
-    click.echo(table(rows, ["file", "rater", *columns], text_columns=2))
+    renamed, read_as = _pairs(rename, "--rename", "user-2=ann"), _pairs(columns, "--column", "response=emotion")
+    workspace, rater = Workspace.around(Path()), rater and rater.strip()
+    tally = import_answers(workspace, files, sources, rater, rater_from, renamed, columns=read_as, **options)
+    outcomes = [*OUTCOMES, "abstentions"]
+    rows = [[path.name, name, *(counts[outcome] for outcome in outcomes)] for (path, name), counts in tally.items()]
+    click.echo(table(rows, ["file", "rater", *outcomes], text_columns=2))
     changed = any(counts["new"] or counts["corrected"] for counts in tally.values())
     click.echo("Stored in votes/; commit that folder. Next: dvc repro" if changed else "Nothing was added.")
+
+
+def _pairs(given: tuple[str, ...], option: str, example: str) -> dict[str, str]:
+    pairs = {old.strip(): new.strip() for old, _, new in (pair.partition("=") for pair in given)}
+    if not all(pairs.values()):
+        raise click.BadParameter(f"write OLD=NEW, such as {example}", param_hint=option)
+    return pairs

@@ -118,7 +118,7 @@ def test_the_mistakes_of_all_files_are_told_at_once_and_nothing_is_stored(study)
     assert "bo.csv, line 3: there is no clip or file 'z'" in message
     assert "needs a column named after a question" in refusal(study, write_rows(Path("x.csv"), [{"id": "a", "m": "s"}]))
     assert "There is no answer" in refusal(study, sheet("ann.csv", a=""))
-    assert "not as JSON-MIN" in refusal(study, write_json(Path("x.json"), [{"clip": "a", "emotion": "sad"}]))
+    assert "is no table" in refusal(study, write_json(Path("x.json"), {"clip": "a", "emotion": "sad"}))
     assert not study.workspace.votes_file("s").exists()
 
 
