@@ -7,6 +7,7 @@ import shutil
 import polars as pl
 import pytest
 
+import without_models
 from curation.audit.checks import CHECKS, run_checks
 from curation.audit.evidence import Evidence
 from curation.core import tables
@@ -59,6 +60,15 @@ def test_a_transcript_that_states_the_label_fails_though_no_prompt_quotes_it(ben
     assert finding(lambda n: f"line {n}").status == "pass"
     stating = finding(lambda n: f"I feel {label_of(n)}.")
     assert (stating.status, stating.faults[0].text[:23]) == ("fail", "t: 36 of 36 transcripts")
+
+
+def test_a_conflict_lists_the_copy_that_was_released_whatever_it_is_called(bench):
+    names = {"a, which is b": "sad", "c": "happy"}
+    bench.add_source("s", [{"id": name, "file": "a.wav", "emotion": label} for name, label in names.items()])
+    ffmpeg("-f", "lavfi", "-i", "anoisesrc=d=1:seed=1", bench.root / "data/s/a.wav")
+    without_models.build(bench.add_tasks(t={}), "filter").run("match", start="match").run("check", start="filter")
+    (fault,) = CHECKS["conflicting_duplicates"].look(Evidence.of_build(bench.workspace), 0)
+    assert set(fault.clips["clip_id"]) == set(names)
 
 
 def label_of(n):

@@ -13,8 +13,11 @@ import without_models
 from curation import InputError
 from curation.audit.checks import CHECKS
 from curation.audit.evidence import Evidence
+from curation.core import tables
 from curation.core.digests import digest
 from curation.release.reader import Release
+from curation.screening.decisions import match_decisions, read_decisions
+from curation.screening.withdrawal import with_same_footage
 from helpers import Bench, ballots, cli, labelled_clips, real, write_json, write_rows
 
 NAME, WORDS, RATE = "Zebedee", "quixotic marmalade", 16_000
@@ -64,8 +67,8 @@ def every_byte(*places):
         return value if isinstance(value, bytes) else str(value).encode()
 
     files = [path for place in places for path in [place, *place.rglob("*")] if path.is_file()]
-    tables = [pq.read_table(path.open("rb")).to_pylist() for path in files if path.suffix == ".parquet"]
-    return b" ".join([*(path.name.encode() + path.read_bytes() for path in files), cells(tables)])
+    shards = [pq.read_table(path.open("rb")).to_pylist() for path in files if path.suffix == ".parquet"]
+    return b" ".join([*(path.name.encode() + path.read_bytes() for path in files), cells(shards)])
 
 
 def traces(everything):
@@ -159,6 +162,30 @@ def test_everyone_else_stays_and_the_ledger_says_why_the_rest_went(marked):
     assert why["nameless-copy"].endswith(f"{NAME} asked (this clip is a copy of own/{NAME}-1)")
     assert "this clip overlaps own/" in why["overlap"]
     assert why["test/dia1utt0"] == "reply_withdrawn: its answer is test/dia1utt1"
+
+
+def test_a_turn_in_shared_footage_takes_the_clips_that_hear_it(tmp_path):
+    spans = {"before": (0, 5.05, None), "during": (4, 8, None), "hers": (20, 22, 1), "his": (20, 22, 2)}
+    clips = tables.CLIPS.of(
+        {"source": "s", "clip_id": name, "sha256": "a", "start": start, "end": end, "channel": channel}
+        | {"speaker": "Ann" if name == "hers" else "Bo"}
+        for name, (start, end, channel) in spans.items()
+    ).with_columns(copy_of=pl.lit(None, pl.String))
+    turns = [{"speaker": "Bo", "start": 0, "end": 5}, {"speaker": "ANN", "start": 5, "end": 6}]
+    recordings = tables.RECORDINGS.of([{"source": "s", "sha256": "a", "turns": turns}])
+    row = {"source": "s", "speaker": "Ann", "action": "drop", "reason": "consent"}
+    decisions = read_decisions(write_rows(tmp_path / "d.csv", [row]))
+    decided = match_decisions(decisions, clips, tables.CONSENSUS.of())
+    assert with_same_footage(decided, decisions, clips, recordings)["clip_id"].to_list() == ["during", "hers"]
+
+
+def test_a_shortlist_does_not_hide_a_withdrawn_speakers_copy(bench):
+    clips = [{"id": "a", "speaker": "Ann"}, {"id": "b"}, {"id": "c"}]
+    bench.add_source("s", [{"file": f"{clip['id']}.wav", "emotion": "sad", **clip} for clip in clips])
+    for name, samples in {"a": VOICE, "b": VOICE[: -RATE // 10], "c": noise(1)}.items():
+        write_sound(bench.root / f"data/s/{name}.wav", samples)
+    decide(bench.add_tasks(t={}).set(shortlist={"reserve": 0.3}), {"source": "s", "speaker": "Ann"})
+    assert with_copies(bench).items["clip_id"].to_list() == ["c"]
 
 
 def test_a_clip_without_consent_leaves_the_others_context(bench):
