@@ -34,12 +34,6 @@ class Transcriber:
             "aligners": {language: model.revision for language, model in self.aligners.items()},
         }
 
-    @property
-    def revisions(self) -> dict[str, str]:
-        """For a release's record, so a folder goes by its last name alone."""
-        models = [self.recogniser, *self.aligners.values()]
-        return {model.folder.name if model.folder else model.name: model.revision for model in models}
-
     def fetch_models(self) -> None:
         whisper.prepare_whisper(self.recogniser)
         for aligner in self.aligners.values():

@@ -14,9 +14,9 @@ from corpora.miniatures import CREMA_D, IEMOCAP, MINIATURES, Miniature
 from curation.agreement.labels import consensus_labels
 from curation.core import tables
 from curation.core.errors import InputError
+from curation.core.registry import READERS
 from curation.corpora import dfew, iemocap, mafw
 from curation.corpora.pickles import read_pickle
-from curation.corpora.readers import READERS
 from curation.corpora.sources import read_corpus
 from curation.engine.cache import Cache
 from curation.io.yaml_files import read_yaml
