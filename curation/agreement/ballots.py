@@ -14,7 +14,7 @@ from curation.io.numbers import NO_NUMBER, read_number
 
 JOINER = ";"  # between the labels of one multi-label vote
 # What R, pandas, NumPy, JavaScript, spreadsheets, SPSS and people write in a gap.
-NO_VOTE = frozenset({*NO_NUMBER, "<na>", "null", "#null!", "undefined", "-"})
+NO_VOTE = frozenset({*NO_NUMBER, "undefined", "-"})
 # Gaps in Python, PsychoPy, SPSS and Qualtrics, but real answers in some studies.
 PERHAPS_NO_VOTE = frozenset({"none", "-99", "-999", "999"})
 _ANSWER_KEYS = ("choices", "labels", "rating", "number")  # of Label Studio's results

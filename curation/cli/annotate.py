@@ -45,7 +45,7 @@ def export(
     from curation.annotation.handout import Round, choose_clips, hand_out, next_round
     from curation.annotation.need import NEEDS
     from curation.corpora.links import require_web_address
-    from curation.stages.shared import clip_store
+    from curation.media.clips import ClipStore
     from curation.stages.shortlist import passed_over
     from curation.workspace.layout import Workspace
 
@@ -67,7 +67,7 @@ def export(
         )
         return
     folder = out or next_round(workspace)
-    hand_out(workspace, clips, clip_store(workspace), folder, media_url)
+    hand_out(workspace, clips, ClipStore.of(workspace), folder, media_url)
     needs, loads = Counter(clip["need"] for clip in clips), Counter(r for clip in clips for r in clip["goes_to"])
     click.echo(
         f"Wrote {len(clips):,} clips to {folder}: " + ", ".join(f"{NEEDS[n]} {needs[n]:,}" for n in sorted(needs))

@@ -43,11 +43,19 @@ def reader(*, name: str | None = None) -> Callable[[Function], Function]:
 
 
 class Corpus:
-    def __init__(self, name: str, source: Source, folder: Folder, multi_label: Collection[str] = ()) -> None:
+    def __init__(
+        self,
+        name: str,
+        source: Source,
+        folder: Folder,
+        multi_label: Collection[str] = (),
+        listed: Mapping[str, Collection[str]] = {},
+    ) -> None:
         self.name = name
         self.source = source
         self.folder = folder
         self.multi_label = multi_label  # the questions whose answers are sets
+        self.listed = listed  # by question: labels such as NA or 1.0 that a task spells so
         self.spans: dict[str, Row] = {}
         self.recordings: dict[str, Row] = {}
         self.labels: list[Row] = []

@@ -1,8 +1,10 @@
 """Read a source with the reader that its file names."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
+from curation.agreement.ballots import kept_as_written
 from curation.agreement.vote_store import read_answers, standing
 from curation.core.registry import READERS
 from curation.corpora import links
@@ -10,20 +12,41 @@ from curation.corpora.corpus import Corpus
 from curation.corpora.folder import Folder
 from curation.corpora.rated_spans import add_imported_votes
 from curation.corpora.recordings import describe_recordings
+from curation.io.user_files import column_name
 from curation.workspace.layout import Workspace
 from curation.workspace.sources import Question, Source
 
 
 def read_source(workspace: Workspace, name: str) -> Corpus:
     source, folder = workspace.sources[name], workspace.source_folder(name)
-    return read_corpus(name, source, folder, workspace.questions(name), workspace.votes_file(name))
+    return read_corpus(
+        name, source, folder, workspace.questions(name), workspace.votes_file(name), listed_labels(workspace, name)
+    )
 
 
-def read_corpus(name: str, source: Source, folder: Path, questions: Mapping[str, Question], imported: Path) -> Corpus:
+def listed_labels(workspace: Workspace, name: str) -> dict[str, list[str]]:
+    """By question: the labels that a task or a scale lists, and that would otherwise be read as gaps or respelt."""
+    specs, labels = workspace.questions(name), defaultdict[str, list[str]](list)
+    for question, spec in specs.items():
+        labels[spec.of or question] += spec.order or []
+    for entry in (task.entry(name) for task in workspace.tasks.values() if name in task.entries):
+        for question, own in entry.questions.items():
+            labels[specs[column_name(question)].of or column_name(question)] += [*(own or []), *entry.map]
+    return {question: kept for question, own in labels.items() if (kept := kept_as_written(own))}
+
+
+def read_corpus(
+    name: str,
+    source: Source,
+    folder: Path,
+    questions: Mapping[str, Question],
+    imported: Path,
+    listed: Mapping[str, Collection[str]] = {},
+) -> Corpus:
     """`imported` is the file of votes that `annotate import` keeps. It need not exist."""
     read = READERS.named(source.reader, f"sources/{name}.yaml, reader")
     multi_label = [spec.of or question for question, spec in questions.items() if spec.level == "multi"]
-    corpus = Corpus(name, source.model_copy(update={"questions": dict(questions)}), Folder(folder), multi_label)
+    corpus = Corpus(name, source.model_copy(update={"questions": dict(questions)}), Folder(folder), multi_label, listed)
     read(corpus)
     if imported.exists():
         add_imported_votes(corpus, standing(read_answers(imported)), imported)

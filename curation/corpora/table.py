@@ -7,7 +7,8 @@ from pathlib import Path
 
 import polars as pl
 
-from curation.agreement.votes import read_votes, split_labels
+from curation.agreement.ballots import split_labels
+from curation.agreement.votes import read_votes
 from curation.core.errors import InputError
 from curation.core.progress import say
 from curation.core.tables import Row
@@ -15,6 +16,7 @@ from curation.corpora.corpus import Corpus, official_split
 from curation.corpora.folder import File, MediaNames
 from curation.corpora.rated_spans import FOUND_CLIP, add_own_votes
 from curation.io.numbers import parse_seconds
+from curation.io.table_formats import DATA_SUFFIXES
 from curation.io.user_files import LINE, in_one_spelling, parse_numbers, place, read_table, require_filled
 from curation.media.crop import parse_channel, parse_crop
 
@@ -24,7 +26,8 @@ _RESERVED = {"id", "file", "start", "end", "crop", "channel", "group", "split", 
 
 def read(corpus: Corpus) -> None:
     folder = corpus.folder
-    clips, votes_file = folder.find_table("clips"), folder.find_table("votes")
+    clips = folder.find_table("clips")
+    votes_file = folder.find_table("votes") or folder.find(*(f"votes{suffix}" for suffix in DATA_SUFFIXES))
     named = _read_clips(corpus, clips) if clips else set()
     patterns = corpus.source.uncut if clips else ["*"]
     footage = folder.media_by(
@@ -39,11 +42,18 @@ def read(corpus: Corpus) -> None:
     for name, files in footage.items():
         corpus.add_recording(files, uncut_name=name)
     if votes_file:
-        votes = read_votes(votes_file, corpus.multi_label)
+        votes = own_votes(corpus, votes_file)
         for clip_id in [] if clips else votes["clip_id"].unique().sort():
             if not FOUND_CLIP.fullmatch(clip_id):
                 raise folder.mismatch(f"clips.csv, to say which file the id '{clip_id}' in {votes_file.name} means")
         add_own_votes(corpus, votes, votes_file)
+
+
+def own_votes(corpus: Corpus, path: Path) -> pl.DataFrame:
+    """A source's table of votes, read as its questions and tasks say."""
+    questions = corpus.source.questions.items()
+    numeric = [spec.of or name for name, spec in questions if spec.on_a_scale and not spec.order]
+    return read_votes(path, corpus.multi_label, corpus.listed, numeric)
 
 
 def _read_clips(corpus: Corpus, path: Path) -> set[File]:

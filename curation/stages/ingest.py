@@ -3,7 +3,7 @@
 from curation.core.digests import digest, file_digest, file_state
 from curation.core.errors import InputError, suggest
 from curation.corpora.folder import Folder
-from curation.corpora.sources import read_source
+from curation.corpora.sources import listed_labels, read_source
 from curation.workspace.layout import Workspace
 
 
@@ -14,6 +14,7 @@ def stamp(workspace: Workspace, source: str, folder: Folder | None = None) -> di
     return {
         "source": workspace.sources[source].model_dump(),
         "questions": {name: question.model_dump() for name, question in workspace.questions(source).items()},
+        "listed": listed_labels(workspace, source),
         "files": digest([(str(file), file_state(folder.root / file)) for file in folder.files]),
         "imported_votes": file_digest(votes) if votes.exists() else None,
     }
