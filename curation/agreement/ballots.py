@@ -5,7 +5,7 @@ import json
 import re
 import unicodedata
 import warnings
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from typing import Any
 
 from curation.core.labels import as_vote, fold_label
@@ -52,10 +52,11 @@ class VoteReader:
         return f"{number + 0.0:.15g}"
 
 
-def kept_as_written(labels: Iterable[str]) -> list[str]:
-    """Those of a task's labels that a `VoteReader` must be told of."""
+def kept_as_written(labels: Collection[str]) -> list[str]:
+    """Those of a task's labels that a `VoteReader` must be told of: NA, or 01 together with any 1 beside it."""
     reader = VoteReader()
-    return sorted({label for label in labels if reader(label) != as_vote(label)})
+    respelt = {label: reader(label) for label in labels if reader(label) != as_vote(label)}
+    return sorted({label for label in labels if label in respelt or as_vote(label) in respelt.values()})
 
 
 def split_labels(text: str) -> list[str]:

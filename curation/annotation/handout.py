@@ -58,11 +58,11 @@ def choose_clips(workspace: Workspace, request: Round) -> list[Row]:
     ]
     if len(chosen) > MOST_CLIPS:
         raise InputError(f"{len(chosen):,} clips need votes, and a round holds {MOST_CLIPS:,}. Use --clips.")
-    _share_out(chosen, request.raters, request.per_clip or len(request.raters), seed)
+    share_out(chosen, request.raters, request.per_clip or len(request.raters), seed)
     return chosen
 
 
-def _share_out(clips: list[Row], raters: Sequence[str], per_clip: int, seed: int) -> None:
+def share_out(clips: list[Row], raters: Sequence[str], per_clip: int, seed: int) -> None:
     """Each clip goes to the least loaded raters. Ties are drawn anew, so that the same few do not always meet."""
     queue = sorted((0, seeded_rank(seed, rater), rater) for rater in raters)
     for clip in clips:
