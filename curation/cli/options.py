@@ -67,20 +67,5 @@ link_options = together(
 )
 
 
-def showing_from(modalities: str, prompting: str, instruction: Path | None) -> Any:
-    from curation.evaluation.run.questions import Showing, parse_modalities
-    from curation.io.user_files import read_text
-
-    return Showing(parse_modalities(modalities), prompting, read_text(instruction).strip() if instruction else None)
-
-
-def require_result_file(out: Path | None, predictions: tuple[Path, ...]) -> None:
-    """Before any work: `out` can be written, and is not the answers that a model was paid for."""
-    if out and out.resolve() in [path.resolve() for path in predictions]:
-        raise click.UsageError(f"--out {out} would replace the predictions. Choose another name.")
-    if out:
-        out.parent.mkdir(parents=True, exist_ok=True)
-
-
 def echo_json(result: object) -> None:
     click.echo(json.dumps(result, indent=1, ensure_ascii=False))

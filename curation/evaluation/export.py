@@ -7,8 +7,7 @@ from typing import Literal, TypedDict
 
 from curation.core.errors import counted
 from curation.evaluation.export_folder import ExportFolder
-from curation.evaluation.run.questions import Showing, parse_modalities
-from curation.io.user_files import read_text
+from curation.evaluation.run.questions import Showing
 from curation.release.export import examples_name, require_split, write_examples
 from curation.release.reader import Release
 
@@ -44,7 +43,7 @@ def export_release(
     if format == "lmms-eval":
         from curation.evaluation.lmms import tasks as lmms  # it needs ffmpeg, which the other formats do not
 
-        showing = Showing(parse_modalities(modalities), prompting, instruction and read_text(instruction).strip())
+        showing = Showing.of(modalities, prompting, instruction)
         wanted = opened.select(split or "test", tasks)
         items = lmms.askable_items(opened, wanted, showing)
         files, count, withheld = lmms.file_names(opened, items), len(items), len(wanted) - len(items)
