@@ -5,6 +5,7 @@ import polars as pl
 from curation.agreement.labels import label_clips
 from curation.agreement.scales import as_label, with_numbers
 from curation.agreement.thresholds import apply_thresholds
+from curation.agreement.ticks import by_tick
 from curation.agreement.units import tally
 from curation.agreement.votes import JOINER
 from curation.core.digests import seeded_rank
@@ -43,7 +44,8 @@ def held_out_votes(
         trials = with_numbers(trials, question, "a reserved rater's vote").with_columns(
             value=as_label(pl.col("number"), question)
         )
-    return trials.join(passed.select("answer", "raters", trial="clip_id"), on="trial").select(
+    trials = by_tick(trials, "weight").join(passed.select("answer", "raters", trial="clip_id"), on="trial")
+    return trials.select(
         "clip_id",
         "answer",
         "weight",

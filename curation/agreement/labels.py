@@ -1,12 +1,15 @@
 """From the votes on each clip to its label, and how sure that label is.
 
 Each method gives `answer`, `votes`, `soft_label`, `raters`, `agreement` and `tie`, and for the filter the name of
-a `measure` with its value, `sureness`.
+a `measure` with its value, `sureness`. `votes` counts whole votes, with the ticks of each kept together, so that a
+task can count them again under its own labels.
 """
 
 import polars as pl
 
 from curation.agreement.scales import as_label, scale_width, with_numbers
+from curation.agreement.thresholds import BESIDE_FEW_VOTES
+from curation.agreement.ticks import TICKS, by_tick, has_shared
 from curation.agreement.units import Questions, Votes, in_panel, in_parts, panels, tally, without_raters
 from curation.agreement.votes import JOINER
 from curation.core import tables
@@ -16,12 +19,13 @@ from curation.workspace.sources import Question
 
 _COUNT = pl.col("count")
 _VOTES = pl.struct(label="value", count="count")
+_RATED = [*tables.CLIP, "question", "origin"]
 
 
 def consensus_labels(
     votes: Votes, labels: pl.DataFrame, questions: Questions, rules: AgreementSettings
 ) -> pl.DataFrame:
-    """Labels from votes, and the corpus's own labels where no such votes exist. Those have unknown agreement."""
+    """Labels from votes, and the corpus's own labels where too few such votes exist. Those have unknown agreement."""
     voted = [tables.CONSENSUS.of()]
     for panel, question, ballots in panels(votes, questions):
         counted = without_raters(ballots, [*rules.exclude_raters, *rules.reserve_raters], panel["source"])
@@ -30,8 +34,27 @@ def consensus_labels(
         for part in filter(len, [counted] if question.label_by == "dawid_skene" else in_parts(counted)):
             voted.append(tables.CONSENSUS.conform(in_panel(label_clips(part, question, rules, where), panel)))
     answers = pl.concat(voted)
-    given = _corpus_labels(labels, questions).join(answers, on=[*tables.CLIP, "question", "origin"], how="anti")
-    return _mark_modalities(pl.concat([answers, tables.CONSENSUS.conform(given)]))
+    # Where a label without votes is of no use, any vote replaces it.
+    enough = rules.min_raters if rules.without_votes == "keep" else 1
+    given = _corpus_labels(labels, questions).join(answers.filter(pl.col("raters") >= enough), on=_RATED, how="anti")
+    return _mark_modalities(_with_corpus_labels(answers, tables.CONSENSUS.conform(given)))
+
+
+def _with_corpus_labels(answers: pl.DataFrame, given: pl.DataFrame) -> pl.DataFrame:
+    """A corpus's label keeps its clip's few votes beside it. Only a task's map can tell whether they agree with it."""
+    counts = ["votes", "soft_label", "raters", "measure"]
+    applies = (pl.col("given_for") == pl.col("modality")) | (pl.col("given_for") == "any")
+    beside = (
+        given.drop(counts)
+        .rename({"modality": "given_for"})
+        .join(answers.select(*_RATED, "modality", *counts), on=_RATED)
+        .filter(applies)
+        .sort(pl.col("given_for") == "any")
+        .unique(tables.CONSENSUS.key, keep="first")
+    )
+    key = tables.CONSENSUS.key
+    others = (rows.join(beside, on=key, how="anti") for rows in (answers, given))
+    return pl.concat([*others, tables.CONSENSUS.conform(beside)])
 
 
 def label_clips(votes: pl.DataFrame, question: Question, rules: AgreementSettings, where: str) -> pl.DataFrame:
@@ -46,11 +69,14 @@ def label_clips(votes: pl.DataFrame, question: Question, rules: AgreementSetting
         labelled = _by_dawid_skene(votes)
     else:
         labelled = _by_majority(votes)
+    return with_difficulty(labelled)
+
+
+def with_difficulty(labelled: pl.DataFrame) -> pl.DataFrame:
     agreement = pl.col("agreement").round(9)
     level = pl.when(agreement >= 0.9).then(pl.lit("easy")).when(agreement >= 0.7).then(pl.lit("medium"))
-    return labelled.with_columns(
-        agreement, difficulty=pl.when(pl.col("raters") > 1).then(level.otherwise(pl.lit("hard")))
-    )
+    known = (pl.col("raters") > 1) & agreement.is_not_null()
+    return labelled.with_columns(agreement, difficulty=pl.when(known).then(level.otherwise(pl.lit("hard"))))
 
 
 def _shares(total: pl.Expr) -> pl.Expr:
@@ -58,29 +84,30 @@ def _shares(total: pl.Expr) -> pl.Expr:
 
 
 def _by_majority(votes: pl.DataFrame) -> pl.DataFrame:
-    return (
-        tally(votes)
-        .group_by("clip_id")
-        .agg(
-            answer=pl.col("value").head(1),
-            votes=_VOTES,
-            soft_label=_shares(_COUNT.sum()),
-            raters=_COUNT.sum(),
-            agreement=_COUNT.max() / _COUNT.sum(),
-            tie=(_COUNT.max() == _COUNT).sum() > 1,
-        )
-        .with_columns(measure=pl.lit("share"), sureness="agreement")
-    )
+    whole = {"votes": _VOTES, "raters": _COUNT.sum()}
+    shares = {
+        "answer": pl.col("value").head(1),
+        "soft_label": _shares(_COUNT.sum()),
+        "agreement": _COUNT.max() / _COUNT.sum(),
+        "tie": (_COUNT.max() == _COUNT).sum() > 1,
+    }
+    counts = tally(votes)
+    if has_shared(counts["value"]):
+        labelled = tally(by_tick(counts)).group_by("clip_id").agg(**shares)
+        labelled = labelled.join(counts.group_by("clip_id").agg(**whole), on="clip_id")
+    else:
+        labelled = counts.group_by("clip_id").agg(**shares, **whole)
+    return labelled.with_columns(measure=pl.lit("share"), sureness="agreement")
 
 
 def _by_dawid_skene(votes: pl.DataFrame) -> pl.DataFrame:
     """`agreement` stays the raw share of the votes; the filter and the soft label use the model's probability."""
     from curation.agreement.dawid_skene import posteriors  # most builds never need SciPy here
 
-    share = pl.col("share")
+    share, ticks = pl.col("share"), by_tick(votes)
     believed = (
-        posteriors(votes)
-        .join(tally(votes), on=["clip_id", "value"], how="left")
+        posteriors(ticks)
+        .join(tally(ticks), on=["clip_id", "value"], how="left")
         .sort("share", "value", descending=[True, False])
         .group_by("clip_id")
         .agg(
@@ -114,8 +141,38 @@ def _by_centre(votes: pl.DataFrame, question: Question) -> pl.DataFrame:
         measure=pl.lit("spread"),
         sureness=sureness,
     )
-    counted = _by_majority(votes.with_columns(value=as_label(number, question)))
-    return centred.join(counted.select("clip_id", "votes", "soft_label", "raters"), on="clip_id")
+    classed = votes.with_columns(value=as_label(number, question))
+    labelled = centred.join(_by_majority(classed).select("clip_id", "votes", "soft_label", "raters"), on="clip_id")
+    if not (question.bins or question.order):
+        return labelled
+    # As in a tie, such votes name no label.
+    opposed = pl.col("clip_id").is_in(_opposed(classed, labelled, question).implode()) & ~pl.col("tie")
+    return labelled.with_columns(
+        tie=pl.col("tie") | opposed, measure=pl.when(opposed).then(pl.lit("sides")).otherwise("measure")
+    )
+
+
+def _opposed(classed: pl.DataFrame, labelled: pl.DataFrame, question: Question) -> pl.Series:
+    """The clips whose centre lies in its class only because votes above and below it cancel out.
+
+    A bin is such a class when another holds more votes; a step of an order, when nobody chose it.
+    """
+    classes = question.bins.labels if question.bins else question.order or []
+
+    def place(label: pl.Expr) -> pl.Expr:
+        return label.replace_strict({name: index for index, name in enumerate(classes)}, return_dtype=pl.Int64)
+
+    offset = place(pl.col("value")) - place(pl.col("answer").list.first())
+    inside = (_COUNT * (pl.col("offset") == 0)).sum()
+    on_both_sides = (pl.min("offset") < 0) & (pl.max("offset") > 0)
+    clips = (
+        tally(classed)
+        .join(labelled.select("clip_id", "answer"), on="clip_id")
+        .with_columns(offset=offset)
+        .group_by("clip_id")
+        .agg(opposed=on_both_sides & (inside < (_COUNT.max() if question.bins else 1)))
+    )
+    return clips.filter("opposed")["clip_id"]
 
 
 def _by_share(votes: pl.DataFrame, label_share: float) -> pl.DataFrame:
@@ -128,7 +185,6 @@ def _by_share(votes: pl.DataFrame, label_share: float) -> pl.DataFrame:
         .group_by("clip_id")
         .agg(
             answer=pl.col("value").filter(label_share - 1e-9 <= _COUNT / raters).sort(),
-            votes=_VOTES,
             soft_label=_shares(raters),
             raters=raters.first(),
         )
@@ -137,7 +193,9 @@ def _by_share(votes: pl.DataFrame, label_share: float) -> pl.DataFrame:
         overlap=jaccard("value", "answer")
     )
     agreement = overlaps.group_by("clip_id").agg(agreement=(pl.col("overlap") * _COUNT).sum() / _COUNT.sum())
-    return chosen.join(agreement, on="clip_id").with_columns(tie=False, measure=pl.lit("overlap"), sureness="agreement")
+    whole = tally(votes).with_columns(pl.col("value").str.replace_all(JOINER, TICKS, literal=True))
+    labelled = chosen.join(agreement, on="clip_id").join(whole.group_by("clip_id").agg(votes=_VOTES), on="clip_id")
+    return labelled.with_columns(tie=False, measure=pl.lit("overlap"), sureness="agreement")
 
 
 def jaccard(left: str, right: str) -> pl.Expr:
@@ -162,8 +220,7 @@ def _corpus_labels(labels: pl.DataFrame, questions: Questions) -> pl.DataFrame:
 
 def _mark_modalities(answers: pl.DataFrame) -> pl.DataFrame:
     """Null unless both the voice alone and the face alone have a label."""
-    unit = [*tables.CLIP, "question", "origin"]
-    decided = answers.filter(~pl.col("tie").fill_null(False))
-    both = decided.filter(modality="voice").join(decided.filter(modality="face"), on=unit)
-    marks = both.select(*unit, modalities_disagree=pl.col("answer") != pl.col("answer_right"))
-    return answers.drop("modalities_disagree").join(marks, on=unit, how="left")
+    decided = answers.filter(~pl.col("tie").fill_null(False), ~BESIDE_FEW_VOTES)
+    both = decided.filter(modality="voice").join(decided.filter(modality="face"), on=_RATED)
+    marks = both.select(*_RATED, modalities_disagree=pl.col("answer") != pl.col("answer_right"))
+    return answers.drop("modalities_disagree").join(marks, on=_RATED, how="left")

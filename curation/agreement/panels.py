@@ -2,10 +2,11 @@
 
 import polars as pl
 
-from curation.agreement.alpha import alpha_of
+from curation.agreement.alpha import Alpha, alpha_of
 from curation.agreement.human import held_out_votes, human_score
 from curation.agreement.raters import confusion, rater_statistics
 from curation.agreement.scales import as_label, with_numbers
+from curation.agreement.ticks import TICKS
 from curation.agreement.units import Panel, is_named, tally, without_raters
 from curation.agreement.votes import JOINER
 from curation.core.tables import Row
@@ -23,19 +24,23 @@ def counted_votes(votes: pl.DataFrame, question: Question, rules: AgreementSetti
 def describe_panel(
     panel: Panel, votes: pl.DataFrame, filtered: pl.DataFrame, question: Question, rules: AgreementSettings
 ) -> tuple[Row, pl.DataFrame | None]:
-    """The panel's statistics, and its held-out trials. `judged` has each clip's `reason` and `language`."""
+    """The panel's statistics, and its held-out trials. `filtered` has each clip's `reason` and `language`."""
     source, level = panel["source"], question.level
     counted = counted_votes(votes, question, rules, source)
     by_clip = counted.join(filtered.select("clip_id", "reason", "language"), on="clip_id", how="left")
     classed = _as_classes(counted, question)
-    classes = sorted(
-        set(classed["value"].str.split(JOINER).explode() if level == "multi" else classed["value"].unique())
-    )
+    ticks = {vote: vote.split(JOINER if level == "multi" else TICKS) for vote in classed["value"].unique()}
+    classes = sorted({label for labels in ticks.values() for label in labels})
     classes = classes if len(classes) <= MOST_CLASSES else []
 
-    def one_against_rest(label: str) -> Row:
-        chose = pl.col("value").str.split(JOINER).list.contains(label) if level == "multi" else pl.col("value") == label
-        return alpha_of(classed.with_columns(value=chose), "nominal")
+    def one_against_rest(label: str) -> Alpha:
+        def side(labels: list[str]) -> str:
+            if level == "multi" or label not in labels:
+                return str(label in labels)
+            return TICKS.join(sorted(str(tick == label) for tick in labels))  # a shared vote keeps its parts
+
+        sides = {vote: side(labels) for vote, labels in ticks.items()}
+        return alpha_of(classed.with_columns(pl.col("value").replace_strict(sides)), "nominal")
 
     overall, languages = alpha_of(counted, level), by_clip.drop_nulls("language").partition_by("language", as_dict=True)
     # A model's votes say nothing about how well people do, and a bare number is no class to get right.

@@ -6,6 +6,7 @@ import polars as pl
 
 from curation.agreement.labels import jaccard
 from curation.agreement.scales import scale_width
+from curation.agreement.ticks import TICKS, by_tick, has_shared
 from curation.agreement.units import in_parts, tally
 from curation.agreement.votes import JOINER
 from curation.core.tables import Row
@@ -71,21 +72,30 @@ def _on_labels(parts: Iterable[pl.DataFrame], several: bool) -> pl.DataFrame:
 
 def _label_sums(votes: pl.DataFrame, several: bool) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Each rater's agreement summed over clips; and how much more often than the others they gave each label."""
-    labels = pl.col("value").str.split(JOINER) if several else pl.col("value")
-    own = votes.drop_nulls("rater").select("clip_id", "rater", "others", own=labels)
-    met = own.join(tally(votes).with_columns(labels), on="clip_id")
-    alike = jaccard("own", "value") if several else pl.col("own") == pl.col("value")
+    own, value = pl.col("own"), pl.col("value")
+    # Of two votes: how alike they are, how alike the first is to itself, and how much of it goes to a label.
+    if several:
+        labels, counts = value.str.split(JOINER), tally(votes).with_columns(value.str.split(JOINER))
+        alike, itself, chose = jaccard("own", "value"), pl.lit(1), own.list.contains(value)
+    elif has_shared(votes["value"]):
+        labels, counts = value.str.split(TICKS), tally(by_tick(votes))
+        itself = 1 / own.list.len()
+        alike = chose = own.list.contains(value) * itself
+    else:
+        labels, counts = value, tally(votes)
+        alike, itself, chose = own == value, pl.lit(1), own == value
+    met = votes.drop_nulls("rater").select("clip_id", "rater", "others", own=labels).join(counts, on="clip_id")
     # Every sum over a clip's votes holds the rater's own once.
     agreement = (
-        met.group_by("rater", "clip_id")
-        .agg(agreement=((alike * _COUNT).sum() - 1) / pl.first("others"))
+        met.with_columns(alike=alike, itself=itself)
+        .group_by("rater", "clip_id")
+        .agg(agreement=((pl.col("alike") * _COUNT).sum() - pl.first("itself")) / pl.first("others"))
         .group_by("rater")
         .agg(pl.sum("agreement"), compared=pl.len())
     )
-    ticks = met.explode("value") if several else met
-    chose = pl.col("own").list.contains(pl.col("value")) if several else pl.col("own") == pl.col("value")
     ticks = (
-        ticks.with_columns(chose=chose)
+        (met.explode("value") if several else met)
+        .with_columns(chose=chose)
         .group_by("rater", "clip_id", "value")
         .agg(_COUNT.sum(), pl.first("chose", "others"))
     )
@@ -101,7 +111,7 @@ def confusion(votes: pl.DataFrame) -> dict[str, dict[str, float]]:
     pair, weight = ["value", "value_right"], (_COUNT * partners / pl.col("others")).sum()
     parts = (_with_others(tally(part)) for part in in_parts(votes))
     pairs = pl.concat(part.join(part, on="clip_id").group_by(pair).agg(weight=weight) for part in parts)
-    pairs = pairs.group_by(pair).sum()
+    pairs = by_tick(by_tick(pairs, "weight"), "weight", "value_right").group_by(pair).sum()
     shares: dict[str, dict[str, float]] = {}
     for label, other, share in (
         pairs.with_columns(pl.col("weight") / pl.sum("weight").over("value")).sort("value", "value_right").iter_rows()

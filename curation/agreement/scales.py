@@ -4,6 +4,7 @@ import polars as pl
 
 from curation.core.errors import InputError, suggest
 from curation.core.labels import as_vote, as_votes
+from curation.io.numbers import read_number
 from curation.workspace.sources import Question
 
 
@@ -13,10 +14,13 @@ def with_numbers(votes: pl.DataFrame, question: Question, where: str) -> pl.Data
         order = [as_vote(label) for label in question.order]
         number = as_votes(pl.col("value")).replace_strict(order, range(len(order)), default=None)
     else:
-        number = pl.col("value").str.replace(",", ".").str.replace("−", "-")
-    numbered = votes.with_columns(number=number.cast(pl.Float64, strict=False))
+        written = votes["value"].drop_nulls().unique()
+        numbers = pl.Series(map(read_number, written), dtype=pl.Float64)
+        number = pl.col("value").replace_strict(written, numbers, default=None)
+    numbered = votes.with_columns(number=number.cast(pl.Float64))
     low, high = question.scale or (-1e300, 1e300)
-    for row in numbered.filter(~pl.col("number").is_between(low, high).fill_null(False)).head(1).to_dicts():
+    if len(off_scale := numbered.filter(~pl.col("number").is_between(low, high).fill_null(False))):
+        row = off_scale.row(0, named=True)
         if question.order:
             fault = f"is not in the question's order. {suggest(row['value'], question.order)}"
         elif question.scale:

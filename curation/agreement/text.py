@@ -22,7 +22,7 @@ def format_agreement(result: Row) -> str:
         table(rows, [f"{result['level']} alpha", "items", "votes", "alpha", "95% interval", "raw agreement"]),
         "\n".join(
             [
-                *(f"{name.capitalize()}: {part['note']}." for name, part in parts.items() if part["note"]),
+                *_notes(parts),
                 *_remarks(result),
             ]
         ),
@@ -46,6 +46,13 @@ def human_remark(human: Row) -> str:
     return (
         f"{percent(human['score'])}% for {how}, over {human['clips']:,} clips.{caution if human['small_panel'] else ''}"
     )
+
+
+def _notes(parts: dict[str, Row]) -> Iterator[str]:
+    """Each note once, after the rows that it is about."""
+    for note in dict.fromkeys(part["note"] for part in parts.values() if part["note"]):
+        names = ", ".join(name for name, part in parts.items() if part["note"] == note)
+        yield f"{names[0].upper()}{names[1:]}: {note}."
 
 
 def _remarks(result: Row) -> Iterator[str]:

@@ -8,6 +8,7 @@ from curation.workspace.settings import AgreementSettings
 REASONS = [
     "no_votes",
     "too_few_raters",
+    "opposed_votes",
     "tie",
     "no_majority",
     "low_share",
@@ -15,12 +16,16 @@ REASONS = [
     "low_overlap",
     "wide_spread",
 ]
+# A label that the votes did not make: the corpus's own, on a clip that has too few to replace it.
+BESIDE_FEW_VOTES = pl.col("raters").is_not_null() & pl.col("agreement").is_null()
+VOTES_IN_WORDS = (
+    pl.col("votes").list.eval(pl.format("{} {}", *map(pl.element().struct.field, ("label", "count")))).list.join(", ")
+)
 
 
 def apply_thresholds(answers: Frame, rules: AgreementSettings) -> Frame:
     """Add `reason` and `detail`, which are null where the label passes."""
-    raters, sureness, field = pl.col("raters"), pl.col("sureness").round(9), pl.element().struct.field
-    votes = pl.col("votes").list.eval(pl.format("{} {}", field("label"), field("count"))).list.join(", ")
+    raters, sureness, votes = pl.col("raters"), pl.col("sureness").round(9), VOTES_IN_WORDS
 
     def beyond(measure: str, side: str, limit: float) -> tuple[pl.Expr, pl.Expr]:
         fails = (pl.col("measure") == measure) & (sureness < limit if side == "<" else sureness > limit)
@@ -28,7 +33,8 @@ def apply_thresholds(answers: Frame, rules: AgreementSettings) -> Frame:
 
     checks = [
         (raters.is_null() & (rules.without_votes == "drop"), pl.lit("agreement.without_votes is drop")),
-        (raters < rules.min_raters, pl.format(f"{{}} of at least {rules.min_raters}", raters)),
+        ((raters < rules.min_raters) & ~BESIDE_FEW_VOTES, pl.format(f"{{}} of at least {rules.min_raters}", raters)),
+        ((pl.col("measure") == "sides") & pl.col("tie"), votes),
         (pl.col("tie"), votes),
         (raters.is_not_null() & (pl.col("answer").list.len() == 0), votes),
         beyond("share", "<", rules.min_share),

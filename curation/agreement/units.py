@@ -4,7 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import polars as pl
 
+from curation.agreement.ticks import TICKS, renamed
+from curation.agreement.votes import JOINER
 from curation.core.errors import InputError, suggest
+from curation.workspace.merged_questions import MergedQuestion
 from curation.workspace.sources import Question
 
 ORIGINS = {"human": "perceived", "simulated": "simulated", "model": "model"}
@@ -24,7 +27,15 @@ def panels(votes: Votes, questions: Questions) -> Iterator[tuple[Panel, Question
         ):
             panel = dict(zip(PANEL, (source, name, modality, ORIGINS[kind]), strict=True))
             part = asked.filter(modality=modality, rater_kind=kind).select("clip_id", "rater", "value", "count")
-            yield panel, question, part.collect(engine="streaming")
+            yield panel, question, _merged(part.collect(engine="streaming"), question)
+
+
+def _merged(votes: pl.DataFrame, question: Question) -> pl.DataFrame:
+    if not isinstance(question, MergedQuestion):
+        return votes
+    joiner = JOINER if question.level == "multi" else TICKS
+    merged = {vote: renamed(vote, question.merges, joiner) for vote in votes["value"].unique()}
+    return votes.with_columns(pl.col("value").replace(merged))
 
 
 def in_parts(rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
@@ -51,11 +62,14 @@ def require_raters(votes: Votes, names: Sequence[str], setting: str) -> None:
     """A misspelt name would leave a rater in, in silence."""
     pairs = votes.lazy().select("source", "rater").drop_nulls().unique().collect().rows() if names else []
     known = {name for source, rater in pairs for name in (rater, f"{source}/{rater}")}
-    for name in set(names) - known:
-        raise InputError(f"{setting}: no rater is called '{name}'. {suggest(name, {rater for _, rater in pairs})}")
+    if unknown := sorted(set(names) - known):
+        hint = suggest(unknown[0], {rater for _, rater in pairs})
+        raise InputError(f"{setting}: no rater is called '{unknown[0]}'. {hint}")
 
 
 def tally(votes: pl.DataFrame) -> pl.DataFrame:
     """Each clip's count of each value, the most chosen first."""
     counts = pl.concat(part.group_by("clip_id", "value").agg(pl.col("count").sum()) for part in in_parts(votes))
+    if counts["count"].dtype.is_float():
+        counts = counts.with_columns(pl.col("count").round(9))  # three thirds must tie with a whole
     return counts.sort("count", "value", descending=[True, False])

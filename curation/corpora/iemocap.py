@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from curation.agreement.ticks import TICKS
 from curation.agreement.votes import JOINER, split_labels
 from curation.core import tables
 from curation.core.errors import InputError
@@ -21,6 +22,7 @@ _DIMENSIONS = {"val": "valence", "act": "activation", "dom": "dominance"}
 _TURN = re.compile(r"\[([\d.]+) *- *([\d.]+)\]\s+(Ses\w+_[FM]\d+)\s+(\w+)")
 _RATING = re.compile(r"([AC])-(E\d+):([^(]*)")  # the raters F1, M1, ... are the actors, rating themselves
 _LINE = re.compile(r"^(Ses\w+_[FM]\w+) +\[([\d.]+)-[\d.]+\]:(.*)", re.MULTILINE)
+_TAG = re.compile(r"\[[A-Za-z _]+\]")  # [LAUGHTER] and [laughter] are no speech
 
 
 def read(corpus: Corpus) -> None:
@@ -83,7 +85,7 @@ def _lines(path: Path) -> list[Row]:
             "clip_id": turn,
             "speaker": _speaker(turn),
             "start": float(start),
-            "text": " ".join(re.sub(r"\[[A-Z _]+\]", " ", text).split()) or None,  # [LAUGHTER] is no speech
+            "text": " ".join(_TAG.sub(" ", text).split()) or None,
         }
         for turn, start, text in _LINE.findall(read_text(path))
     ]
@@ -91,10 +93,10 @@ def _lines(path: Path) -> list[Row]:
 
 
 def _categories(text: str, where: str) -> Iterator[tuple[str, str]]:
-    """A rater may tick several. Each is a vote on `emotion`, as in the corpus's own count."""
+    """A rater may tick several. They share that rater's one vote on `emotion`."""
     ticked = sorted({decoded(word[:3], EMOTIONS, where) for word in split_labels(text)})
-    yield from (("emotion", emotion) for emotion in ticked)
     if ticked:
+        yield "emotion", TICKS.join(ticked)
         yield "emotions", JOINER.join(ticked)
 
 

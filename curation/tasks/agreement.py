@@ -12,12 +12,16 @@ from curation.core.tables import Row
 from curation.io.user_files import column_name
 from curation.tasks.exclusions import USABLE
 from curation.tasks.label_maps import label_rules
+from curation.tasks.recount import OUTVOTED
 from curation.workspace.layout import Workspace
 from curation.workspace.manifest import Task
+from curation.workspace.merged_questions import counted_question
 
 # Clips that the task would take but for their votes or a quota. The released ones alone would be a pool that the
 # held-out vote had helped to choose.
-_ELIGIBLE = USABLE | pl.col("reason").is_in([*thresholds.REASONS, "over_quota", "class_balance", "label_dropped"])
+_ELIGIBLE = USABLE | pl.col("reason").is_in(
+    [*thresholds.REASONS, OUTVOTED, "over_quota", "class_balance", "label_dropped"]
+)
 STANDING = ["source", "clip_id", "modality", "label_origin", "answer", "reason"]  # what is read of a task's rows
 
 
@@ -29,7 +33,7 @@ def task_agreement(
     for source in task.entries:
         entry, mine = task.entry(source), rows.filter(source=source)
         for asked, labels in entry.questions.items():
-            name = column_name(asked)
+            name = counted_question(entry, asked)
             question = workspace.questions(source)[name]
             counted = [
                 in_panel(
@@ -51,7 +55,7 @@ def task_agreement(
             results.append(
                 {
                     "source": source,
-                    "question": name,
+                    "question": column_name(asked),
                     "origin": cast["origin"][0],
                     **alpha_of(cast, question.level),
                     "human": human_score(own.filter(pl.col("answer").list.len() > 0), balance),

@@ -10,7 +10,9 @@ from curation.io.user_files import column_name
 from curation.screening.outcomes import CURATOR, DROPPED
 from curation.tasks.exclusions import rule_out
 from curation.tasks.label_maps import add_own_choices, map_labels
+from curation.tasks.recount import released_votes
 from curation.workspace.manifest import LABEL_KINDS, SourceEntry, Task
+from curation.workspace.merged_questions import counted_question
 from curation.workspace.sources import Origin
 
 _FIXED = ["choices", "prompt", "answer_clip", "extra"]  # by a published benchmark, for each item
@@ -28,7 +30,7 @@ def candidates(clips: pl.DataFrame, answers: pl.DataFrame, task: Task, entry: So
     shipped = _with_shipped_media(clips, task, entry)
     asked = {}
     for question, labels in entry.questions.items():
-        rows = _with_answer(shipped, answers, question, entry.origin, where)
+        rows = _with_answer(shipped, answers, question, entry, where)
         missing = pl.format(f"no {column_name(question)} label from {{}} votes or the corpus", "modality")
         rows = rule_out(rows, pl.col("answer").is_null(), "agree", "no_label", missing)
         if task.select == "gated":
@@ -40,7 +42,7 @@ def candidates(clips: pl.DataFrame, answers: pl.DataFrame, task: Task, entry: So
             rows = add_own_choices(rows, labels)
         else:
             rows = map_labels(rows, labels or [], entry.map, where)
-        asked[column_name(question)] = rows.sort("clip_id")
+        asked[column_name(question)] = released_votes(rows).drop("measure").sort("clip_id")
     rows = _joined(asked) if task.kind == "joint" else rows
     if entry.within:
         outside = ~pl.col("split").is_in(entry.within).fill_null(False)
@@ -72,9 +74,11 @@ def _with_shipped_media(clips: pl.DataFrame, task: Task, entry: SourceEntry) -> 
 
 
 def _with_answer(
-    rows: pl.DataFrame, answers: pl.DataFrame, question: str, origin: str | None, where: str
+    rows: pl.DataFrame, answers: pl.DataFrame, question: str, entry: SourceEntry, where: str
 ) -> pl.DataFrame:
-    asked = answers.filter(pl.col("question") == column_name(question))
+    origin, name = entry.origin, pl.col("question")
+    relabelled = (name == column_name(question)) & (pl.col("origin") == CURATOR)
+    asked = answers.filter((name == counted_question(entry, question)) | relabelled)
     if asked.is_empty():
         hint = suggest(column_name(question), answers["question"].unique())
         raise InputError(f"{where}: the source has no votes or labels for the question '{question}'. {hint}")
@@ -87,13 +91,14 @@ def _with_answer(
         .join(rows.select("clip_id", shipped="modality"), on="clip_id")
         .filter((pl.col("modality") == pl.col("shipped")) | (pl.col("modality") == "any"))
         .sort(pl.col("origin") != CURATOR, pl.col("modality") == "any")
-        .with_columns(pl.col(*_FIXED, "votes", "soft_label", "raters").backward_fill().over("clip_id"))
+        .with_columns(pl.col(*_FIXED, "votes", "soft_label", "raters", "measure").backward_fill().over("clip_id"))
         .unique("clip_id", keep="first")
         .select(
             "clip_id",
             "answer",
             *_FIXED,
             *tables.CERTAINTY,
+            "measure",
             label_origin="origin",
             objection="reason",
             objection_detail="detail",

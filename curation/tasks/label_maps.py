@@ -4,11 +4,13 @@ from collections.abc import Mapping
 
 import polars as pl
 
+from curation.agreement.ticks import TICKS
 from curation.core import tables
 from curation.core.errors import InputError, suggest
 from curation.core.labels import as_vote, fold_label
 from curation.screening.outcomes import CURATOR
 from curation.tasks.exclusions import rule_out
+from curation.tasks.recount import recount
 
 
 def label_rules(labels: list[str], mapping: Mapping[str, str | None]) -> dict[str, str | None]:
@@ -26,8 +28,10 @@ def map_labels(rows: pl.DataFrame, labels: list[str], mapping: Mapping[str, str 
     # A misspelt vote would only weaken a majority in silence, so the losing votes are checked too.
     voted = pl.col("votes").list.eval(pl.element().struct.field("label"))
     used = pl.concat([rows.select("clip_id", label=column) for column in (pl.col("answer"), voted)]).explode("label")
+    used = used.drop_nulls().group_by("label").agg(pl.min("clip_id"))
+    used = used.with_columns(pl.col("label").str.split(TICKS)).explode("label")
     translation = {}
-    for label, clip_id in used.drop_nulls().group_by("label").agg(pl.col("clip_id").min()).sort("label").iter_rows():
+    for label, clip_id in used.sort("label", "clip_id").iter_rows():
         if fold_label(label) not in rules:
             clip = rows.filter(clip_id=clip_id).row(0, named=True)
             place = "its votes" if clip["votes"] else "its source"
@@ -43,21 +47,10 @@ def map_labels(rows: pl.DataFrame, labels: list[str], mapping: Mapping[str, str 
     answer = pl.col("answer").list.eval(translated).list.drop_nulls().list.unique().list.sort()
     detail = pl.format("{} is mapped to null", pl.col("answer").list.join(", "))
     rows = rule_out(rows, answer.list.len() == 0, "split", "label_dropped", detail)
-    renamed = {old: new for old, new in translation.items() if new}
-    for column, amount in (("votes", pl.col("count").sum()), ("soft_label", pl.col("share").sum().round(4).clip(0, 1))):
-        merged = (
-            rows.select("clip_id", column)
-            .explode(column)
-            .unnest(column)
-            .drop_nulls()
-            .group_by("clip_id", pl.col("label").replace(renamed))
-            .agg(amount)
-            .sort(pl.last(), "label", descending=[True, False])
-            .group_by("clip_id")
-            .agg(pl.struct(pl.all().exclude("clip_id")).alias(column))
-        )
-        rows = rows.drop(column).join(merged, on="clip_id", how="left")
-    return rows.with_columns(answer=answer, choices=pl.lit(labels, tables.Texts))
+    # Dawid-Skene's soft label also names labels that nobody gave to any of these clips.
+    believed = rows["soft_label"].explode().struct.field("label").drop_nulls().unique()
+    names = {label: new for label in {*translation, *believed} if (new := rules.get(fold_label(label)))}
+    return recount(rows.with_columns(answer=answer, choices=pl.lit(labels, tables.Texts)), names)
 
 
 def add_own_choices(rows: pl.DataFrame, labels: list[str] | None) -> pl.DataFrame:

@@ -90,3 +90,23 @@ def test_alpha_from_sums_equals_the_packages(level, monkeypatch):
     for matrix in map(random_matrix, range(5)):
         expected = krippendorff.alpha(matrix, level_of_measurement=level)
         assert alpha_of(votes_of(matrix), level)["alpha"] == pytest.approx(expected, abs=1e-6)
+
+
+def test_the_interval_holds_the_true_alpha_with_few_clips():
+    chance, covered = np.random.RandomState(0), []
+    for _ in range(150):
+        matrix = np.where(chance.rand(2, 24) < 0.95, chance.randint(4, size=24), chance.randint(4, size=(2, 24)))
+        if interval := alpha_of(votes_of(matrix * 1.0), "nominal")["interval"]:
+            covered.append(interval[0] <= 0.95**2 <= interval[1])
+    assert len(covered) > 100
+    assert np.mean(covered) >= 0.93
+
+
+def test_raters_who_never_differ_do_not_prove_an_alpha_of_one():
+    low, high = alpha_of(votes_of(np.tile(np.arange(30.0) % 3, (2, 1))), "nominal")["interval"]
+    assert 0.5 < low < 0.9 < high == 1
+
+
+def test_a_rare_label_gets_no_interval_and_a_note():
+    result = alpha_of(votes_of(np.tile(np.arange(500.0) < 5, (3, 1)) * 1.0), "nominal")
+    assert (result["alpha"], result["interval"], "fewer than" in result["note"]) == (1, None, True)

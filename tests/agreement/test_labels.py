@@ -59,6 +59,14 @@ def test_a_scale_is_binned_alike_at_both_ends_and_filtered_by_spread(bench):
     assert bench.reasons == {"wide": "wide_spread"}
 
 
+def test_votes_on_both_sides_of_a_bin_do_not_make_it_the_label(bench):
+    votes = ballots("valence", none="-1 -1 +1", few="-1 -1 0 1 1", most="-1 0 0 1", one_side="0 0 2")
+    task = {"question": "valence", "labels": VALENCE["bins"]["labels"]}
+    study(bench, votes, task, questions={"valence": VALENCE}).run()
+    assert bench.answers == {"most": "neutral", "one_side": "positive"}
+    assert bench.reasons == {"none": "opposed_votes", "few": "opposed_votes"}
+
+
 @pytest.mark.parametrize(("method", "label"), [("mean", "positive"), ("median", "neutral")])
 def test_mean_and_median(bench, method, label):
     task = {"question": "valence", "labels": VALENCE["bins"]["labels"]}

@@ -12,6 +12,7 @@ import pytest
 
 from corpora.miniatures import CREMA_D, IEMOCAP, MINIATURES, Miniature
 from curation.agreement.labels import consensus_labels
+from curation.agreement.ticks import TICKS
 from curation.core import tables
 from curation.core.errors import InputError
 from curation.core.registry import READERS
@@ -160,8 +161,7 @@ def test_media_that_no_row_names_are_shown_beside_the_name_that_was_looked_for(t
 def test_iemocap_keeps_the_actors_own_ratings_out(tmp_path):
     votes = Reading("iemocap", IEMOCAP.write(tmp_path)).votes.filter(clip_id="Ses01F_impro05a_F000")
     assert sorted(votes.filter(pl.col("question") != "emotions").select("rater", "question", "value").rows()) == [
-        ("E2", "emotion", "anger"),
-        ("E2", "emotion", "frustration"),
+        ("E2", "emotion", TICKS.join(["anger", "frustration"])),
         ("E3", "activation", "4"),
         ("E3", "dominance", "3"),
         ("E3", "emotion", "frustration"),
