@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import betaincinv, ndtri, stdtrit
 
+from curation.agreement.ballots import JOINER
 from curation.agreement.ticks import by_tick, has_shared
-from curation.agreement.votes import JOINER
 
 ROUNDS = 200
 FEWEST_CLIPS = 15  # with fewer, the interval covers too seldom; see benchmarks/alpha_coverage.py
@@ -105,6 +105,8 @@ def _bounds(alpha: float, variance: float, raters: NDArray[np.float64], telling:
 
     The bootstrap's own percentiles are too narrow with few clips, and have no width at all where raters never differ.
     """
+    # Resampling cannot foresee agreement on a rare label that no clip has shown yet. This allows for two such clips.
+    variance += (2 * (1 - alpha) / telling) ** 2
     lowest = min(-1 / (raters.mean() - 1), alpha - 1e-6)
     share = (alpha - lowest) / (1 - lowest)
     trials = share * (1 - share) * (1 - lowest) ** 2 / variance if variance > 1e-15 else telling
@@ -120,7 +122,8 @@ def _by_tick(counts: Any, votes: pl.Series) -> tuple[Any, NDArray[np.float64]]:
     which no pair of raters has.
     """
     ticks = by_tick(pl.DataFrame({"value": votes, "part": 1.0}).with_row_index("vote"), "part")
-    parts = sparse.csr_array((ticks["part"], (ticks["vote"], ticks["value"].rank("dense") - 1)))
+    cells = ticks.select("vote", pl.col("value").rank("dense") - 1).to_numpy().T
+    parts = sparse.csr_array((ticks["part"].to_numpy(), tuple(cells)))
     return counts @ parts, counts @ parts.power(2).sum(axis=1)
 
 

@@ -2,12 +2,12 @@
 
 import polars as pl
 
+from curation.agreement.ballots import JOINER
 from curation.agreement.labels import label_clips
 from curation.agreement.scales import as_label, with_numbers
 from curation.agreement.thresholds import apply_thresholds
 from curation.agreement.ticks import by_tick
 from curation.agreement.units import tally
-from curation.agreement.votes import JOINER
 from curation.core.digests import seeded_rank
 from curation.core.tables import Row
 from curation.workspace.settings import AgreementSettings

@@ -7,11 +7,11 @@ task can count them again under its own labels.
 
 import polars as pl
 
+from curation.agreement.ballots import JOINER
 from curation.agreement.scales import as_label, scale_width, with_numbers
 from curation.agreement.thresholds import BESIDE_FEW_VOTES
 from curation.agreement.ticks import TICKS, by_tick, has_shared
 from curation.agreement.units import Questions, Votes, in_panel, in_parts, panels, tally, without_raters
-from curation.agreement.votes import JOINER
 from curation.core import tables
 from curation.core.errors import InputError
 from curation.workspace.settings import AgreementSettings

@@ -3,12 +3,12 @@
 import polars as pl
 
 from curation.agreement.alpha import Alpha, alpha_of
+from curation.agreement.ballots import JOINER
 from curation.agreement.human import held_out_votes, human_score
 from curation.agreement.raters import confusion, rater_statistics
 from curation.agreement.scales import as_label, with_numbers
 from curation.agreement.ticks import TICKS
 from curation.agreement.units import Panel, is_named, tally, without_raters
-from curation.agreement.votes import JOINER
 from curation.core.tables import Row
 from curation.workspace.settings import AgreementSettings
 from curation.workspace.sources import Question

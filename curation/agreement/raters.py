@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 import polars as pl
 
+from curation.agreement.ballots import JOINER
 from curation.agreement.labels import jaccard
 from curation.agreement.scales import scale_width
 from curation.agreement.ticks import TICKS, by_tick, has_shared
 from curation.agreement.units import in_parts, tally
-from curation.agreement.votes import JOINER
 from curation.core.tables import Row
 from curation.workspace.sources import Question
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import polars as pl
 
+from curation.agreement.ballots import JOINER
 from curation.agreement.ticks import TICKS, renamed
-from curation.agreement.votes import JOINER
 from curation.core.errors import InputError, suggest
 from curation.workspace.merged_questions import MergedQuestion
 from curation.workspace.sources import Question

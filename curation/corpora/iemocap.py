@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from curation.agreement.ballots import JOINER, split_labels
 from curation.agreement.ticks import TICKS
-from curation.agreement.votes import JOINER, split_labels
 from curation.core import tables
 from curation.core.errors import InputError
 from curation.core.tables import Row

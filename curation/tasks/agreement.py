@@ -4,10 +4,10 @@ import polars as pl
 
 from curation.agreement import thresholds
 from curation.agreement.alpha import alpha_of
+from curation.agreement.ballots import JOINER
 from curation.agreement.human import human_score
 from curation.agreement.panels import counted_votes
 from curation.agreement.units import Votes, in_panel, panels
-from curation.agreement.votes import JOINER
 from curation.core.tables import Row
 from curation.io.user_files import column_name
 from curation.tasks.exclusions import USABLE

@@ -15,7 +15,7 @@ from curation.workspace.manifest import LABEL_KINDS, SourceEntry, Task
 from curation.workspace.merged_questions import counted_question
 from curation.workspace.sources import Origin
 
-_FIXED = ["choices", "prompt", "answer_clip", "extra"]  # by a published benchmark, for each item
+_FIXED = ["choices", "prompt", "answer_clip", "extra", "label_split"]  # by a published benchmark, for each item
 SHOWN_MODALITY = (
     pl.when(pl.col("has_video") & ~pl.col("has_audio"))
     .then(pl.lit("face"))
@@ -42,7 +42,8 @@ def candidates(clips: pl.DataFrame, answers: pl.DataFrame, task: Task, entry: So
             rows = add_own_choices(rows, labels)
         else:
             rows = map_labels(rows, labels or [], entry.map, where)
-        asked[column_name(question)] = released_votes(rows).drop("measure").sort("clip_id")
+        rows = released_votes(rows).drop("measure")
+        asked[column_name(question)] = rows.sort("clip_id")
     rows = _joined(asked) if task.kind == "joint" else rows
     if entry.within:
         outside = ~pl.col("split").is_in(entry.within).fill_null(False)
@@ -104,7 +105,7 @@ def _with_answer(
             objection_detail="detail",
         )
     )
-    return rows.join(best, on="clip_id", how="left")
+    return rows.join(best, on="clip_id", how="left").with_columns(split=pl.coalesce("label_split", "split"))
 
 
 def _joined(asked: dict[str, pl.DataFrame]) -> pl.DataFrame:

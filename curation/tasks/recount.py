@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 import polars as pl
 
+from curation.agreement.ballots import JOINER
 from curation.agreement.labels import with_difficulty
 from curation.agreement.thresholds import BESIDE_FEW_VOTES, VOTES_IN_WORDS
 from curation.agreement.ticks import TICKS, has_shared, renamed
-from curation.agreement.votes import JOINER
 from curation.screening.outcomes import CURATOR
 from curation.tasks.exclusions import rule_out
 

@@ -38,7 +38,7 @@ def test_random_clips_among_clear_ones_pass_less_often_than_by_majority():
     votes, random = simulated(6, 5, 30, knows=[0, 0.85, 0.85, 0.85, 0.85]), pl.col("clip_id") % 5 == 0
     ours, majority = labelled(votes), labelled(votes, "majority")
     assert ours.filter(random)["passes"].sum() < majority.filter(random)["passes"].sum()
-    assert ours.filter(~random)["passes"].mean() > 0.5
+    assert ours.filter(~random)["passes"].mean() > max(10 * ours.filter(random)["passes"].mean(), 1 / 3)
 
 
 @pytest.mark.parametrize("name", ["weather_sentiment", "tweet_sentiment", "rte", "face_sentiment"])
