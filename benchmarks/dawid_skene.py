@@ -45,7 +45,7 @@ def simulated(seed: int, clips: int, labels: int, per_clip: int, raters: int, ra
     """The first clips get random votes. On the others, a rater knows the label from 50% to 90% of the time."""
     chance = np.random.RandomState(seed)
     clip = np.repeat(np.arange(clips), per_clip)
-    rater = np.concatenate([chance.choice(raters, per_clip, replace=False) for _ in range(clips)])
+    rater = np.concatenate([chance.choice(raters, per_clip, replace=False).copy() for _ in range(clips)])
     knows = (chance.rand(len(clip)) < chance.uniform(0.5, 0.9, raters)[rater]) & (clip >= random_share * clips)
     value = np.where(knows, chance.randint(labels, size=clips)[clip], chance.randint(labels, size=len(clip)))
     return pl.DataFrame({"clip_id": clip, "rater": rater, "value": value.astype(str), "count": 1})

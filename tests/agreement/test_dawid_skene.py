@@ -17,7 +17,7 @@ def simulated(labels, per_clip, raters, knows, clips=400):
     """A clip's true label is its number's remainder. `knows` may differ by clip."""
     chance = np.random.RandomState(2)
     clip = np.repeat(np.arange(clips), per_clip)
-    rater = np.concatenate([chance.choice(raters, per_clip, replace=False) for _ in range(clips)])
+    rater = np.concatenate([chance.choice(raters, per_clip, replace=False).copy() for _ in range(clips)])
     right = chance.rand(len(clip)) < np.resize(knows, clips)[clip]
     value = np.where(right, clip % labels, chance.randint(labels, size=len(clip)))
     return pl.DataFrame({"clip_id": clip, "rater": rater, "value": value.astype(str), "count": 1})

@@ -8,6 +8,7 @@ import pytest
 from curation import InputError
 from curation.agreement.ticks import TICKS
 from curation.core import tables
+from curation.hydrate.own_copy import reread
 from curation.tasks.label_maps import map_labels
 from helpers import EMOTIONS, ballots, write_rows
 
@@ -92,3 +93,14 @@ def test_a_corpus_label_stands_until_votes_contradict_or_replace_it(bench):
     backed = ("happy", {"happy": 1}, {"happy": 1}, None, None)
     assert told(bench.items) == {"same": backed, "mapped": backed, "enough": ("sad", {"sad": 3}, {"sad": 1}, 1, "easy")}
     assert bench.reasons == {"other": "too_few_raters", "split": "too_few_raters"}
+
+
+def test_ones_own_copy_gives_the_same_merged_items(bench):
+    votes = ballots(even="happy happy excited excited", most="happy excited excited sad", plain="sad sad sad")
+    study(bench, votes, license={"name": "terms", "share": "ids"}).add_tasks(t=BEFORE).run("release")
+    items = bench.release.items
+    withheld = items.with_columns(
+        pl.lit(None, items.schema[name]).alias(name) for name in ("answer", *tables.CERTAINTY)
+    )
+    assert len(items) == 3
+    assert told(reread(bench.release.info, "study", bench.root / "data/study", withheld)) == told(items)
