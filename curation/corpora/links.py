@@ -8,14 +8,13 @@ from urllib.parse import parse_qs, urlsplit
 
 import polars as pl
 
-from curation.agreement.votes import read_votes
 from curation.core import tables
 from curation.core.digests import digest
 from curation.core.errors import InputError
 from curation.corpora.corpus import Corpus
 from curation.corpora.folder import File, Folder
 from curation.corpora.rated_spans import add_own_votes, span_name
-from curation.corpora.table import add_labels, clip_rows, times_of
+from curation.corpora.table import add_labels, clip_rows, own_votes, times_of
 from curation.engine.cache import Cache
 from curation.io.user_files import place, read_table, require_filled
 
@@ -62,7 +61,7 @@ class Downloads:
 def read(corpus: Corpus) -> None:
     path, table = read_links(corpus.folder)
     votes_file = corpus.folder.find_table("votes")
-    votes = read_votes(votes_file, corpus.multi_label) if votes_file else pl.DataFrame({"clip_id": []})
+    votes = own_votes(corpus, votes_file) if votes_file else pl.DataFrame({"clip_id": []})
     rated, asked = set(votes["clip_id"]), {spec.of or name for name, spec in corpus.source.questions.items()}
     downloads = Downloads(corpus.folder.root)
     videos = {url: downloads.get(url) for url in table["url"].unique(maintain_order=True)}

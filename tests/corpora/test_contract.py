@@ -263,3 +263,17 @@ def test_the_real_mustard_files():
     assert [old[key] == new[key] for key in old.keys() & new.keys()] == [True] * 688
     assert sum(len(span["context"]) + 1 for span in second.spans.values()) == 6041
     assert second.answers["1_S11E03_067 implicit_emotion"] == "disgust"
+
+
+def test_each_of_mafws_two_sets_keeps_its_own_official_split(bench):
+    MINIATURES["mafw"].write(bench.root / "data")
+    for clip in (bench.root / "data").rglob("*.mp4"):
+        clip.unlink()
+    official = {"labels": mafw.EMOTIONS, "splits": "official"}
+    bench.set(sources={"mafw": "data"}).add_tasks(
+        one=official, two={**official, "question": "emotions", "kind": "multi"}
+    )
+    assert bench.run().items.filter(clip_id="00151").select("task", "split").rows() == [
+        ("one", "test"),
+        ("two", "train"),
+    ]
