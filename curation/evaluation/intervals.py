@@ -4,13 +4,12 @@ A score's interval is Clopper and Pearson's for the number of free items that it
 it for surveys. That number comes from a jackknife that leaves out one group at a time.
 """
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy import sparse, stats
+from scipy import sparse, special
 
 LEVEL = 0.05
 FEWEST_GROUPS = 3
@@ -56,7 +55,7 @@ class Groups:
         without_each = _f1s(*(total - by_group for total, by_group in zip(whole, counts, strict=True)))
         # Macro F1 gives a rare class the weight of a common one, so it rests on fewer items.
         class_sizes = (support + claimed)[support + claimed > 0] / 2
-        items = {"macro_f1": len(class_sizes) * stats.hmean(class_sizes), "weighted_f1": self.sizes.sum()}
+        items = {"macro_f1": len(class_sizes) / np.mean(1 / class_sizes), "weighted_f1": self.sizes.sum()}
         intervals: dict[str, Interval] = {}
         for name, score in scores.items():
             low, high = self._interval(float(score), without_each[name], min(items[name], self.sizes.sum()))
@@ -83,10 +82,10 @@ class Groups:
         if 0 < share < 1 and variance:
             free_items = min(free_items, share * (1 - share) / variance)
         freedom = max(even_groups - 1, 1)
-        free_items *= (stats.norm.isf(LEVEL / 2) / stats.t.isf(LEVEL / 2, freedom)) ** 2
+        free_items *= (special.ndtri(LEVEL / 2) / special.stdtrit(freedom, LEVEL / 2)) ** 2
         right, wrong = free_items * share, free_items * (1 - share)
-        low = stats.beta.ppf(LEVEL / 2, right, wrong + 1) if right else 0.0
-        high = stats.beta.isf(LEVEL / 2, right + 1, wrong) if wrong else 1.0
+        low = special.betaincinv(right, wrong + 1, LEVEL / 2) if right else 0.0
+        high = special.betaincinv(right + 1, wrong, 1 - LEVEL / 2) if wrong else 1.0
         return [float(min(low, score)), float(max(high, score))]
 
 
@@ -97,44 +96,3 @@ def _f1s(hits: Floats, support: Floats, claimed: Floats) -> dict[str, Floats]:
         "macro_f1": f1.sum(axis=-1) / np.maximum((support + claimed > 0).sum(axis=-1), 1),
         "weighted_f1": (f1 * support).sum(axis=-1) / np.maximum(support.sum(axis=-1), 1),
     }
-
-
-ROUNDS = 1000
-
-
-class GroupBootstrap:
-    def __init__(self, groups: pl.Series) -> None:
-        index = groups.rank("dense").to_numpy() - 1
-        self._members = sparse.csr_array((np.ones(len(index)), (index, np.arange(len(index)))))
-        self.groups = int(self._members.shape[0])
-
-    def by_group(self, values: Any) -> NDArray[np.float64]:
-        """The column sums of an item-by-column matrix in each group."""
-        sums = self._members @ values
-        return np.asarray(sums.toarray() if sparse.issparse(sums) else sums)
-
-    def totals(self, values: Any) -> NDArray[np.float64]:
-        """The column sums of an item-by-column matrix in each round."""
-        by_group = self.by_group(values)
-        return np.vstack([weights @ by_group for weights in self._weights()])
-
-    def means(self, scores: pl.DataFrame) -> dict[str, NDArray[np.float64]]:
-        totals = self.totals(np.column_stack([scores.to_numpy(), np.ones(len(scores))]))
-        return {name: totals[:, index] / totals[:, -1] for index, name in enumerate(scores.columns)}
-
-    def f1s(self, truth: Any, guess: Any) -> dict[str, NDArray[np.float64]]:
-        hits, support, claimed = (self.totals(matrix) for matrix in (truth.multiply(guess), truth, guess))
-        f1 = 2 * hits / np.maximum(support + claimed, 1)
-        present = np.maximum((support + claimed > 0).sum(axis=1), 1)
-        return {"macro_f1": f1.sum(axis=1) / present, "weighted_f1": (f1 * support).sum(axis=1) / support.sum(axis=1)}
-
-    def interval(self, rounds: NDArray[np.float64]) -> Interval:
-        return np.percentile(rounds, [2.5, 97.5]).tolist() if self.groups > 1 else None
-
-    def _weights(self) -> Iterator[NDArray[np.int64]]:
-        """How often each group is drawn: the same for every statistic, and a few rounds at a time."""
-        chance = np.random.RandomState(0)
-        for _ in range(ROUNDS // 20):
-            yield np.array(
-                [np.bincount(chance.randint(self.groups, size=self.groups), minlength=self.groups) for _ in range(20)]
-            )

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from statistics import fmean
-from typing import Any, cast
+from typing import cast
 
 import polars as pl
 
@@ -23,8 +23,6 @@ from curation.evaluation.metrics import (
 from curation.evaluation.score_result import Breakdown, Overall, TaskResult
 from curation.release.info import TaskInfo
 from curation.workspace.manifest import LABEL_KINDS
-
-Result = dict[str, Any]
 
 
 def score_task(

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from curation.core.errors import counted, some
+from curation.core.tables import Row
 from curation.core.terminal import percent, printable, table
-from curation.evaluation.results import Result
+from curation.evaluation.score_result import Overall, ScoreResult
 
 STEP_SCORES = {"rec_s": "Rec-S", "rea_s": "Rea-S", "cot_s": "CoT-S"}
 _PROBLEMS = {
@@ -19,7 +20,7 @@ def span(interval: Sequence[float] | None) -> str:
     return f"{percent(interval[0])}-{percent(interval[1])}" if interval else "-"
 
 
-def heading(result: Result) -> str:
+def heading(result: ScoreResult) -> str:
     release, model = result["release"], f", answered by {result['run']['model']}" if result["run"] else ""
     return printable(
         f"{release['benchmark']} {release['version']} ({release['fingerprint']}), {result['split']}: "
@@ -27,7 +28,7 @@ def heading(result: Result) -> str:
     )
 
 
-def judge_line(judge: Result, tasks: Result) -> str:
+def judge_line(judge: Row, tasks: Row) -> str:
     """Who judged, and by which prompts."""
     used = [task["rubric"] for task in tasks.values()]
     rubrics = dict.fromkeys(f"{r['name']} version {r['version']} ({r['digest']})" for r in used)
@@ -37,17 +38,17 @@ def judge_line(judge: Result, tasks: Result) -> str:
     return f"Judged by {judge['model']} with the prompts {' and '.join(rubrics)}{f'; {evidence}' if in_steps else ''}."
 
 
-def no_interval_notes(tasks: Result) -> Iterator[str]:
+def no_interval_notes(tasks: Row) -> Iterator[str]:
     if few := [name for name, task in tasks.items() if task.get("why_no_intervals")]:
         yield printable(f"No intervals for {some(few)}: {tasks[few[0]]['why_no_intervals']}.")
 
 
-def unheard_noise_notes(tasks: Result) -> Iterator[str]:
+def unheard_noise_notes(tasks: Row) -> Iterator[str]:
     if deaf := [name for name, task in tasks.items() if task.get("shown", {}).get("unheard_noise")]:
         yield printable(f"The noise in {some(deaf)} never reached the model, as it was run without audio.")
 
 
-def format_scores(result: Result, details: bool) -> str:
+def format_scores(result: ScoreResult, details: bool) -> str:
     overall = result["overall"]
     blocks = [
         heading(result),
@@ -60,7 +61,7 @@ def format_scores(result: Result, details: bool) -> str:
     return "\n\n".join(filter(None, blocks))
 
 
-def _task_table(tasks: Result) -> str:
+def _task_table(tasks: Row) -> str:
     rows = []
     for name, task in tasks.items():
         for index, metric in enumerate(task["metrics"]):
@@ -81,7 +82,7 @@ def _task_table(tasks: Result) -> str:
     return table(rows, headers, text_columns=2)
 
 
-def _overall(overall: Result) -> Iterator[str]:
+def _overall(overall: Overall) -> Iterator[str]:
     if overall["accuracy"] is not None:
         yield (
             f"Overall: accuracy {percent(overall['accuracy'])} ({span(overall['intervals']['accuracy'])}), "
@@ -89,7 +90,7 @@ def _overall(overall: Result) -> Iterator[str]:
         )
 
 
-def _headline(headline: Result | None) -> Iterator[str]:
+def _headline(headline: Row | None) -> Iterator[str]:
     if not headline:
         return
     if headline["name"] == "rec_s":
@@ -111,7 +112,7 @@ def _headline(headline: Result | None) -> Iterator[str]:
         yield f"Not comparable with the paper's overall score, as it lacks {some(headline['absent_tasks'], 13)}."
 
 
-def _notes(result: Result) -> Iterator[str]:
+def _notes(result: ScoreResult) -> Iterator[str]:
     tasks = result["tasks"].values()
     yield from dict.fromkeys(f"* {metric} is {note}." for task in tasks for metric, note in task["gameable"].items())
     yield from dict.fromkeys(
@@ -119,7 +120,7 @@ def _notes(result: Result) -> Iterator[str]:
     )
     yield from no_interval_notes(result["tasks"])
     yield from unheard_noise_notes(result["tasks"])
-    if (reader := result.get("reader")) and reader["model"]:
+    if (reader := result["reader"])["model"]:
         read = counted(reader["read_by_model"], "answer")
         yield printable(f"The model {reader['model']} read {read} that the rules could not.")
     wording = {"authors": "the benchmark authors'", "manifest": "the manifest's", "default": "the toolkit's defaults"}
@@ -153,7 +154,7 @@ def _notes(result: Result) -> Iterator[str]:
         yield "--json lists them all."
 
 
-def _details(name: str, task: Result) -> Iterator[str]:
+def _details(name: str, task: Row) -> Iterator[str]:
     metric = task["main_metric"]
     parts = [
         [f"{key.removeprefix('by_')} {value}", percent(part[metric]), f"{part['items']:,}"]
@@ -171,7 +172,7 @@ def _details(name: str, task: Result) -> Iterator[str]:
         )
 
 
-def format_check(result: Result) -> str:
+def format_check(result: Row) -> str:
     baselines = ["gold", "random", "majority", "metadata", "text", "cues"]
     rows, notes = [], []
     for name, task in result["tasks"].items():

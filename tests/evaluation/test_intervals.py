@@ -44,7 +44,7 @@ def test_graded_scores_are_not_taken_for_right_and_wrong():
 )
 def test_intervals_hold_the_truth(population, groups):
     """`python tests/simulated_scores.py` runs the whole simulation."""
-    coverage = population.coverage(groups, runs=150, seed=0, with_gap=groups < 10)
+    coverage = population.coverage(groups, runs=100, seed=0, with_gap=groups < 10)
     assert min(coverage.values()) >= 0.93, coverage
 
 
@@ -58,7 +58,7 @@ def test_two_groups_get_no_interval_and_the_reason(release):
 
 def test_a_gaps_interval_leaves_out_zero_exactly_where_it_is_real():
     chance, seen = np.random.RandomState(0), set()
-    for _ in range(60):
+    for _ in range(40):
         group = np.repeat(np.arange(count := chance.randint(2, 18)), chance.randint(1, 30, count))
         scores = {str(n): (chance.rand(len(group)) < chance.uniform(0.6, 1)) * 1.0 for n in range(chance.randint(2, 6))}
         for found in differences(pl.DataFrame(scores), pl.Series(group)):

@@ -8,7 +8,7 @@ import openai
 from pydantic import BaseModel, Field
 
 from curation.core.digests import digest
-from curation.core.errors import InputError, counted
+from curation.core.errors import InputError
 
 _OLLAMA_TOKENS_AN_IMAGE = 768  # what it reckons when it decides which parts of a request to drop
 _OLLAMA_CONTEXT = 4096  # its default, for versions that do not tell theirs
@@ -63,7 +63,7 @@ class Server:
             enough = 2 ** (needed + 1024).bit_length()
             raise InputError(
                 f"Ollama gives {self._model} a context of {context:,} tokens, and drops the start of a longer request. "
-                f"One with {counted(frames, 'frame')} needs about {needed:,}. Start a recent Ollama with "
+                f"This one needs about {needed:,}. Start a recent Ollama with "
                 f"OLLAMA_CONTEXT_LENGTH={enough}{', or lower --frames' if frames else ''}."
             )
 

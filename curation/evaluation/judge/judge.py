@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from curation.core.errors import InputError
+from curation.core.tables import Row
 from curation.engine.cache import Cache
 from curation.evaluation.clients.endpoint import Endpoint
 from curation.evaluation.clients.session import Session, forget_replies
@@ -12,7 +13,6 @@ from curation.evaluation.clients.settings import generation_options, require_in_
 from curation.evaluation.judge.agents import Judge
 from curation.evaluation.judge.judgement import judge_responses
 from curation.evaluation.judge.people import write_sheet
-from curation.evaluation.results import Result
 from curation.evaluation.scores import match_responses
 from curation.io.outputs import OutputFile, json_with
 
@@ -50,7 +50,7 @@ def judge_predictions(
     cache: str | Path = ".cache",
     fresh: bool = False,
     force: bool = False,
-) -> Result:
+) -> Row:
     """Takes the options of `mme-emotion judge`, and returns what its `--json` prints."""
     if audio_model and authors_clues:
         raise InputError("Choose one of --audio-model and --authors-clues.")

@@ -16,7 +16,7 @@ from curation.evaluation.judge.agents import PROBLEMS, Judge
 from curation.evaluation.judge.people import compare_with_people, read_ratings
 from curation.evaluation.judge.rubric import choose_rubrics
 from curation.evaluation.judge.spoken import check_speech, spoken_replies
-from curation.evaluation.results import Result
+from curation.evaluation.score_result import ScoreResult
 from curation.evaluation.scores import Submission, score_responses
 
 FORMAT = 1
@@ -31,7 +31,7 @@ def judge_responses(
     ratings: Path | None,
     speech_model: str,
     concurrency: int,
-) -> Result:
+) -> Row:
     """What `mme-emotion judge --json` prints. Every input is checked before the first request is paid for."""
     release, tasks = submission.release, submission.release.info.tasks
     rubrics = choose_rubrics({name: tasks[name] for name in submission.tasks}, rubric)
@@ -75,7 +75,7 @@ def judge_responses(
     }
 
 
-def _summary(items: list[Row]) -> Result:
+def _summary(items: list[Row]) -> Row:
     scores = pl.DataFrame([item["scores"] for item in items])
     groups = Groups(pl.Series([item["group"] for item in items]))
     split = [len(item["steps"]) for item in items if "steps" in item]
@@ -90,14 +90,14 @@ def _summary(items: list[Row]) -> Result:
     }
 
 
-def _levels(levels: dict[str, str], scores: Result, judged: Result) -> Result:
+def _levels(levels: dict[str, str], scores: ScoreResult, judged: Row) -> Row:
     """EmoBench-M's overall score, in which a free-text scenario counts by its ratings."""
     rated = {name: task["scores"].get("score") for name, task in judged.items()}
     means, mean = by_levels({n: task.get("accuracy", rated.get(n)) for n, task in scores["tasks"].items()}, levels)
     return {"levels": means, "value": mean}
 
 
-def _against_rules(items: list[Row], scores: Result) -> Result:
+def _against_rules(items: list[Row], scores: ScoreResult) -> Row:
     """A check on the judge that needs no people: whether it finds the same answers right as `score` does."""
     unread = set(scores["problems"]["unreadable"])
     by_rule = {

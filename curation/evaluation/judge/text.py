@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from curation.core.errors import some
+from curation.core.tables import Row
 from curation.core.terminal import percent, printable, table
 from curation.evaluation.clients.session import usage_text
 from curation.evaluation.judge.agents import PROBLEMS
-from curation.evaluation.results import Result
 from curation.evaluation.score_text import (
     STEP_SCORES,
     heading,
@@ -17,7 +17,7 @@ from curation.evaluation.score_text import (
 )
 
 
-def format_judgement(result: Result) -> str:
+def format_judgement(result: Row) -> str:
     tasks = result["tasks"]
     blocks = [
         f"{heading(result['scores'])}\n{printable(judge_line(result['judge'], tasks))}",
@@ -29,7 +29,7 @@ def format_judgement(result: Result) -> str:
     return "\n\n".join(filter(None, blocks))
 
 
-def _step_table(result: Result) -> str | None:
+def _step_table(result: Row) -> str | None:
     parts = [(name, task) for name, task in result["tasks"].items() if "scale" not in task["rubric"]]
     rows = [
         [
@@ -46,7 +46,7 @@ def _step_table(result: Result) -> str | None:
     return table(rows, headers) if rows else None
 
 
-def _dimension_table(name: str, task: Result) -> str:
+def _dimension_table(name: str, task: Row) -> str:
     highest = task["rubric"]["scale"][1]
     rows = [
         ["mean" if key == "score" else key, f"{value * highest:.2f}", percent(value), span(task["intervals"][key])]
@@ -56,7 +56,7 @@ def _dimension_table(name: str, task: Result) -> str:
     return table([*rows[1:], rows[0]], [title, f"of {highest}", "percent", "95% interval"])
 
 
-def _people_table(people: Result | None) -> str | None:
+def _people_table(people: Row | None) -> str | None:
     figures = {"spearman": "Spearman", "kappa": "kappa", "weighted_kappa": "weighted kappa", "icc": "ICC(2,1)"}
     rows = [
         [
@@ -69,7 +69,7 @@ def _people_table(people: Result | None) -> str | None:
     return table(rows, ["against people", *figures.values(), "compared", "not judged"]) if rows else None
 
 
-def _notes(result: Result) -> Iterator[str]:
+def _notes(result: Row) -> Iterator[str]:
     scores = result["scores"]
     yield from no_interval_notes(result["tasks"])
     yield from unheard_noise_notes(scores["tasks"])

@@ -7,13 +7,13 @@ from itertools import chain
 from typing import Any
 
 from curation.core.digests import digest
+from curation.core.tables import Row
 from curation.core.terminal import percent
 from curation.evaluation.headline import pooled
 from curation.evaluation.leaderboard.entries import Entry, comparable_tasks, modalities_text
 from curation.evaluation.leaderboard.judged import judged_columns, judged_tables
 from curation.evaluation.leaderboard.standings import Column, make_column
 from curation.evaluation.leaderboard.tables import Cell, Table, difference_tables, few_groups_notes, gap_cell, ranking
-from curation.evaluation.results import Result
 from curation.workspace.manifest import LABEL_KINDS
 
 
@@ -79,11 +79,11 @@ def _score_columns(entries: list[Entry], tasks: list[str]) -> list[Column]:
     return [column("Overall", ranked), *columns] if len(ranked) > 1 else columns
 
 
-def _stated(results: Result, tasks: list[str]) -> float:
+def _stated(results: Row, tasks: list[str]) -> float:
     return _pool(results, {task: results[task][results[task]["main_metric"]] for task in tasks})
 
 
-def _pool(results: Result, values: dict[str, float]) -> float:
+def _pool(results: Row, values: dict[str, float]) -> float:
     return pooled(values, {task: results[task]["items"] for task in values})
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 
 from curation.core.errors import InputError, some, suggest
-from curation.evaluation.results import Result
+from curation.core.tables import Row
 from curation.io.user_files import read_json_file
 
 _NEWEST_FORMAT = 1
@@ -40,16 +40,16 @@ class Entry:
     name: str  # empty until it is named
     origin: str  # for messages: its file, or its place among the results given
     file: Path | None
-    scores: Result
-    judgement: Result | None
+    scores: Row
+    judgement: Row | None
 
     @property
-    def run(self) -> Result:
+    def run(self) -> Row:
         """The model and its settings, where the predictions recorded them."""
         run = {key: value for key, value in (self.scores.get("run") or {}).items() if key not in ("format", "release")}
         return run | run.pop("options", {})
 
-    def shown(self, task: str) -> Result:
+    def shown(self, task: str) -> Row:
         """Empty for a result of 0.3.0."""
         return dict(self.scores["tasks"][task].get("shown") or {})
 
@@ -143,7 +143,7 @@ def _refuse(one: Entry, other: Entry, differences: Iterator[str]) -> None:
         raise InputError(f"{one.origin} and {other.origin} do not compare: {difference}.")
 
 
-def _score_differences(one: Result, other: Result, wanted: Sequence[str]) -> Iterator[str]:
+def _score_differences(one: Row, other: Row, wanted: Sequence[str]) -> Iterator[str]:
     for what, ours, theirs in (
         ("benchmarks", one["release"]["benchmark"], other["release"]["benchmark"]),
         ("splits", one["split"], other["split"]),
@@ -173,7 +173,7 @@ def _shown_differences(one: Entry, other: Entry, tasks: list[str]) -> Iterator[s
             yield f"their transcripts of {task} differ. Run and score both models on one copy of the release"
 
 
-def _judge_differences(one: Result, other: Result, tasks: list[str]) -> Iterator[str]:
+def _judge_differences(one: Row, other: Row, tasks: list[str]) -> Iterator[str]:
     for key, ours in one["judge"].items():
         if ours != (theirs := other["judge"].get(key, ours)):
             yield f"their judges differ in {key} ({ours!a} and {theirs!a}). Judge both alike"

@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from statistics import fmean
 
+from curation.core.tables import Row
 from curation.core.terminal import percent
 from curation.evaluation.leaderboard.standings import Column, make_column
 from curation.evaluation.leaderboard.tables import Cell, Table, difference_tables, few_groups_notes, ranking
-from curation.evaluation.results import Result
 from curation.evaluation.score_text import STEP_SCORES, judge_line
 
 
-def judged_columns(judgements: dict[str, Result], tasks: list[str]) -> list[list[Column]]:
+def judged_columns(judgements: dict[str, Row], tasks: list[str]) -> list[list[Column]]:
     """For each rubric. The first column of each has all of its tasks."""
     first = next(iter(judgements.values()))
     items = {
@@ -33,7 +33,7 @@ def judged_columns(judgements: dict[str, Result], tasks: list[str]) -> list[list
     return columns
 
 
-def judged_tables(judgements: dict[str, Result], by_rubric: list[list[Column]]) -> Iterator[Table]:
+def judged_tables(judgements: dict[str, Row], by_rubric: list[list[Column]]) -> Iterator[Table]:
     for columns in by_rubric:
         first, names, metric = next(iter(judgements.values())), columns[0].tasks, columns[0].metric
         about = {task: first["tasks"][task] for task in names}
@@ -51,7 +51,7 @@ def judged_tables(judgements: dict[str, Result], by_rubric: list[list[Column]]) 
         yield from difference_tables(columns, f"Which differences in {metric} are real", folded_after=0)
 
 
-def _steps(judgements: dict[str, Result], column: Column) -> Table:
+def _steps(judgements: dict[str, Row], column: Column) -> Table:
     rows, points = [], []
     for name in column.order:
         items = [item for item in judgements[name]["items"] if item["task"] in column.tasks]
@@ -66,14 +66,14 @@ def _steps(judgements: dict[str, Result], column: Column) -> Table:
     return Table("Steps against score", headers, rows, [note], points=points)
 
 
-def _by_task(results: dict[str, Result]) -> Table:
+def _by_task(results: dict[str, Row]) -> Table:
     keys = [(task, key) for task in next(iter(results.values())) for key in STEP_SCORES]
     rows = [[Cell(name), *(Cell(percent(r[task]["scores"][key])) for task, key in keys)] for name, r in results.items()]
     headers = [Cell("Model"), *(Cell(task, STEP_SCORES[key]) for task, key in keys)]
     return Table("Rec-S, Rea-S and CoT-S by task", headers, rows, [], folded=True)
 
 
-def _dimensions(task: str, results: dict[str, Result]) -> Table:
+def _dimensions(task: str, results: dict[str, Row]) -> Table:
     about = next(iter(results.values()))[task]
     highest, keys = about["rubric"]["scale"][1], [*list(about["scores"])[1:], "score"]
     rows = [

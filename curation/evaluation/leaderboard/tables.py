@@ -61,7 +61,7 @@ def difference_tables(columns: list[Column], title: str, folded_after: int) -> I
             [
                 *map(Cell, (found.better, found.worse)),
                 gap_cell(found, found.better),
-                *(Cell("<0.001" if p < 0.001 else f"{p:.3f}") for p in (found.p, found.adjusted)),
+                *(Cell("under 0.001" if p < 0.001 else f"{p:.3f}") for p in (found.p, found.adjusted)),
                 Cell("yes" if found.is_real else "not shown", strong=found.is_real),
             ]
             for found in column.differences
