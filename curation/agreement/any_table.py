@@ -95,8 +95,8 @@ def measure_agreement(
         InputError: An option is wrong, or the table can be read in two ways. The message names the remedy.
     """
     layout = Layout(item, rater, value, _listed(columns), counts, parse_conditions(where), _each(missing), _each(keep))
-    cut = _given(edges=_listed(edges), labels=_listed(bins))
-    binned = {"edges": [], "labels": []} | cut if cut else None
+    cut = {"edges": _listed(edges), "labels": _listed(bins)}
+    binned = cut if any(cut.values()) else None
     question = from_options(
         Question, _given(level=level, order=_listed(order), scale=scale, label_by=label_by, bins=binned)
     )

@@ -262,10 +262,10 @@ class _Search:
             self.export.notes.append(f"no vote in {count} of {some(gaps)} (--keep makes it a label)")
         votes = as_ballots(cells, reader)
         for word in sorted(PERHAPS_NO_VOTE - {*map(as_vote, self.listed)}):
-            if count := len(votes.filter(value=word)):
+            if cast := len(votes.filter(value=word)):
                 shown = word.capitalize()
                 say(
-                    f"{self.name}: '{shown}' is counted as a vote ({counted(count, 'cell')}). If it means no answer, "
+                    f"{self.name}: '{shown}' is counted as a vote ({counted(cast, 'cell')}). If it means no answer, "
                     f"add --missing {shown}. If it is a real answer, --keep {shown} ends this warning."
                 )
         return votes

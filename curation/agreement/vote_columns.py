@@ -25,7 +25,7 @@ Words = Mapping[str, Counter[str]]  # by column: how often each label stands in 
 
 def vote_columns(name: str, export: Export, columns: Sequence[str], reader: VoteReader, each_is: str) -> list[str]:
     """`each_is` a rater, an item or a label."""
-    words = {column: _words(export.rows[column], reader) for column in columns}
+    words: Words = {column: _words(export.rows[column], reader) for column in columns}
     # Columns such as Q1 and Q2, or rater1 and rater2, are of one kind.
     stems = {c: re.sub(r"\d+", "", export.wording.get(c) or export.titles[c]).lower() for c in columns}
     sizes = Counter(stems.values())

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from pathlib import Path
 
 from curation.annotation.sheets import Sheet, subject_of
 from curation.core.errors import InputError, some
@@ -13,16 +14,33 @@ _CHOOSE = "Say whose it is with --rater NAME, or use --rater-from."
 def name_raters(files: list[list[Sheet]], known: Collection[str], rater: str | None, rater_from: str | None) -> None:
     """Give every row its `rater`."""
     names = {name.lower() for name in known} | {n.lower() for sheets in files for s in sheets for n in s.raters}
+    for sheet in (sheet for sheets in files for sheet in sheets):
+        if not rater and not sheet.raters and _people_are_raters(sheet, names, rater_from):
+            for _, row in sheet.rows:
+                row["rater"] = row[sheet.people or ""]
+    if not rater and not rater_from:
+        _require_own_names([own[0] for own in files if len(own) == 1 and not own[0].raters], names)
     for sheets in files:
         for sheet in sheets:
-            if not rater and not sheet.raters and _people_are_raters(sheet, names, rater_from):
-                for _, row in sheet.rows:
-                    row["rater"] = row[sheet.people or ""]
             chosen = rater or _rater_of(sheet, sheets, names, rater_from)
             for place, row in sheet.rows:
                 row["rater"] = chosen or row["rater"]
                 if not row["rater"]:
                     raise InputError(f"{place}: the rater is blank. Fill it in.")
+
+
+def _require_own_names(sheets: list[Sheet], known: set[str]) -> None:
+    """ann/answers.csv and bo/answers.csv are not both by a rater called 'answers'."""
+    first: dict[tuple[str, str | None], Path] = {}
+    for sheet in sheets:
+        if sheet.stem and not {sheet.stem.lower(), sheet.name.strip().lower()} & known:
+            for _, row in sheet.rows:
+                other = first.setdefault((sheet.stem.lower(), subject_of(row)), sheet.path)
+                if other.parent != sheet.path.parent:
+                    raise InputError(
+                        f"{other} and {sheet.path} answer the same clip. If their folders name the raters, add "
+                        "--rater-from folder. If both are one rater's, add --rater-from file."
+                    )
 
 
 def _people_are_raters(sheet: Sheet, known: set[str], rater_from: str | None) -> bool:

@@ -98,6 +98,8 @@ def test_spss_and_jspsychs_json(study):
 
 def test_who_rated_is_not_guessed(study):
     assert "--column who=rater" in take(write("all.csv", "clip,emotion,who\nc1,sad,p1\nc1,sad,p2"), status=1)
+    namesakes = [write(f"{rater}/answers.csv", "clip,emotion\nc1,sad") for rater in ("ann", "bo")]
+    assert "--rater-from folder" in take(*namesakes, status=1)
     filmed = write("ann.csv", "clip,emotion,participant\nc1,sad,p1\nc2,sad,p2")
     assert "does the column 'participant' name the raters?" in take(filmed, status=1)
     take(filmed, "--rater-from", "file")
