@@ -60,7 +60,7 @@ def _programs() -> str:
 def _settings(workspace: Workspace) -> str:
     require_replaceable(workspace.release)
     previous_lock(workspace)
-    gates = len(workspace.gates.clip.model_dump()) + len(workspace.gates.release.model_dump())
+    gates = len(workspace.gates.clip) + len(workspace.gates.release)
     return (
         f"{len(workspace.tasks)} of {len(workspace.manifest.tasks)} tasks have a source; {gates} gates; "
         f"{len(read_decisions(workspace.decisions_file))} decisions"

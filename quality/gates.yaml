@@ -32,4 +32,5 @@ release:                                         # action: fail, warn or off. A 
   imbalance: {action: warn, limit: 10}           # a task's commonest label over its rarest
   lost_links: {action: warn, limit: 0}           # share of a source's rows, or of a class, whose video was not fetched
   still_published: {action: warn}                # a published version holds a clip that you have since dropped
+  withdrawn_named: {action: warn}                # other people's words, or an id, hold a withdrawn speaker's name
   unmatched_decisions: {action: warn}

@@ -25,7 +25,8 @@ def _no_plugin_outlives_its_test():
     yield
     plugins.loaded_files.clear()
     for registry in REGISTRIES:
-        registry.forget_plugins()
+        for plugin in set(registry.plugin_of.values()):
+            registry.forget(plugin.name)
 
 
 @pytest.fixture(scope="session")

@@ -5,20 +5,20 @@ from collections.abc import Collection
 import polars as pl
 
 from curation.agreement.labels import consensus_labels
-from curation.agreement.thresholds import REASONS, apply_thresholds
+from curation.agreement.thresholds import REASONS
 from curation.annotation.forms import rated_entries, voted_question
 from curation.core import tables
 from curation.corpora.corpus import Corpus
 from curation.io.user_files import column_name
-from curation.screening.decisions import match_decisions, read_decisions
-from curation.screening.outcomes import overrule_labels
+from curation.screening.labels import screen_labels
+from curation.screening.outcomes import decisions_on
 from curation.tasks.candidates import candidates
 from curation.tasks.exclusions import USABLE, rule_out
 from curation.workspace.layout import Workspace
 from curation.workspace.manifest import SourceEntry, Task
 
 NEEDS = ["no votes yet", "too few votes", "split votes", "settled"]  # the most pressing first
-PLAYABLE = USABLE & pl.col("duration").is_not_null()  # of clips with their verdicts
+PLAYABLE = USABLE & pl.col("duration").is_not_null()  # of clips with their outcomes
 _NEED_OF = dict.fromkeys(REASONS, 2) | {"no_label": 0, "no_votes": 0, "too_few_raters": 1}
 
 
@@ -46,11 +46,9 @@ def clips_by_need(workspace: Workspace, corpus: Corpus, questions: Collection[st
     frames = {table.name: frame for table, frame in corpus.annotations()}
     clips = tables.CLIPS.read(build).filter(source=source).join(tables.OUTCOMES.read(build), on=tables.CLIP)
     rules = workspace.settings.agreement
-    answers = apply_thresholds(
-        consensus_labels(frames["votes"], frames["labels"], workspace.all_questions, rules), rules
-    )
-    decided = match_decisions(read_decisions(workspace.decisions_file), clips, answers)
-    answers = overrule_labels(answers, decided, [(source, question) for question in corpus.multi_label])
+    consensus = consensus_labels(frames["votes"], frames["labels"], workspace.all_questions, rules)
+    decided = decisions_on(workspace, clips, consensus)
+    answers = screen_labels(consensus, workspace.all_questions, rules, decided)
     clips = clips.filter(PLAYABLE, pl.col("path").is_in(frames["recordings"]["path"].implode()))
     clips = clips.join(decided.filter(action="drop"), on=tables.CLIP, how="anti")
 
@@ -64,7 +62,7 @@ def clips_by_need(workspace: Workspace, corpus: Corpus, questions: Collection[st
             needs.append(rows.select("clip_id", need=need, raters=pl.col("raters").fill_null(0)))
     pressing = pl.concat(needs).sort("need", "raters").unique("clip_id", keep="first")
     clips = clips.join(pressing, on="clip_id")
-    if workspace.gates.clip.duplicate.action != "drop":
+    if workspace.gates.clip["duplicate"].action != "drop":
         return clips
     # A task keeps one of several copies, so only the one that is furthest along is worth more votes.
     furthest = clips.sort("need", "raters", "duration", "clip_id", descending=[True, True, True, False])

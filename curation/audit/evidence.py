@@ -15,7 +15,7 @@ from curation.corpora.recordings import NO_CONSENT
 from curation.release.lock import Lock
 from curation.release.reader import Release
 from curation.release.versions import published_versions
-from curation.screening.gates import GATED
+from curation.screening.gates import MEASURED
 from curation.workspace.layout import Workspace
 
 # A million items with all their columns would not fit in memory.
@@ -42,6 +42,8 @@ class Build:
 
 @dataclass(frozen=True)
 class Evidence:
+    """What a check is given. `items` is a frame of the release's items, without their media."""
+
     release: Release
     items: pl.DataFrame
     scores: dict[str, Any]  # each task's main metric and baselines
@@ -51,7 +53,7 @@ class Evidence:
     def of_build(cls, workspace: Workspace) -> "Evidence":
         folder, release = workspace.build, Release.open(workspace.release)
         clips = tables.CLIPS.read(folder, columns=[*tables.CLIP, "sex", "age", "race"])
-        items = release.read_items(list(dict.fromkeys([*_READ, *GATED])))
+        items = release.read_items(list(dict.fromkeys([*_READ, *MEASURED, *release.info.cue_columns])))
         footage = tables.RECORDINGS.read(folder).filter("uncut").with_columns(clip_id="path")
         entries = pl.concat(part.select(tables.CLIP) for part in (clips, tables.INGEST_PROBLEMS.read(folder), footage))
         released = tables.clips_in(items)

@@ -5,12 +5,12 @@ import logging
 import sys
 import traceback
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass
 from functools import cache, wraps
 from importlib.metadata import entry_points, packages_distributions, version
 from pathlib import Path
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar, cast
 
 from curation.core.digests import digest, file_digest
 from curation.core.errors import InputError
@@ -21,6 +21,7 @@ _PREFIX = "mme_emotion_plugin_"  # of a file's module, so that a plug-in called 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
 loaded_files: dict[Path, str] = {}  # each with the digest of the text that ran
+on_reload: list[Callable[[str], None]] = []  # each is told the name of a plug-in whose file is about to run
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,8 @@ class Plugin:
             try:
                 with warnings.catch_warnings(action="always"):
                     warnings.showwarning = lambda message, *_, **__: say_once(f"{self.name} warns: {message}")
-                    return function(*arguments, **keywords)
+                    result: Any = function(*arguments, **keywords)
+                    return cast(_R, list(result) if isinstance(result, Generator) else result)  # or it would run later
             finally:
                 logging.root.removeHandler(handler)
                 logging.disable(silenced)
@@ -85,6 +87,8 @@ def load_files(paths: Iterable[str | Path], where: str = "--plugin") -> None:
         if not path.is_file() or path.suffix != ".py":
             raise InputError(f"{where}: {path} is not a Python file. Name your plug-in's file, such as my_lab.py.")
         if loaded_files.get(path) != (text := file_digest(path)):
+            for forget in on_reload:
+                forget(path.stem.replace(".", "_"))
             _load(path.stem, _run_file, path)
             loaded_files[path] = text
 

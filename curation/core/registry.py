@@ -7,12 +7,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from curation.core.errors import InputError, suggest
-from curation.core.plugins import Plugin, load_installed
+from curation.core.plugins import Plugin, load_installed, on_reload
 
 if TYPE_CHECKING:
+    from curation.audit.finding import Check
     from curation.corpora.corpus import Corpus
     from curation.cues.declaration import Cue
     from curation.kinds.base import TaskKind
+    from curation.screening.gates import Gate
 
 Thing = TypeVar("Thing")
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -26,6 +28,7 @@ class Registry(Mapping[str, Thing]):
         self._own_module = own_module  # imported on first use, so that a command loads only what it needs
         self._things: dict[str, Thing] = {}
         self.plugin_of: dict[str, Plugin] = {}
+        on_reload.append(self.forget)
 
     def add(self, name: str, thing: Thing, module: str) -> None:
         """`module` is where the thing was written. A plug-in that runs again replaces its own things."""
@@ -47,10 +50,9 @@ class Registry(Mapping[str, Thing]):
     def unknown(self, name: str) -> str:
         return f"there is no {self.noun} '{name}'. {suggest(name, self)} A plug-in's {self.noun} needs its plug-in."
 
-    def forget_plugins(self) -> None:
-        for name in self.plugin_of:
-            del self._things[name]
-        self.plugin_of.clear()
+    def forget(self, plugin: str) -> None:
+        for name in [name for name, owner in self.plugin_of.items() if owner.name == plugin]:
+            del self._things[name], self.plugin_of[name]
 
     def _loaded(self) -> dict[str, Thing]:
         _load(self._own_module)
@@ -81,7 +83,10 @@ def audible(function: Function) -> Function:
 READERS: "Registry[Callable[[Corpus], None]]" = Registry("reader", "curation.corpora.readers")
 CUES: "Registry[Cue]" = Registry("cue", "curation.cues.builtin")
 KINDS: "Registry[TaskKind]" = Registry("task kind", "curation.kinds.standard")
-REGISTRIES: list[Registry[Any]] = [READERS, CUES, KINDS]
+GATES: "Registry[Gate]" = Registry("gate", "curation.screening.gates")
+CHECKS: "Registry[Check]" = Registry("check", "curation.audit.checks")
+METRICS: "Registry[Any]" = Registry("metric", "curation.evaluation.metrics")
+REGISTRIES: list[Registry[Any]] = [READERS, CUES, GATES, CHECKS, KINDS, METRICS]
 
 
 def plugins_in_use() -> dict[Plugin, dict[str, list[str]]]:

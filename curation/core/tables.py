@@ -246,6 +246,7 @@ CUES = Table(
     },
 )
 CUE_COLUMNS = Table("cues", "columns", CLIP, _CLIP, open_ended=True)  # of the embedding, and of plug-ins' cues
+CUE_TYPES: dict[str, Any] = {"number": Number, "text": Text, "vector": pl.List(pl.Float32)}
 # What the cues learnt by decoding, so that `match` and `check` need not decode it again. Both go by content.
 DECODED = Table("cues", "decoded", ["sha256"], {"sha256": Text, "seconds": Number})
 SIGNATURES = Table("cues", "signatures", ["clip"], {"clip": Text, "sound": Text, "picture": Text})
@@ -318,12 +319,17 @@ TAKEN_NAMES = {
 }
 
 
+def cue_columns(build: Path) -> list[str]:
+    names = CUE_COLUMNS.scan(build).collect_schema() if CUE_COLUMNS.path(build).is_file() else {}
+    return [name for name in names if name not in CLIP]
+
+
 def measured_clips(build: Path) -> pl.LazyFrame:
     """Every clip, with its transcript and cues where it has them."""
     clips = CLIPS.scan(build)
     for table in (TRANSCRIPTS, CUES):
         clips = clips.join(table.scan(build), on=CLIP, how="left", suffix=f"_{table.name}", maintain_order="left")
-    if CUE_COLUMNS.path(build).is_file():
+    if cue_columns(build):
         clips = clips.join(CUE_COLUMNS.scan(build), on=CLIP, how="left", maintain_order="left")
     return clips
 

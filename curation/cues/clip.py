@@ -33,6 +33,7 @@ class Clip:
     _transcript: str | None
     _models_folder: Path | None
     _thumbnails: Thumbnails | None = field(default=None, init=False)  # once every frame has been decoded
+    _read: set[Need] = field(default_factory=set, init=False)
     sample_rate = SPEECH_RATE
 
     @property
@@ -80,5 +81,6 @@ class Clip:
 
     def _require(self, need: Need) -> None:
         """What a cue does not declare is not in its cache key."""
+        self._read.add(need)
         if not self._cue.may_read(need):
             raise InputError(f"The cue {self._cue.name} reads the clip's {need}. Add '{need}' to its `needs`.")

@@ -13,7 +13,7 @@ from curation.cues.speakers import relative_to_speaker
 
 ByClip = Mapping[tuple[str, str], Row]
 _KEY: dict[str, Any] = dict.fromkeys(tables.CLIP, pl.String)
-_TYPES: dict[type, Any] = {float: pl.Float64, str: pl.String, list: pl.List(pl.Float32)}
+_HOLDS = {float: "number", str: "text", list: "vector"}
 
 
 def measures_table(clips: pl.DataFrame, heard: ByClip | None, seen: ByClip | None, min_clips: int) -> pl.DataFrame:
@@ -55,17 +55,18 @@ def _cues(voice: Row, heard: ByClip | None, seen: ByClip | None) -> Row:
     return row | {"unmeasured": [{"name": name, "detail": reason} for name, reason in unmeasured.items()]}
 
 
-def own_columns(clips: pl.DataFrame, results: Mapping[str, ByClip]) -> tuple[pl.DataFrame, dict[str, str]]:
-    """The columns that the other cues gave, and the cue behind each. A column takes the type of its values."""
-    table, cue_of = clips.select(tables.CLIP), dict[str, str]()
+def own_columns(clips: pl.DataFrame, results: Mapping[str, ByClip]) -> tuple[pl.DataFrame, dict[str, Row]]:
+    """The columns that the other cues gave, and of each its `cue` and what it `holds`. A column takes the type of its values."""
+    table, about = clips.select(tables.CLIP), dict[str, Row]()
     for cue, by_clip in results.items():
         rows = [by_clip.get(clip, {}) for clip in clips.select(tables.CLIP).iter_rows()]
         for name in sorted({name for row in rows for name in row}):
-            if cue_of.setdefault(name, cue) != cue:
-                raise InputError(f"The cues {cue_of[name]} and {cue} both give a column '{name}'. Rename one.")
+            if name in about:
+                raise InputError(f"The cues {about[name]['cue']} and {cue} both give a column '{name}'. Rename one.")
             values = [row.get(name) for row in rows]
             kind, *others = {type(value) for value in values if value is not None} or {float}
             if others:
                 raise InputError(f"The cue {cue} mixes numbers, texts or vectors in the column '{name}'. Keep to one.")
-            table = table.with_columns(pl.Series(name, values, _TYPES[kind]))
-    return table, cue_of
+            about[name] = {"cue": cue, "holds": _HOLDS[kind]}
+            table = table.with_columns(pl.Series(name, values, tables.CUE_TYPES[_HOLDS[kind]]))
+    return table, about

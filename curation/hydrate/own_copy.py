@@ -5,15 +5,16 @@ from pathlib import Path
 import polars as pl
 
 from curation.agreement.labels import consensus_labels
-from curation.agreement.thresholds import apply_thresholds
 from curation.core import tables
 from curation.core.digests import file_digest
 from curation.core.progress import bar
+from curation.core.registry import READERS
 from curation.corpora import links
 from curation.corpora.rated_spans import FOUND_IN, ratable_recordings
 from curation.corpora.sources import read_corpus
 from curation.release.info import ReleaseInfo
 from curation.release.raters import recorded_rules
+from curation.screening.labels import screen_labels
 from curation.screening.withdrawal import REDACTIONS, redact
 from curation.tasks.candidates import candidates
 from curation.tasks.prompts import with_prompts
@@ -28,7 +29,8 @@ def reread(info: ReleaseInfo, source: str, folder: Path, items: pl.DataFrame) ->
     """`items` with their annotations and media recipes filled in, and a `fault` where the copy lacks either."""
     if info.sources[source].reader == links.READER and info.sources[source].license.share != "ids":
         return _from_links(items, folder)
-    tasks = {name: Task.model_validate(about.definition) for name, about in info.tasks.items()}
+    info.require(READERS, info.sources[source].reader)
+    tasks = {name: about.task for name, about in info.tasks.items()}
     questions = questions_of(source, info.sources[source], tasks.values())
     corpus = read_corpus(source, info.sources[source], folder, questions, folder / "votes" / f"{source}.csv")
     frames = {table.name: frame for table, frame in corpus.annotations()}
@@ -44,15 +46,14 @@ def reread(info: ReleaseInfo, source: str, folder: Path, items: pl.DataFrame) ->
 
     if info.sources[source].license.share == "ids":
         rules = recorded_rules(info, source, frames["votes"])
-        answers = consensus_labels(
-            frames["votes"], frames["labels"], {(source, name): q for name, q in questions.items()}, rules
-        )
+        asked = {(source, name): question for name, question in questions.items()}
+        answers = screen_labels(consensus_labels(frames["votes"], frames["labels"], asked, rules), asked, rules)
         spans = _without_turns(spans, info.withdrawn.get(source, []))
         redactions = REDACTIONS.of(
             {"source": source, "clip_id": clip_id, **lost} for clip_id, lost in info.redactions.get(source, {}).items()
         )
         items = pl.concat(
-            _with_annotations(part, spans, apply_thresholds(answers, rules), redactions, tasks[task], source)
+            _with_annotations(part, spans, answers, redactions, tasks[task], source)
             for (task,), part in items.partition_by("task", as_dict=True).items()
         )
     return _with_recipes(items, spans, folder)

@@ -42,6 +42,12 @@ Label = Annotated[str, BeforeValidator(_as_text), StringConstraints(strip_whites
 Name = Annotated[str, BeforeValidator(_as_text), StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$")]
 
 
+def require_known_keys(mapping: dict[Any, Any], known: list[str]) -> None:
+    if unknown := [key for key in mapping if key not in known]:
+        context = {"key": unknown[0], "hint": suggest(str(unknown[0]), known)}
+        raise PydanticCustomError("unknown_key", "there is no such setting. {hint}", context)
+
+
 class Section(BaseModel):
     """A mapping in a YAML file. A key that it does not know is a mistake."""
 
@@ -61,10 +67,8 @@ class Section(BaseModel):
     def _check_keys(cls, value: Any) -> Any:
         if value is None:  # a section whose lines are all commented out
             return {}
-        for key in value if isinstance(value, dict) else ():
-            if key not in cls._own_keys() and key not in cls.further_keys():
-                context = {"key": key, "hint": suggest(str(key), [*cls._own_keys(), *cls.further_keys()])}
-                raise PydanticCustomError("unknown_key", "there is no such setting. {hint}", context)
+        if isinstance(value, dict) and not value.keys() <= set(cls._own_keys()):
+            require_known_keys(value, [*cls._own_keys(), *cls.further_keys()])
         return value
 
     @field_validator("*", mode="before")

@@ -1,5 +1,6 @@
 """Join the stages' tables into a release's rows, and describe it."""
 
+import re
 from typing import Any
 
 import polars as pl
@@ -12,9 +13,9 @@ from curation.media.clips import ClipStore, Recipe
 from curation.release import raters
 from curation.release.columns import MEDIA
 from curation.release.fingerprint import item_digests, release_fingerprint, split_fingerprint, transcripts_digest
-from curation.release.info import Redaction, ReleaseInfo, SplitInfo, TaskInfo
+from curation.release.info import CueColumn, Redaction, ReleaseInfo, SplitInfo, TaskInfo
+from curation.release.plugins import plugins_used
 from curation.screening.withdrawal import REDACTIONS
-from curation.speech.diarization import find_pipeline
 from curation.version import __version__
 from curation.workspace.layout import Workspace
 
@@ -29,6 +30,7 @@ def joined_items(workspace: Workspace) -> pl.DataFrame:
     for table in (tables.TRANSCRIPTS, tables.CUES, tables.CLIPS, tables.OUTCOMES):
         part = table.read(workspace.build)
         items = items.join(part, on=tables.CLIP, how="left", suffix=f"_{table.name}", maintain_order="left")
+    items = _with_cue_columns(items, workspace)
     heard = pl.when("has_audio")
     items = items.with_columns(
         pl.when(_HAS_MEDIA).then(pl.col("duration", "start", "end", *tables.FRAMING)),
@@ -48,6 +50,23 @@ def joined_items(workspace: Workspace) -> pl.DataFrame:
     replies = tables.CLIPS.read(workspace.build).select("source", answer_clip="clip_id", answer_recipe=recipe)
     items = items.join(replies, on=["source", "answer_clip"], how="left", maintain_order="left")
     return items.with_columns(item_digests(items))
+
+
+def _cue_columns(workspace: Workspace) -> dict[str, Row]:
+    return read_json(workspace.cue_columns_file) if tables.cue_columns(workspace.build) else {}
+
+
+def _with_cue_columns(items: pl.DataFrame, workspace: Workspace) -> pl.DataFrame:
+    """A column is null where its cue read a part of the clip that the item does not ship."""
+    shipped = {
+        "sound": pl.col("has_audio") | ~pl.col("has_audio_clips"),
+        "picture": pl.col("has_video") | ~pl.col("has_video_clips"),
+    }
+    joined = items.join(tables.CUE_COLUMNS.read_if_built(workspace.build), tables.CLIP, "left", maintain_order="left")
+    return joined.with_columns(
+        pl.when(_HAS_MEDIA, *(shipped[part] for part in about["read"] if part in shipped)).then(name)
+        for name, about in _cue_columns(workspace).items()
+    )
 
 
 def recipes_of(row: Row) -> dict[str, Recipe]:
@@ -106,8 +125,7 @@ def describe(workspace: Workspace, items: pl.DataFrame, models: dict[str, str]) 
         name: {split: part.fingerprint for split, part in task.splits.items()} for name, task in tasks.items()
     }
     dropped = tables.OUTCOMES.read(workspace.build).filter("withdrawn")["source"].value_counts().sort("source")
-    if pipeline := find_pipeline(workspace):
-        models = {**models, pipeline.name: pipeline.revision}
+    cues = {name: CueColumn(cue=about["cue"], holds=about["holds"]) for name, about in _cue_columns(workspace).items()}
     manifest, used = workspace.manifest, set(items["source"])
     closed = [name for name in sorted(used) if workspace.sources[name].license.share == "ids"]
     return ReleaseInfo(
@@ -130,6 +148,8 @@ def describe(workspace: Workspace, items: pl.DataFrame, models: dict[str, str]) 
         decisions=screening["decisions"],
         settings=recorded_settings(workspace),
         models=models,
+        cue_columns=cues,
+        plugins=plugins_used(workspace, {column.cue for column in cues.values()}),
         dropped={source: count for source, count in dropped.rows() if source in used},
         redactions=_redactions(workspace, items.select(tables.CLIP).filter(pl.col("source").is_in(closed))),
         left_out_raters={source: places for source, places in screening["left_out_raters"].items() if source in closed},
@@ -146,8 +166,16 @@ def _redactions(workspace: Workspace, items: pl.DataFrame) -> dict[str, dict[str
 
 
 def recorded_settings(workspace: Workspace) -> dict[str, Any]:
-    """The settings that shape a release. They hold no path and no rater's name."""
+    """The settings that shape a release. They hold no path, no address and no rater's name."""
     shaping = workspace.settings.model_dump(include={"seed", "segment", "cues", "agreement"})
+    for cue, settings in workspace.settings.cues.by_name.items():
+        if isinstance(settings, dict):
+            shaping["cues"][cue] = {key: value for key, value in settings.items() if not _is_a_place(value, workspace)}
     for names in raters.SETTINGS:
         shaping["agreement"][names] = ["withheld"] * len(shaping["agreement"][names])
     return {**shaping, "gates": workspace.gates.model_dump()}
+
+
+def _is_a_place(value: object, workspace: Workspace) -> bool:
+    text = str(value)
+    return bool(re.search(r"://|(^|')[/~.]", text)) or (0 < len(text) < 256 and (workspace.root / text).exists())

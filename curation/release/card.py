@@ -15,7 +15,7 @@ from curation.core.digests import digest
 from curation.core.errors import counted
 from curation.core.markdown import escape_markdown
 from curation.release.reader import Release
-from curation.workspace.manifest import LABEL_KINDS, Variant
+from curation.workspace.manifest import Variant
 from curation.workspace.sources import Sharing
 
 _quoted = DoubleQuotedScalarString  # the Hub reads YAML 1.1, where a bare `no` (Norwegian) is false
@@ -51,7 +51,7 @@ def render_card(release: Release) -> str:
         ages=items["age"].drop_nulls().cast(int).to_list(),
         info=info,
         items=len(items),
-        tasks={name: _task_facts(items.filter(task=name), task.kind) for name, task in info.tasks.items()},
+        tasks={name: _task_facts(items.filter(task=name), task.has_labels) for name, task in info.tasks.items()},
         human=[
             (name, part, human_remark(part["human"]))
             for name, task in info.tasks.items()
@@ -76,9 +76,9 @@ def label_counts(items: pl.DataFrame) -> list[tuple[str, int]]:
     return counts.sort("len", "answer", descending=[True, False]).rows()
 
 
-def _task_facts(items: pl.DataFrame, kind: str) -> dict[str, Any]:
+def _task_facts(items: pl.DataFrame, has_labels: bool) -> dict[str, Any]:
     return {
-        "labels": label_counts(items) if kind in LABEL_KINDS else [],
+        "labels": label_counts(items) if has_labels else [],
         "sources": sorted(set(items["source"])),
         "origins": sorted(set(items["label_origin"])),
         "prompts": sorted({"the authors'" if origin == "authors" else "ours" for origin in items["prompt_origin"]}),

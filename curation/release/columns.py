@@ -1,10 +1,12 @@
 """A release's columns, each with the least that a source must share for it to be published."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import polars as pl
 
 from curation.core import tables
+from curation.release.info import CueColumn
 from curation.workspace.sources import Sharing
 
 _BY_SHARING: dict[Sharing, str] = {
@@ -34,17 +36,17 @@ NAMES = list(dict.fromkeys([*_FIRST, *SHARING]))
 SCHEMA = {name: _TYPES[name] for name in NAMES if name not in MEDIA}
 
 
-def arrow_schema() -> Any:
+def arrow_schema(cue_columns: Mapping[str, CueColumn] = {}) -> Any:
     """Its metadata declare only the media. `datasets` tells the rest from the types, in whatever way its version does:
     version 3 cannot read how later ones describe a list."""
     import datasets
 
-    declared = features()
+    declared = features(cue_columns)
     media = datasets.Features({name: declared[name] for name in MEDIA})
     return declared.arrow_schema.with_metadata(media.arrow_schema.metadata)
 
 
-def features() -> Any:
+def features(cue_columns: Mapping[str, CueColumn] = {}) -> Any:
     """One declared schema for every shard: a column that is all null in one must still match the next."""
     import datasets
 
@@ -56,4 +58,7 @@ def features() -> Any:
         return datasets.Value(str(kind).lower().replace("boolean", "bool"))
 
     media = {name: datasets.Video() if name.endswith("video") else datasets.Audio() for name in MEDIA}
-    return datasets.Features({name: media[name] if name in media else feature(SCHEMA[name]) for name in NAMES})
+    ours = {name: media[name] if name in media else feature(SCHEMA[name]) for name in NAMES}
+    return datasets.Features(
+        ours | {name: feature(tables.CUE_TYPES[about.holds]) for name, about in cue_columns.items()}
+    )

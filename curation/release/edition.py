@@ -1,6 +1,6 @@
 """The edition that may leave the machine: a release with null in place of what its sources do not share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import get_args
@@ -30,7 +30,9 @@ def write_edition(release: Release, lock: Lock, folder: Path, repository: str | 
     def rows_of(task: str, split: str) -> Iterator[Row]:
         for shard in release.info.tasks[task].splits[split].shards:
             for row in read_rows(release.folder / shard):
-                yield _shareable(row, shares[row["source"]]) | {"group": groups.get(row["group"], row["group"])}
+                yield _shareable(row, shares[row["source"]], release.info.cue_columns) | {
+                    "group": groups.get(row["group"], row["group"])
+                }
 
     # A decision's reason can quote a label or a line.
     decisions = [row for row in release.info.decisions if shares.get(row["source"], "ids") != "ids"]
@@ -56,10 +58,11 @@ def _nameless_groups(items: pl.DataFrame, closed: list[str]) -> dict[str, str]:
     return {group: digest("group", first)[:12] for group, first in firsts.iter_rows()}
 
 
-def _shareable(row: Row, share: Sharing) -> Row:
+def _shareable(row: Row, share: Sharing, cue_columns: Iterable[str]) -> Row:
     if share == "media":
         return row
     blanks: Row = {name: None for name, level in SHARING.items() if _LEVELS.index(level) > _LEVELS.index(share)}
+    blanks |= dict.fromkeys(cue_columns)  # like every cue, they are drawn from the media
     if row["transcript_origin"] == "model":  # it is drawn from the sound, and withheld with it
         blanks |= {"transcript": None, "transcript_origin": None}
     if share == "ids" and row["media_sha256"] is None:

@@ -3,13 +3,16 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, Field, StringConstraints, ValidationError
+from pydantic import BaseModel, Field, PrivateAttr, StringConstraints, ValidationError
 from typing_extensions import TypedDict  # pydantic takes the standard one from Python 3.12 on
 
 from curation.core.errors import InputError
+from curation.core.progress import say_once
+from curation.core.registry import KINDS, Registry, plugins_in_use
 from curation.io.user_files import read_json_file
 from curation.io.yaml_files import Name
-from curation.workspace.manifest import LABEL_KINDS, Kind, Published, Scoring
+from curation.kinds.base import TaskKind
+from curation.workspace.manifest import Published, Scoring, Task
 from curation.workspace.sources import Source
 
 FORMAT = 1
@@ -17,6 +20,7 @@ FILE = "release.json"
 StoredT = TypeVar("StoredT", bound=BaseModel)
 # Names in someone else's release become paths here, so they must not lead out of a folder.
 Shard = Annotated[str, StringConstraints(pattern=r"^data/\w[\w.-]*/\w+-\d+\.parquet$")]
+ColumnName = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]*$")]
 
 
 class SplitInfo(BaseModel):
@@ -41,7 +45,7 @@ class Redaction(TypedDict):
 
 class TaskInfo(BaseModel):
     title: str | None
-    kind: Kind
+    kind: str
     select: str
     scoring: Scoring
     definition: dict[str, Any]  # the manifest's entry, by which `hydrate` makes withheld items again
@@ -50,10 +54,33 @@ class TaskInfo(BaseModel):
     official_splits: list[str]  # the sources whose own split was kept
     agreement: list[dict[str, Any]]  # for each source and question with votes: alpha and the human score
     splits: dict[Name, SplitInfo]
+    _plugin: str | None = PrivateAttr(default=None)  # what to say where its kind is lacking
+
+    @property
+    def rules(self) -> TaskKind:
+        """Its kind. Only this needs a plug-in that added the kind; the release opens without it."""
+        if self.kind not in KINDS and self._plugin:
+            raise InputError(f"The task kind '{self.kind}' {self._plugin}.")
+        return KINDS.named(self.kind, FILE)
+
+    @property
+    def task(self) -> Task:
+        _ = self.rules
+        return Task.model_validate(self.definition)
 
     @property
     def has_labels(self) -> bool:
-        return self.kind in LABEL_KINDS
+        return self.rules.has_labels
+
+
+class CueColumn(BaseModel):
+    cue: str
+    holds: Literal["number", "text", "vector"]
+
+
+class PluginInfo(BaseModel):
+    version: str
+    adds: dict[str, list[str]]  # the names of what the release uses, by their noun
 
 
 class ReleaseInfo(BaseModel):
@@ -83,10 +110,38 @@ class ReleaseInfo(BaseModel):
     # For `hydrate`, of each source that shares only ids:
     redactions: dict[str, dict[str, Redaction]] = Field(default_factory=dict)
     left_out_raters: dict[str, LeftOutRaters] = Field(default_factory=dict)
+    cue_columns: dict[ColumnName, CueColumn] = Field(default_factory=dict)  # beyond those that every release has
+    plugins: dict[str, PluginInfo] = Field(default_factory=dict)
     changes: dict[str, Any] | None = None  # since the version before
     edition: Literal["local", "published", "hydrated"] = "local"
     repository: str | None = None  # on the Hub
     files: dict[str, str]  # SHA-256 of each shard
+
+    def model_post_init(self, _: object) -> None:
+        for task in self.tasks.values():
+            task._plugin = self._needs(KINDS.noun).get(task.kind)
+
+    def _needs(self, noun: str) -> dict[str, str]:
+        return {
+            name: f"needs the plug-in {plugin} {about.version}. Install it, or load its file with --plugin"
+            for plugin, about in self.plugins.items()
+            for name in about.adds.get(noun, [])
+        }
+
+    def lacking(self, registry: Registry[Any]) -> dict[str, str]:
+        """What the release uses of a plug-in that is not loaded, each with what to do."""
+        return {name: f"it {remedy}" for name, remedy in self._needs(registry.noun).items() if name not in registry}
+
+    def require(self, registry: Registry[Any], name: str) -> None:
+        if why := self.lacking(registry).get(name):
+            raise InputError(f"The release uses the {registry.noun} '{name}', and {why}.")
+
+    def remark_on_plugins(self) -> None:
+        for plugin in plugins_in_use() if self.plugins else ():
+            if (recorded := self.plugins.get(plugin.name)) and recorded.version != plugin.version:
+                say_once(
+                    f"{self.benchmark} was built with {plugin.name} {recorded.version}, and this is {plugin.version}."
+                )
 
     @property
     def identity(self) -> dict[str, str]:

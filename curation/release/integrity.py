@@ -40,7 +40,9 @@ def _item_faults(release: Release) -> Iterator[str]:
     info, items = release.info, release.items
     complete = items.filter(pl.col("withheld").is_null())
     chosen = items.filter(
-        pl.col("task").is_in([name for name, task in info.tasks.items() if task.kind in ("single", "multi")])
+        pl.col("task").is_in(
+            [name for name, task in info.tasks.items() if task.has_labels and not task.rules.several_questions]
+        )
     )
     for what, wrong in {
         "share their id with another": items.filter(pl.col("id").is_duplicated()),

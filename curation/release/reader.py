@@ -39,6 +39,7 @@ class Release:
             )
         info = read_stored(folder / FILE, ReleaseInfo, FORMAT)
         _warn_of_other_audit(folder, info)
+        info.remark_on_plugins()
         return cls(folder, info)
 
     def require_tasks(self, tasks: Iterable[str]) -> None:
@@ -59,7 +60,7 @@ class Release:
     @cached_property
     def items(self) -> pl.DataFrame:
         """Every column but the media, with `split`, `has_video` and `has_audio`."""
-        return self.read_items(list(columns.SCHEMA))
+        return self.read_items([*columns.SCHEMA, *self.info.cue_columns])
 
     def read_items(self, names: list[str]) -> pl.DataFrame:
         """As `items`, with only these of the stored columns."""

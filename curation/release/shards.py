@@ -1,6 +1,6 @@
 """Write rows with embedded media as Parquet, holding one row group in memory at a time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import count, groupby
 from pathlib import Path
 
@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 
 from curation.core.tables import Row
 from curation.release import columns
+from curation.release.info import CueColumn
 
 # The Hub's viewer reads a whole row group to show one row.
 ROW_GROUP_BYTES = 32 * 1024**2
@@ -16,9 +17,11 @@ SHARD_BYTES = 320 * 1024**2
 _ROW_OVERHEAD = 4096  # stands for the columns that are not media
 
 
-def write_shards(folder: Path, task: str, split: str, rows: Iterable[Row]) -> list[str]:
+def write_shards(
+    folder: Path, task: str, split: str, rows: Iterable[Row], cue_columns: Mapping[str, CueColumn] = {}
+) -> list[str]:
     """The shards' paths within `folder`."""
-    schema = columns.arrow_schema()
+    schema = columns.arrow_schema(cue_columns)
     names, numbers = [], count()
     (folder / "data" / task).mkdir(parents=True, exist_ok=True)
     for _, groups in groupby(_row_groups(rows), key=lambda group: group[0] // SHARD_BYTES):

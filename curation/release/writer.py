@@ -30,7 +30,7 @@ def write_release(folder: Path, info: ReleaseInfo, rows_of: Callable[[str, str],
     folder.mkdir(parents=True, exist_ok=True)
     for task, about in info.tasks.items():
         for split, part in about.splits.items():
-            part.shards = write_shards(folder, task, split, rows_of(task, split))
+            part.shards = write_shards(folder, task, split, rows_of(task, split), info.cue_columns)
             info.files.update({shard: file_digest(folder / shard) for shard in part.shards})
     release = Release(folder, info)
     write_text(folder / "README.md", render_card(release))

@@ -1,5 +1,6 @@
 """Run each cue that is on: the measures of sound and picture, and any others."""
 
+from collections import defaultdict
 from functools import partial
 
 import polars as pl
@@ -25,21 +26,25 @@ def run(workspace: Workspace) -> None:
     clips = clips.with_columns(transcript=pl.coalesce("transcript", "text"))
     values: dict[str, dict[tuple[str, str], Row]] = {}
     problems, decoded, signed = list[Row](), dict[str, float](), dict[str, Row]()
+    read: dict[str, set[str]] = defaultdict(set)
     for name, step in (cue_steps(workspace) if len(clips) else {}).items():
         cue, values[name] = CUES[name], {}
         rows = clips.filter(True, *(_HAS[need] for need in cue.needs)).drop("words").to_dicts()
         outcomes = run_on_clips(workspace, step, rows, partial(facts_for, cue, workspace), cue.seconds)
         for row, result in successes("cues", rows, outcomes, problems):
             values[name][row["source"], row["clip_id"]] = result["values"]
+            read[name].update(result["read"])
             decoded |= result["decoded"]
             if "signature" in result:
                 signed[store.key(Recipe.of(row))] = result["signature"]
 
     least = workspace.settings.cues.min_speaker_clips
     tables.CUES.write(build, measures_table(clips, values.get("audio"), values.get("visual"), least))
-    columns, cue_of = own_columns(clips, {name: own for name, own in values.items() if name not in MEASURING})
+    columns, about = own_columns(clips, {name: own for name, own in values.items() if name not in MEASURING})
     tables.CUE_COLUMNS.write(build, columns)
-    write_json(workspace.cue_columns_file, cue_of)
+    write_json(
+        workspace.cue_columns_file, {name: own | {"read": sorted(read[own["cue"]])} for name, own in about.items()}
+    )
     tables.CUE_PROBLEMS.write(build, tables.CUE_PROBLEMS.of(problems))
     tables.DECODED.write(build, tables.DECODED.of({"sha256": file, "seconds": s} for file, s in decoded.items()))
     tables.SIGNATURES.write(build, tables.SIGNATURES.of({"clip": key, **parts} for key, parts in signed.items()))

@@ -17,12 +17,12 @@ from curation.screening.decisions import (
     COLUMNS,
     decisions_digest,
     in_sources_spelling,
-    match_decisions,
     read_decisions,
 )
-from curation.screening.gates import GATED
-from curation.screening.outcomes import clip_outcomes, overrule_labels
-from curation.stages.shortlist import passed_over
+from curation.screening.gates import flat_measures, gate_values, tripped_gates
+from curation.screening.labels import screen_labels
+from curation.screening.outcomes import DECIDED_BY, clip_outcomes, decisions_on
+from curation.tasks.shortlist import passed_over
 from curation.workspace.layout import Workspace
 
 
@@ -49,30 +49,18 @@ def run(workspace: Workspace) -> None:
 
 
 def _write_outcomes(workspace: Workspace) -> pl.DataFrame:
-    build = workspace.build
-    clips = tables.measured_clips(build).join(tables.COPIES.scan(build), on=tables.CLIP, how="left")
+    build, gates, consensus = workspace.build, workspace.gates.clip, tables.CONSENSUS.read(workspace.build)
+    measured = tables.measured_clips(build)
+    clips = measured.join(tables.COPIES.scan(build), on=tables.CLIP, how="left").select(DECIDED_BY).collect()
+    decided = decisions_on(workspace, clips, consensus)
+    measures = flat_measures(measured.drop_nulls("duration"), tables.cue_columns(build)).collect()
+    tripped = tripped_gates(measures, gate_values(measures, gates) if len(measures) else {}, gates)
     problems = pl.concat([*(table.read(build) for table in tables.PROBLEMS), passed_over(workspace)])
-    outcomes, filtered, decided = screen(workspace, clips, problems, tables.CONSENSUS.read(build))
-    tables.OUTCOMES.write(build, outcomes)
-    tables.FILTERED_LABELS.write(build, filtered)
+    outcomes = clip_outcomes(clips, problems, tripped, decided)
+    tables.OUTCOMES.write(build, outcomes.drop("copy_of") if gates["duplicate"].action == "off" else outcomes)
+    labels = screen_labels(consensus, workspace.all_questions, workspace.settings.agreement, decided)
+    tables.FILTERED_LABELS.write(build, labels)
     return decided
-
-
-def screen(
-    workspace: Workspace, measured: pl.LazyFrame, problems: pl.DataFrame, answers: pl.DataFrame
-) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
-    """Each clip's verdict, each label's, and the decisions that went into them."""
-    clips = measured.select(*tables.CLIP, "speaker", "copy_of", *GATED).collect()
-    decisions = in_sources_spelling(read_decisions(workspace.decisions_file), workspace.sources)
-    decided = match_decisions(decisions, clips, answers)
-    if decisions["speaker"].is_not_null().any():
-        footage = measured.select(*tables.CLIP, "speaker", "copy_of", *withdrawal.FOOTAGE).collect()
-        recordings = tables.RECORDINGS.read(workspace.build, columns=["source", "sha256", "turns"])
-        decided = withdrawal.with_same_footage(decided, decisions, footage, recordings)
-    filtered = apply_thresholds(answers, workspace.settings.agreement)
-    multi_label = [key for key, question in workspace.all_questions.items() if question.level == "multi"]
-    outcomes = clip_outcomes(clips, problems, workspace.gates.clip, decided)
-    return outcomes, overrule_labels(filtered, decided, multi_label), decided
 
 
 def _write_redactions(workspace: Workspace, decisions: pl.DataFrame, decided: pl.DataFrame) -> pl.DataFrame:

@@ -5,9 +5,9 @@ import polars as pl
 from curation.core import tables
 from curation.core.tables import Row
 from curation.media.clips import ClipStore, Recipe
-from curation.stages.shortlist import passed_over
 from curation.steps import footage
 from curation.steps.clip_jobs import key_of, successes
+from curation.tasks.shortlist import passed_over
 from curation.workspace.layout import Workspace
 
 

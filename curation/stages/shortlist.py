@@ -14,33 +14,30 @@ def run(workspace: Workspace) -> None:
     tables.PASSED_OVER.write(workspace.build, spared)
 
 
-def passed_over(workspace: Workspace) -> pl.DataFrame:
-    """The clips that `shortlist` spares the work. An older workspace's dvc.yaml has no such stage."""
-    if workspace.settings.shortlist.reserve is None:
-        return tables.PASSED_OVER.of()
-    return tables.PASSED_OVER.read(workspace.build)
-
-
 def _not_needed(workspace: Workspace, reserve: float) -> pl.DataFrame:
     """Select as `split` will, with larger quotas, and as if every clip that has a file turned out sound."""
-    from curation.stages.filter import screen
+    from curation.screening.gates import NONE_TRIPPED  # most builds have no shortlist, and need not load these
+    from curation.screening.labels import screen_labels
+    from curation.screening.outcomes import clip_outcomes, decisions_on
     from curation.tasks.items import shortlisted
     from curation.tasks.shortlist import NOT_SHORTLISTED
 
     build = workspace.build
     files = tables.RECORDINGS.read(build).select("source", "recording", "path")
     clips = tables.CLIPS.conform(tables.SPANS.read(build).join(files, on=["source", "recording"], how="left"))
+    clips = clips.with_columns(copy_of=pl.lit(None, pl.String))  # nothing has been measured yet
     answers = tables.CONSENSUS.read(build)
     # A source with no votes yet needs its clips cut, for the raters.
     uncut = clips.filter(pl.col("path").is_not_null(), pl.col("source").is_in(answers["source"].unique().implode()))
     uncut = tables.PASSED_OVER.conform(uncut.select(*tables.CLIP, **NOT_SHORTLISTED))
-    unmeasured = clips
-    for table in (tables.TRANSCRIPTS, tables.CUES, tables.COPIES):
-        unmeasured = unmeasured.join(table.of(), on=tables.CLIP, how="left")
-    outcomes, filtered, _ = screen(
-        workspace, unmeasured.lazy(), pl.concat([tables.INGEST_PROBLEMS.read(build), uncut]), answers
-    )
+    decided = decisions_on(workspace, clips, answers)
+    outcomes = clip_outcomes(clips, pl.concat([tables.INGEST_PROBLEMS.read(build), uncut]), NONE_TRIPPED, decided)
+    filtered = screen_labels(answers, workspace.all_questions, workspace.settings.agreement, decided)
+    clips = clips.drop("copy_of")
     wanted = shortlisted(workspace, clips.join(outcomes, on=tables.CLIP), filtered, previous_lock(workspace), reserve)
     spared = uncut.join(wanted, on=tables.CLIP, how="anti")
     say(f"shortlist: {len(uncut) - len(spared):,} of {len(uncut):,} labelled clips go on")
     return spared
+
+
+from curation.tasks.shortlist import passed_over as passed_over  # noqa: E402

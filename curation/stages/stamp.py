@@ -15,6 +15,7 @@ from curation.core.registry import plugins_in_use
 from curation.corpora.folder import Folder
 from curation.release.assembly import recorded_settings
 from curation.release.lock import Lock
+from curation.release.publish import in_experiment
 from curation.release.versions import lock_before, previous_lock, published_versions
 from curation.release.writer import require_replaceable
 from curation.screening.decisions import read_decisions
@@ -93,7 +94,7 @@ def _settings_by_stage(workspace: Workspace) -> dict[str, dict[str, Any]]:
             "published": [v for v in published_versions(workspace) if v != settings.release.version],
             **settings.audit.model_dump(),
         },
-        "publish": settings.release.model_dump(),
+        "publish": {**settings.release.model_dump(), "experiment": in_experiment()},
     }
 
 

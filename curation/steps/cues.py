@@ -90,6 +90,7 @@ def _measure(work: _Work, store: ClipStore, recipe: Recipe, facts: Row) -> StepR
     )
     values = cue.work(clip, **work.settings | {key: str(model.fetch()) for key, model in work.models.items()})
     result: StepResult = {"values": values if cue.name in MEASURING else _as_columns(cue.name, values), "decoded": {}}
+    result["read"] = sorted(clip._read)
     if (samples := vars(clip).get("samples")) is not None:
         result["decoded"][files.sha256[".wav"]] = len(samples) / SPEECH_RATE
     if clip._thumbnails:

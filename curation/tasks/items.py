@@ -21,15 +21,16 @@ from curation.workspace.manifest import SourceEntry, Task
 
 def task_rows(
     workspace: Workspace,
+    ready: dict[str, Task],
     clips: pl.DataFrame,
     answers: pl.DataFrame,
     redactions: pl.DataFrame,
     previous: PreviousVersion | None,
 ) -> dict[str, pl.DataFrame]:
-    """For each task, a row for every clip of its sources: an item, or the reason why not. `clips` have verdicts."""
+    """For each task, a row for every clip of its sources: an item, or the reason why not. `clips` have outcomes."""
     asked = set(answers.select("source", "question").unique().iter_rows())
     tasks = {}
-    for name, task in workspace.tasks.items():
+    for name, task in ready.items():
         entries = {source: task.entry(source) for source in task.entries}
         wanted = {(source, column_name(question)) for source, entry in entries.items() for question in entry.questions}
         if task.select == "given" and not wanted & asked:
@@ -108,7 +109,7 @@ def _select(
             rows = rule_out(rows, unquotable, "split", "no_corpus_text", "the prompt quotes {text}")
         drawn.append(guard_test_clips(_with_splits(rows, own, entry, seed)))
     rows = _with_remaining_names(pl.concat(drawn, how="diagonal_relaxed"), clips)
-    if task.select == "gated" and workspace.gates.clip.duplicate.action == "drop":
+    if task.select == "gated" and workspace.gates.clip["duplicate"].action == "drop":
         rows = drop_copies(rows)
     return pl.concat(
         apply_quota(rows.filter(source=source), entry.items, task.balance, seed, name, source, reserve=reserve)

@@ -2,9 +2,11 @@
 
 import polars as pl
 
+from curation.core import tables
 from curation.core.errors import InputError, counted
 from curation.corpora.folder import AUDIO_SUFFIXES
 from curation.tasks.exclusions import USABLE
+from curation.workspace.layout import Workspace
 
 _LOSING = ["segment", "transcribe", "cues", "match", "filter"]  # the stages that can cost a shortlisted clip
 NOT_SHORTLISTED = {
@@ -12,6 +14,13 @@ NOT_SHORTLISTED = {
     "reason": pl.lit("not_shortlisted"),
     "detail": pl.lit("no task needs it"),
 }
+
+
+def passed_over(workspace: Workspace) -> pl.DataFrame:
+    """The clips that `shortlist` spares the work. An older workspace's dvc.yaml has no such stage."""
+    if workspace.settings.shortlist.reserve is None:
+        return tables.PASSED_OVER.of()
+    return tables.PASSED_OVER.read(workspace.build)
 
 
 def presume_sound(clips: pl.DataFrame) -> pl.DataFrame:
@@ -34,7 +43,7 @@ def require_reserve(rows: pl.DataFrame, reserve: float | None, where: str) -> pl
             f"{count:,} {reason}" for reason, count in lost["reason"].value_counts(sort=True).head(3).rows()
         )
         raise InputError(
-            f"{where}: the reserve has run out, {counted(short, 'item')} short{why and f' (lost: {why})'}. Raise "
+            f"{where}: the reserve has run out, {counted(short, 'item')} short{f' (lost: {why})' if why else ''}. Raise "
             f"`shortlist.reserve` in params.yaml from {reserve}; the clips that are done are kept."
         )
     later = pl.col("presumed") & (pl.col("stage") != "agree")

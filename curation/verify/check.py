@@ -17,7 +17,12 @@ def check_release(
 ) -> dict[str, Any]:
     """The baselines' scores on each task. A broken release raises `InputError`."""
     require_intact(release, lock)
-    listed = release.folder, list(release.info.tasks), release.items.select("task", "split", "id")
+    listed = (
+        release.folder,
+        list(release.info.tasks),
+        release.items.select("task", "split", "id"),
+        release.info.cue_columns,
+    )
     with meanwhile(workers, loading_faults, *listed) as loaded:
         from curation.evaluation.baselines import reference_scores  # slow to import, so it too overlaps the loading
 
@@ -25,11 +30,10 @@ def check_release(
         require_none(release, loaded())
     files, faults = playback_faults(release, cache, workers, decoded)
     require_none(release, faults)
-    # A free text need not score 1 against itself: ROUGE-L finds no words in "?!".
     gold = {
         name: t["baselines"]["gold"][t["main_metric"]]
         for name, t in tasks.items()
-        if release.info.tasks[name].kind != "text"
+        if release.info.tasks[name].rules.exact
     }
     require_none(
         release,

@@ -11,13 +11,15 @@ import polars as pl
 from curation.core.errors import InputError
 from curation.release import columns
 from curation.release.card import ALL
+from curation.release.info import CueColumn
 
 # For video, `datasets` would keep ten rows to a batch, at 8 GB for a million rows. It reads a row group at a time
 # either way, so larger batches hold no more media in memory.
 _BATCH_ROWS = 10_000
+CueColumns = dict[str, CueColumn]
 
 
-def loading_faults(folder: Path, tasks: list[str], items: pl.DataFrame) -> list[str]:
+def loading_faults(folder: Path, tasks: list[str], items: pl.DataFrame, cues: CueColumns) -> list[str]:
     """`items` has the `task`, `split` and `id` of all that the release lists."""
     if glob.has_magic(str(folder.resolve())):
         raise InputError(
@@ -27,11 +29,11 @@ def loading_faults(folder: Path, tasks: list[str], items: pl.DataFrame) -> list[
     return [
         f"load_dataset for the config '{config or ALL}' {fault}"
         for config in [None, *tasks]
-        for fault in _config_faults(folder, config, items.filter(task=config) if config else items)
+        for fault in _config_faults(folder, config, items.filter(task=config) if config else items, cues)
     ]
 
 
-def _config_faults(folder: Path, config: str | None, expected: pl.DataFrame) -> Iterator[str]:
+def _config_faults(folder: Path, config: str | None, expected: pl.DataFrame, cues: CueColumns) -> Iterator[str]:
     import datasets
 
     datasets.disable_progress_bars()
@@ -49,13 +51,15 @@ def _config_faults(folder: Path, config: str | None, expected: pl.DataFrame) -> 
         rows = {(split, id_) for split, part in loaded.items() for id_ in part.data["id"].to_pylist()}
         if rows != set(expected.select("split", "id").iter_rows()):
             yield "gives other items than the release lists"
-        if not all(_has_our_columns(part.features) for part in loaded.values()):
+        if not all(_has_our_columns(part.features, cues) for part in loaded.values()):
             yield "gives other columns than a release has"
 
 
-def _has_our_columns(features: Any) -> bool:
+def _has_our_columns(features: Any, cues: CueColumns) -> bool:
     """A release from before a column or a cue was added lacks it."""
-    ours = {name: kind for name, kind in columns.features().items() if name in features or name not in columns.OPTIONAL}
+    ours = {
+        name: kind for name, kind in columns.features(cues).items() if name in features or name not in columns.OPTIONAL
+    }
     for name in features.keys() & {"audio_measures", "visual_measures"}:
         if isinstance(features[name], dict):
             ours[name] = {measure: kind for measure, kind in ours[name].items() if measure in features[name]}

@@ -1,12 +1,13 @@
 """A workspace: its files, read once, and the places where a build writes."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from curation.core.errors import InputError, suggest
 from curation.core.plugins import load_files
+from curation.core.registry import KINDS
 from curation.engine.cache import Cache
 from curation.engine.capacity import Cluster, Workers
 from curation.engine.models import Checkpoint, find_model
@@ -22,7 +23,7 @@ from curation.workspace.sources import Question, Source
 def questions_of(name: str, source: Source, tasks: Collection[Task]) -> dict[str, Question]:
     """The questions that a source's file declares or a task asks of it."""
     asked = {
-        column_name(question): Question(level="multi" if task.kind == "multi" else "nominal")
+        column_name(question): Question(level="multi" if KINDS[task.kind].several_labels else "nominal")
         for task in tasks
         if name in task.entries
         for question in task.entry(name).questions
@@ -31,10 +32,18 @@ def questions_of(name: str, source: Source, tasks: Collection[Task]) -> dict[str
     return with_merged_questions(asked | declared, name, tasks)
 
 
+def with_sources(tasks: Mapping[str, Task], wanted: Callable[[str, str], bool]) -> dict[str, Task]:
+    """Each task with only the sources that it is `wanted` with. A task that has none left is gone."""
+    narrowed = {}
+    for name, task in tasks.items():
+        if entries := {source: entry for source, entry in task.entries.items() if wanted(name, source)}:
+            narrowed[name] = task.model_copy(update={"entries": entries})
+    return narrowed
+
+
 @dataclass(frozen=True)
 class Workspace:
     root: Path
-    waiting: frozenset[tuple[str, str]] = frozenset()  # tasks, each with a source that it must do without for now
 
     @classmethod
     def around(cls, folder: Path) -> "Workspace":
@@ -64,6 +73,7 @@ class Workspace:
 
     @cached_property
     def gates(self) -> Gates:
+        _ = self.settings  # which loads the plug-ins
         path = self.root / "quality" / "gates.yaml"
         return read_yaml(path, Gates) if path.exists() else Gates()
 
@@ -71,19 +81,14 @@ class Workspace:
     def tasks(self) -> dict[str, Task]:
         """The tasks that an enabled source feeds, each without its other sources."""
         described = [path.stem for path in (self.root / "sources").glob("*.yaml")]
-        tasks = {}
         for name, task in self.manifest.tasks.items():
-            for source in task.entries.keys() - described:
+            if unknown := min(task.entries.keys() - described, default=None):
                 raise InputError(
-                    f"{self.manifest_file}, tasks.{name}.from: there is no sources/{source}.yaml. "
-                    + suggest(source, described)
+                    f"{self.manifest_file}, tasks.{name}.from: there is no sources/{unknown}.yaml. "
+                    + suggest(unknown, described)
                 )
-            usable = [
-                source for source in task.entries if source in self.sources and (name, source) not in self.waiting
-            ]
-            if entries := {source: task.entries[source] for source in usable}:
-                tasks[name] = task.model_copy(update={"entries": entries})
-        if not tasks and not self.waiting:
+        tasks = with_sources(self.manifest.tasks, lambda _, source: source in self.sources)
+        if not tasks:
             raise InputError(
                 f"No task in {self.manifest_file} draws from an enabled source ({', '.join(self.sources)}). "
                 "Add the source under a task's `from`, or change `benchmark` or `sources` in params.yaml."

@@ -9,10 +9,10 @@ import pytest
 from yt_dlp.extractor.generic import GenericIE
 from yt_dlp.utils import ExtractorError
 
-from curation.audit.checks import CHECKS
 from curation.audit.evidence import Evidence
 from curation.core import tables
 from curation.core.errors import InputError
+from curation.core.registry import CHECKS
 from curation.corpora.link_downloads import failure
 from curation.corpora.sources import read_source
 from curation.media.probe import probe

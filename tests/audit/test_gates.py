@@ -6,13 +6,15 @@ import shutil
 
 import polars as pl
 import pytest
+from ruamel.yaml import YAML
 
 import without_models
-from curation.audit.checks import CHECKS, run_checks
+from curation.audit.checks import run_checks
 from curation.audit.evidence import Evidence
 from curation.core import tables
-from curation.workspace.gates import ReleaseGates
-from helpers import EMOTIONS, SAMPLE, ballots, cli, ffmpeg, labelled_clips, real, write_rows
+from curation.core.registry import CHECKS, GATES
+from curation.workspace.gates import Gates
+from helpers import EMOTIONS, ROOT, SAMPLE, ballots, cli, ffmpeg, labelled_clips, real, write_rows
 
 SHARES = {"train": 0.5, "test": 0.5}
 
@@ -37,7 +39,8 @@ def votes(accuracy, raters=8, **special):
 
 
 def test_every_release_gate_has_a_check():
-    assert CHECKS.keys() == ReleaseGates.model_fields.keys()
+    listed = YAML().load(ROOT / "quality/gates.yaml")
+    assert (set(CHECKS), set(GATES)) == (set(listed["release"]), set(listed["clip"]))
 
 
 def test_a_sound_study_trips_no_gate(bench):
@@ -95,7 +98,7 @@ PLANTED = {
 def test_a_planted_fault_trips_its_gate(bench, gate):
     columns, cast, tasks = PLANTED[gate]
     found = findings(bench.add_source("s", labelled_clips(108, **columns), cast).add_tasks(**tasks))
-    assert found[gate].status == getattr(ReleaseGates(), gate).action
+    assert found[gate].status == Gates().release[gate].action
     assert gate == "leakage" or found["leakage"].status != "fail"
 
 

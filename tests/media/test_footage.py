@@ -11,9 +11,9 @@ import soundfile
 from pyannote.core import Segment, Timeline
 from pyannote.metrics.detection import DetectionErrorRate
 
-from curation.audit.checks.integrity import CHECKS
 from curation.core import tables
 from curation.core.errors import ClipError, MachineError
+from curation.core.registry import CHECKS
 from curation.corpora.sidecars import read_rttm
 from curation.media import shots
 from curation.media.clips import Recipe

@@ -11,10 +11,10 @@ import pytest
 
 import without_models
 from curation import InputError
-from curation.audit.checks import CHECKS
 from curation.audit.evidence import Evidence
 from curation.core import tables
 from curation.core.digests import digest
+from curation.core.registry import CHECKS
 from curation.release.reader import Release
 from curation.screening.decisions import match_decisions, read_decisions
 from curation.screening.withdrawal import with_same_footage

@@ -57,7 +57,7 @@ def test_labels_that_yaml_takes_for_other_things_stay_text(tmp_path):
 
 def test_a_gate_can_be_changed_in_part(tmp_path):
     gates = read(tmp_path, Gates, "clip:\n  silent: off\n  too_short: {limit: 1}").clip
-    assert (gates.silent.action, gates.too_short.action, gates.too_short.limit) == ("off", "drop", 1)
+    assert (gates["silent"].action, gates["too_short"].action, gates["too_short"].limit) == ("off", "drop", 1)
 
 
 def test_a_source_that_does_not_say_shares_only_ids(tmp_path):

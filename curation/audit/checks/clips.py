@@ -1,23 +1,26 @@
 """The clip gates: which released clips trip them, and which clips they dropped."""
 
+from collections.abc import Mapping
+
 import polars as pl
 
 from curation.audit.evidence import Evidence
 from curation.audit.finding import Fault, Finding, noted
 from curation.core import tables
-from curation.screening.gates import GATED, GATES, tripped_gates
-from curation.workspace.gates import ClipGates
+from curation.core.registry import GATES
+from curation.screening.gates import MEASURED, flat_measures, gate_values, tripped_gates
+from curation.workspace.gates import ClipGate
 
-_REMEDY = "Play them. Mark the ones that you judge otherwise, or change the gate in quality/gates.yaml."
 
-
-def clip_findings(evidence: Evidence, gates: ClipGates) -> list[Finding]:
-    released = evidence.items.select(*tables.CLIP, "has_video", "has_audio", *GATED).drop_nulls("duration")
+def clip_findings(evidence: Evidence, gates: Mapping[str, ClipGate]) -> list[Finding]:
+    cues = list(evidence.release.info.cue_columns)
+    released = evidence.items.select(*tables.CLIP, "has_video", "has_audio", *MEASURED, *cues).drop_nulls("duration")
     released = released.sort("has_video", "has_audio").unique(tables.CLIP, keep="last").sort(tables.CLIP)
-    tripped = tripped_gates(released, gates)
+    values = gate_values(flat_measures(released, cues), gates)
+    tripped = tripped_gates(released, values, gates)
     findings = []
-    for name, gate in gates:
-        trouble = f"Clips that are {GATES[name].fault if name in GATES else 'copies of others'}"
+    for name, setting in gates.items():
+        title = GATES[name].title
         shown = noted(tripped.filter(reason=name), pl.col("detail"))
         dropped = (
             noted(evidence.build.ledger.filter(reason=name), pl.col("detail")) if evidence.build else shown.clear()
@@ -27,15 +30,11 @@ def clip_findings(evidence: Evidence, gates: ClipGates) -> list[Finding]:
             for part, text in ((shown, "in the release"), (dropped, "dropped"))
             if len(part)
         ]
-        if gate.action == "off":
-            findings.append(Finding(name, "off", trouble))
+        if setting.action == "off":
+            findings.append(Finding(name, "off", title))
         elif faults:
-            findings.append(Finding(name, "warn" if len(shown) else "note", trouble, _REMEDY, faults))
-        elif name in GATES:  # the release gate `duplicates` speaks for copies where none was dropped
-            measured = released.select(GATES[name].measure.is_not_null().any()).item()
-            findings.append(
-                Finding(
-                    name, "pass" if measured else "skipped", trouble, why_skipped="" if measured else "not measured"
-                )
-            )
+            findings.append(Finding(name, "warn" if len(shown) else "note", title, GATES[name].advice, faults))
+        elif name in values:  # the release gate `duplicates` speaks for copies where none was dropped
+            why = "" if values[name].count() else "not measured"
+            findings.append(Finding(name, "skipped" if why else "pass", title, why_skipped=why))
     return findings

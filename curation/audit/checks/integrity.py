@@ -5,7 +5,7 @@ from itertools import combinations
 import polars as pl
 
 from curation.audit.evidence import Evidence
-from curation.audit.finding import Check, Fault, Outcome, Skipped, noted
+from curation.audit.finding import Fault, Outcome, Skipped, check, noted
 from curation.core import tables
 from curation.core.errors import counted
 from curation.core.tables import QUALIFIED
@@ -21,7 +21,10 @@ _MAY_NAME = "clip_id answer_clip group copy_of speaker dialogue episode url tran
 _IN_SOURCE = {name: pl.format("{}/{}", "source", name) for name in ("speaker", "dialogue", "episode")}
 
 
-def _accounting(evidence: Evidence, _: float) -> Outcome:
+@check(
+    title="Rows or files are unaccounted for", advice="This is a fault in the toolkit. Please report it.", action="fail"
+)
+def accounting(evidence: Evidence, _: float) -> Outcome:
     if not evidence.build:
         return _NO_BUILD
     return [
@@ -64,7 +67,11 @@ def _leaks(evidence: Evidence, official: bool) -> Outcome:
     return faults
 
 
-def _overlap(evidence: Evidence, _: float) -> Outcome:
+@check(
+    title="Splits share speakers, dialogues, episodes or files",
+    advice="Only `group_by` is kept apart. Say so with your results, or group by what matters most.",
+)
+def overlap(evidence: Evidence, _: float) -> Outcome:
     if evidence.items["split"].n_unique() == 1:
         return _ONE_SPLIT
     keys = {f"{name}s": key for name, key in _IN_SOURCE.items()} | {"source files": pl.col("media_sha256").str.head(12)}
@@ -73,7 +80,11 @@ def _overlap(evidence: Evidence, _: float) -> Outcome:
     return [fault for things, key in keys.items() for fault in _crossings(evidence.items, key, things)]
 
 
-def _unknown_speakers(evidence: Evidence, _: float) -> Outcome:
+@check(
+    title="Uncut footage does not say who speaks",
+    advice="Name each recording's participant in recordings.csv; docs/footage.md says how.",
+)
+def unknown_speakers(evidence: Evidence, _: float) -> Outcome:
     items = evidence.items.filter(FOUND_IN.is_not_null()).with_columns(recording=FOUND_IN)
     by_recording = pl.col("group").str.contains("/recording/", literal=True) & pl.col("speaker").is_null()
     local_name = pl.col("speaker").str.starts_with(pl.format("{}/", "recording"))
@@ -104,7 +115,8 @@ def _needs_media(evidence: Evidence) -> Skipped | None:
     )
 
 
-def _duplicates(evidence: Evidence, _: float) -> Outcome:
+@check(title="A task holds a clip twice", advice="Set the clip gate `duplicate` to drop, or drop copies one by one.")
+def duplicates(evidence: Evidence, _: float) -> Outcome:
     others = QUALIFIED.str.join(", ").over("task", "copy_of")
     return _needs_media(evidence) or [
         Fault(
@@ -115,7 +127,8 @@ def _duplicates(evidence: Evidence, _: float) -> Outcome:
     ]
 
 
-def _conflicts(evidence: Evidence, _: float) -> Outcome:
+@check(title="Copies of a clip carry different labels", advice="Play them, then relabel or drop.")
+def conflicting_duplicates(evidence: Evidence, _: float) -> Outcome:
     label = pl.col("answer").list.join(", ")
     released = _copies_in_tasks(evidence).filter(label.n_unique().over("task", "copy_of") > 1)
     clips = noted(released, pl.format("labelled {} in {}; one of the copies of {}", label, "task", "copy_of"))
@@ -131,7 +144,11 @@ def _conflicts(evidence: Evidence, _: float) -> Outcome:
     return _needs_media(evidence) or ([Fault(text, clips)] if len(clips) else [])
 
 
-def _still_published(evidence: Evidence, _: float) -> Outcome:
+@check(
+    title="A published version holds clips that you have dropped",
+    advice="If consent was withdrawn, take those versions down; docs/releases.md says how.",
+)
+def still_published(evidence: Evidence, _: float) -> Outcome:
     if not evidence.build:
         return _NO_BUILD
     return [
@@ -144,7 +161,11 @@ def _still_published(evidence: Evidence, _: float) -> Outcome:
     ]
 
 
-def _withdrawn_named(evidence: Evidence, _: float) -> Outcome:
+@check(
+    title="Other items name a withdrawn speaker",
+    advice="If the name must go too, drop those clips or turns by their ids, or rename them in the source.",
+)
+def withdrawn_named(evidence: Evidence, _: float) -> Outcome:
     """Other people's words are not ours to change, and a name may be a common word, so the curator decides."""
     if not evidence.build:
         return _NO_BUILD
@@ -165,7 +186,8 @@ def _withdrawn_named(evidence: Evidence, _: float) -> Outcome:
     return faults
 
 
-def _unmatched(evidence: Evidence, _: float) -> Outcome:
+@check(title="A decision matches no clip", advice="Correct or remove those lines of quality/decisions.csv.")
+def unmatched_decisions(evidence: Evidence, _: float) -> Outcome:
     if not evidence.build:
         return _NO_BUILD
     return [
@@ -177,47 +199,18 @@ def _unmatched(evidence: Evidence, _: float) -> Outcome:
     ]
 
 
-CHECKS = {
-    "accounting": Check(
-        "Rows or files are unaccounted for", "This is a fault in the toolkit. Please report it.", _accounting
-    ),
-    "leakage": Check(
-        "Groups or duplicates cross a split that the build made",
-        "Give the tasks that share a source the same `splits` and `group_by`.",
-        lambda evidence, _: _leaks(evidence, official=False),
-    ),
-    "official_leakage": Check(
-        "Groups or duplicates cross a corpus's official split",
-        "Keep the official split to compare with earlier work, or set shares in `splits` for a clean one.",
-        lambda evidence, _: _leaks(evidence, official=True),
-    ),
-    "overlap": Check(
-        "Splits share speakers, dialogues, episodes or files",
-        "Only `group_by` is kept apart. Say so with your results, or group by what matters most.",
-        _overlap,
-    ),
-    "unknown_speakers": Check(
-        "Uncut footage does not say who speaks",
-        "Name each recording's participant in recordings.csv; docs/footage.md says how.",
-        _unknown_speakers,
-    ),
-    "duplicates": Check(
-        "A task holds a clip twice", "Set the clip gate `duplicate` to drop, or drop copies one by one.", _duplicates
-    ),
-    "conflicting_duplicates": Check(
-        "Copies of a clip carry different labels", "Play them, then relabel or drop.", _conflicts
-    ),
-    "still_published": Check(
-        "A published version holds clips that you have dropped",
-        "If consent was withdrawn, take those versions down; docs/releases.md says how.",
-        _still_published,
-    ),
-    "withdrawn_named": Check(
-        "Other items name a withdrawn speaker",
-        "If the name must go too, drop those clips or turns by their ids, or rename them in the source.",
-        _withdrawn_named,
-    ),
-    "unmatched_decisions": Check(
-        "A decision matches no clip", "Correct or remove those lines of quality/decisions.csv.", _unmatched
-    ),
-}
+@check(
+    title="Groups or duplicates cross a split that the build made",
+    advice="Give the tasks that share a source the same `splits` and `group_by`.",
+    action="fail",
+)
+def leakage(evidence: Evidence, _: float) -> Outcome:
+    return _leaks(evidence, official=False)
+
+
+@check(
+    title="Groups or duplicates cross a corpus's official split",
+    advice="Keep the official split to compare with earlier work, or set shares in `splits` for a clean one.",
+)
+def official_leakage(evidence: Evidence, _: float) -> Outcome:
+    return _leaks(evidence, official=True)

@@ -3,13 +3,12 @@
 import polars as pl
 
 from curation.audit.evidence import Evidence
-from curation.audit.finding import Check, Fault, Outcome, Skipped, noted
+from curation.audit.finding import Fault, Outcome, Skipped, check, noted
 from curation.core.errors import some
 from curation.core.tables import Row
 from curation.core.terminal import percent
 from curation.release.card import label_counts
 from curation.release.info import TaskInfo
-from curation.workspace.manifest import Task
 from curation.workspace.merged_questions import counted_question
 
 _NO_VOTES = Skipped("no source has votes, so agreement is unknown")
@@ -40,11 +39,16 @@ def items_of(evidence: Evidence, panel: Row) -> pl.DataFrame:
 def _counted_questions(about: TaskInfo, source: str) -> list[str]:
     if source not in about.questions:
         return []
-    entry = Task.model_validate(about.definition).entry(source)
+    entry = about.task.entry(source)
     return [counted_question(entry, question) for question in entry.questions]
 
 
-def _low_agreement(evidence: Evidence, limit: float) -> Outcome:
+@check(
+    title="Raters agree little",
+    advice="The filter keeps the clearer clips, but cannot make the question reliable. See which classes raters confuse.",
+    limit=0.4,
+)
+def low_agreement(evidence: Evidence, limit: float) -> Outcome:
     faults = []
     for panel in evidence.panels:
         items = items_of(evidence, panel).sort("agreement", "id")
@@ -59,7 +63,8 @@ def _low_agreement(evidence: Evidence, limit: float) -> Outcome:
     return faults if evidence.panels else _NO_VOTES
 
 
-def _doubtful_raters(evidence: Evidence, _: float) -> Outcome:
+@check(title="Some raters stand out", advice="Look at their votes; `agreement.exclude_raters` leaves a rater out.")
+def doubtful_raters(evidence: Evidence, _: float) -> Outcome:
     panels = [panel for panel in evidence.panels if panel.get("raters")]
     faults = []
     for panel in panels:
@@ -77,7 +82,8 @@ def _doubtful_raters(evidence: Evidence, _: float) -> Outcome:
     return faults if panels else Skipped("no votes with raters' names are at hand")
 
 
-def _small_panel(evidence: Evidence, _: float) -> Outcome:
+@check(title="A human score rests on few raters", advice="Add a rater and name them in `agreement.reserve_raters`.")
+def small_panel(evidence: Evidence, _: float) -> Outcome:
     scores = [
         (name, part) for name, task in evidence.release.info.tasks.items() for part in task.agreement if part["human"]
     ]
@@ -92,7 +98,8 @@ def _small_panel(evidence: Evidence, _: float) -> Outcome:
     return faults if scores else Skipped("no task has a human score")
 
 
-def _few_items(evidence: Evidence, limit: float) -> Outcome:
+@check(title="A task has few items", advice="Add a source, raise a quota or lower a threshold.", limit=30)
+def few_items(evidence: Evidence, limit: float) -> Outcome:
     return [
         Fault(f"{name} has {part.items:,} {split} items, so its scores will be very uncertain.")
         for name, task in evidence.release.info.tasks.items()
@@ -101,7 +108,8 @@ def _few_items(evidence: Evidence, limit: float) -> Outcome:
     ]
 
 
-def _imbalance(evidence: Evidence, limit: float) -> Outcome:
+@check(title="Classes are uneven", advice="Set `balance: true` with a smaller quota, or read macro F1.", limit=10)
+def imbalance(evidence: Evidence, limit: float) -> Outcome:
     faults = []
     for name, items in evidence.labelled.items():
         counts = label_counts(items)
@@ -118,20 +126,3 @@ def _imbalance(evidence: Evidence, limit: float) -> Outcome:
         if unused := sorted(offered - {label for label, _ in counts}):
             faults.append(Fault(f"{name} offers choices that are never the answer: {some(unused)}.", minor=True))
     return faults if evidence.labelled else Skipped("no task has labels that this edition shares")
-
-
-CHECKS = {
-    "low_agreement": Check(
-        "Raters agree little",
-        "The filter keeps the clearer clips, but cannot make the question reliable. See which classes raters confuse.",
-        _low_agreement,
-    ),
-    "doubtful_raters": Check(
-        "Some raters stand out", "Look at their votes; `agreement.exclude_raters` leaves a rater out.", _doubtful_raters
-    ),
-    "small_panel": Check(
-        "A human score rests on few raters", "Add a rater and name them in `agreement.reserve_raters`.", _small_panel
-    ),
-    "few_items": Check("A task has few items", "Add a source, raise a quota or lower a threshold.", _few_items),
-    "imbalance": Check("Classes are uneven", "Set `balance: true` with a smaller quota, or read macro F1.", _imbalance),
-}

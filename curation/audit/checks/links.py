@@ -3,14 +3,21 @@
 import polars as pl
 
 from curation.audit.evidence import Build, Evidence
-from curation.audit.finding import Check, Fault, Outcome, Skipped, noted
+from curation.audit.finding import Fault, Outcome, Skipped, check, noted
 from curation.core import tables
 from curation.core.errors import some
 from curation.core.terminal import percent
 from curation.corpora.links import LOSSES, READER
 
 
-def _lost_links(evidence: Evidence, limit: float) -> Outcome:
+@check(
+    title="Linked videos are missing",
+    advice=(
+        "`mme-emotion fetch` tries unfetched and failed links again. Where one class lost more, say so in the "
+        "source's description, or add links for it."
+    ),
+)
+def lost_links(evidence: Evidence, limit: float) -> Outcome:
     if not evidence.build:
         return Skipped("a release does not hold the links that were lost")
     lost = evidence.build.ledger.filter(pl.col("reason").is_in(LOSSES)).unique(tables.CLIP).sort(tables.CLIP)
@@ -43,13 +50,3 @@ def _by_class(build: Build, lost: pl.DataFrame, source: str) -> pl.DataFrame:
     )
     shares = counts.with_columns(share=pl.col("lost") / pl.col("len"))
     return shares.sort("question", "share", "answer", descending=[False, True, False])
-
-
-CHECKS = {
-    "lost_links": Check(
-        "Linked videos are missing",
-        "`mme-emotion fetch` tries unfetched and failed links again. Where one class lost more, say so in the "
-        "source's description, or add links for it.",
-        _lost_links,
-    )
-}

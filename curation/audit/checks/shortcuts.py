@@ -3,24 +3,28 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from functools import partial
 
 import polars as pl
 
 from curation.audit.evidence import Evidence
-from curation.audit.finding import Check, Fault, Outcome, Skipped, noted
+from curation.audit.finding import Fault, Outcome, Skipped, check, noted
 from curation.core import tables
 from curation.core.tables import Row
 from curation.core.terminal import percent
 from curation.evaluation.headline import blind_headline
+from curation.kinds.base import TaskKind
 from curation.kinds.mentions import mentions, plain
-from curation.kinds.responses import choices_by_question
 
 _NO_LABELS = Skipped("no task has labels that this edition shares")
 _LEAST_ITEMS = 30  # on fewer, a classifier's lead is luck
 
 
-def _constant(evidence: Evidence, limit: float) -> Outcome:
+@check(
+    title="A constant answer scores well",
+    advice="Balance the classes, and report the constant answer beside every score.",
+    limit=0.6,
+)
+def constant_answer(evidence: Evidence, limit: float) -> Outcome:
     info, faults = evidence.release.info, []
     best, blind = info.best_published, blind_headline(info, evidence.scores)
     if best and blind is not None and blind >= best.score and not info.absent_tasks:
@@ -59,43 +63,34 @@ def _classifier(baseline: str, using: str, evidence: Evidence, limit: float) -> 
     return faults if tried else Skipped(f"no task has {using} for {_LEAST_ITEMS} labelled items")
 
 
-def _singles_out(text: str, choices: list[str], answers: list[str], kind: str) -> bool:
-    """Whether the text names the answer more often than it names every other choice."""
-    if kind == "text":
-        return any(len(answer.split()) > 3 and plain(answer) in plain(text) for answer in answers)
-    questions = list(choices_by_question(choices).values()) if kind == "joint" else [choices]
-    for position, labels in enumerate(questions):
-        answer = answers[position : position + 1] if kind == "joint" else answers
-        named = Counter(label for _, _, label in mentions(plain(text), labels))
-        if max(named[label] for label in answer) > max(
-            (named[label] for label in labels if label not in answer), default=10**9
-        ):
-            return True
-    return False
-
-
-def _telling(items: pl.DataFrame, column: str, kind: str) -> pl.DataFrame:
+def _telling(items: pl.DataFrame, column: str, kind: TaskKind) -> pl.DataFrame:
     """The items whose text in `column` gives their answer away, with that text as a `note`."""
     asked = items.select(column, "choices", "answer").drop_nulls(column).unique()
     texts = asked[column].n_unique()
     # A prompt that all items share gives nothing away, though its wording may favour one label.
     if column == "prompt" and texts <= asked["choices"].n_unique() and texts < asked["answer"].n_unique():
         asked = asked.clear()
-    tells = [_singles_out(text, choices, answer, kind) for text, choices, answer in asked.iter_rows()]
+    tells = [kind.given_away(text, answer, choices or []) for text, choices, answer in asked.iter_rows()]
     telling = asked.filter(pl.Series(tells, dtype=pl.Boolean))
     return items.join(telling, on=[column, "answer"], how="semi").select(*tables.CLIP, note=column)
 
 
-def _answer_in_prompt(evidence: Evidence, limit: float) -> Outcome:
+@check(
+    title="Prompts or transcripts give the answer away",
+    advice="Reword the prompt, or drop the clips whose line names the label.",
+    action="fail",
+    limit=0.2,
+)
+def answer_in_prompt(evidence: Evidence, limit: float) -> Outcome:
     """By default, `run` shows the transcript with the prompt."""
     faults = []
     for name, task in evidence.release.info.tasks.items():
         items = evidence.of_task(name).select(*tables.CLIP, "prompt", "transcript", "choices", "answer")
         items = items.drop_nulls("answer")
-        if task.kind == "actions" or items.is_empty():
+        if items.is_empty():
             continue
-        prompts = _telling(items, "prompt", task.kind)
-        spoken = _telling(items.join(prompts, on=tables.CLIP, how="anti"), "transcript", task.kind)
+        prompts = _telling(items, "prompt", task.rules)
+        spoken = _telling(items.join(prompts, on=tables.CLIP, how="anti"), "transcript", task.rules)
         minor = (len(prompts) + len(spoken)) / len(items) <= limit or task.select == "given"
         for wrong, what in ((prompts, "prompts"), (spoken, "transcripts, which `run` shows by default,")):
             if len(wrong):
@@ -104,7 +99,7 @@ def _answer_in_prompt(evidence: Evidence, limit: float) -> Outcome:
     return faults
 
 
-def _notes(row: Row) -> Iterator[tuple[str, str]]:
+def _notes(row: Row, described: list[str]) -> Iterator[tuple[str, str]]:
     """The free text that ships with an item, which a judge may be shown."""
     yield from (
         (f"extra.{key}", text)
@@ -112,16 +107,23 @@ def _notes(row: Row) -> Iterator[tuple[str, str]]:
         if isinstance(text, str) and " " in text
     )
     yield from ((column, "; ".join(row[column])) for column in ("audio_cues", "visual_cues") if row[column])
+    yield from ((column, row[column]) for column in described if row[column])
 
 
-def _answer_in_evidence(evidence: Evidence, limit: float) -> Outcome:
+@check(
+    title="Clues or cues name the label",
+    advice="Never show it to the tested model. A judge that reads it is no independent witness.",
+    limit=0.2,
+)
+def answer_in_evidence(evidence: Evidence, limit: float) -> Outcome:
     present: Counter[str] = Counter()
     naming = defaultdict(list)
+    described = [name for name, column in evidence.release.info.cue_columns.items() if column.holds == "text"]
     for items in evidence.labelled.values():
-        texts = ["extra", "audio_cues", "visual_cues"]
+        texts = ["extra", "audio_cues", "visual_cues", *described]
         with_notes = items.select(*tables.CLIP, "answer", *texts).filter(pl.any_horizontal(pl.col(texts).is_not_null()))
         for row in with_notes.iter_rows(named=True):
-            for field, text in _notes(row):
+            for field, text in _notes(row, described):
                 present[field] += 1
                 if mentions(plain(text), row["answer"]):
                     naming[field].append({"source": row["source"], "clip_id": row["clip_id"], "note": text[:600]})
@@ -137,30 +139,19 @@ def _answer_in_evidence(evidence: Evidence, limit: float) -> Outcome:
     return faults if present else Skipped("no labelled item ships a clue or cue")
 
 
-CHECKS = {
-    "constant_answer": Check(
-        "A constant answer scores well",
-        "Balance the classes, and report the constant answer beside every score.",
-        _constant,
-    ),
-    "text_shortcut": Check(
-        "The words alone predict the label",
-        "If the task should need sound or picture, add clips whose words mislead; else report a text-only baseline.",
-        partial(_classifier, "text", "the words"),
-    ),
-    "metadata_shortcut": Check(
-        "Source, speaker and length predict the label",
-        "Balance the classes within each source and speaker.",
-        partial(_classifier, "metadata", "source, speaker (else group) and duration"),
-    ),
-    "answer_in_prompt": Check(
-        "Prompts or transcripts give the answer away",
-        "Reword the prompt, or drop the clips whose line names the label.",
-        _answer_in_prompt,
-    ),
-    "answer_in_evidence": Check(
-        "Clues or cues name the label",
-        "Never show it to the tested model. A judge that reads it is no independent witness.",
-        _answer_in_evidence,
-    ),
-}
+@check(
+    title="The words alone predict the label",
+    advice="If the task should need sound or picture, add clips whose words mislead; else report a text-only baseline.",
+    limit=0.15,
+)
+def text_shortcut(evidence: Evidence, limit: float) -> Outcome:
+    return _classifier("text", "the words", evidence, limit)
+
+
+@check(
+    title="Source, speaker and length predict the label",
+    advice="Balance the classes within each source and speaker.",
+    limit=0.15,
+)
+def metadata_shortcut(evidence: Evidence, limit: float) -> Outcome:
+    return _classifier("metadata", "source, speaker (else group) and duration", evidence, limit)

@@ -85,7 +85,7 @@ def baselines(evidence: Evidence) -> Figures:
             if key in scores["baselines"]
         ]
         about = evidence.release.info.tasks[name]
-        for part in about.agreement if about.kind != "joint" else []:
+        for part in [] if about.rules.several_questions else about.agreement:
             if part["human"]:
                 who = "held-out rater" if part["origin"] == "perceived" else "held-out simulated rater"
                 rows.append({"task": task, "who": who, "score": part["human"]["score"]})
