@@ -213,7 +213,7 @@ def _with_curators_labels(rows: pl.DataFrame, edition: Release, lock: Lock) -> p
     answers = rows["answer"].to_list()
     for index, row in enumerate(rows.iter_rows(named=True)):
         if row["label_origin"] == "curator" and row["withheld"] == "annotations" and row["choices"]:
-            sizes = range(1, _MOST_LABELS_TRIED + 1) if edition.info.tasks[row["task"]].kind == "multi" else [1]
+            sizes = range(1, _MOST_LABELS_TRIED + 1) if edition.info.tasks[row["task"]].rules.several_labels else [1]
             options = (list(option) for size in sizes for option in combinations(sorted(row["choices"]), size))
             matches = (
                 o

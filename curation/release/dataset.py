@@ -133,7 +133,7 @@ class Examples:
         if column.dtype == pl.String:
             return value or ""
         if value is None and isinstance(column.dtype, pl.List):
-            return np.full(column.list.len().max() or 0, np.nan, np.float32)  # type: ignore[arg-type]
+            return np.full(column.list.len().max() or 0, np.nan, np.float32)
         return np.asarray(np.nan if value is None else value, np.float32)
 
     @cached_property

@@ -7,7 +7,7 @@ from typing import Any
 
 from curation.core.errors import InputError, suggest
 from curation.core.tables import Row
-from curation.kinds.responses import as_response
+from curation.kinds.base import TaskKind
 from curation.release.reader import Release
 from curation.release.shards import read_rows
 
@@ -18,7 +18,7 @@ def write_examples(release: Release, folder: Path, split: str, tasks: Sequence[s
     with (folder / examples_name(split, pairs)).open("w", encoding="utf-8") as file:
         for task, shard in _shards(release, split, tasks):
             for row in read_rows(shard):
-                if example := _example(row, release.info.tasks[task].kind, folder, pairs):
+                if example := _example(row, release.info.tasks[task].rules, folder, pairs):
                     file.write(json.dumps(example, ensure_ascii=False) + "\n")
                     count += 1
     if not count:
@@ -42,13 +42,13 @@ def require_split(release: Release, split: str, tasks: Sequence[str]) -> None:
         raise InputError(f"{release.folder} has no split '{split}'. {suggest(split, splits)} Do not train on test.")
 
 
-def _example(row: Row, kind: str, folder: Path, pairs: bool) -> dict[str, Any] | None:
+def _example(row: Row, kind: TaskKind, folder: Path, pairs: bool) -> dict[str, Any] | None:
     extra = json.loads(row["extra"] or "{}")
     if row["answer"] is None or (pairs and "rejected" not in extra):
         return None
     asked = {"role": "user", "content": [*_media(row, folder), {"type": "text", "text": row["prompt"]}]}
     # A ranked response keeps its spoken part, which the answer's list of actions leaves out.
-    reply = _reply(extra.get("chosen") or as_response(row["answer"], kind, row["choices"]))
+    reply = _reply(extra.get("chosen") or kind.write(row["answer"], row["choices"] or []))
     turns = (
         {"prompt": [asked], "chosen": [reply], "rejected": [_reply(extra["rejected"])]}
         if pairs

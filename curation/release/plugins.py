@@ -9,7 +9,7 @@ def plugins_used(workspace: Workspace, cues: set[str]) -> dict[str, PluginInfo]:
     """Only what had a part in this build, or has one in scoring it."""
     kinds, gates = {task.kind for task in workspace.tasks.values()}, workspace.gates
     loaded = plugins_in_use()
-    used = {
+    used: dict[str, set[str]] = {
         "reader": {source.reader for source in workspace.sources.values()},
         "cue": cues,
         "gate": {name for name, gate in gates.clip.items() if gate.action != "off"},

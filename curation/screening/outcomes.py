@@ -5,7 +5,6 @@ import polars as pl
 from curation.core import tables
 from curation.screening import withdrawal
 from curation.screening.decisions import in_sources_spelling, match_decisions, read_decisions
-from curation.screening.labels import CURATOR as CURATOR
 from curation.workspace.layout import Workspace
 
 DECIDED_BY = [*tables.CLIP, "speaker", "copy_of", *withdrawal.FOOTAGE]

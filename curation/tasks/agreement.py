@@ -8,6 +8,7 @@ from curation.agreement.ballots import JOINER
 from curation.agreement.human import human_score
 from curation.agreement.panels import counted_votes
 from curation.agreement.units import Votes, in_panel, panels
+from curation.core.registry import KINDS
 from curation.core.tables import Row
 from curation.io.user_files import column_name
 from curation.tasks.exclusions import USABLE
@@ -51,7 +52,7 @@ def task_agreement(
                 pl.col("answer", "given").list.eval(respelt).list.unique().list.set_difference(dropped).list.sort()
             )
             classes = mine.filter(USABLE)["answer"].list.join(JOINER).value_counts()
-            balance = dict(classes.iter_rows()) if task.balance and task.kind != "joint" else None
+            balance = dict(classes.iter_rows()) if task.balance and not KINDS[task.kind].several_questions else None
             results.append(
                 {
                     "source": source,

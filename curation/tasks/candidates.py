@@ -6,12 +6,14 @@ import polars as pl
 
 from curation.core import tables
 from curation.core.errors import InputError, suggest
+from curation.core.registry import KINDS
 from curation.io.user_files import column_name
-from curation.screening.outcomes import CURATOR, DROPPED
+from curation.screening.labels import CURATOR
+from curation.screening.outcomes import DROPPED
 from curation.tasks.exclusions import rule_out
 from curation.tasks.label_maps import add_own_choices, map_labels
 from curation.tasks.recount import released_votes
-from curation.workspace.manifest import LABEL_KINDS, SourceEntry, Task
+from curation.workspace.manifest import SourceEntry, Task
 from curation.workspace.merged_questions import counted_question
 from curation.workspace.sources import Origin
 
@@ -36,7 +38,7 @@ def candidates(clips: pl.DataFrame, answers: pl.DataFrame, task: Task, entry: So
         if task.select == "gated":
             objection = pl.col("objection")
             rows = rule_out(rows, objection.is_not_null(), "filter", objection, pl.col("objection_detail"))
-        if task.kind not in LABEL_KINDS:
+        if not KINDS[task.kind].has_labels:
             rows = rows.with_columns(choices=pl.lit(labels, tables.Texts))
         elif task.select == "given":
             rows = add_own_choices(rows, labels)
@@ -44,7 +46,7 @@ def candidates(clips: pl.DataFrame, answers: pl.DataFrame, task: Task, entry: So
             rows = map_labels(rows, labels or [], entry.map, where)
         rows = released_votes(rows).drop("measure")
         asked[column_name(question)] = rows.sort("clip_id")
-    rows = _joined(asked) if task.kind == "joint" else rows
+    rows = _joined(asked) if KINDS[task.kind].several_questions else rows
     if entry.within:
         outside = ~pl.col("split").is_in(entry.within).fill_null(False)
         detail = pl.format("official split {}", pl.col("split").fill_null("none"))

@@ -8,7 +8,7 @@ from curation.agreement.ticks import TICKS
 from curation.core import tables
 from curation.core.errors import InputError, suggest
 from curation.core.labels import as_vote, fold_label
-from curation.screening.outcomes import CURATOR
+from curation.screening.labels import CURATOR
 from curation.tasks.exclusions import rule_out
 from curation.tasks.recount import recount
 

@@ -7,15 +7,21 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
 
 from curation.core.errors import suggest
+from curation.core.registry import KINDS
 from curation.io.yaml_files import Label, Name, Section
 from curation.workspace.sources import GroupBy, Origin
 
-Kind = Literal["single", "multi", "joint", "text", "actions"]
 Split = Literal["train", "validation", "test"]
 TextMetric = Literal["bleu_4", "bertscore", "dist_1", "dist_2"]  # beside ROUGE-L, which every text task has
 LABEL_KINDS = ("single", "multi", "joint")
 PLACEHOLDER = re.compile(r"\{([A-Za-z_][\w.]*)\}")  # other braces, such as a JSON example's, stay as they are
 PROMPT_FIELDS = ["choices", "text", "context", "profile"]
+
+
+def _registered(kind: str) -> str:
+    if kind.lower() not in KINDS:
+        raise ValueError(KINDS.unknown(kind))
+    return kind.lower()
 
 
 def _shares(value: Any) -> Any:
@@ -109,7 +115,7 @@ class SourceEntry(Section):
 class Task(Section):
     title: str | None = None
     question: str | list[str]
-    kind: Kind = "single"
+    kind: Annotated[str, AfterValidator(_registered)] = "single"
     labels: Labels | dict[str, Labels] | None = None
     prompt: str | None = None
     authors_prompt: bool = True  # where a benchmark's download holds prompts, they come before `prompt`
@@ -140,12 +146,13 @@ class Task(Section):
         return self
 
     def _check_questions(self, entry: SourceEntry) -> None:
-        joint = self.kind == "joint"
+        kind = KINDS[self.kind]
+        joint = kind.several_questions
         if joint != (len(entry.questions) > 1):
             raise ValueError("a `joint` task lists its questions, as in [emotion, intent]; any other has just one")
         if entry.labels and (isinstance(entry.labels, dict) != joint or not all(entry.questions.values())):
             raise ValueError("`labels` is a list; for a `joint` task, a list under the name of each question")
-        if not entry.labels and self.kind in LABEL_KINDS and self.select == "gated":
+        if not entry.labels and kind.has_labels and self.select == "gated":
             raise ValueError("list the task's `labels`")
 
     def _check_map(self, source: str, entry: SourceEntry) -> None:
