@@ -243,8 +243,11 @@ class _Search:
     def _unpivot(self, rows: pl.DataFrame, key: pl.Expr, names: Mapping[str, str]) -> pl.DataFrame:
         """Each cell's `value`, with the name of its `row` and of its `column`."""
         index = {LINE: pl.col(LINE), "_language": self._language, "_row": key}
-        cells = rows.select(*names, **index).unpivot(list(names), index=list(index), variable_name="_column")
-        return cells.select(LINE, "value", language="_language", row="_row", column=pl.col("_column").replace(names))
+        cells = rows.select(*names, **index).unpivot(
+            list(names), index=list(index), variable_name="_column", value_name="_value"
+        )
+        column = pl.col("_column").replace(names)
+        return cells.select(LINE, value="_value", language="_language", row="_row", column=column)
 
     def _reader(self, *also: str) -> VoteReader:
         return VoteReader(self.question.level == "multi", self.numeric, [*self.listed, *also], self.layout.missing)

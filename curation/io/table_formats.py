@@ -16,6 +16,7 @@ import polars as pl
 from curation.core.errors import InputError, some
 from curation.core.progress import say
 from curation.io.frames import Frame, as_cell, frame_rows, record_rows
+from curation.io.readstat import read_variables
 from curation.io.text_files import MAX_BYTES, as_text, parse_json, read_bytes
 
 MAX_SHEET_CELLS = 50_000_000  # a sheet is held whole, from its first cell to its last
@@ -40,7 +41,7 @@ def readings(table: Path | Frame, quoted: bool = True, coded: Coded | None = Non
     if suffix in _WORKBOOKS or content.startswith(b"PK\x03\x04"):
         yield from _sheets(table, content)
     elif suffix in DATA_SUFFIXES:
-        yield "", enumerate(frame_rows(_data_file(table, content, coded)), start=1)
+        yield "", enumerate(_data_file(table, content, coded), start=1)
     elif suffix in (".json", ".jsonl"):
         yield "", enumerate(record_rows(_records(table, as_text(table, content))))
     else:
@@ -121,23 +122,20 @@ def _require_small_workbook(path: Path, content: bytes) -> None:
                 )
 
 
-def _data_file(path: Path, content: bytes, coded: Coded | None) -> pl.DataFrame:
-    """Values that SPSS or Stata declares missing are null."""
-    import pyreadstat
-
+def _data_file(path: Path, content: bytes, coded: Coded | None) -> Iterator[list[str]]:
     suffix = path.suffix.lower()
     try:
         if suffix == ".parquet":
-            return pl.read_parquet(content)
-        read = pyreadstat.read_dta if suffix == ".dta" else pyreadstat.read_sav
-        frame, about = read(BytesIO(content), output_format="polars")
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, pl.exceptions.PolarsError, ValueError) as error:
+            yield from frame_rows(pl.read_parquet(content))
+            return
+        variables = read_variables(content, suffix)
+    except (ValueError, OverflowError, OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise InputError(f"{path} cannot be opened as a {suffix} file ({error}). Save it again, or as CSV.") from error
-    return frame.with_columns(
-        pl.Series(name, [labels.get(code, as_cell(code)) for code in frame[name]], pl.String)
-        for name, labels in about.variable_value_labels.items()
-        if not (coded and coded(name))
-    )
+    columns = []
+    for variable in variables:
+        labels = {} if coded and coded(variable["name"]) else {as_cell(code): text for code, text in variable["labels"]}
+        columns.append([variable["name"], *(labels.get(cell, cell) for cell in map(as_cell, variable["values"]))])
+    yield from map(list, zip(*columns, strict=False))
 
 
 def _records(path: Path, text: str) -> list[dict[str, object]]:

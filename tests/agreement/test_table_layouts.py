@@ -10,7 +10,7 @@ import polars as pl
 import pyreadstat
 import pytest
 
-from curation.agreement.any_table import measure_agreement
+from curation.agreement.any_table import Agreement, measure_agreement
 from curation.agreement.ballots import VoteReader
 from curation.core.errors import InputError
 from helpers import cli
@@ -129,6 +129,7 @@ def test_a_frame_a_file_a_pipe_and_the_command_give_one_result(tmp_path):
 
     expected = measure(tmp_path, long("clip,rater,label", "{c},{r},{v}"), min_raters=2, reserve="cy")
     frame, options = pl.read_csv(tmp_path / "v.csv"), ["--json", "--min-raters", "2", "--reserve", "cy"]
+    assert expected.keys() == Agreement.__required_keys__
     frame.write_parquet(tmp_path / "v.parquet")
     frame.write_json(tmp_path / "v.json")
     for table in (frame, frame.to_pandas(), datasets.Dataset(frame.to_arrow()), *map(str, tmp_path.glob("v.*"))):

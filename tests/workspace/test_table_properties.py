@@ -10,7 +10,7 @@ import polars as pl
 import pympi
 import pyreadstat
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from curation.agreement.ballots import VoteReader
@@ -50,6 +50,7 @@ documents = st.recursive(
 
 
 @seeded
+@example([["id", "value", "label"], ["a", "1", "2"]], [], Layout(), "nominal")
 @given(
     tables, st.sampled_from([[], ["id"], ["id", "rater"]]), layouts, st.sampled_from(["nominal", "multi", "interval"])
 )
@@ -88,7 +89,7 @@ def whole_files(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("suffix", ["xlsx", "parquet", "json", "sav", "dta", "eaf", "TextGrid"])
+@pytest.mark.parametrize("suffix", ["xlsx", "parquet", "json", "eaf", "TextGrid"])
 @settings(seeded, max_examples=EXAMPLES // 4)
 @given(st.integers(0, 997), st.binary(max_size=3), st.booleans())
 def test_any_damage_to_a_file(tmp_path, whole_files, suffix, position, damage, cut_short):
@@ -102,6 +103,19 @@ def test_any_damage_to_a_file(tmp_path, whole_files, suffix, position, damage, c
             assert all(mark.text for mark in read_timeline(path, ["default"]).marks)
         else:
             assert "id" in read_table(path, ["id"]).columns
+
+
+@pytest.mark.parametrize("suffix", ["sav", "dta"])
+def test_a_statistics_file_is_read_whole_or_refused(tmp_path, whole_files, suffix):
+    """Each reading starts a process, so these get no search. That process keeps ReadStat's crashes from ours."""
+    whole = whole_files / f"t.{suffix}"
+    assert read_table(whole, ["id"])["label"].to_list() == ["sad" if suffix == "sav" else "1", "2"]
+    content = whole.read_bytes()  # this damage to SPSS's value labels is a segmentation fault in pyreadstat 1.3.8
+    (cut := tmp_path / whole.name).write_bytes(
+        content[:274] + b"\x98\x76" + content[276:] if suffix == "sav" else content[:200]
+    )
+    with pytest.raises(InputError, match=f"cannot be opened as a .{suffix} file"):
+        read_table(cut, ["id"])
 
 
 @seeded
