@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import polars as pl
 
-from curation.core.errors import InputError
+from curation.core.errors import InputError, suggest
 from curation.core.files import replacing
 
 FORMAT = 1
@@ -74,12 +74,18 @@ class Table:
     open_ended: bool = False  # it also keeps the columns that it does not declare
 
     def of(self, rows: Iterable[Mapping[str, Any]] = ()) -> pl.DataFrame:
-        """A frame from rows. Columns that a row lacks are null."""
-        remaining = ({name: row.get(name) for name in self.columns} for row in rows)
+        """A frame from rows. Columns that a row lacks are null, and a key that is no column is a mistake."""
+        remaining = map(self._completed, rows)
         batches = [pl.DataFrame(schema=self.columns)]
         while batch := list(islice(remaining, 5000)):  # as dicts, rows take many times the room
             batches.append(pl.DataFrame(batch, schema=self.columns))
         return pl.concat(batches, rechunk=True)
+
+    def _completed(self, row: Mapping[str, Any]) -> Row:
+        if not row.keys() <= self.columns.keys():
+            unknown = min(row.keys() - self.columns.keys())
+            raise InputError(f"The table of {self.name} has no column '{unknown}'. {suggest(unknown, self.columns)}")
+        return {name: row.get(name) for name in self.columns}
 
     def conform(self, frame: Frame) -> Frame:
         """Just this table's columns, in order. Columns that the frame lacks are null."""

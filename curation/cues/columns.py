@@ -56,7 +56,7 @@ def _cues(voice: Row, heard: ByClip | None, seen: ByClip | None) -> Row:
 
 
 def own_columns(clips: pl.DataFrame, results: Mapping[str, ByClip]) -> tuple[pl.DataFrame, dict[str, Row]]:
-    """The columns that the other cues gave, and of each its `cue` and what it `holds`. A column takes the type of its values."""
+    """The columns that the other cues gave, and of each its `cue` and what it `holds`."""
     table, about = clips.select(tables.CLIP), dict[str, Row]()
     for cue, by_clip in results.items():
         rows = [by_clip.get(clip, {}) for clip in clips.select(tables.CLIP).iter_rows()]

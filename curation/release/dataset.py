@@ -83,7 +83,7 @@ class OpenedRelease:
 class Examples:
     """A task's items as dictionaries that all have the same keys and shapes, and no None.
 
-    `label` is an index into `labels`: a number, a row of 0 and 1 where an answer is a set, or a number for each question.
+    `label` is an index into `labels`, or one for each question. Where an answer is a set, it is a row of 0 and 1.
     """
 
     def __init__(

@@ -19,6 +19,7 @@ from curation.media.originals import as_ingested
 from curation.media.programs import ffmpeg_version
 from curation.speech import curves, diarization, utterances
 from curation.speech.curves import Listening
+from curation.steps.clip_jobs import key_of
 from curation.workspace.layout import Workspace
 
 _TIMEOUT = 3600 * curves.MAX_HOURS  # for a decoder that hangs
@@ -71,10 +72,10 @@ def add_utterances(
         named = rated.get((recording["source"], recording["path"]), spans.clear()).to_dicts()
         try:
             found, detail = _cut_up(workspace, recording, named)
-            problems.append({**recording, "stage": "segment", "reason": "cut_into_clips", "detail": detail})
+            problems.append({**key_of(recording), "stage": "segment", "reason": "cut_into_clips", "detail": detail})
         except ClipError as fault:
             found = []
-            problems.append({**recording, "stage": "segment", "reason": fault.reason, "detail": fault.detail})
+            problems.append({**key_of(recording), "stage": "segment", "reason": fault.reason, "detail": fault.detail})
         describe = span_describer(recording)
         for span in named:  # only now may it be known who speaks in these
             span["speaker"] = span["speaker"] or describe(span["start"], span["end"])["speaker"]

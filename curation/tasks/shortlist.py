@@ -42,8 +42,9 @@ def require_reserve(rows: pl.DataFrame, reserve: float | None, where: str) -> pl
         why = ", ".join(
             f"{count:,} {reason}" for reason, count in lost["reason"].value_counts(sort=True).head(3).rows()
         )
+        causes = f" (lost: {why})" if why else ""
         raise InputError(
-            f"{where}: the reserve has run out, {counted(short, 'item')} short{f' (lost: {why})' if why else ''}. Raise "
+            f"{where}: the reserve has run out, {counted(short, 'item')} short{causes}. Raise "
             f"`shortlist.reserve` in params.yaml from {reserve}; the clips that are done are kept."
         )
     later = pl.col("presumed") & (pl.col("stage") != "agree")
