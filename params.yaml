@@ -47,6 +47,7 @@ cues:
   audio: true                     # false turns a cue off; a plug-in's too, by its name
   visual: true
   embedding: false                # or {model: openai/whisper-small}: any speech or image encoder
+  description: false              # or {model: NAME, endpoint: URL, of: sound}: what a model hears, or sees
   faces: true                     # false needs no face model, and leaves the face cues null
   frames_per_second: 5            # how often faces are looked for
   min_speaker_clips: 5            # fewer give no "usual" pitch or loudness for a speaker

@@ -17,12 +17,11 @@ from curation.core.tables import QUALIFIED
 from curation.engine.cache import Cache
 from curation.engine.jobs import Job, Step, StepResult
 from curation.engine.workers import run_step
-from curation.media.clips import Recipe
+from curation.media.clips import ClipStore, Recipe
 from curation.media.cut import cut
 from curation.media.signatures import sign
 from curation.screening.duplicates import find_copies
 from curation.stages.match import sign_clips
-from curation.stages.shared import clip_store
 from curation.workspace.layout import Workspace
 from curation.workspace.settings import SegmentSettings
 
@@ -56,7 +55,7 @@ def sign_copy(original: Path, duration: float, suffix: str, trim: float, options
 
 def main(root: Path, each: int) -> None:
     workspace = Workspace(root)
-    store = clip_store(workspace)
+    store = ClipStore.of(workspace)
     clips = tables.CLIPS.read(workspace.build).filter(pl.col("duration").is_not_null()).with_columns(name=QUALIFIED)
     signatures = sign_clips(workspace, clips.to_dicts())
     plants: list[StepResult] = []

@@ -12,7 +12,7 @@ from curation.engine.quiet import quiet_libraries
 from curation.media.probe import probe
 from curation.media.sound import SPEECH_RATE, decode_sound
 from curation.speech.languages import normalise
-from curation.stages.shared import transcriber
+from curation.steps.transcription import transcriber
 from curation.workspace.layout import Workspace
 
 

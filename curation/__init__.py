@@ -10,18 +10,60 @@ from curation.core.errors import InputError
 from curation.version import __version__
 
 if TYPE_CHECKING:
+    from curation.agreement.any_table import measure_agreement
+    from curation.audit.benchmark import audit_benchmark
+    from curation.audit.evidence import Evidence
+    from curation.audit.finding import Fault, check
     from curation.corpora.corpus import Corpus, reader
     from curation.cues.clip import Clip
     from curation.cues.declaration import cue
+    from curation.evaluation.leaderboard.rank import rank_models
+    from curation.evaluation.run.run import run_model
     from curation.evaluation.scores import score
+    from curation.kinds.base import TaskKind, task_kind
+    from curation.release.dataset import open_release
+    from curation.release.diff import diff_releases
+    from curation.screening.gates import gate
 
-__all__ = ["Clip", "Corpus", "InputError", "__version__", "cue", "reader", "score"]
+__all__ = [
+    "Clip",
+    "Corpus",
+    "Evidence",
+    "Fault",
+    "InputError",
+    "TaskKind",
+    "__version__",
+    "audit_benchmark",
+    "check",
+    "cue",
+    "diff_releases",
+    "gate",
+    "measure_agreement",
+    "open_release",
+    "rank_models",
+    "reader",
+    "run_model",
+    "score",
+    "task_kind",
+]
 _HOMES = {
     "Clip": "cues.clip",
     "Corpus": "corpora.corpus",
+    "Evidence": "audit.evidence",
+    "Fault": "audit.finding",
+    "TaskKind": "kinds.base",
+    "audit_benchmark": "audit.benchmark",
+    "check": "audit.finding",
     "cue": "cues.declaration",
+    "diff_releases": "release.diff",
+    "gate": "screening.gates",
+    "measure_agreement": "agreement.any_table",
+    "open_release": "release.dataset",
+    "rank_models": "evaluation.leaderboard.rank",
     "reader": "corpora.corpus",
+    "run_model": "evaluation.run.run",
     "score": "evaluation.scores",
+    "task_kind": "kinds.base",
 }
 
 

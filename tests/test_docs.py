@@ -5,6 +5,7 @@ import shlex
 import shutil
 
 import click
+import datasets
 import openpyxl
 import pytest
 
@@ -93,6 +94,7 @@ def test_the_pages_on_evaluating_run(study):
         assert len(read_lines(study.root / "predictions.jsonl")) == len(answers)
         run_page("judging.md", names)
         run_page("evaluation.md", names, skipped=["preferences"])
+        run_page("leaderboard.md", names)
     assert "My name" in (study.root / "leaderboard.html").read_text()
     assert len(read_lines(study.root / "out/train.jsonl")) == 36 - len(answers)
 
@@ -125,6 +127,19 @@ def test_the_python_example_scores_the_sample(built, monkeypatch, capsys):
     monkeypatch.chdir(built.root)
     exec(python_block("evaluation.md"), {})
     assert float(capsys.readouterr().out) == pytest.approx(1 / len(built.items), abs=1e-4)
+
+
+def test_the_python_page_runs(rebuilt, monkeypatch, tmp_path):
+    monkeypatch.chdir(rebuilt.root)
+    monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "datasets")
+    names = {}
+    for block in re.findall(r"^```python\n(.*?)^```", (ROOT / "docs/python.md").read_text(), re.M | re.S):
+        exec(block, names)
+    batch, answers = names["batch"], dict(names["items"].select("id", "answer").rows())
+    assert (batch["audio"].shape, batch["frames"].shape) == ((4, 48_000), (4, 2, 224, 224, 3))
+    assert [[names["examples"].labels[n]] for n in batch["label"]] == [answers[id_] for id_ in batch["id"]]
+    assert "always sad" in (rebuilt.root / "board.html").read_text()
+    assert names["audit"]["verdict"] == "warn"
 
 
 def test_the_agreement_pages_commands_run(tmp_path, monkeypatch):

@@ -6,7 +6,7 @@ from curation.media.probe import probe
 from curation.media.sound import decode_sound
 from curation.speech import whisper
 from curation.speech.numerals import spell_numerals
-from curation.stages.shared import transcriber
+from curation.steps.transcription import transcriber
 from helpers import Bench, real
 
 

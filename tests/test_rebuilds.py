@@ -16,6 +16,7 @@ from curation.release.shards import read_rows
 from curation.stages import run_stage, stamp
 from curation.workspace.settings import Settings
 from helpers import ROOT, SAMPLE, Bench, ballots, ffmpeg, real
+from loopback_model import serving
 
 PLUGIN = """
 import curation
@@ -67,6 +68,7 @@ CHANGES = {
     "speech.model": "openai/whisper-tiny",
     "speech.use_corpus_text": False,
     "cues.embedding": {"model": "openai/whisper-tiny"},
+    "cues.description": {"model": "listener"},  # the test adds its endpoint
     "cluster.address": "127.0.0.1:1",  # never reached, since every clip is cached by now
 }
 # The clean build has an empty cache after these, so that a setting that is missing from a cache key shows.
@@ -129,6 +131,12 @@ def repro(study, monkeypatch):
     return repro
 
 
+@pytest.fixture
+def listener():
+    with serving(lambda _: "A short greeting.") as server:
+        yield server
+
+
 def contents(bench):
     release = bench.release
     return release.info, [row for _, _, shard in release.shards for row in read_rows(shard)], bench.ledger.rows()
@@ -142,7 +150,7 @@ def clean_build(bench, folder, empty_cache=False):
     return (clean.set(cache={"folder": "empty"}) if empty_cache else clean).run("release")
 
 
-def test_after_a_change_of_each_setting_a_rebuild_equals_a_clean_build(study, repro, tmp_path):
+def test_after_a_change_of_each_setting_a_rebuild_equals_a_clean_build(study, repro, listener, tmp_path):
     (study.root / "models").symlink_to(real("models"))
     (study.root / "same-cache").symlink_to(tmp_path / "cache")
     (study.root / "my_lab.py").write_text(PLUGIN)
@@ -153,7 +161,7 @@ def test_after_a_change_of_each_setting_a_rebuild_equals_a_clean_build(study, re
     Lock.of(study.release).write(study.root / "earlier.json")
     first = contents(study)[1][0]
     for key, value in CHANGES.items():
-        change(study, key, value)
+        change(study, key, value | {"endpoint": listener.url} if key == "cues.description" else value)
         repro()
         assert contents(study) == contents(clean_build(study, tmp_path / "clean", key in IN_CACHE_KEYS)), key
         if key == "segment.max_height":

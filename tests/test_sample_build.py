@@ -11,10 +11,9 @@ import pytest
 import soundfile
 
 from curation.core import tables
-from curation.media.clips import Recipe
+from curation.media.clips import ClipStore, Recipe
 from curation.media.signatures import sign
 from curation.stages.match import sign_clips
-from curation.stages.shared import clip_store
 from helpers import SAMPLE, cli, ffmpeg
 
 TASKS = ["ER-Lab", "ER-Wild", "Noise-ER", "FG-ER", "ML-ER", "SA", "FG-SA", "IR"]
@@ -136,7 +135,7 @@ def test_rebuilds_do_only_what_changed(rebuilt, monkeypatch, tmp_path):
 def test_the_cues_pass_signs_a_video_as_match_would_and_spares_the_check_its_decoding(built):
     clips = tables.CLIPS.read(built.workspace.build).filter(pl.col("duration").is_not_null())
     row = clips.filter(clip_id="clip-02").row(0, named=True)
-    files = clip_store(built.workspace).files(Recipe.of(row))
+    files = ClipStore.of(built.workspace).files(Recipe.of(row))
     assert sign_clips(built.workspace, [row]) == [sign(files.video, files.audio)]
     assert processed(built.output).get("signatures", 0) <= clips.filter(~pl.col("has_video")).height
     # Only the variants, which `cues` never sees, are left to decode.

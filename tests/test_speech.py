@@ -12,7 +12,7 @@ from curation.speech import alignment
 from curation.speech.languages import language_code, text_match
 from curation.speech.transcript import Transcriber
 from curation.speech.vad import overlap_seconds, speaker_activity, speaker_turns
-from curation.stages.shared import transcriber
+from curation.steps.transcription import transcriber
 from helpers import SAMPLE, Bench, real
 
 TEXT = "The lamp in the hall needs a new bulb."

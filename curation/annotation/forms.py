@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from curation.agreement.ballots import JOINER, PERHAPS_NO_VOTE, VoteReader
 from curation.core.errors import InputError, some, suggest
 from curation.core.labels import fold_label
+from curation.core.registry import KINDS
 from curation.io.numbers import read_number
 from curation.io.user_files import column_name
 from curation.tasks.label_maps import label_rules
 from curation.workspace.layout import Workspace
-from curation.workspace.manifest import LABEL_KINDS, SourceEntry, Task
+from curation.workspace.manifest import SourceEntry, Task
 from curation.workspace.sources import Question
 
 CANT_TELL = "can't tell"
@@ -66,7 +67,7 @@ Form = tuple[Field, ...]
 def rated_entries(workspace: Workspace, source: str) -> Iterator[tuple[str, Task, SourceEntry]]:
     """The tasks whose answers votes on this source can give."""
     for name, task in workspace.tasks.items():
-        if source in task.entries and task.kind in LABEL_KINDS and task.select == "gated":
+        if source in task.entries and KINDS[task.kind].has_labels and task.select == "gated":
             yield name, task, task.entry(source)
 
 

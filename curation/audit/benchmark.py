@@ -11,6 +11,7 @@ from curation.audit.metrics import metrics
 from curation.audit.page import render_page
 from curation.audit.page.clip_data import media_from_release
 from curation.audit.sweep import threshold_sweep
+from curation.core.plugins import PluginFiles, load_files
 from curation.engine.cache import Cache
 from curation.io.outputs import OutputFile, text_with
 from curation.io.yaml_files import read_yaml
@@ -45,7 +46,12 @@ class Audit(TypedDict):
 
 
 def audit_benchmark(
-    release: str | Path, *, out: str | Path | None = None, gates: str | Path | None = None, force: bool = False
+    release: str | Path,
+    *,
+    out: str | Path | None = None,
+    gates: str | Path | None = None,
+    force: bool = False,
+    plugins: PluginFiles = (),
 ) -> Audit:
     """Audit a release for leaks, duplicates and shortcuts, and give what `mme-emotion audit --json` prints.
 
@@ -54,10 +60,12 @@ def audit_benchmark(
         out: Where to write the report, one HTML file. With None, nothing is written.
         gates: A gates.yaml to judge by, in place of the toolkit's own gates.
         force: Replace `out` even if it is no earlier report, or was changed since.
+        plugins: Files of plug-ins to load first.
 
     A gate that fails raises nothing: the result's `verdict` is then "fail". A mistake in the arguments raises
     `InputError` before any work is done.
     """
+    load_files(plugins)
     inputs = [Path(gates)] if gates else []
     report = OutputFile(Path(out), "audit", force=force, earlier=_IS_REPORT, inputs=inputs) if out else None
     if report:

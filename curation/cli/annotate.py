@@ -46,7 +46,7 @@ def export(
     from curation.annotation.need import NEEDS
     from curation.corpora.links import require_web_address
     from curation.media.clips import ClipStore
-    from curation.stages.shortlist import passed_over
+    from curation.tasks.shortlist import passed_over
     from curation.workspace.layout import Workspace
 
     names = [name for listed in raters for part in listed.split(",") if (name := part.strip())]

@@ -38,7 +38,7 @@ def run(release: str, as_json: bool, **given: Any) -> None:
 
     Say where the model runs with one of --endpoint, --local and --function. Run the command again to resume.
     """
-    from curation.evaluation.clients.session import usage_text
+    from curation.clients.session import usage_text
     from curation.evaluation.run.run import run_model
 
     result = run_model(release, **given)

@@ -20,6 +20,7 @@ ENTRY_POINTS = "mme_emotion.plugins"
 _PREFIX = "mme_emotion_plugin_"  # of a file's module, so that a plug-in called `json.py` shadows nothing
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
+PluginFiles = str | Path | Iterable[str | Path]
 loaded_files: dict[Path, str] = {}  # each with the digest of the text that ran
 on_reload: list[Callable[[str], None]] = []  # each is told the name of a plug-in whose file is about to run
 
@@ -81,9 +82,11 @@ def _installed_version(package: str) -> str | None:
 _distributions = cache(packages_distributions)
 
 
-def load_files(paths: Iterable[str | Path], where: str = "--plugin") -> None:
+def load_files(paths: PluginFiles, where: str = "--plugin") -> None:
     """Run each file, unless it has already run as it is now."""
-    for path in (Path(given).expanduser().absolute() for given in paths):
+    for path in (
+        Path(given).expanduser().absolute() for given in ([paths] if isinstance(paths, str | Path) else paths)
+    ):
         if not path.is_file() or path.suffix != ".py":
             raise InputError(f"{where}: {path} is not a Python file. Name your plug-in's file, such as my_lab.py.")
         if loaded_files.get(path) != (text := file_digest(path)):

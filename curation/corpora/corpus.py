@@ -43,6 +43,8 @@ def reader(*, name: str | None = None) -> Callable[[Function], Function]:
 
 
 class Corpus:
+    """What a reader fills: call `add_clip`, then `add_label` or `add_votes`. `folder` lists the source's files."""
+
     def __init__(
         self,
         name: str,

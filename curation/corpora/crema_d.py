@@ -92,8 +92,8 @@ def _answers(path: Path, times: Path | None) -> pl.DataFrame:
     table = _with_clips(path, table, "clipname", pl.col("querytype")).with_columns(
         value=pl.col("respemo").str.to_lowercase().replace_strict(_LETTERS, default=None)
     )
-    for line in table.filter(pl.col("value").is_null())[LINE]:
-        raise InputError(f"{path}, line {line}: respEmo is not one of A, D, F, H, N, S. {UNEDITED}")
+    if line := table.filter(pl.col("value").is_null())[LINE].first():
+        raise InputError(f"{path}, line {line!s}: respEmo is not one of A, D, F, H, N, S. {UNEDITED}")
     return table.select(*_VOTE, rater="localid", count=1)
 
 
@@ -103,8 +103,8 @@ def _with_clips(path: Path, table: pl.DataFrame, name: str, modality: pl.Expr) -
         clip_id=pl.col(name).replace_strict(clip_ids, default=None, return_dtype=pl.String),
         modality=modality.replace_strict(MODALITIES, default=None),
     )
-    for line in table.filter(pl.col("clip_id").is_null() | pl.col("modality").is_null())[LINE]:
-        raise InputError(f"{path}, line {line}: not a CREMA-D clip and modality. {UNEDITED}")
+    if line := table.filter(pl.col("clip_id").is_null() | pl.col("modality").is_null())[LINE].first():
+        raise InputError(f"{path}, line {line!s}: not a CREMA-D clip and modality. {UNEDITED}")
     return table
 
 

@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from curation.cues import embedding, face_model  # noqa: F401  (importing a cue registers it)
+from curation.cues import description, embedding, face_model  # noqa: F401  (importing a cue registers it)
 from curation.cues.clip import Clip
 from curation.cues.declaration import cue
 

@@ -51,7 +51,8 @@ def read_claims(cache: Cache) -> tuple[dict[str, set[str]], list[str]]:
         here = owner["host"] == socket.gethostname()
         # Whether another machine's workspace is still there cannot be seen from here.
         current = not here or Path(owner["folder"], "params.yaml").exists()
-        workspaces += [owner["folder"] if here else f"{owner['host']}:{owner['folder']}"] * current
+        if current:
+            workspaces.append(owner["folder"] if here else f"{owner['host']}:{owner['folder']}")
         for listing in [*record.parent.glob("*.txt"), *record.parent.glob("*.part")]:
             for step, *keys in filter(None, map(str.split, listing.read_text().splitlines())):
                 used[step].update(keys if current else ())

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from curation.clients.exchange import NoReplyError, Request
+from curation.clients.session import Session, for_each_item
 from curation.core.tables import Row
-from curation.evaluation.clients.exchange import NoReplyError, Request
-from curation.evaluation.clients.session import Session, for_each_item
 from curation.evaluation.metrics import Answer
 from curation.kinds.markings import json_value
 from curation.kinds.mentions import whole_label

@@ -9,6 +9,7 @@ import polars as pl
 
 from curation.core.digests import digest
 from curation.core.errors import InputError, counted, some
+from curation.core.plugins import PluginFiles, load_files
 from curation.core.progress import say
 from curation.evaluation.headline import headline
 from curation.evaluation.metrics import Answer
@@ -50,6 +51,7 @@ def score(
     timeout: float = 300,
     retries: int = 5,
     cache: str | Path = ".cache",
+    plugins: PluginFiles = (),
 ) -> ScoreResult:
     """Score a model's raw text against a release, and return what `mme-emotion score --json` prints.
 
@@ -68,6 +70,7 @@ def score(
         force: Replace `out` even if `score` did not write it, or it was changed since.
         endpoint: An OpenAI-compatible server, whose `model` is given the responses that the rules cannot read, with
             their choices. This needs the `eval` extra. The arguments after `model` are as for `mme-emotion run`.
+        plugins: Files of plug-ins to load first.
 
     Returns:
         A dictionary with `overall`, `tasks` and `problems`; docs/evaluation.md lists its fields. Scores run from
@@ -76,6 +79,7 @@ def score(
     Raises:
         InputError: The release or the predictions cannot be read, or no prediction matches an item.
     """
+    load_files(plugins)
     names = [tasks] if isinstance(tasks, str) else list(tasks or [])
     listed = as_listed(predictions)
     files = [Path(entry) for entry in listed if isinstance(entry, str | Path)]
@@ -86,10 +90,10 @@ def score(
         raise InputError("To have a model read the unreadable answers, give both --endpoint and --model.")
     reader = None
     if endpoint and model:
+        from curation.clients.endpoint import Endpoint  # needs the `eval` extra
+        from curation.clients.session import Session
+        from curation.clients.settings import generation_options, require_in_range
         from curation.engine.cache import Cache
-        from curation.evaluation.clients.endpoint import Endpoint  # needs the `eval` extra
-        from curation.evaluation.clients.session import Session
-        from curation.evaluation.clients.settings import generation_options, require_in_range
         from curation.evaluation.model_reader import ModelReader
 
         require_in_range(max_tokens=max_tokens, concurrency=concurrency, timeout=timeout, retries=retries)

@@ -7,6 +7,7 @@ from typing import Any, Literal, TypedDict, cast, get_args
 import polars as pl
 
 from curation.core.errors import some
+from curation.core.plugins import PluginFiles, load_files
 from curation.core.terminal import printable, table
 from curation.release.lock import Lock, LockHeader
 
@@ -52,7 +53,7 @@ class Diff(TypedDict):
     tasks: dict[str, TaskDiff]
 
 
-def diff_releases(old: str | Path, new: str | Path) -> Diff:
+def diff_releases(old: str | Path, new: str | Path, *, plugins: PluginFiles = ()) -> Diff:
     """List what changed between two versions of a benchmark, as `mme-emotion diff --json` does.
 
     `old` and `new` are each a release's folder, a lock (`manifests/BENCHMARK/VERSION.json`) or `org/name@version` on
@@ -65,6 +66,7 @@ def diff_releases(old: str | Path, new: str | Path) -> Diff:
 
     Raises `InputError` if either side is missing, damaged or no release.
     """
+    load_files(plugins)
     return compare(Lock.open(old), Lock.open(new))
 
 

@@ -38,6 +38,3 @@ def _not_needed(workspace: Workspace, reserve: float) -> pl.DataFrame:
     spared = uncut.join(wanted, on=tables.CLIP, how="anti")
     say(f"shortlist: {len(uncut) - len(spared):,} of {len(uncut):,} labelled clips go on")
     return spared
-
-
-from curation.tasks.shortlist import passed_over as passed_over  # noqa: E402

@@ -21,8 +21,7 @@ from curation.corpora.pickles import read_pickle
 from curation.corpora.sources import read_corpus
 from curation.engine.cache import Cache
 from curation.io.yaml_files import read_yaml
-from curation.media.clips import Recipe
-from curation.stages.shared import clip_store
+from curation.media.clips import ClipStore, Recipe
 from curation.tasks.label_maps import label_rules
 from curation.workspace.layout import questions_of
 from curation.workspace.manifest import Manifest
@@ -179,7 +178,7 @@ def test_an_iemocap_turn_shows_its_speaker_alone(bench):
     bench.set(sources={"iemocap": "data"}).run("segment")
     colours = []
     for clip in tables.CLIPS.read(bench.workspace.build).to_dicts():
-        video = clip_store(bench.workspace).video(Recipe.of(clip))
+        video = ClipStore.of(bench.workspace).video(Recipe.of(clip))
         pixel = ffmpeg("-i", video, "-vf", "scale=1:1", "-frames:v", 1, "-f", "rawvideo", "-pix_fmt", "rgb24", "-")
         colours.append((clip["speaker"], round(clip["duration"], 1), [round(value / 128) for value in pixel]))
     assert colours == [("Ses01F", 0.9, [2, 0, 0]), ("Ses01M", 0.9, [0, 0, 2])]

@@ -16,13 +16,12 @@ from curation.core.errors import ClipError, MachineError
 from curation.core.registry import CHECKS
 from curation.corpora.sidecars import read_rttm
 from curation.media import shots
-from curation.media.clips import Recipe
+from curation.media.clips import ClipStore, Recipe
 from curation.media.probe import probe
 from curation.media.sound import decode_sound, read_wav
 from curation.speech import curves, diarization
 from curation.speech.curves import Listening
 from curation.speech.utterances import find_utterances
-from curation.stages.shared import clip_store
 from curation.tasks.splits import group_of
 from curation.workspace.settings import UncutSettings
 from helpers import SAMPLE, ballots, ffmpeg, real, write_rows
@@ -61,7 +60,7 @@ def test_a_participants_channel_leaves_the_interviewer_out(talk, bench, voices, 
     assert "2 clips of other voices" in talk.entry["detail"]
     found = clips.row(1, named=True)
     expected = stereo[round(found["start"] * 16_000) : round(found["end"] * 16_000), 1]
-    assert read_wav(clip_store(bench.workspace).sound(Recipe.of(found))) == pytest.approx(expected, abs=1e-4)
+    assert read_wav(ClipStore.of(bench.workspace).sound(Recipe.of(found))) == pytest.approx(expected, abs=1e-4)
     assert np.square(expected).sum() > 0.9 * np.square(voices[:, 1]).sum()
 
     in_this_process.clear()

@@ -45,7 +45,8 @@ def _counted_questions(about: TaskInfo, source: str) -> list[str]:
 
 @check(
     title="Raters agree little",
-    advice="The filter keeps the clearer clips, but cannot make the question reliable. See which classes raters confuse.",
+    advice="The filter keeps the clearer clips, but cannot make the question reliable. "
+    "See which classes raters confuse.",
     limit=0.4,
 )
 def low_agreement(evidence: Evidence, limit: float) -> Outcome:

@@ -5,9 +5,9 @@ import math
 from dataclasses import dataclass
 from statistics import fmean
 
+from curation.clients.exchange import NoReplyError, Request
+from curation.clients.session import Session
 from curation.core.tables import Row
-from curation.evaluation.clients.exchange import NoReplyError, Request
-from curation.evaluation.clients.session import Session
 from curation.evaluation.judge.rubric import Rubric, StepPrompts, fill, quoted
 from curation.evaluation.judge.verdicts import VerdictError, ask_verdict, rating_form, step_ratings_form, steps_form
 from curation.evaluation.metrics import paper_legality
@@ -93,6 +93,8 @@ class Judge:
             return "authors' clues", clue
         if self.listener and item.get("audio"):
             return "audio model", without_reasoning(self.listener.ask(Request(prompt, audio=item["audio"])).text)
+        if described := item.get("sound_description"):
+            return "the release's description", described
         return "audio cues" if item["audio_cues"] else "nothing", "; ".join(item["audio_cues"] or [])
 
     def _step_scores(self, ratings: list[int], most_for_last: int) -> dict[str, float]:
@@ -144,7 +146,7 @@ def _evidence(item: Row, task: TaskInfo) -> dict[str, str]:
         "reference": reference,
         "situation": situation,
         "transcript": item["transcript"],
-        "audio": "; ".join(item["audio_cues"] or []),
-        "visual": "; ".join(item["visual_cues"] or []),
+        "audio": item.get("sound_description") or "; ".join(item["audio_cues"] or []),
+        "visual": "; ".join(filter(None, [item.get("picture_description"), *(item["visual_cues"] or [])])),
     }
     return {name: quoted(text) for name, text in texts.items()}

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from curation.clients.endpoint import Endpoint
+from curation.clients.session import Session, forget_replies
+from curation.clients.settings import generation_options, require_in_range
 from curation.core.errors import InputError
 from curation.core.tables import Row
 from curation.engine.cache import Cache
-from curation.evaluation.clients.endpoint import Endpoint
-from curation.evaluation.clients.session import Session, forget_replies
-from curation.evaluation.clients.settings import generation_options, require_in_range
 from curation.evaluation.judge.agents import Judge
 from curation.evaluation.judge.judgement import judge_responses
 from curation.evaluation.judge.people import write_sheet

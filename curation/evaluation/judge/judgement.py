@@ -6,10 +6,10 @@ from statistics import fmean
 
 import polars as pl
 
+from curation.clients.session import for_each_item
 from curation.core.errors import InputError
 from curation.core.tables import Row
 from curation.engine.cache import Cache
-from curation.evaluation.clients.session import for_each_item
 from curation.evaluation.headline import by_levels
 from curation.evaluation.intervals import Groups
 from curation.evaluation.judge.agents import PROBLEMS, Judge

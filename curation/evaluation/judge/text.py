@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from curation.clients.session import usage_text
 from curation.core.errors import some
 from curation.core.tables import Row
 from curation.core.terminal import percent, printable, table
-from curation.evaluation.clients.session import usage_text
 from curation.evaluation.judge.agents import PROBLEMS
 from curation.evaluation.score_text import (
     STEP_SCORES,

@@ -7,10 +7,10 @@ from typing import Any
 
 import json_repair
 
+from curation.clients.exchange import Request
+from curation.clients.session import Session
 from curation.core.digests import digest
 from curation.core.errors import counted
-from curation.evaluation.clients.exchange import Request
-from curation.evaluation.clients.session import Session
 from curation.kinds.responses import without_reasoning
 
 ATTEMPTS = 3

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from curation.core.errors import InputError
+from curation.core.plugins import PluginFiles, load_files
 from curation.evaluation.leaderboard.board import make_board
 from curation.evaluation.leaderboard.entries import Results, read_entries
 from curation.evaluation.leaderboard.page import as_markdown, as_page
@@ -30,6 +31,7 @@ def rank_models(
     tasks: Sequence[str] | None = None,
     out: str | Path | None = None,
     force: bool = False,
+    plugins: PluginFiles = (),
 ) -> Leaderboard:
     """Rank models, test which differences are real, and return what `mme-emotion leaderboard --json` prints.
 
@@ -39,6 +41,7 @@ def rank_models(
         tasks: Rank on only these.
         out: The page to write, such as `leaderboard.html`. The Markdown is written beside it. None writes no file.
         force: Replace those two files even if they hold something else.
+        plugins: Files of plug-ins to load first.
 
     Returns:
         `rankings`, with each model's `rank`, `score` and `interval` and each pair's test, first overall, then for each
@@ -47,6 +50,7 @@ def rank_models(
     Raises:
         InputError: A result cannot be read, two do not compare, or a file would be lost.
     """
+    load_files(plugins)
     if out and Path(out).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--out names the page, such as {Path(out).stem}.html.")
     entries = read_entries(results)

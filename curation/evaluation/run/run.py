@@ -7,13 +7,15 @@ from typing import Any, TypedDict
 
 import polars as pl
 
+from curation.clients.exchange import Client, NoReplyError, Request
+from curation.clients.function import FunctionModel
+from curation.clients.session import Session, for_each_item, forget_replies
+from curation.clients.settings import generation_options, require_in_range
 from curation.core.errors import InputError, counted
+from curation.core.plugins import PluginFiles, load_files
 from curation.core.tables import Row
 from curation.engine.cache import Cache
-from curation.evaluation.clients.exchange import Client, NoReplyError, Request
-from curation.evaluation.clients.function import FunctionModel
-from curation.evaluation.clients.session import Session, for_each_item, forget_replies
-from curation.evaluation.clients.settings import generation_options, require_in_range
+from curation.engine.models import find_model
 from curation.evaluation.predictions import RUN_FORMAT
 from curation.evaluation.run.predictions_file import PredictionsFile
 from curation.evaluation.run.questions import Showing
@@ -57,6 +59,7 @@ def run_model(
     cache: str | Path = ".cache",
     fresh: bool = False,
     force: bool = False,
+    plugins: PluginFiles = (),
 ) -> RunResult:
     """Ask a model a release's items, and return what `mme-emotion run --json` prints.
 
@@ -88,6 +91,7 @@ def run_model(
         cache: The folder that keeps each reply.
         fresh: Forget this model's stored replies first.
         force: Replace `out` even if it holds something else.
+        plugins: Files of plug-ins to load first.
 
     Returns:
         The `predictions`, which `score` takes as they are, with the `run`'s settings, its `usage` of tokens and
@@ -97,6 +101,7 @@ def run_model(
         InputError: The release, an option or the key is wrong, or `out` holds something that would be lost.
         MachineError: The model cannot be reached or loaded, or fails on item after item.
     """
+    load_files(plugins)
     if sum(map(bool, (endpoint, local, function is not None))) != 1:
         raise InputError("Say where the model runs, with one of --endpoint, --local and --function.")
     if not model and function is None:
@@ -115,7 +120,7 @@ def run_model(
     if function is not None:
         client = _function_model(function, model, fields, showing, video_file)
     elif endpoint:
-        from curation.evaluation.clients.endpoint import Endpoint
+        from curation.clients.endpoint import Endpoint
 
         client = Endpoint(endpoint, str(model), fields, key_variable, timeout, retries, store)
     else:
@@ -158,9 +163,9 @@ def _function_model(
 def _local_model(name: str, fields: Row, showing: Showing, video_file: bool, cache: Cache) -> Client:
     if "audio" in showing.modalities or video_file:
         raise InputError("--local shows a model frames and text. For sound or files, use --endpoint or --function.")
-    from curation.evaluation.clients.local import LocalModel
+    from curation.clients.local import LocalModel
 
-    return LocalModel(name, fields, cache)
+    return LocalModel(find_model(name, Path(), None, cache), fields)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from functools import cached_property
 from io import BytesIO
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,17 +11,16 @@ from PIL import Image
 from transformers import AutoModelForImageTextToText, AutoProcessor
 from transformers.video_utils import VideoMetadata
 
+from curation.clients.exchange import NoReplyError, Reply, Request
 from curation.core.errors import InputError, MachineError
-from curation.engine.cache import Cache
-from curation.engine.models import find_model
-from curation.evaluation.clients.exchange import NoReplyError, Reply, Request
+from curation.engine.models import Checkpoint
 
 _TICKS = 100  # a second; processors work out a frame's time from its number and a rate
 
 
 class LocalModel:
-    def __init__(self, name: str, options: Mapping[str, Any], cache: Cache) -> None:
-        self._found = find_model(name, Path(), None, cache)
+    def __init__(self, checkpoint: Checkpoint, options: Mapping[str, Any]) -> None:
+        self._found = checkpoint
         shown = self._found.folder.resolve().name if self._found.folder else self._found.name
         self.about: dict[str, Any] = {"model": shown, "revision": self._found.revision, "options": dict(options)}
         self.place = "local"

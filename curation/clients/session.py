@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 
+from curation.clients.exchange import Client, NoReplyError, Reply, Request
 from curation.core.digests import digest
 from curation.core.errors import ClipError, MachineError
 from curation.core.progress import bar
@@ -14,7 +15,6 @@ from curation.core.tables import Row
 from curation.core.terminal import printable
 from curation.engine.cache import Cache
 from curation.engine.window import as_finished
-from curation.evaluation.clients.exchange import Client, NoReplyError, Reply, Request
 
 VERSION = 1
 _FORMAT = 1  # of a stored reply

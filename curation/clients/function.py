@@ -7,10 +7,10 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from curation.clients.exchange import NoReplyError, Reply, Request
 from curation.core.characters import whole_characters
 from curation.core.digests import file_digest
 from curation.core.errors import InputError, suggest
-from curation.evaluation.clients.exchange import NoReplyError, Reply, Request
 
 _GIVEN = ["prompt", "frames", "video", "audio", "options"]
 _LOADED: dict[str, str] = {}  # the revision of each module that was imported here

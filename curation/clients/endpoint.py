@@ -11,13 +11,13 @@ from urllib.parse import urlsplit
 import openai
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_random_exponential
 
+from curation.clients.completion import Completion, NoCompletionError
+from curation.clients.exchange import NoReplyError, Reply, Request
+from curation.clients.server import Server
 from curation.core.digests import digest
 from curation.core.errors import InputError, MachineError
 from curation.core.terminal import printable
 from curation.engine.cache import Cache
-from curation.evaluation.clients.completion import Completion, NoCompletionError
-from curation.evaluation.clients.exchange import NoReplyError, Reply, Request
-from curation.evaluation.clients.server import Server
 
 _CONNECTING = 15  # seconds; a host that is not there must not get the time that a reply may take
 _REFUSED_FIELD = {
