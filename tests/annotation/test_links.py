@@ -219,7 +219,8 @@ def test_the_audit_counts_the_loss_by_class_and_a_reader_fetches_the_rest(bench,
     assert Release.open(edition).items["withheld"].to_list() == ["media"] * 2
     site.requests, out = [], tmp_path / "reader" / "mine"
     assert cli("hydrate", edition, "--out", out).exit_code == 2
-    assert "add --fetch" in cli("hydrate", edition, "--out", out, "--source", f"web={out.parent.parent}").stdout
+    (empty := tmp_path / "empty").mkdir()
+    assert "add --fetch" in cli("hydrate", edition, "--out", out, "--source", f"web={empty}").stdout
     assert site.requests == []
     site.pages = {"/a.mp4": VIDEOS[2]}  # one video is replaced, and one removed
     result = json.loads(cli("hydrate", edition, "--out", out, "--fetch", "--pause", 0, "--json").stdout)
