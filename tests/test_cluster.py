@@ -80,6 +80,16 @@ def test_faults_mean_on_a_cluster_what_they_mean_here(nodes, tmp_path):
         run("full")
 
 
+def test_a_plugins_cue_runs_there_and_its_warning_comes_back(nodes, bench, capsys):
+    work = "def mine(clip): warnings.warn('far'); return {'size': len(clip.samples)}"
+    plugin = f"import curation, warnings\n@curation.cue(needs=['sound'])\n{work}"
+    (bench.root / "far_lab.py").write_text(plugin)
+    bench.keep_sample_clips("sound-only").set(speech={"model": None}, cues={"audio": False, "visual": False})
+    bench.run("transcribe").set(plugins=["far_lab.py"], cluster={"address": nodes.address}).run("cues", start="cues")
+    assert tables.CUE_COLUMNS.read(bench.workspace.build)["size"].min() > 16_000
+    assert "far_lab warns: far" in capsys.readouterr().err
+
+
 def test_an_address_with_no_cluster_is_named(tmp_path):
     with pytest.raises(InputError, match=r"cluster\.address: no Ray cluster answers"):
         run_step(Step("step", {}, behave), [Job("a", "a", ())], Cache(tmp_path), Cluster("nothing here", 1))

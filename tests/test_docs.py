@@ -151,5 +151,7 @@ def test_the_agreement_pages_commands_run(tmp_path, monkeypatch):
     for row in (["item", "Ann", "Bo", "Cy"], ["1", *"aaa"], ["2", *"bbb"]):
         book.active.append(row)
     book.save("sheet.xlsx")
-    outputs = run_page("agreement.md", {})
-    assert [bool(re.search(r"\b1\.0", output)) for output in outputs] == [True] * 4
+    (tmp_path / "survey.csv").write_text("pid,c1,c2\nx,a,b\ny,a,b\n")
+    outputs = run_page("vote-tables.md", {})
+    assert [bool(re.search(r"\b1\.0", output)) for output in outputs] == [True] * 5
+    exec(python_block("vote-tables.md"), {})
