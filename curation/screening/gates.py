@@ -12,6 +12,7 @@ from curation.core.progress import say_once
 from curation.core.registry import GATES, Function, audible
 from curation.io.yaml_files import from_options
 from curation.workspace.gates import ClipGate
+from curation.workspace.where import columns_in, meets, values_read
 
 _ADVICE = "Play them. Mark the ones that you judge otherwise, or change the gate in quality/gates.yaml."
 _PLAIN = ["duration", "transcript_match"]
@@ -95,8 +96,23 @@ _on_column(
 )
 
 
+def gate_of(name: str, setting: ClipGate) -> Gate:
+    """The registered gate of this name, or the one that the setting's `where` makes."""
+    if not (rule := setting.where):
+        return GATES[name]
+
+    def fails(clips: pl.DataFrame) -> pl.Series | None:
+        return ~meets(clips, rule, place_of_gate(name)) if {*columns_in(rule)} <= {*clips.columns} else None
+
+    return Gate(fails, "above", setting, f"Clips that fail `{rule}`", _ADVICE, "{}")
+
+
+def place_of_gate(name: str) -> str:
+    return f"quality/gates.yaml, clip.{name}"
+
+
 def flat_measures(clips: tables.Frame, cue_columns: Collection[str]) -> tables.Frame:
-    """What a gate is shown: a column for each measure and cue, and no label."""
+    """What a registered gate is shown: a column for each measure and cue, and no label."""
     measures = pl.col("audio_measures", "visual_measures").struct.unnest()
     return clips.select(*tables.CLIP, *_PLAIN, measures, *cue_columns)
 
@@ -106,7 +122,7 @@ def gate_values(measures: pl.DataFrame, gates: Mapping[str, ClipGate]) -> dict[s
     values = {}
     for name in (name for name, setting in gates.items() if setting.action != "off"):
         try:
-            if (given := GATES[name].measure(measures)) is not None:
+            if (given := gate_of(name, gates[name]).measure(measures)) is not None:
                 column = given if isinstance(given, pl.Expr) else pl.Series(given)
                 values[name] = measures.with_columns(_value=column)["_value"].cast(pl.Float64).fill_nan(None)
         except pl.exceptions.ColumnNotFoundError:
@@ -121,12 +137,16 @@ def tripped_gates(clips: pl.DataFrame, values: Mapping[str, pl.Series], gates: M
     """A row for each gate that a clip trips, with `reason`, `detail` and `action`."""
     tripped = [NONE_TRIPPED]
     for name, series in values.items():
-        limit, value = gates[name].limit, pl.col("value")
-        before, after = GATES[name].wording.split("{}")
-        detail = pl.concat_str(pl.lit(before), value.round(3), pl.lit(f"{after}; the limit is {limit:g}"))
+        setting, value = gates[name], pl.col("_value")
+        declared = gate_of(name, setting)
+        if setting.where:
+            detail = pl.lit(f"`{setting.where}` is false: ") + values_read(setting.where, clips.schema)
+        else:
+            before, after = declared.wording.split("{}")
+            detail = pl.concat_str(pl.lit(before), value.round(3), pl.lit(f"{after}; the limit is {setting.limit:g}"))
         tripped.append(
-            clips.select(*tables.CLIP, value=series)
-            .filter(value < limit if GATES[name].trips == "below" else value > limit)
-            .select(*tables.CLIP, reason=pl.lit(name), detail=detail, action=pl.lit(gates[name].action))
+            clips.with_columns(_value=series)
+            .filter(value < setting.limit if declared.trips == "below" else value > setting.limit)
+            .select(*tables.CLIP, reason=pl.lit(name), detail=detail, action=pl.lit(setting.action))
         )
     return pl.concat(tripped)

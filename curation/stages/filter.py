@@ -1,5 +1,7 @@
 """Apply the agreement thresholds, the clip gates and the curator's decisions."""
 
+from collections.abc import Iterator
+
 import polars as pl
 
 from curation.agreement.panels import describe_panel
@@ -13,17 +15,19 @@ from curation.corpora.recordings import NO_CONSENT
 from curation.io.user_files import LINE
 from curation.release.raters import left_out_raters
 from curation.screening import withdrawal
+from curation.screening.clip_rows import clip_rows, note_model_columns
 from curation.screening.decisions import (
     COLUMNS,
     decisions_digest,
     in_sources_spelling,
     read_decisions,
 )
-from curation.screening.gates import flat_measures, gate_values, tripped_gates
+from curation.screening.gates import flat_measures, gate_values, place_of_gate, tripped_gates
 from curation.screening.labels import screen_labels
 from curation.screening.outcomes import DECIDED_BY, clip_outcomes, decisions_on
 from curation.tasks.shortlist import passed_over
 from curation.workspace.layout import Workspace
+from curation.workspace.where import columns_in, meets
 
 
 def run(workspace: Workspace) -> None:
@@ -54,13 +58,27 @@ def _write_outcomes(workspace: Workspace) -> pl.DataFrame:
     clips = measured.join(tables.COPIES.scan(build), on=tables.CLIP, how="left").select(DECIDED_BY).collect()
     decided = decisions_on(workspace, clips, consensus)
     measures = flat_measures(measured.drop_nulls("duration"), tables.cue_columns(build)).collect()
-    tripped = tripped_gates(measures, gate_values(measures, gates) if len(measures) else {}, gates)
+    registered = {name: setting for name, setting in gates.items() if not setting.where}
+    values = gate_values(measures, registered) if len(measures) else {}
+    tripped = pl.concat([tripped_gates(measures, values, gates), *_tripped_rules(workspace)])
     problems = pl.concat([*(table.read(build) for table in tables.PROBLEMS), passed_over(workspace)])
     outcomes = clip_outcomes(clips, problems, tripped, decided)
     tables.OUTCOMES.write(build, outcomes.drop("copy_of") if gates["duplicate"].action == "off" else outcomes)
     labels = screen_labels(consensus, workspace.all_questions, workspace.settings.agreement, decided)
     tables.FILTERED_LABELS.write(build, labels)
     return decided
+
+
+def _tripped_rules(workspace: Workspace) -> Iterator[pl.DataFrame]:
+    """For each gate with a `where`, the playable clips that trip it."""
+    for name, setting in workspace.gates.clip.items():
+        if setting.where and setting.action != "off":
+            rows, place = clip_rows(workspace.build).drop_nulls("duration"), place_of_gate(name)
+            meets(rows.clear().collect(), setting.where, place)  # refuses a misspelt column, with the nearest one
+            read = rows.select(*{*tables.CLIP, *columns_in(setting.where)}).collect()
+            if setting.action == "drop":
+                note_model_columns(setting.where, tables.cue_columns(workspace.build), place)
+            yield tripped_gates(read, gate_values(read, {name: setting}), {name: setting})
 
 
 def _write_redactions(workspace: Workspace, decisions: pl.DataFrame, decided: pl.DataFrame) -> pl.DataFrame:

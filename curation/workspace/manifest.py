@@ -10,9 +10,11 @@ from curation.core.errors import suggest
 from curation.core.registry import KINDS
 from curation.io.yaml_files import Label, Name, Section
 from curation.workspace.sources import GroupBy, Origin
+from curation.workspace.where import Rule
 
 Split = Literal["train", "validation", "test"]
 TextMetric = Literal["bleu_4", "bertscore", "dist_1", "dist_2"]  # beside ROUGE-L, which every text task has
+Shortcut = Literal["constant", "metadata", "text"]
 LABEL_KINDS = ("single", "multi", "joint")
 PLACEHOLDER = re.compile(r"\{([A-Za-z_][\w.]*)\}")  # other braces, such as a JSON example's, stay as they are
 PROMPT_FIELDS = ["choices", "text", "context", "profile"]
@@ -34,6 +36,16 @@ def _whole(shares: dict[Split, float] | None) -> dict[Split, float] | None:
     if shares is not None and not math.isclose(sum(shares.values()), 1, abs_tol=1e-6):
         raise ValueError(f"the shares add up to {sum(shares.values()):g}. Make them add up to 1")
     return shares and {split: share for split, share in shares.items() if share}
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value or []
+
+
+def _share(lead: float) -> float:
+    if lead >= 1:
+        raise ValueError(f"write a share: {lead / 100:g} for {lead:g} points")
+    return lead
 
 
 def _distinct(labels: list[str]) -> list[str]:
@@ -96,6 +108,7 @@ class SourceEntry(Section):
     splits: Splits = None
     within: list[Split] | None = None  # only clips from these official splits
     corpus: str | None = None  # only this part of a source that has several
+    where: Rule | None = None  # holds beside the task's rule, not in its place
     group_by: GroupBy | None = None
     variant: Variant | None = None
     prompt: str | None = None
@@ -121,7 +134,11 @@ class Task(Section):
     authors_prompt: bool = True  # where a benchmark's download holds prompts, they come before `prompt`
     entries: dict[Name, SourceEntry] = Field(alias="from")
     merge_votes: bool = False
+    where: Rule | None = None
     balance: bool = False
+    without_shortcuts: Annotated[list[Shortcut], BeforeValidator(_listed)] = Field(default_factory=list)
+    max_lead: Annotated[float, Field(ge=0), AfterValidator(_share)] = 0.03
+    drop_extra: Annotated[list[str], BeforeValidator(_listed)] = Field(default_factory=list)  # keys of `extra`
     splits: Splits = _ALL_TEST
     select: Literal["gated", "given"] = "gated"
     media: Literal["required", "optional"] = "required"
@@ -136,6 +153,10 @@ class Task(Section):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        if self.without_shortcuts and not KINDS[self.kind].has_labels:
+            raise ValueError(f"`without_shortcuts` needs labels to guess, and a `{self.kind}` task has none")
+        if "max_lead" in self.model_fields_set and not self.without_shortcuts:
+            raise ValueError("`max_lead` needs guessers to hold to it. Add `without_shortcuts: [constant]`")
         for source in self.entries:
             entry = self.entry(source)
             self._check_questions(entry)
