@@ -54,7 +54,7 @@ def write_tasks(release: Release, location: str, items: pl.DataFrame, showing: S
         about, name = release.info.tasks[task], f"{tag}_{task}"
         metrics = [*item_metrics(about, part["choices"].head(1).to_list()[0]), *(_F1S if about.has_labels else [])]
         docs: list[Row] = [
-            _doc(item, folder, showing.text(item, about.kind)) | {"metrics": metrics, "export": json.dumps(export)}
+            _doc(item, folder, showing.text(item, about.rules)) | {"metrics": metrics, "export": json.dumps(export)}
             for item in release.with_media(part, showing.media)
         ]
         # In the order of their ids, so that lmms-eval's --limit takes the same items as ours.

@@ -11,6 +11,7 @@ import polars as pl
 from curation.core.errors import InputError, suggest
 from curation.core.tables import Row
 from curation.io.user_files import read_text
+from curation.kinds.base import TaskKind
 
 MODALITIES = ["video", "audio", "transcript"]
 _PROMPTINGS = ["direct", "steps"]
@@ -18,13 +19,6 @@ _STEPS = (
     "Reason step by step before you answer. Number the steps, and keep each to one thing that you notice or conclude. "
     'Then write a last line that begins with "Answer:"'
 )
-_STEPS_BY_KIND = {
-    "single": f"{_STEPS} and gives one of the choices.",
-    "multi": f"{_STEPS} and gives every choice that applies, separated by commas.",
-    "joint": f"{_STEPS} and gives one choice for each question, in the order asked, separated by commas.",
-    "text": f"{_STEPS} and gives what was asked for.",
-    "actions": f"{_STEPS} and gives the actions in the form asked for. Use angle brackets in that line only.",
-}
 _CHAIN_OF_EMPATHY = """Work up to your reply in five lines, each beginning with its heading:
 Event: what has happened to the speaker
 Emotion: what the speaker feels
@@ -57,7 +51,7 @@ class Showing:
         enough = [] if self.media else ["media"]
         return items.filter(pl.col("withheld").is_null() | pl.col("withheld").is_in(enough))
 
-    def text(self, item: Row, kind: str) -> str:
+    def text(self, item: Row, kind: TaskKind) -> str:
         # EmoBench-M's prompts mark where their own harness puts the clip.
         prompt = re.sub(r"^<video>\s*", "", item["prompt"])
         adds_words = "transcript" in self.modalities and item["transcript"] and not _quotes_words(item)
@@ -70,11 +64,11 @@ class Showing:
         chosen = [*self.modalities, "transcript"] if _quotes_words(item) else self.modalities
         return [name for name in MODALITIES if name in chosen and present[name]]
 
-    def _instruction(self, item: Row, kind: str) -> str | None:
+    def _instruction(self, item: Row, kind: TaskKind) -> str | None:
         if self.instruction or self.prompting == "direct":
             return self.instruction
-        is_reply = kind == "text" and "chain_of_empathy" in json.loads(item["extra"] or "{}")
-        return _CHAIN_OF_EMPATHY if is_reply else _STEPS_BY_KIND[kind]
+        is_reply = not item["choices"] and "chain_of_empathy" in json.loads(item["extra"] or "{}")
+        return _CHAIN_OF_EMPATHY if is_reply else f"{_STEPS} and {kind.answer_line}"
 
 
 def _quotes_words(item: Row) -> bool:

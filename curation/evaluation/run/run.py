@@ -195,7 +195,7 @@ def _predict(
     release: Release, items: pl.DataFrame, session: Session, showing: Showing, picture: _Picture, concurrency: int
 ) -> dict[str, Row]:
     def predict(item: Row) -> Row:
-        text = showing.text(item, release.info.tasks[item["task"]].kind)
+        text = showing.text(item, release.info.tasks[item["task"]].rules)
         request = Request(
             text, item.get("video"), picture.times(item["duration"] or 0), picture.size, item.get("audio")
         )
