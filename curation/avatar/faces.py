@@ -1,0 +1,106 @@
+"""Three ways from sound to a talking face: our drawing, a user's program, and a user's function."""
+
+import re
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+from typing import Any, Protocol
+
+import ffmpeg
+
+from curation.avatar import drawing
+from curation.avatar.own_code import OwnFunction
+from curation.avatar.person import Person
+from curation.avatar.voices import Speech
+from curation.core.digests import digest, file_digest
+from curation.core.errors import ClipError, InputError
+from curation.core.terminal import printable
+from curation.media.programs import address, open_input, run_ffmpeg
+
+_FIELDS = re.compile(r"\{(portrait|audio|emotion|out|folder)\}")
+
+
+class Face(Protocol):
+    @property
+    def about(self) -> dict[str, Any]:
+        """For the record: `model`, and what else shapes the picture."""
+
+    def animate(self, speech: Speech, audio: Path, person: Person, emotion: str, scratch: Path) -> Path:
+        """An MP4 in `scratch`, with its sound. `audio` holds `speech` as a WAV file."""
+
+
+class DrawnFace:
+    def __init__(self) -> None:
+        self.about: dict[str, Any] = {"model": "a drawn avatar", "revision": 1}
+
+    def animate(self, speech: Speech, audio: Path, person: Person, emotion: str, scratch: Path) -> Path:
+        if person.portrait:
+            raise InputError(
+                f"The drawn face cannot show {person.portrait.name}. Name a program or function in --face."
+            )
+        size = f"{drawing.SIDE}x{drawing.SIDE}"
+        picture = ffmpeg.input("pipe:", f="rawvideo", pix_fmt="rgb24", s=size, r=drawing.FRAME_RATE)
+        return _with_sound(picture, audio, scratch, b"".join(drawing.frames(speech, person, emotion)))
+
+
+class ProgramFace:
+    """The command is split into arguments before anything is filled in, and no shell sees it."""
+
+    def __init__(self, command: str, timeout: float) -> None:
+        try:
+            self._arguments, self._timeout = shlex.split(command), timeout
+        except ValueError as error:
+            raise InputError(f"--face: a quotation mark is never closed in {command}.") from error
+        fields = set(_FIELDS.findall(command))
+        if "audio" not in fields or not fields & {"out", "folder"}:
+            raise InputError(
+                "--face: write `drawn`, FILE.py:NAME, or a command with {audio} and with {out} or {folder} in it."
+            )
+        if not shutil.which(self._arguments[0]):
+            raise InputError(f"--face: the program {self._arguments[0]} was not found. Write its whole path.")
+        scripts = [Path(word) for word in self._arguments[:2] if Path(word).is_file()]
+        name = (scripts[-1] if scripts else Path(self._arguments[0])).name
+        revision = digest(self._arguments, [file_digest(script) for script in scripts])[:12]
+        self.about: dict[str, Any] = {"model": f"the program {name}", "revision": revision}
+
+    def animate(self, speech: Speech, audio: Path, person: Person, emotion: str, scratch: Path) -> Path:
+        (folder := scratch / "results").mkdir()
+        fields = {"portrait": _portrait(person, scratch), "audio": audio, "emotion": emotion}
+        fields |= {"out": folder / "face.mp4", "folder": folder}
+        command = [_FIELDS.sub(lambda field: str(fields[field[1]]), word) for word in self._arguments]
+        try:
+            done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=self._timeout)
+        except subprocess.TimeoutExpired as error:
+            raise ClipError("not_animated", f"{self.about['model']} did not end within --timeout") from error
+        made = list(folder.glob("*.mp4"))
+        if done.returncode or len(made) != 1:
+            said = printable(done.stderr.decode(errors="replace").strip().rpartition("\n")[2])[:200]
+            outcome = f"ended with status {done.returncode}, and wrote {len(made)} MP4 files"
+            raise ClipError("not_animated", f"{self.about['model']} {outcome}. {said}".strip())
+        return _with_sound(open_input(made[0]).video, audio, scratch)
+
+
+class FunctionFace:
+    def __init__(self, target: str) -> None:
+        self._function = OwnFunction(target, "--face", ["portrait", "audio", "emotion", "person"], "not_animated")
+        self.about = self._function.about
+
+    def animate(self, speech: Speech, audio: Path, person: Person, emotion: str, scratch: Path) -> Path:
+        given = {"portrait": _portrait(person, scratch), "audio": audio, "emotion": emotion, "person": person}
+        return _with_sound(open_input(self._function.make_file(scratch, **given)).video, audio, scratch)
+
+
+def _portrait(person: Person, scratch: Path) -> Path:
+    if person.portrait:
+        return person.portrait
+    drawing.portrait(person).save(scratch / "portrait.png")
+    return scratch / "portrait.png"
+
+
+def _with_sound(picture: Any, audio: Path, scratch: Path, feed: bytes | None = None) -> Path:
+    even = picture.filter("crop", "trunc(iw/2)*2", "trunc(ih/2)*2").filter("setpts", "PTS-STARTPTS")
+    options = {"vcodec": "libx264", "pix_fmt": "yuv420p", "crf": 20, "preset": "veryfast", "threads": 1}
+    out = scratch / "talking.mp4"
+    run_ffmpeg(ffmpeg.output(even, open_input(audio).audio, address(out), acodec="aac", **options), feed)
+    return out
