@@ -20,5 +20,5 @@ setup: .venv/installed
 .venv/installed: pyproject.toml
 	test -x .venv/bin/python || $(PYTHON) -m venv .venv
 	.venv/bin/python -m pip install --quiet uv
-	.venv/bin/uv pip install --quiet --compile-bytecode --python .venv/bin/python --editable '.[ray,dev]'
+	.venv/bin/uv pip install --quiet --compile-bytecode --python .venv/bin/python --editable '.[generate,ray,dev]'
 	touch $@

@@ -46,7 +46,7 @@ speech:
 cues:
   audio: true                     # false turns a cue off; a plug-in's too, by its name
   visual: true
-  embedding: false                # or {model: openai/whisper-small}: any speech or image encoder
+  embedding: false                # or {model: openai/whisper-small}: any speech, image or text encoder
   description: false              # or {model: NAME, endpoint: URL, of: sound}: what a model hears, or sees
   faces: true                     # false needs no face model, and leaves the face cues null
   frames_per_second: 5            # how often faces are looked for

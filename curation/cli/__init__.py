@@ -26,7 +26,12 @@ from curation.core.errors import ClipError, InputError, MachineError
 from curation.engine.quiet import quiet_libraries
 from curation.version import __version__
 
-_EVAL_EXTRA = {"decord", "ffmpeg", "h5py", "openai", "pebble", "psutil", "soundfile", "vl_convert", "yt_dlp"}
+_EXTRAS = {  # any other package that is missing belongs to `build`
+    **dict.fromkeys("bibtexparser decord ffmpeg flask h5py matplotlib openai pebble PIL psutil".split(), "eval"),
+    **dict.fromkeys("soundfile vl_convert waitress yt_dlp".split(), "eval"),
+    **dict.fromkeys("onnx piper speechmos".split(), "generate"),
+    "ray": "ray",
+}
 
 
 class _Commands(click.Group):
@@ -40,9 +45,9 @@ class _Commands(click.Group):
         except ModuleNotFoundError as error:
             if _blames_plugin(error):
                 raise click.ClickException(f"A plug-in raised {plugins.describe_error(error)}.") from error
-            curating_now = ctx.invoked_subcommand in ("stage", "doctor")
-            extra = "eval" if error.name in _EVAL_EXTRA and not curating_now else "build"
-            extra = "ray" if error.name == "ray" else extra
+            extra = _EXTRAS.get(str(error.name), "build")
+            if extra == "eval" and ctx.invoked_subcommand in ("stage", "doctor"):
+                extra = "build"
             raise click.ClickException(
                 f"This command needs the `{extra}` extra (the Python package {error.name} is missing). "
                 f"Run: pip install 'mme-emotion[{extra}]'"
