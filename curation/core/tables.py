@@ -144,6 +144,7 @@ _SPAN = {
     "text": Text,
     "language": Text,
     "split": Text,  # the corpus's official split
+    "fold": Count,  # the official fold that tests the clip
     "context": Context,
     "profile": Text,  # of the people in the clip, for prompts
 }
@@ -159,6 +160,7 @@ _LABEL = {
     "answer_clip": Text,
     "extra": Text,
     "label_split": Text,  # where the corpus splits this question otherwise than its clips
+    "label_fold": Count,
 }
 CERTAINTY = {
     "votes": Tally,
@@ -297,6 +299,7 @@ ITEMS = Table(
         "id": Text,
         "task": Text,
         "split": Text,
+        "fold": Count,  # the one that tests the item, whose split is then test; it trains the task's other folds
         **_CLIP,
         "group": Text,
         "prompt": Text,
@@ -321,7 +324,7 @@ TAKEN_NAMES = {
     *(name for table in (CLIPS, TRANSCRIPTS, CUES, OUTCOMES, ITEMS) for name in table.columns),
     *AUDIO_MEASURES,
     *VISUAL_MEASURES,
-    *"video audio answer_video answer_audio answer_recipe media_sha256 digest withheld response label fold".split(),
+    *"video audio answer_video answer_audio answer_recipe media_sha256 digest withheld response label".split(),
 }
 
 

@@ -13,11 +13,12 @@ from curation.media.clips import ClipStore, Recipe
 from curation.release import raters
 from curation.release.columns import MEDIA
 from curation.release.fingerprint import item_digests, release_fingerprint, split_fingerprint, transcripts_digest
-from curation.release.info import CueColumn, Redaction, ReleaseInfo, SplitInfo, TaskInfo
+from curation.release.info import FORMAT, CueColumn, Redaction, ReleaseInfo, SplitInfo, TaskInfo
 from curation.release.plugins import plugins_used
 from curation.screening.withdrawal import REDACTIONS
 from curation.version import __version__
 from curation.workspace.layout import Workspace
+from curation.workspace.splits import is_official
 
 _HAS_MEDIA = pl.col("has_video") | pl.col("has_audio")
 _FROM_SOUND = ["transcript_match", "words", "word_times", "turns", "audio_cues", "audio_measures"]
@@ -94,7 +95,7 @@ def describe(workspace: Workspace, items: pl.DataFrame, models: dict[str, str]) 
     screening, task_agreement = read_json(workspace.screening_file), read_json(workspace.task_agreement_file)
     # Raters' names and records stay with the curator.
     panels = [{key: value for key, value in panel.items() if key != "raters"} for panel in screening["agreement"]]
-    tasks, digested = {}, items.select("task", "split", "id", "digest", "media_sha256", "transcript")
+    tasks, digested = {}, items.select("task", "split", "fold", "id", "digest", "media_sha256", "transcript")
     for name, task in workspace.tasks.items():
         entries = {source: task.entry(source) for source in task.entries}
         parts = {s: digested.filter(task=name, split=s) for s in tables.SPLITS}
@@ -108,7 +109,8 @@ def describe(workspace: Workspace, items: pl.DataFrame, models: dict[str, str]) 
             definition=task.model_dump(mode="json", by_alias=True, exclude_unset=True),
             questions={source: [*map(column_name, entry.questions)] for source, entry in entries.items()},
             quotas={source: entry.items for source, entry in entries.items() if entry.items},
-            official_splits=[source for source, entry in entries.items() if entry.splits is None],
+            official_splits=[source for source, entry in entries.items() if is_official(entry.splits)],
+            folds=dict(parts["test"]["fold"].drop_nulls().value_counts().sort("fold").rows()),
             agreement=task_agreement[name],
             splits={
                 split: SplitInfo(
@@ -129,6 +131,7 @@ def describe(workspace: Workspace, items: pl.DataFrame, models: dict[str, str]) 
     manifest, used = workspace.manifest, set(items["source"])
     closed = [name for name in sorted(used) if workspace.sources[name].license.share == "ids"]
     return ReleaseInfo(
+        format=FORMAT if items["fold"].count() else 1,
         benchmark=workspace.settings.benchmark,
         version=workspace.settings.release.version,
         fingerprint=release_fingerprint(fingerprints),

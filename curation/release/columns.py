@@ -10,7 +10,7 @@ from curation.release.info import CueColumn
 from curation.workspace.sources import Sharing
 
 _BY_SHARING: dict[Sharing, str] = {
-    "ids": """id task source corpus clip_id group copy_of language start end crop channel duration modality variant
+    "ids": """id task fold source corpus clip_id group copy_of language start end crop channel duration modality variant
         choices label_origin prompt_origin answer_clip digest withheld""",
     "annotations": """prompt context answer votes soft_label raters agreement difficulty modalities_disagree
         transcript transcript_origin speaker dialogue episode sex age race ethnicity url extra""",
@@ -19,7 +19,7 @@ _BY_SHARING: dict[Sharing, str] = {
 }
 SHARING = {name: level for level, names in _BY_SHARING.items() for name in names.split()}
 MEDIA = ["video", "audio", "answer_video", "answer_audio"]  # the last two are a reference reply's
-OPTIONAL = ["crop", "channel", "url"]  # a release may lack these columns, which are then null
+OPTIONAL = ["crop", "channel", "url", "fold"]  # a release may lack these columns, which are then null
 
 _FIRST = "id task video audio prompt choices answer context source clip_id group duration".split()
 _TYPES = {

@@ -13,7 +13,7 @@ _KEY = ["id", "media_sha256"]
 
 
 def item_digests(items: pl.DataFrame) -> pl.Series:
-    return _digests(items, "digest", [column for part in PARTS.values() for column in part], 32)
+    return _digests(items, "digest", [column for part in PARTS.values() for column in part], 32, by_fold=True)
 
 
 def part_digests(items: pl.DataFrame) -> list[pl.Series]:
@@ -30,12 +30,14 @@ def transcripts_digest(items: pl.DataFrame) -> str:
     return split_fingerprint(_digests(items, "transcript", ["transcript"], 32))
 
 
-def _digests(items: pl.DataFrame, name: str, columns: list[str], length: int) -> pl.Series:
+def _digests(items: pl.DataFrame, name: str, columns: list[str], length: int, by_fold: bool = False) -> pl.Series:
     rows = items.select(*_KEY, *columns).iter_rows()
     if "start" in columns:
         # A crop or channel counts only where there is one, so that every other item keeps its published digest.
         framings = tables.SPANS.conform(items).select(tables.FRAMING).iter_rows()
         rows = (row + framing if any(framing) else row for row, framing in zip(rows, framings, strict=True))
+    if by_fold and "fold" in items.columns:  # likewise
+        rows = (row if fold is None else (*row, {"fold": fold}) for row, fold in zip(rows, items["fold"], strict=True))
     return pl.Series(name, [digest(*row)[:length] for row in rows], pl.String)
 
 

@@ -15,7 +15,7 @@ from curation.kinds.base import TaskKind
 from curation.workspace.manifest import Published, Scoring, Task
 from curation.workspace.sources import Source
 
-FORMAT = 1
+FORMAT = 2  # has folds. A release without them says 1, so that earlier versions of the toolkit open it
 FILE = "release.json"
 StoredT = TypeVar("StoredT", bound=BaseModel)
 # Names in someone else's release become paths here, so they must not lead out of a folder.
@@ -51,9 +51,10 @@ class TaskInfo(BaseModel):
     definition: dict[str, Any]  # the manifest's entry, by which `hydrate` makes withheld items again
     questions: dict[str, list[str]]  # by source
     quotas: dict[str, int]  # by source, where one was set
-    official_splits: list[str]  # the sources whose own split was kept
+    official_splits: list[str]  # the sources whose own split or folds were kept
     agreement: list[dict[str, Any]]  # for each source and question with votes: alpha and the human score
     splits: dict[Name, SplitInfo]
+    folds: dict[int, int] = Field(default_factory=dict)  # the items of each. Together they are the test split
     _plugin: str | None = PrivateAttr(default=None)  # what to say where its kind is lacking
 
     @property
@@ -84,7 +85,7 @@ class PluginInfo(BaseModel):
 
 
 class ReleaseInfo(BaseModel):
-    format: int = FORMAT
+    format: int = 1
     benchmark: Name
     version: str
     fingerprint: str

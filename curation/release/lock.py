@@ -18,17 +18,18 @@ from curation.release.fingerprint import PARTS, part_digests, transcript_digests
 from curation.release.info import ReleaseInfo, read_stored
 from curation.release.reader import Release, locate
 
-FORMAT = 1
+FORMAT = 2  # has folds. A lock without them says 1, and lacks the column
 FILE = "lock.json"  # within an edition
 FORMERLY_TEST = "formerly_test"  # in place of a split: a clip that some earlier version tested on
 _NAMES = pl.col(*tables.CLIP, "answer_clip")  # a corpus chose these, and a spreadsheet may open them
-_TESTED = ["test", FORMERLY_TEST]
-_COLUMNS = ["task", "split", "id", *tables.CLIP, "answer_clip", "digest", *PARTS, "transcript"]
+# An item of a fold trains the other folds, so it was never held out.
+_HELD_OUT = pl.col("split").is_in(["test", FORMERLY_TEST]) & pl.col("fold").is_null()
+_COLUMNS = ["task", "split", "fold", "id", *tables.CLIP, "answer_clip", "digest", *PARTS, "transcript"]
 _DIGESTS = _COLUMNS[_COLUMNS.index("digest") :]
 
 
 class LockHeader(BaseModel):
-    format: int = FORMAT
+    format: int = 1
     benchmark: str
     version: str = Field(pattern=r"^\d+\.\d+\.\d+$")
     fingerprint: str
@@ -62,9 +63,10 @@ class Lock:
         rows = items.with_columns(*part_digests(items), transcript_digests(items))
         rows = rows.with_columns(pl.when(safe).then(pl.col(_DIGESTS)))
         if tested is not None:
-            gone = tested.unique().join(rows.filter(split="test"), on=tables.CLIP, how="anti")
+            gone = tested.unique().join(rows.filter(_HELD_OUT), on=tables.CLIP, how="anti")
             rows = pl.concat([rows.select(_COLUMNS), gone.with_columns(split=pl.lit(FORMERLY_TEST))], how="diagonal")
         header = LockHeader(
+            format=FORMAT if items["fold"].count() else 1,
             **info.model_dump(include={"benchmark", "version", "fingerprint", "toolkit", "settings", "models"}),
             splits=info.split_fingerprints,
             transcripts={
@@ -95,14 +97,16 @@ class Lock:
             rows = pl.read_csv(listing.read_bytes(), infer_schema=False)
             if not header.transcripts:
                 rows = rows.with_columns(transcript=pl.lit(None, pl.String))
-            rows = rows.select(_COLUMNS)
+            folds = pl.col("fold") if header.format > 1 else pl.lit(None)
+            rows = rows.with_columns(fold=folds.cast(tables.Count)).select(_COLUMNS)
         except (OSError, pl.exceptions.PolarsError) as error:
             raise InputError(f"{listing} is missing or damaged. It belongs with {path.name}: restore it.") from error
         return cls(header, rows.with_columns(unguarded(_NAMES)))
 
     def write(self, path: Path) -> None:
         with replacing(items_file(path), durable=True) as scratch:
-            self.rows.with_columns(guarded(_NAMES)).write_csv(scratch)
+            rows = self.rows if self.header.format > 1 else self.rows.drop("fold")
+            rows.with_columns(guarded(_NAMES)).write_csv(scratch)
         write_json(path, self.header.model_dump(), durable=True)  # last, so that a header always has its items
 
     @property
@@ -111,7 +115,7 @@ class Lock:
 
     @property
     def ever_tested(self) -> pl.DataFrame:
-        return self.rows.filter(pl.col("split").is_in(_TESTED)).select(tables.CLIP).unique()
+        return self.rows.filter(_HELD_OUT).select(tables.CLIP).unique()
 
 
 def items_file(header: Path) -> Path:

@@ -12,7 +12,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from curation.core.errors import InputError, suggest
+from curation.core.errors import InputError, some, suggest
 from curation.core.progress import say
 from curation.core.tables import Row
 from curation.release import columns
@@ -66,13 +66,36 @@ class Release:
         """As `items`, with only these of the stored columns."""
         return pl.concat(_read_shard(path, names, split) for _, split, path in self.shards)
 
-    def select(self, split: str, tasks: Sequence[str]) -> pl.DataFrame:
-        """The items of a split, in `tasks` or else in all."""
+    def folds(self, tasks: Sequence[str] = ()) -> list[int]:
+        """Those of `tasks`, or else of all."""
         self.require_tasks(tasks)
+        return sorted({fold for task in tasks or self.info.tasks for fold in self.info.tasks[task].folds})
+
+    def select(self, split: str, tasks: Sequence[str], fold: int | None = None) -> pl.DataFrame:
+        """The items of a split, in `tasks` or else in all.
+
+        With `fold`, test is that fold and train is the other folds. The rows keep the split that they are stored in.
+        """
+        if fold is not None:
+            return self._part_of_fold(split, tasks, fold)
+        folds = self.folds(tasks)
         items = self.items.filter(pl.col("task").is_in(list(tasks or self.info.tasks)))
+        if split == "train" and folds and split not in items["split"]:
+            raise InputError(f"{self.folder} has a train part for each fold. Name a fold: {some(map(str, folds), 10)}.")
         if split not in items["split"]:
             raise InputError(f"{self.folder} has no split '{split}'. {suggest(split, set(items['split']))}")
         return items.filter(split=split)
+
+    def _part_of_fold(self, split: str, tasks: Sequence[str], fold: int) -> pl.DataFrame:
+        for named in [[task] for task in tasks] or [[]]:
+            if fold not in (folds := self.folds(named)):
+                whose = f"The task {named[0]} of {self.folder}" if named else str(self.folder)
+                remedy = f"Choose from: {some(map(str, folds), 10)}." if folds else "It has no folds, so name none."
+                raise InputError(f"{whose} has no fold {fold!r}. {remedy}")
+        if split not in ("train", "test"):
+            raise InputError(f"A fold has no part '{split}'. Choose from: train, test.")
+        having = [task for task in tasks or self.info.tasks if fold in self.info.tasks[task].folds]
+        return self.items.filter(pl.col("task").is_in(having), (pl.col("fold") == fold) == (split == "test"))
 
     def with_media(self, items: pl.DataFrame, kinds: Sequence[str]) -> Iterator[Row]:
         """Each of `items` with the bytes of its `video` or `audio`, reading one row group at a time."""

@@ -20,12 +20,22 @@ class PreviousVersion(Protocol):
 
 
 def with_history(clips: pl.DataFrame, task: str, previous: PreviousVersion | None) -> pl.DataFrame:
-    """Add `was_item` in this task, `was_tested` in any version, and `was_in`: its last split, the most guarded one."""
+    """Add `was_item` and `was_fold` in this task, `was_tested` in any version, and `was_in`: its last split, the most
+    guarded one. Folds are no splits here: their items were both trained and tested on."""
     if previous is None:
-        return clips.with_columns(was_item=False, was_tested=False, was_in=pl.lit(None, pl.String))
+        return clips.with_columns(
+            was_item=False, was_tested=False, was_in=pl.lit(None, pl.String), was_fold=pl.lit(None, tables.Count)
+        )
     rank = pl.col("split").replace_strict(tables.SPLITS, range(len(tables.SPLITS)))
-    history = previous.items.group_by(tables.CLIP).agg(
-        was_item=(pl.col("task") == task).any(), was_in=pl.col("split").sort_by(rank).last()
+    in_task = pl.col("task") == task
+    history = (
+        previous.items.with_columns(pl.when(pl.col("fold").is_null()).then("split"))
+        .group_by(tables.CLIP)
+        .agg(
+            was_item=in_task.any(),
+            was_in=pl.col("split").sort_by(rank).last(),
+            was_fold=pl.col("fold").filter(in_task).first(),
+        )
     )
     tested = previous.ever_tested.with_columns(was_tested=True)
     known = clips.join(history, on=tables.CLIP, how="left").join(tested, on=tables.CLIP, how="left")
@@ -41,6 +51,11 @@ def pinned_splits(clips: pl.DataFrame, splits: Collection[str]) -> dict[str, str
         if split in splits
         for group in past.filter(past=split)["group"].unique()
     }
+
+
+def pinned_folds(clips: pl.DataFrame) -> dict[str, int]:
+    """The fold that each group was in; the lowest, where groups have merged since."""
+    return dict(clips.drop_nulls("was_fold").group_by("group").agg(pl.min("was_fold")).iter_rows())
 
 
 def guard_test_clips(rows: pl.DataFrame) -> pl.DataFrame:
