@@ -18,6 +18,7 @@ Frame = TypeVar("Frame", pl.DataFrame, pl.LazyFrame)
 
 CLIP = ["source", "clip_id"]
 QUALIFIED = pl.format("{}/{}", "source", "clip_id")  # a clip's name among all sources
+PART = pl.coalesce(pl.format("fold {}", "fold"), "split")  # where an item is: its fold, or else its split
 FRAMING = ["crop", "channel"]
 RECIPE = ["source", "path", "sha256", "start", "end", *FRAMING]  # all that it takes to cut a clip
 STAGES = ["ingest", "agree", "shortlist", "segment", "transcribe", "cues", "match", "filter", "split"]

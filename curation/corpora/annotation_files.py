@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from curation.core.errors import InputError, some
+from curation.core.progress import say
 from curation.core.tables import Row
 from curation.io.user_files import parse_numbers, read_table, require_filled
 
@@ -21,6 +22,17 @@ def read_rows(
     table = read_table(path, [*keys, *others], quoted=quoted)
     require_filled(path, table, keys)
     return parse_numbers(path, table, [name for name in numbers if name in table.columns]).to_dicts()
+
+
+def official_folds(tested: Sequence[Iterable[str] | None], corpus: object) -> dict[str, int]:
+    """Each clip's fold, from the clips that each fold tests. There are none where a fold's list is missing."""
+    if None in tested:
+        return {}
+    pairs = {(clip_id, fold) for fold, clip_ids in enumerate(tested, start=1) for clip_id in clip_ids or ()}
+    folds = dict(sorted(pairs, reverse=True))
+    if repeated := sorted({clip_id for clip_id, fold in pairs if folds[clip_id] != fold}):
+        say(f"{corpus}: several folds test the clips {some(repeated)}. Each counts in the first of them.")
+    return folds
 
 
 def shaped(path: Path, content: Any, shape: type[T]) -> T:

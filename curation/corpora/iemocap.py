@@ -69,6 +69,7 @@ def _add_turn(corpus: Corpus, dialogue: str, turn: str, start: float, end: float
         sex="female" if _speaker(turn).endswith("F") else "male",
         dialogue=dialogue,
         episode=dialogue[:5],
+        fold=int(dialogue[3:5]),  # papers leave out one session at a time
         text=next((line["text"] for line in lines if line["clip_id"] == turn), None),
         context=[line for line in lines if line["start"] < start and line["clip_id"] != turn],
     )

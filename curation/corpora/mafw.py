@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from curation.corpora.annotation_files import decoded, read_rows
+from curation.core.tables import Row
+from curation.corpora.annotation_files import decoded, official_folds, read_rows
 from curation.corpora.corpus import Corpus
 from curation.corpora.folder import Folder
 from curation.io.user_files import place, read_headless, read_text
@@ -35,11 +36,22 @@ def read(corpus: Corpus) -> None:
             if clip and clip[0].isdigit() and english:
                 answers[_clip_id(clip), "description"] = [english]
     rated = read_rows(path, ["clip"]) if (path := folder.find_table("annotation")) else []
+    single_folds, compound_folds = (
+        official_folds([_tested(folder, kind, fold) for fold in range(1, 6)], folder.root)
+        for kind in ("single", "compound")
+    )
+    folds = compound_folds | single_folds
     for clip_id in {*splits, *(clip_id for clip_id, _ in answers), *(_clip_id(row["clip"]) for row in rated)}:
-        corpus.add_named_clip(clip_id, clip_id, split=splits.get(clip_id))
+        corpus.add_named_clip(clip_id, clip_id, split=splits.get(clip_id), fold=folds.get(clip_id))
     for (clip_id, question), answer in answers.items():
-        own_split = compound_splits.get(clip_id) if question == "emotions" else None
-        corpus.add_label(clip_id, question, answer, label_split=own_split)
+        compound = {"label_split": compound_splits.get(clip_id), "label_fold": compound_folds.get(clip_id)}
+        own: Row = compound if question == "emotions" else {}
+        corpus.add_label(clip_id, question, answer, **own)
+
+
+def _tested(folder: Folder, kind: str, fold: int) -> list[str] | None:
+    path = folder.find(f"{kind}/no_caption/set_{fold}/test.txt")
+    return [_clip_id(line.split()[0]) for line in read_text(path).splitlines() if line.strip()] if path else None
 
 
 def _first_fold(folder: Folder) -> Iterator[tuple[str, str, str, list[str]]]:

@@ -10,6 +10,7 @@ from curation.core.registry import READERS
 from curation.corpora import links
 from curation.corpora.corpus import Corpus
 from curation.corpora.folder import Folder
+from curation.corpora.generated import mark_generated
 from curation.corpora.rated_spans import add_imported_votes
 from curation.corpora.recordings import describe_recordings
 from curation.io.user_files import column_name
@@ -48,6 +49,7 @@ def read_corpus(
     multi_label = [spec.of or question for question, spec in questions.items() if spec.level == "multi"]
     corpus = Corpus(name, source.model_copy(update={"questions": dict(questions)}), Folder(folder), multi_label, listed)
     read(corpus)
+    mark_generated(corpus)
     if imported.exists():
         add_imported_votes(corpus, standing(read_answers(imported)), imported)
     describe_recordings(corpus)

@@ -73,7 +73,10 @@ def _read_clips(corpus: Corpus, path: Path) -> set[File]:
 def clip_rows(path: Path, table: pl.DataFrame, media: str = "file") -> Iterator[tuple[Row, Row, dict[str, str]]]:
     """Each distinct row, with its columns of the spans table and its final labels. `media` says where its media are."""
     table = parse_numbers(path, table, {"age"} & set(table.columns))
-    questions = [name for name in table.columns if name not in {*_RESERVED, media} and not name.startswith("_")]
+    # A column of that name with anything but whole numbers holds a question's labels.
+    has_folds = "fold" in table.columns and table["fold"].str.contains(r"^[0-9]{1,9}(\.0*)?$").all()
+    taken = {*_RESERVED, media, *(["fold"] if has_folds else [])}
+    questions = [name for name in table.columns if name not in taken and not name.startswith("_")]
     for column in questions:
         if meant := get_close_matches(column, _RESERVED - set(table.columns), n=1, cutoff=0.8):
             say(f"{path}: the column '{column}' is taken for a question's labels. If it means '{meant[0]}', rename it.")
@@ -88,6 +91,8 @@ def clip_rows(path: Path, table: pl.DataFrame, media: str = "file") -> Iterator[
             raise InputError(f"{where}: the id '{row['id']}' is already on line {first[LINE]}. Give each clip its own.")
         start, end = times_of(row, where)
         fields = {"start": start, "end": end, **details_of(row, where), **{name: row.get(name) for name in _DETAILS}}
+        if has_folds and row["fold"]:
+            fields["fold"] = int(float(row["fold"]))
         yield row, fields, {question: row[question] for question in questions if row[question]}
 
 

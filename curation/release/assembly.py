@@ -8,6 +8,7 @@ import polars as pl
 from curation.core import tables
 from curation.core.files import read_json
 from curation.core.tables import Row
+from curation.corpora.generated import makers
 from curation.io.user_files import column_name
 from curation.media.clips import ClipStore, Recipe
 from curation.release import raters
@@ -153,6 +154,7 @@ def describe(workspace: Workspace, items: pl.DataFrame, models: dict[str, str]) 
         models=models,
         cue_columns=cues,
         plugins=plugins_used(workspace, {column.cue for column in cues.values()}),
+        generated=makers(items.select("source", "extra").iter_rows()),
         dropped={source: count for source, count in dropped.rows() if source in used},
         redactions=_redactions(workspace, items.select(tables.CLIP).filter(pl.col("source").is_in(closed))),
         left_out_raters={source: places for source, places in screening["left_out_raters"].items() if source in closed},

@@ -14,6 +14,7 @@ from curation.core import tables
 from curation.core.digests import digest
 from curation.core.errors import counted
 from curation.core.markdown import escape_markdown
+from curation.release.info import TaskInfo
 from curation.release.reader import Release
 from curation.workspace.manifest import Variant
 from curation.workspace.sources import Sharing
@@ -52,6 +53,7 @@ def render_card(release: Release) -> str:
         info=info,
         items=len(items),
         tasks={name: _task_facts(items.filter(task=name), task.has_labels) for name, task in info.tasks.items()},
+        folded={name: _fold_facts(items.filter(task=name), task) for name, task in info.tasks.items() if task.folds},
         human=[
             (name, part, human_remark(part["human"]))
             for name, task in info.tasks.items()
@@ -85,6 +87,32 @@ def _task_facts(items: pl.DataFrame, has_labels: bool) -> dict[str, Any]:
         "agreement": items["agreement"].mean(),
         "variants": sorted(set(map(_alterations, set(items["variant"].drop_nulls())))),
     }
+
+
+def _fold_facts(items: pl.DataFrame, task: TaskInfo) -> dict[str, Any]:
+    def span(counts: pl.Series) -> str:
+        return " to ".join(f"{count:,}" for count in sorted({min(counts), max(counts)}))
+
+    folds = items.group_by("fold").agg(pl.len(), pl.n_unique("group"))
+    makers = {"the corpus" if source in task.official_splits else "this release" for source in items["source"].unique()}
+    labelled = task.has_labels and not items["answer"].has_nulls()
+    return {
+        "count": len(folds),
+        "maker": " and ".join(sorted(makers)),
+        "sizes": span(folds["len"]),
+        "groups": span(folds["group"]),
+        "gap": f"{100 * _largest_gap(items):.1f} points" if labelled else "-",
+    }
+
+
+def _largest_gap(items: pl.DataFrame) -> float:
+    whole = dict(label_counts(items))
+    return max(
+        abs(own.get(label, 0) / len(fold) - count / len(items))
+        for fold in items.select("fold", "answer").partition_by("fold")
+        for own in [dict(label_counts(fold))]
+        for label, count in whole.items()
+    )
 
 
 def _metadata(release: Release) -> dict[str, Any]:

@@ -28,6 +28,7 @@ _FIELDS = {
     "answer": "The gold answer.",
     "label_origin": "Where the answer comes from.",
 }
+_FOLD = {"fold": "The fold that tests the item. The item trains the other folds."}
 _PARQUET = "application/x-parquet"
 
 
@@ -36,6 +37,7 @@ def croissant(release: Release) -> dict[str, Any]:
     info = release.info
     address = f"https://huggingface.co/datasets/{info.repository}" if info.repository else info.url
     creator = info.creator or (info.repository or "unknown/").partition("/")[0]
+    folded = {shard for task in info.tasks.values() if task.folds for shard in task.splits["test"].shards}
     return {
         "@context": _CONTEXT,
         "@type": "sc:Dataset",
@@ -59,11 +61,11 @@ def croissant(release: Release) -> dict[str, Any]:
             }
             for name, sha in info.files.items()
         ],
-        "recordSet": [_record_set(name) for name in info.files],
+        "recordSet": [_record_set(name, name in folded) for name in info.files],
     }
 
 
-def _record_set(shard: str) -> dict[str, Any]:
+def _record_set(shard: str, folded: bool) -> dict[str, Any]:
     name = shard.removeprefix("data/").removesuffix(".parquet").replace("/", "_")
     fields = [
         {
@@ -71,10 +73,10 @@ def _record_set(shard: str) -> dict[str, Any]:
             "@id": f"{name}/{column}",
             "name": f"{name}/{column}",
             "description": description,
-            "dataType": "sc:Text",
+            "dataType": "sc:Integer" if column in _FOLD else "sc:Text",
             **({"repeated": True} if column in ("choices", "answer") else {}),
             "source": {"fileObject": {"@id": shard}, "extract": {"column": column}},
         }
-        for column, description in _FIELDS.items()
+        for column, description in (_FIELDS | _FOLD if folded else _FIELDS).items()
     ]
     return {"@type": "cr:RecordSet", "@id": name, "name": name, "field": fields}

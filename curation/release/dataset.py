@@ -43,15 +43,28 @@ class OpenedRelease:
         """Every item with every column but the media, and with `split`, `has_video` and `has_audio`."""
         return self._release.items
 
-    def dataset(self, task: str | None = None, split: str = "test", *, decode: bool = False) -> "datasets.Dataset":
+    def folds(self, task: str | None = None) -> list[int]:
+        """The folds of one task, or of all. There are none unless its manifest asked for them."""
+        return self._release.folds([task] if task else [])
+
+    def part(self, task: str | None = None, split: str = "test", *, fold: int | None = None) -> pl.DataFrame:
+        """The rows of `items` in a split. With `fold`, test is that fold, and train is all the other folds."""
+        return self._release.select(split, [task] if task else [], fold)
+
+    def dataset(
+        self, task: str | None = None, split: str = "test", *, fold: int | None = None, decode: bool = False
+    ) -> "datasets.Dataset":
         """One task's split, or that split of all tasks, as `datasets.load_dataset` gives it.
 
-        Media stay bytes unless `decode` is true, which needs torch and torchcodec.
+        With `fold`, test is that fold, and train is all the other folds. Media stay bytes unless `decode` is true,
+        which needs torch and torchcodec.
         """
         import datasets
 
-        self._release.select(split, [task] if task else [])
-        loaded = datasets.load_dataset(str(self._release.folder), task or ALL, split=split)
+        wanted = self.part(task, split, fold=fold)
+        loaded = datasets.load_dataset(str(self._release.folder), task or ALL, split=wanted["split"][0])
+        if fold is not None:
+            loaded = loaded.select(pl.Series(loaded.data["id"]).is_in(wanted["id"].implode()).arg_true().to_list())
         for name, feature in loaded.features.items():
             if isinstance(feature, datasets.Audio | datasets.Video) and not decode:
                 loaded = loaded.cast_column(name, type(feature)(decode=False))
@@ -62,6 +75,7 @@ class OpenedRelease:
         task: str | None = None,
         split: str = "test",
         *,
+        fold: int | None = None,
         seconds: float | None = 4,
         frames: int = 0,
         columns: Sequence[str] = (),
@@ -71,13 +85,15 @@ class OpenedRelease:
         Args:
             task: A task with labels. It may be left out where the release has only one.
             split: train, validation or test.
+            fold: For a task with folds. Then test is this fold, and train is all the other folds.
             seconds: The sound is cut or padded with silence to this length. None leaves the sound out.
             frames: This many frames, spread over the clip, each fitted into 224 by 224 pixels. Needs the `eval` extra.
             columns: Further columns of numbers, texts or vectors, such as `embedding`.
         """
         if task is None and len(self.tasks) > 1:
             raise InputError(f"{self._release.folder} has several tasks. Name one of them: {some(self.tasks, 20)}.")
-        return Examples(self._release, task or self.tasks[0], split, seconds, frames, list(columns))
+        task = task or self.tasks[0]
+        return Examples(self._release, task, self.part(task, split, fold=fold), seconds, frames, list(columns))
 
 
 class Examples:
@@ -87,9 +103,9 @@ class Examples:
     """
 
     def __init__(
-        self, release: Release, task: str, split: str, seconds: float | None, frames: int, columns: list[str]
+        self, release: Release, task: str, items: pl.DataFrame, seconds: float | None, frames: int, columns: list[str]
     ) -> None:
-        self._items, self._kind = release.select(split, [task]), release.info.tasks[task].rules
+        self._items, self._kind = items, release.info.tasks[task].rules
         if not self._kind.has_labels:
             raise InputError(f"The task {task} has no labels to number. Use `dataset` in place of `torch_dataset`.")
         if self._items["withheld"].count():
@@ -102,6 +118,9 @@ class Examples:
         offered = release.items.filter(task=task)["choices"].explode().unique(maintain_order=True).to_list()
         self._questions = self._kind.questions(offered)
         self.labels: list[Any] = self._questions if self._kind.several_questions else self._questions[0]
+        split = items["split"][0]
+        stored = release.items.select("task", "split", "id").filter(task=task, split=split)["id"]
+        self._rows = stored.is_in(items["id"].implode()).arg_true()  # a fold's items lie among the others
         self._shards = [path for name, part, path in release.shards if (name, part) == (task, split)]
         self._seconds, self._frames, self._columns = seconds, frames, columns
 
@@ -147,7 +166,7 @@ class Examples:
         ]
 
     def _media(self, index: int, column: str) -> bytes | None:
-        shard, group, row = self._places[index]
+        shard, group, row = self._places[self._rows[index]]
         cell = _row_group(shard, shard.stat().st_mtime_ns, group, column)[row].as_py()
         return cell["bytes"] if cell else None
 

@@ -6,6 +6,7 @@ from typing import Any, Literal, TypedDict, cast, get_args
 
 import polars as pl
 
+from curation.core import tables
 from curation.core.errors import some
 from curation.core.plugins import PluginFiles, load_files
 from curation.core.terminal import printable, table
@@ -21,8 +22,8 @@ class ChangedItem(TypedDict):
     id: str
     source: str
     clip_id: str
-    split: str
-    was: str | None  # its split before, if it has moved
+    split: str  # or its fold, as in "fold 2"
+    was: str | None  # its split or fold before, if it has moved
 
 
 class TaskDiff(TypedDict):
@@ -62,7 +63,7 @@ def diff_releases(old: str | Path, new: str | Path, *, plugins: PluginFiles = ()
     The result names the two versions, the `step` that the change needs (major, minor or patch) and the
     `least_version` that the new one may have. `tasks` says for each task whether scores still compare and whether the
     transcripts are the same, and lists the items that were added, removed, relabelled, reworded, recut, moved to
-    another split or retranscribed.
+    another split or fold, or retranscribed.
 
     Raises `InputError` if either side is missing, damaged or no release.
     """
@@ -71,7 +72,8 @@ def diff_releases(old: str | Path, new: str | Path, *, plugins: PluginFiles = ()
 
 
 def compare(old: Lock, new: Lock) -> Diff:
-    both = old.items.join(new.items, on=["task", "id"], how="full", coalesce=True, suffix="_new").sort("task", "id")
+    was, now = (lock.items.with_columns(split=tables.PART) for lock in (old, new))
+    both = was.join(now, on=["task", "id"], how="full", coalesce=True, suffix="_new").sort("task", "id")
     names = {**old.header.splits, **new.header.splits}
     tasks = {name: _compare_task(name, old.header, new.header, both.filter(task=name)) for name in names}
     step = _step(tasks)

@@ -113,6 +113,7 @@ class ReleaseInfo(BaseModel):
     left_out_raters: dict[str, LeftOutRaters] = Field(default_factory=dict)
     cue_columns: dict[ColumnName, CueColumn] = Field(default_factory=dict)  # beyond those that every release has
     plugins: dict[str, PluginInfo] = Field(default_factory=dict)
+    generated: dict[str, dict[str, str]] = Field(default_factory=dict)  # by source: which model made which part
     changes: dict[str, Any] | None = None  # since the version before
     edition: Literal["local", "published", "hydrated"] = "local"
     repository: str | None = None  # on the Hub

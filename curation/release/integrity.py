@@ -60,11 +60,13 @@ def _item_faults(release: Release) -> Iterator[str]:
     for task, about in info.tasks.items():
         for split, part in about.splits.items():
             rows = items.filter(task=task, split=split)
-            digests = rows["digest"]
+            digests, folds = rows["digest"], dict(rows["fold"].drop_nulls().value_counts().rows())
             # What a model wrote is withheld with the media, and `hydrate` does not restore it.
             has_transcripts = part.transcripts and info.edition != "hydrated" and rows["withheld"].is_null().all()
             if len(digests) != part.items:
                 yield f"{task}/{split} has {len(digests)} items, not {part.items}"
+            elif folds != about.folds:
+                yield f"{task} has other folds than it records"
             elif not digests.has_nulls() and split_fingerprint(digests) != part.fingerprint:
                 yield f"{task}/{split} does not match its fingerprint"
             elif has_transcripts and transcripts_digest(rows) != part.transcripts:
@@ -81,7 +83,9 @@ def _lock_faults(release: Release, lock: Lock) -> Iterator[str]:
         )
     both = release.items.join(lock.items, on=["task", "split", "id"], how="full", coalesce=True, suffix="_locked")
     wrong = both.filter(
-        pl.col("clip_id").ne_missing(pl.col("clip_id_locked")) | (pl.col("digest") != pl.col("digest_locked"))
+        pl.col("clip_id").ne_missing(pl.col("clip_id_locked"))
+        | pl.col("fold").ne_missing(pl.col("fold_locked"))
+        | (pl.col("digest") != pl.col("digest_locked"))
     )
     if len(wrong):
         yield f"{len(wrong)} items are not as the lock lists them: {some(wrong['id'].sort())}"

@@ -19,7 +19,6 @@ from curation.workspace.manifest import SourceEntry, Task
 from curation.workspace.splits import Splits
 
 Part = TypeVar("Part", str, int)  # a split or a fold
-PART = pl.coalesce(pl.format("fold {}", "fold"), "split")
 _MOST_GROUPS = 1000  # with a fold for each
 _FALLBACK = ["dialogue", "speaker", "recording", "clip_id"]
 
@@ -154,7 +153,7 @@ def _past(draw: _Draw) -> pl.DataFrame:
 
 
 def _with_parts(rows: pl.DataFrame, splits: Splits | None) -> pl.DataFrame:
-    rows = rows.with_columns(part=PART)
+    rows = rows.with_columns(part=tables.PART)
     share = USABLE.sum().over("part") / USABLE.sum()
     if splits and isinstance(splits.folds, int):
         share = pl.lit(1 / splits.folds)
@@ -177,8 +176,8 @@ def _officially_split(draw: _Draw) -> pl.DataFrame:
 def _officially_folded(draw: _Draw) -> pl.DataFrame:
     if not draw.rows["fold"].count():
         raise InputError(
-            f"{draw.where}: the source has no official folds. Write a number, as in `splits: {{folds: 5}}`, or give "
-            "your table of clips a column `fold` of whole numbers."
+            f"{draw.where}: the source has no official folds, or your copy lacks some of their files. Write a number, "
+            "as in `splits: {folds: 5}`, or give your own table of clips a column `fold` of whole numbers."
         )
     rows = draw.rows.with_columns(split=pl.lit("test"))
     return rule_out(rows, pl.col("fold").is_null(), "split", "no_official_fold", "`folds` is official")

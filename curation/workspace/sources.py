@@ -83,6 +83,7 @@ class Source(Section):
     faces: bool = True
     shared_media: bool = False  # several items use one video by design, so they are no duplicates
     demonstration: bool = False
+    consent: str | None = None  # for `generate`: who agreed to the use of their portrait or voice
     # For the table and links readers:
     raters: RaterKind = "human"
     origin: Origin = "perceived"
