@@ -38,7 +38,7 @@ from filelock import FileLock, Timeout
 
 from curation.core.digests import file_digest
 from curation.core.errors import InputError, some
-from curation.core.files import as_json, flush, write_text
+from curation.core.files import as_json, flush, keep_out_of_git, write_text
 
 FORMAT = 1
 _SCRATCH_FOLDER = re.compile(r"\.mme-emotion-[0-9a-f]{32}")
@@ -245,6 +245,22 @@ def require_writable(folder: Path) -> None:
         raise InputError(f"{nearest} is a file, where a folder is needed. Move it, or choose another name.")
     if not os.access(nearest, os.W_OK):
         raise InputError(f"You may not write in {nearest}. Choose another folder.")
+
+
+def require_empty(folder: Path, option: str) -> None:
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise InputError(f"{folder} is not empty, and may hold answers. Name another folder with {option}.")
+    require_writable(folder.resolve().parent)
+
+
+@contextmanager
+def new_folder(folder: Path, option: str) -> Iterator[Path]:
+    """For what raters get: give an empty folder that git ignores, which becomes `folder` when the block succeeds."""
+    require_empty(folder, option)
+    with scratch_folder(folder.resolve().parent) as scratch:
+        keep_out_of_git(new := scratch / "new")
+        yield new
+        new.replace(folder.resolve())
 
 
 def _remove(folder: Path, name: str) -> None:
