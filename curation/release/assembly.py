@@ -79,6 +79,7 @@ def recipes_of(row: Row) -> dict[str, Recipe]:
 
 def recipes(items: pl.DataFrame) -> list[Recipe]:
     needed = items.select(*tables.RECIPE, "variant", "media_sha256", "answer_recipe")
+    needed = needed.filter(pl.col("media_sha256").is_not_null() | pl.col("answer_recipe").is_not_null())
     return [recipe for row in needed.iter_rows(named=True) for recipe in recipes_of(row).values()]
 
 

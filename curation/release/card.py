@@ -85,7 +85,7 @@ def _task_facts(items: pl.DataFrame, has_labels: bool) -> dict[str, Any]:
         "origins": sorted(set(items["label_origin"])),
         "prompts": sorted({"the authors'" if origin == "authors" else "ours" for origin in items["prompt_origin"]}),
         "agreement": items["agreement"].mean(),
-        "variants": sorted(set(map(_alterations, set(items["variant"].drop_nulls())))),
+        "variants": sorted(set(map(alterations, set(items["variant"].drop_nulls())))),
     }
 
 
@@ -164,7 +164,7 @@ def _as_markdown(value: object) -> str:
     return "unknown" if value is None else escape_markdown(str(value))
 
 
-def _alterations(variant: str) -> str:
+def alterations(variant: str) -> str:
     changes = Variant.model_validate_json(variant).model_dump()
     wording = {
         "noise_snr_db": "noise at a signal-to-noise ratio of {:g} dB",

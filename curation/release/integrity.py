@@ -11,14 +11,21 @@ from curation.release.lock import Lock
 from curation.release.reader import Release
 
 
-def require_intact(release: Release, lock: Lock | None = None) -> None:
-    """An edition is held to the lock that it carries, and to `lock` as well where one is given."""
+def require_intact(release: Release, lock: Lock | None = None, unchecked: Release | None = None) -> None:
+    """An edition is held to the lock that it carries, and to `lock` as well where one is given.
+
+    `unchecked` has the tasks whose rows are to be read, where the others' shards have passed before.
+    """
     locks = [*filter(None, [lock]), *([Lock.of(release)] if release.info.edition != "local" else [])]
     published = [lock.header.files for lock in locks] if release.info.edition == "published" else []
     require_none(
         release, [fault for listing in (release.info.files, *published) for fault in _file_faults(release, listing)]
     )
-    require_none(release, [*_item_faults(release), *(fault for lock in locks for fault in _lock_faults(release, lock))])
+    unchecked = unchecked or release
+    faults = [*_shared_ids(release), *(_item_faults(unchecked) if unchecked.info.tasks else [])]
+    if release_fingerprint(release.info.split_fingerprints) != release.info.fingerprint:
+        faults.append("the release's fingerprint does not match its tasks'")
+    require_none(release, [*faults, *(fault for lock in locks for fault in _lock_faults(release, lock))])
 
 
 def require_none(release: Release, faults: list[str]) -> None:
@@ -36,6 +43,12 @@ def _file_faults(release: Release, listing: dict[str, str]) -> Iterator[str]:
             yield f"{name} has changed since it was written"
 
 
+def _shared_ids(release: Release) -> Iterator[str]:
+    ids = release.read_items(["id"])["id"]
+    if len(shared := ids.filter(ids.is_duplicated())):
+        yield f"{len(shared)} items share their id with another: {some(shared)}"
+
+
 def _item_faults(release: Release) -> Iterator[str]:
     info, items = release.info, release.items
     complete = items.filter(pl.col("withheld").is_null())
@@ -45,7 +58,6 @@ def _item_faults(release: Release) -> Iterator[str]:
         )
     )
     for what, wrong in {
-        "share their id with another": items.filter(pl.col("id").is_duplicated()),
         "have no prompt or no answer": complete.filter(pl.col("prompt").is_null() | pl.col("answer").is_null()),
         "have an answer that is not among their choices": chosen.filter(
             pl.col("answer").list.set_difference("choices").list.len() > 0
@@ -71,8 +83,6 @@ def _item_faults(release: Release) -> Iterator[str]:
                 yield f"{task}/{split} does not match its fingerprint"
             elif has_transcripts and transcripts_digest(rows) != part.transcripts:
                 yield f"{task}/{split} has other transcripts than it records"
-    if release_fingerprint(info.split_fingerprints) != info.fingerprint:
-        yield "the release's fingerprint does not match its tasks'"
 
 
 def _lock_faults(release: Release, lock: Lock) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -41,6 +41,13 @@ class Release:
         _warn_of_other_audit(folder, info)
         info.remark_on_plugins()
         return cls(folder, info)
+
+    def only(self, tasks: Collection[str]) -> "Release":
+        """These tasks alone, so that no other shard is read."""
+        if set(tasks) == set(self.info.tasks):
+            return self
+        own = {name: task for name, task in self.info.tasks.items() if name in tasks}
+        return Release(self.folder, self.info.model_copy(update={"tasks": own}))
 
     def require_tasks(self, tasks: Iterable[str]) -> None:
         for task in tasks:

@@ -26,6 +26,7 @@ def write_shards(
     (folder / "data" / task).mkdir(parents=True, exist_ok=True)
     for _, groups in groupby(_row_groups(rows), key=lambda group: group[0] // SHARD_BYTES):
         names.append(f"data/{task}/{split}-{next(numbers):05}.parquet")
+        (folder / names[-1]).unlink(missing_ok=True)  # never write through a link to an earlier shard
         with pq.ParquetWriter(
             folder / names[-1], schema, write_page_index=True, use_content_defined_chunking=True
         ) as file:

@@ -1,7 +1,7 @@
 """Write a release, and put it in the place of our earlier one when it is whole."""
 
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from curation.core.digests import file_digest
@@ -24,14 +24,26 @@ _WRITERS = {  # for each edition that is written in place: the command, its file
 _SAME_RUN = 5  # seconds
 
 
-def write_release(folder: Path, info: ReleaseInfo, rows_of: Callable[[str, str], Iterable[Row]]) -> Release:
-    """`rows_of` gives the rows of a task's split. The lists of shards in `info` are filled in here."""
+def write_release(
+    folder: Path,
+    info: ReleaseInfo,
+    rows_of: Callable[[str, str], Iterable[Row]],
+    present: Mapping[tuple[str, str], Mapping[str, str]] = {},
+) -> Release:
+    """`rows_of` gives the rows of a task's split. The lists of shards in `info` are filled in here.
+
+    `present` has the names and digests of the shards that `folder` holds already, by their task and split.
+    """
     info = info.model_copy(deep=True, update={"files": {}})
     folder.mkdir(parents=True, exist_ok=True)
     for task, about in info.tasks.items():
         for split, part in about.splits.items():
-            part.shards = write_shards(folder, task, split, rows_of(task, split), info.cue_columns)
-            info.files.update({shard: file_digest(folder / shard) for shard in part.shards})
+            shards = present.get((task, split)) or {
+                name: file_digest(folder / name)
+                for name in write_shards(folder, task, split, rows_of(task, split), info.cue_columns)
+            }
+            part.shards = list(shards)
+            info.files.update(shards)
     release = Release(folder, info)
     write_text(folder / "README.md", render_card(release))
     write_text(folder / "LICENSE.md", render_terms(release))

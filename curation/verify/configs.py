@@ -12,6 +12,7 @@ from curation.core.errors import InputError
 from curation.release import columns
 from curation.release.card import ALL
 from curation.release.info import CueColumn
+from curation.release.reader import Release
 
 # For video, `datasets` would keep ten rows to a batch, at 8 GB for a million rows. It reads a row group at a time
 # either way, so larger batches hold no more media in memory.
@@ -19,18 +20,44 @@ _BATCH_ROWS = 10_000
 CueColumns = dict[str, CueColumn]
 
 
-def loading_faults(folder: Path, tasks: list[str], items: pl.DataFrame, cues: CueColumns) -> list[str]:
-    """`items` has the `task`, `split` and `id` of all that the release lists."""
+def loading_faults(folder: Path, configs: list[str | None], items: pl.DataFrame, cues: CueColumns) -> list[str]:
+    """`items` has the `task`, `split` and `id` of all that those configs should give. None is the default config."""
+    _require_plain_path(folder)
+    return [
+        f"load_dataset for the config '{config or ALL}' {fault}"
+        for config in configs
+        for fault in _config_faults(folder, config, items.filter(task=config) if config else items, cues)
+    ]
+
+
+def listing_faults(release: Release) -> list[str]:
+    """For shards that have loaded before: whether the card leads `datasets` to just those. This reads none of them."""
+    import datasets
+
+    _require_plain_path(release.folder)
+    with tempfile.TemporaryDirectory() as cache:
+        try:
+            builder = datasets.load_dataset_builder(str(release.folder.absolute()), cache_dir=cache)
+        except Exception as error:  # whatever stops an outsider is a fault of the release
+            if isinstance(error, OSError) and error.errno:
+                raise
+            return [f"load_dataset fails: {type(error).__name__}: {error}"]
+    listed = {name: config.data_files for name, config in builder.builder_configs.items()}
+    listed[ALL] = builder.config.data_files  # the default
+    return [
+        f"load_dataset for the config '{config}' gives other items than the release lists"
+        for config in [ALL, *release.info.tasks]
+        if {(split, Path(file).parts[-3:]) for split, files in listed.get(config, {}).items() for file in files}
+        != {(split, path.parts[-3:]) for task, split, path in release.shards if config in (ALL, task)}
+    ]
+
+
+def _require_plain_path(folder: Path) -> None:
     if glob.has_magic(str(folder.resolve())):
         raise InputError(
             f"`datasets` cannot load from {folder.resolve()}: it takes [, * and ? in a path for a "
             "pattern. Rename that folder."
         )
-    return [
-        f"load_dataset for the config '{config or ALL}' {fault}"
-        for config in [None, *tasks]
-        for fault in _config_faults(folder, config, items.filter(task=config) if config else items, cues)
-    ]
 
 
 def _config_faults(folder: Path, config: str | None, expected: pl.DataFrame, cues: CueColumns) -> Iterator[str]:

@@ -29,15 +29,17 @@ Place = tuple[Path, int, int]  # shard, row group and row
 
 def playback_faults(
     release: Release, cache: Cache, workers: int, decoded: Mapping[str, float]
-) -> tuple[int, list[str]]:
-    """How many different files were decoded, and what is wrong with any.
+) -> tuple[dict[str, set[str]], list[str]]:
+    """The SHA-256 of each task's files, which were all decoded, and what is wrong with any.
 
     `decoded` has the seconds, by SHA-256, of files that the build has just decoded in full with the same reader.
     """
     jobs, stated = [], []
+    files: dict[str, set[str]] = {task: set() for task in release.info.tasks}
     for place, row in embedded_media(release):
         for column in filter(row.get, MEDIA):
             jobs.append(Job(f"{column} of item {row['id']}", _content(row[column]), (place, column), _TIMEOUT))
+            files[row["task"]].add(str(jobs[-1].inputs))
             stated.append(row["duration"] if column == "audio" else None)
     faults = []
     step = Step("decode", {}, _decode, version=VERSION, libraries=["decord2"])
@@ -48,7 +50,7 @@ def playback_faults(
             faults.append(f"the {job.name} does not decode: {result.detail}")
         elif duration and abs(result["seconds"] - duration) > _TOLERANCE:
             faults.append(f"the {job.name} lasts {result['seconds']:.2f} s, not {duration:.2f} s")
-    return len({job.inputs for job in jobs}), faults
+    return files, faults
 
 
 def embedded_copies(release: Release, cache: Cache, workers: int) -> pl.DataFrame:
@@ -81,7 +83,7 @@ def embedded_media(release: Release) -> Iterator[tuple[Place, Row]]:
 
 @lru_cache(maxsize=1)
 def _row_group(shard: Path, group: int) -> Any:
-    columns = ["id", *tables.CLIP, "dialogue", "variant", "duration", *MEDIA]
+    columns = ["id", "task", *tables.CLIP, "dialogue", "variant", "duration", *MEDIA]
     return pq.ParquetFile(shard).read_row_group(group, columns=columns).to_pylist()
 
 

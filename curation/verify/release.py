@@ -2,17 +2,16 @@
 
 import tempfile
 from pathlib import Path
-from typing import Any
 
 from curation.engine.cache import Cache
 from curation.release.lock import Lock
 from curation.release.reader import Release
-from curation.verify.check import check_release
+from curation.verify.check import Check, check_release
 
 _WORKERS = 2
 
 
-def verify_release(release: str | Path, *, lock: str | Path | None = None) -> dict[str, Any]:
+def verify_release(release: str | Path, *, lock: str | Path | None = None) -> Check:
     """What `mme-emotion check --json` prints. A release that is broken, or differs from `lock`, raises `InputError`."""
     opened, locked = Release.open(release), Lock.open(lock) if lock else None
     with tempfile.TemporaryDirectory() as scratch:

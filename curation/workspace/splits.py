@@ -12,9 +12,17 @@ Split = Literal["train", "validation", "test"]
 _MOST_FOLDS = 100
 _EXAMPLES = "shares such as {train: 0.8, test: 0.2}, speakers such as {test: [ann, bo]}, or {folds: 5}"
 
+
+def _no_bare_name(value: Any) -> Any:
+    if isinstance(value, str) and value[:1].isalpha():
+        raise ValueError(f"write a share such as 0.2, or speakers in brackets: [{value}]")
+    return value
+
+
 _ShareOrSpeakers = Annotated[
     Annotated[float, Field(ge=0), Tag("share")] | Annotated[list[Label], Field(min_length=1), Tag("speakers")],
     Discriminator(lambda value: "speakers" if isinstance(value, list) else "share"),
+    BeforeValidator(_no_bare_name),
 ]
 
 
@@ -73,7 +81,7 @@ ALL_TEST = Splits(test=1.0)
 
 
 def is_official(splits: Splits | None) -> bool:
-    return splits is None or getattr(splits, "folds", None) == "official"
+    return splits is None or splits.folds == "official"
 
 
 def check_folds(of_sources: Iterable[Splits | None]) -> None:
