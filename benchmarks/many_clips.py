@@ -1,12 +1,11 @@
 """Time each stage on many made-up rows with simulated votes and no media, and on a tenth of them.
 
-python benchmarks/many_clips.py FOLDER 1000000
+python benchmarks/many_clips.py FOLDER 1000000 [LAST_STAGE]
 """
 
 import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -43,22 +42,22 @@ def make_rows(folder: Path, count: int) -> None:
 
 
 def time_stage(folder: Path, stage: str) -> tuple[float, float]:
-    """Its seconds, and the peak gigabytes of its largest process."""
-    started, command = time.monotonic(), ["mme-emotion", "stage", stage, *["many"] * (stage == "ingest")]
+    """Its seconds of processor time, and the peak gigabytes of its largest process."""
+    command = ["mme-emotion", "stage", stage, *["many"] * (stage == "ingest")]
     _, status, usage = os.wait4(subprocess.Popen(command, cwd=folder).pid, 0)
     if status:
         raise SystemExit(f"{stage} failed")
-    return time.monotonic() - started, usage.ru_maxrss * 1024 / 1e9
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e9
 
 
-def main(folder: Path, count: int) -> None:
-    costs = []
+def main(folder: Path, count: int, last: str = STAGES[-1]) -> None:
+    costs, stages = [], STAGES[: STAGES.index(last) + 1]
     for rows in (count // 10, count):
         make_rows(folder / str(rows), rows)
-        costs.append([time_stage(folder / str(rows), stage) for stage in STAGES])
-    for stage, (tenth, tenth_peak), (whole, peak) in zip(STAGES, *costs, strict=True):
+        costs.append([time_stage(folder / str(rows), stage) for stage in stages])
+    for stage, (tenth, tenth_peak), (whole, peak) in zip(stages, *costs, strict=True):
         print(f"{stage}: {tenth:.1f} s, {tenth_peak:.1f} GB; {whole:.1f} s, {peak:.1f} GB; {whole / tenth:.1f} times")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), int(sys.argv[2]))
+    main(Path(sys.argv[1]), int(sys.argv[2]), *sys.argv[3:])

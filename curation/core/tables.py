@@ -101,7 +101,7 @@ class Table:
         return (build / "ingest" / source if source else build / self.stage) / f"{self.name}.parquet"
 
     def write(self, build: Path, frame: pl.DataFrame, source: str | None = None) -> None:
-        ordered = self.conform(frame).sort(self.key, maintain_order=True)
+        ordered = _sorted(self.conform(frame), self.key)
         content = BytesIO()  # polars would report a full disk as a malformed file
         ordered.write_parquet(content, metadata={"format": str(FORMAT)})
         with replacing(self.path(build, source)) as scratch:
@@ -123,6 +123,18 @@ class Table:
     def read_if_built(self, build: Path) -> pl.DataFrame:
         """For a table that an older build or an older dvc.yaml does without."""
         return self.read(build) if self.path(build).is_file() else self.of()
+
+
+def _sorted(frame: pl.DataFrame, key: list[str]) -> pl.DataFrame:
+    """Sorting copies every column twice over, so the texts that are the same in all rows are set aside for it."""
+    same = {
+        column.name: pl.lit(column[0], Text)
+        for column in frame.select(pl.col(Text))
+        if len(column) and column.eq_missing(column[:1]).all()
+    }
+    if not (varying := [name for name in key if name not in same]):
+        return frame
+    return frame.drop(*same).sort(varying, maintain_order=True).with_columns(**same).select(frame.columns)
 
 
 _CLIP = {"source": Text, "clip_id": Text}

@@ -65,7 +65,8 @@ def _read_clips(corpus: Corpus, path: Path) -> set[File]:
     for row, fields, labels in clip_rows(path, table):
         files = names.find(row["file"], path.parent, place(path, row)) if row["file"] else []
         named.update(files)
-        corpus.add_clip(row["id"], files, missing=row["file"] and f"{row['file']} was not found", **fields)
+        given = {name: value for name, value in fields.items() if value is not None}  # blanks would triple the memory
+        corpus.add_clip(row["id"], files, missing=row["file"] and f"{row['file']} was not found", **given)
         add_labels(corpus, row["id"], labels)
     return named
 
