@@ -2,7 +2,7 @@
 #          of frames are not needed.
 # Labels:  emotion (vote counts): happy, sad, neutral, angry, surprise, disgust, fear. The default agreement.min_share,
 #          0.6, is the authors' own threshold. Without annotation.xlsx, the labels come from the fold files. The
-#          official split is the first of the five folds.
+#          official split is the first of the five folds, and `splits: {folds: official}` keeps all five.
 # Defects: 4,313 clips reach no single label, and 362 more are in no fold. There are no transcripts, speakers or film
 #          titles, so nothing keeps one actor out of two splits.
 reader: dfew

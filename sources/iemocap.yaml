@@ -3,7 +3,7 @@
 #          rater may tick several; each tick is then one vote, and counts towards `raters`. emotions has each rater's
 #          ticks as one set. published_emotion is the corpus's own final label. valence, activation and dominance
 #          (votes, 1 to 5) may have just two raters: lower agreement.min_raters to use them. The parts are `improvised`
-#          and `scripted`.
+#          and `scripted`. With `splits: {folds: official}`, each session is a fold.
 # Defects: 2,507 turns have no majority. The scripts recur in every session, so their words cross any split. Blank
 #          ratings and those outside 1 to 5 are skipped, and tags such as [LAUGHTER] are taken out of the text.
 reader: iemocap

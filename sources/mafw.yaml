@@ -2,6 +2,7 @@
 # Labels:  emotion (one) and emotions (several): anger, disgust, fear, happiness, neutral, sadness, surprise, contempt,
 #          anxiety, helplessness, disappointment. description is the English account of the scene. The official split is
 #          the first fold: of the compound set for emotions, and else of the single set.
+#          `splits: {folds: official}` keeps all five folds.
 # Defects: The single and the compound set overlap, so a clip can be in test for one and in train for the other.
 #          The descriptions are no transcripts, and neutral clips have none.
 #          The with_caption folds are not UTF-8, and are not read.

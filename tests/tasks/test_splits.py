@@ -191,7 +191,10 @@ def test_a_tasks_sources_have_the_same_folds():
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("source", "labels"),
-    [("crema-d", "anger disgust fear happy neutral sad"), ("meld", "anger disgust fear joy neutral sadness surprise")],
+    [
+        ("crema-d", "angry disgusted fearful happy neutral sad"),
+        ("meld", "anger disgust fear joy neutral sadness surprise"),
+    ],
 )
 def test_five_folds_of_a_real_corpus_keep_its_classes(bench, source, labels):
     for table in real(source).rglob("*.csv"):
