@@ -11,9 +11,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from curation.agreement.table_layouts import Layout, find_votes
+from curation.annotation.checks import with_checks
 from curation.annotation.forms import Field
-from curation.annotation.handout import share_out
-from curation.annotation.workbooks import write_workbook
+from curation.annotation.handout import own_orders, share_out, write_workbooks
+from curation.annotation.web_pages import write_pages
 from curation.core.errors import InputError
 from curation.core.tables import Row
 from curation.workspace.sources import Question
@@ -44,16 +45,24 @@ def reading(folder: Path, content: str) -> float:
     return time.process_time() - start
 
 
-def handing_out(folder: Path, raters: int) -> float:
-    """Two clips for each rater, and three raters for each clip."""
-    clips: list[Row] = [{"code": f"k{n}", "file": f"k{n}.mp4", "answered": set()} for n in range(2 * raters)]
-    start, sheets = time.process_time(), dict[str, list[Row]]()
-    share_out(clips, [f"r{n}" for n in range(raters)], 3, seed=0)
+def handing_out(folder: Path, raters: int, web: bool) -> float:
+    """Two clips for each rater, and three raters for each clip. A page also gets two repeats and two known clips."""
+    (folder := folder / f"{raters}-{web}" / "clips").mkdir(parents=True)
+    names, form = [f"r{n}" for n in range(raters)], (Field("emotion", LABELS),)
+    clips: list[Row] = [
+        {"code": f"k{n}", "file": f"k{n}.mp4", "form": form, "answered": set(), "source": "s", "clip_id": f"c{n}"}
+        for n in range(2 * raters + 2)
+    ]
     for clip in clips:
-        for rater in clip["goes_to"]:
-            sheets.setdefault(rater, []).append(clip)
-    for rater, own in sheets.items():
-        write_workbook(folder / f"{rater}.xlsx", rater, {(Field("emotion", LABELS),): own}, None)
+        (folder / clip["file"]).write_bytes(bytes(100))
+    known = [clips.pop() | {"goes_to": names, "known": {"emotion": "sad"}} for _ in range(2)]
+    start = time.process_time()
+    share_out(clips, names, 3, seed=0)
+    orders = own_orders(clips, seed=0)
+    if web:
+        write_pages(folder.parent / "raters", with_checks(orders, known, 2, "round-1", 0), folder, "", "round-1")
+    else:
+        write_workbooks(folder.parent, orders, None)
     return time.process_time() - start
 
 
@@ -65,7 +74,9 @@ def main(rows: int = 50_000) -> None:
             print(
                 f"{name}: {reading(folder, table(rows)):.2f} s, {reading(folder, table(10 * rows)):.2f} s", flush=True
             )
-        print(f"500 and 5,000 raters: {handing_out(folder, 500):.2f} s, {handing_out(folder, 5000):.2f} s")
+        for name, web in (("workbooks", False), ("pages", True)):
+            few, many = handing_out(folder, 500, web), handing_out(folder, 5000, web)
+            print(f"{name} for 500 and 5,000 raters: {few:.2f} s, {many:.2f} s")
 
 
 if __name__ == "__main__":

@@ -9,13 +9,13 @@ from curation.core.errors import InputError, some, suggest
 from curation.core.labels import fold_label
 from curation.core.registry import KINDS
 from curation.io.numbers import read_number
+from curation.io.rating_page.page import CANT_TELL
 from curation.io.user_files import column_name
 from curation.tasks.label_maps import label_rules
 from curation.workspace.layout import Workspace
 from curation.workspace.manifest import SourceEntry, Task
 from curation.workspace.sources import Question
 
-CANT_TELL = "can't tell"
 _ABSTAINS = re.compile(r"can ?(no|.)?t (tell|say)|do ?n.?t know|unsure|not sure|abstain|\?+")
 _MOST_STEPS = 21  # of a scale that is offered as a list
 
@@ -27,6 +27,7 @@ class Field:
     accepted: frozenset[str] = frozenset()  # in lower case: the choices, and what every task maps onto them
     multi: bool = False
     scale: tuple[float, float] | None = None
+    dropped: frozenset[str] = frozenset()  # the choices that every task maps to null
 
     @property
     def offered(self) -> list[str]:
@@ -75,12 +76,14 @@ def voted_question(workspace: Workspace, source: str, question: str) -> str:
     return workspace.questions(source)[column_name(question)].of or column_name(question)
 
 
-def forms_of(workspace: Workspace, sources: Sequence[str], questions: Sequence[str] = ()) -> dict[str, Form]:
-    """By source. With `questions`, only those."""
+def forms_of(
+    workspace: Workspace, sources: Sequence[str], questions: Sequence[str] = (), used_only: bool = False
+) -> dict[str, Form]:
+    """By source. With `questions`, only those; else with `used_only`, not the scales that no task reads."""
     if unknown := set(sources) - workspace.sources.keys():
         source = min(unknown)
         raise InputError(f"--source: params.yaml does not enable '{source}'. {suggest(source, workspace.sources)}")
-    forms = {source: _form(workspace, source) for source in sources or workspace.sources}
+    forms = {source: _form(workspace, source, used_only and not questions) for source in sources or workspace.sources}
     known, wanted = {field.question for form in forms.values() for field in form}, {*map(column_name, questions)}
     if unasked := wanted - known:
         question = min(unasked)
@@ -91,7 +94,7 @@ def forms_of(workspace: Workspace, sources: Sequence[str], questions: Sequence[s
     return {source: form for source, form in forms.items() if form}
 
 
-def _form(workspace: Workspace, source: str) -> Form:
+def _form(workspace: Workspace, source: str, used_only: bool) -> Form:
     specs: dict[str, list[Question]] = {}
     for name, spec in workspace.questions(source).items():
         specs.setdefault(spec.of or name, []).append(spec)
@@ -99,7 +102,7 @@ def _form(workspace: Workspace, source: str) -> Form:
     for _, _, entry in rated_entries(workspace, source):
         for question, labels in entry.questions.items():
             uses.setdefault(voted_question(workspace, source, question), []).append((labels or [], entry))
-    fields = (_field(name, own, uses.get(name, [])) for name, own in specs.items())
+    fields = (_field(name, own, uses.get(name, [])) for name, own in specs.items() if name in uses or not used_only)
     return tuple(field for field in fields if field)
 
 
@@ -114,10 +117,12 @@ def _field(question: str, specs: list[Question], uses: list[tuple[list[str], Sou
             return Field(question, tuple(map(str, steps)), scale=spec.scale)
     if not uses:
         return None
+    rules = [label_rules(labels, entry.map) for labels, entry in uses]
     # A vote that one task neither lists nor maps would stop the build.
-    accepted = frozenset.intersection(*(frozenset(label_rules(labels, entry.map)) for labels, entry in uses))
+    accepted = frozenset.intersection(*map(frozenset, rules))
     listed = [label for labels, _ in uses for label in labels]
     dropped = [label for _, entry in uses for label, target in entry.map.items() if target is None]
     spelling = {fold_label(label): label for label in [*listed, *dropped]}
     choices = [label for folded, label in spelling.items() if folded in accepted] or sorted(accepted)
-    return Field(question, tuple(choices), accepted, any(spec.level == "multi" for spec in specs))
+    unused = frozenset(choice for choice in choices if not any(own[fold_label(choice)] for own in rules))
+    return Field(question, tuple(choices), accepted, any(spec.level == "multi" for spec in specs), dropped=unused)

@@ -11,12 +11,15 @@ import polars as pl
 from curation.agreement import vote_store
 from curation.agreement.ballots import NO_VOTE
 from curation.agreement.votes import MODALITIES
+from curation.annotation import checks
 from curation.annotation.forms import Form, forms_of
 from curation.annotation.label_studio import UNTIMED
 from curation.annotation.locator import Locator
 from curation.annotation.rater_names import name_raters
 from curation.annotation.returned import Columns, read_files
+from curation.annotation.returned_files import files_in
 from curation.annotation.sheets import Sheet
+from curation.annotation.web_pages import is_saved_page, read_pages
 from curation.core import tables
 from curation.core.digests import file_digest
 from curation.core.errors import InputError, counted, some, suggest
@@ -32,7 +35,8 @@ from curation.workspace.sources import RaterKind
 OUTCOMES = ["new", "corrected", "had already"]
 _MOST_MISTAKES = 20
 Key = tuple[str, str, str, str]  # `vote_store.ANSWER`, with the rater in lower case
-Tally = dict[tuple[Path, str], Counter[str]]  # by file and rater: the OUTCOMES, and "abstentions" among the first two
+# By file and rater: the OUTCOMES, "abstentions" among the first two, and new answers to "checks", which are no votes.
+Tally = dict[tuple[Path, str], Counter[str]]
 
 
 def import_answers(
@@ -53,7 +57,10 @@ def import_answers(
     with vote_store.lock(workspace):
         corpora = {source: read_source(workspace, source) for source in forms}
         locator = Locator(corpora, vote_store.read_codes(workspace.codes_file))
-        files = read_files(paths, forms.values(), said, locator)
+        found = files_in(paths)
+        saved = dict.fromkeys(filter(is_saved_page, found))
+        others = [path for path in found if path not in saved]
+        files = [*read_pages(saved), *read_files(others, forms.values(), said, locator)]
         sheets = [sheet for own in files for sheet in own]
         if not sheets:
             raise InputError(f"There is no answer in {', '.join(map(str, paths))}. Were they saved after filling in?")
@@ -62,6 +69,7 @@ def import_answers(
         known = sorted({name for frame in frames for name in frame["rater"].drop_nulls().unique()})
         name_raters(files, known, rater, rater_from)
         _respell(sheets, known, renamed)
+        checked = checks.take_answers(workspace, sheets, forms)
         answers = _answers(sheets, locator, forms, _panels(workspace, corpora), missing)
         tally: Tally = defaultdict(Counter)
         added = {
@@ -72,6 +80,8 @@ def import_answers(
             if rows:
                 schema = dict.fromkeys(vote_store.ANSWERS, pl.String)
                 vote_store.add_answers(workspace.votes_file(source), pl.DataFrame(rows, schema=schema))
+        for answer in checks.add_answers(workspace, checked):
+            tally[answer["path"], answer["rater"]]["checks"] += 1
     return tally
 
 

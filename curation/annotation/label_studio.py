@@ -8,11 +8,12 @@ from urllib.parse import unquote
 from xml.etree import ElementTree
 
 from curation.agreement.ballots import labels_of, structure_in
-from curation.annotation.forms import CANT_TELL, Form
+from curation.annotation.forms import Form
 from curation.core.errors import InputError
 from curation.core.files import write_json, write_text
 from curation.core.tables import Row
 from curation.io.frames import as_cell
+from curation.io.rating_page.page import CANT_TELL
 from curation.io.text_files import read_json_file
 from curation.io.user_files import column_name
 

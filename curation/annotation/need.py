@@ -1,6 +1,7 @@
 """Which clips need votes: those that a task lacks only a sure label to use."""
 
 from collections.abc import Collection
+from typing import get_args
 
 import polars as pl
 
@@ -10,14 +11,16 @@ from curation.annotation.forms import rated_entries, voted_question
 from curation.core import tables
 from curation.corpora.corpus import Corpus
 from curation.io.user_files import column_name
-from curation.screening.labels import screen_labels
+from curation.screening.labels import CURATOR, screen_labels
 from curation.screening.outcomes import decisions_on
-from curation.tasks.candidates import candidates
+from curation.tasks.candidates import SHOWN_MODALITY, candidates
 from curation.tasks.exclusions import USABLE, rule_out
 from curation.workspace.layout import Workspace
 from curation.workspace.manifest import SourceEntry, Task
+from curation.workspace.sources import Origin
 
 NEEDS = ["no votes yet", "too few votes", "split votes", "settled"]  # the most pressing first
+SETTLED = NEEDS.index("settled")
 PLAYABLE = USABLE & pl.col("duration").is_not_null()  # of clips with their outcomes
 _NEED_OF = dict.fromkeys(REASONS, 2) | {"no_label": 0, "no_votes": 0, "too_few_raters": 1}
 
@@ -40,6 +43,8 @@ def task_standing(
 def clips_by_need(workspace: Workspace, corpus: Corpus, questions: Collection[str]) -> pl.DataFrame:
     """The last build's playable clips, with their `raters` and their `need`, an index into NEEDS.
 
+    `sure` lists the labels that a clip has beyond doubt, as the source spells them.
+
     Votes, decisions and consent are read afresh, so that no build is needed between an import and the next export.
     """
     source, build = corpus.name, workspace.build
@@ -58,12 +63,27 @@ def clips_by_need(workspace: Workspace, corpus: Corpus, questions: Collection[st
             drawn = clips.filter(pl.col("split").is_in(entry.within)) if entry.within else clips
             drawn = drawn.filter(corpus=entry.corpus) if entry.corpus else drawn
             rows = task_standing(drawn, answers, task, entry, f"{workspace.manifest_file}, tasks.{name}.from.{source}")
-            need = pl.col("reason").replace_strict(_NEED_OF, default=len(NEEDS) - 1, return_dtype=pl.Int64)
+            need = pl.col("reason").replace_strict(_NEED_OF, default=SETTLED, return_dtype=pl.Int64)
             needs.append(rows.select("clip_id", need=need, raters=pl.col("raters").fill_null(0)))
     pressing = pl.concat(needs).sort("need", "raters").unique("clip_id", keep="first")
-    clips = clips.join(pressing, on="clip_id")
+    clips = clips.join(pressing, on="clip_id").join(_sure_labels(clips, answers), on="clip_id", how="left")
     if workspace.gates.clip["duplicate"].action != "drop":
         return clips
     # A task keeps one of several copies, so only the one that is furthest along is worth more votes.
     furthest = clips.sort("need", "raters", "duration", "clip_id", descending=[True, True, True, False])
     return furthest.filter(pl.col("copy_of").is_null() | pl.col("copy_of").is_first_distinct())
+
+
+def _sure_labels(clips: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:
+    """Of each question, the label on what the clip shows that a task would prefer, if it passes the thresholds."""
+    origins, modality = [CURATOR, *get_args(Origin)], pl.col("modality")
+    return (
+        answers.join(clips.select("clip_id", shown=SHOWN_MODALITY), on="clip_id")
+        .filter((modality == pl.col("shown")) | (modality == "any"))
+        .sort(pl.col("origin").replace_strict(origins, range(len(origins))), modality == "any")
+        .unique(["clip_id", "question"], keep="first")
+        .filter(pl.col("reason").is_null(), pl.col("answer").list.len() > 0)
+        .with_columns(agreement=pl.when(origin=CURATOR).then(1.0).otherwise("agreement"))
+        .group_by("clip_id")
+        .agg(sure=pl.struct("question", "answer", "agreement"))
+    )

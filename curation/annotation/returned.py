@@ -9,7 +9,7 @@ from curation.agreement.ballots import VoteReader
 from curation.agreement.tool_exports import PERSON_NAMES, RATER_NAMES
 from curation.annotation.forms import Form
 from curation.annotation.locator import Locator
-from curation.annotation.returned_files import files_in, open_sheets
+from curation.annotation.returned_files import open_sheets
 from curation.annotation.sheets import CLIP_COLUMNS, FILE_COLUMNS, Sheet, subject_of
 from curation.core.errors import InputError, counted, some, suggest
 from curation.core.progress import say
@@ -36,7 +36,7 @@ class Columns:
     missing: Sequence[str] = ()
 
 
-def read_files(paths: Iterable[Path], forms: Iterable[Form], said: Columns, locator: Locator) -> list[list[Sheet]]:
+def read_files(files: Iterable[Path], forms: Iterable[Form], said: Columns, locator: Locator) -> list[list[Sheet]]:
     """For each file, the sheets that hold answers."""
     fields = [field for form in forms for field in form]
     listed = {
@@ -53,7 +53,7 @@ def read_files(paths: Iterable[Path], forms: Iterable[Form], said: Columns, loca
             numeric == readers.keys() and name not in [*RATER_NAMES, *CLIP_COLUMNS, *FILE_COLUMNS]
         )
 
-    opened = {path: open_sheets(path, readers, renamed, coded, locator) for path in files_in(paths)}
+    opened = {path: open_sheets(path, readers, renamed, coded, locator) for path in files}
     found = {column for sheets in opened.values() for sheet in sheets for column in sheet.columns}
     for option, names in (("--column", renamed), ("--where", where)):
         if unknown := sorted(names.keys() - found):

@@ -75,7 +75,7 @@ def next_steps(workspace: Workspace) -> str:
             lines.append(f"{workspace.quality / 'ledger.csv'} says why none of its clips can be played.")
     if any(state["clips"] for state in waiting.values()):
         steps += [
-            "mme-emotion annotate export --raters NAME,NAME,NAME  # workbooks, and a Label Studio project",
+            "mme-emotion annotate export --raters NAME,NAME,NAME  # workbooks; or pages, with --format web",
             "mme-emotion annotate import FILE...  # what the raters send back",
             "dvc repro",
         ]

@@ -7,9 +7,10 @@ from typing import Any
 import xlsxwriter
 from xlsxwriter.utility import xl_range_abs
 
-from curation.annotation.forms import CANT_TELL, Field, Form
+from curation.annotation.forms import Field, Form
 from curation.annotation.sheets import LABELS_SHEET
 from curation.core.tables import Row
+from curation.io.rating_page.page import CANT_TELL
 
 _MULTI_COLUMNS = 4  # a spreadsheet's list gives one label to a cell
 _HEADER_ROW = 2

@@ -66,7 +66,7 @@ def mouth_openings(model: Path, video: Path) -> tuple[list[float], list[float]]:
 
 
 def synchrony(times: list[float], openings: list[float], samples: Samples) -> StepResult:
-    """`lip_sync` is the best correlation among the lags that look in sync; `correlation` is the best of all, at `lag`."""
+    """`lip_sync` is the best correlation at a lag that looks in sync. `correlation` is the best of all, at `lag`."""
     grid = np.arange(max(0, round(times[0] * _RATE)), round(times[-1] * _RATE))
     mouth = _syllables(np.interp((grid + 0.5) / _RATE, times, openings))
     margin = _LAGS[-1]

@@ -62,9 +62,7 @@ def rated_by_people(paths: Sequence[Path], replies: Sequence[Reply], items: pl.D
             "saved, and the predictions from which their pages were made."
         )
     if others := len(answers) - len(ours):
-        say(
-            f"--ratings: left out, as about other replies or about files that have changed: {counted(others, 'answer')}."
-        )
+        say(f"--ratings: left out, as about other replies or changed files: {counted(others, 'answer')}.")
     ratings: dict[str, dict[str, list[int]]] = {question["name"]: defaultdict(list) for f in FORMS for question in f}
     raters = defaultdict(set)
     for answer in ours:

@@ -54,4 +54,4 @@ def _notes(result: ReplyMedia) -> Iterator[str]:
         ratings, raters = sum(mean.get("ratings", 0) for mean in people), max(mean.get("raters", 0) for mean in people)
         yield f"{counted(raters, 'rater')} gave {counted(ratings, 'rating')}."
     if folder := result.get("rating_pages"):
-        yield f"Send each rater their folder in {folder}. Then score again, with --ratings for the files that they save."
+        yield f"Send each rater their folder in {folder}. Then score again, with --ratings for what they send back."

@@ -55,9 +55,12 @@ const countDone = () => trials.filter((_, index) => isDone(index)).length;
 
 const players = () => [...$("players").querySelectorAll("video, audio")];
 
-function wasHeard({ played, duration }) {
+const lacksPicture = player => player.videoWidth === 0; // a browser without the codec still plays the sound
+
+function wasHeard(player) {
+  const { played, duration } = player;
   const seconds = Array.from(played, (_, range) => played.end(range) - played.start(range));
-  return seconds.reduce((sum, part) => sum + part, 0) >= HEARD * duration;
+  return !lacksPicture(player) && seconds.reduce((sum, part) => sum + part, 0) >= HEARD * duration;
 }
 
 function play(player) {
@@ -77,11 +80,13 @@ function playerOf([caption, file]) {
     }
   });
   on("ended", () => states[position].played || play(players().find(other => other !== player && !wasHeard(other))));
-  on("error", () => {
+  const fail = () => {
     update(position, { unplayable: !states[position].played });
     warn("This clip does not play. If the page came in a zip file, unpack all of it first. Or try another browser.");
     refresh();
-  });
+  };
+  on("error", fail);
+  on("loadeddata", () => lacksPicture(player) && fail());
   player.src = `${media}/${file}`;
   return element("figure", {}, element("figcaption", { textContent: caption }), player);
 }

@@ -1,0 +1,122 @@
+"""Repeats and clips with known labels. They check the rater, and never become votes.
+
+Each has a code that only these files know, so nothing that reads votes can find a clip for it.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import polars as pl
+
+from curation.agreement import vote_store
+from curation.annotation.forms import Form
+from curation.annotation.sheets import Sheet
+from curation.core.digests import digest, seeded_rank
+from curation.core.errors import InputError
+from curation.core.tables import Row
+from curation.io.rating_page.answers import TOOL
+from curation.workspace.layout import Workspace
+
+REPEAT, KNOWN = "repeat", "known"
+_CHECKS = ["code", "question", "kind", "source", "clip_id", "expected"]  # a repeat expects the rater's own vote
+_ANSWERS = ["code", "question", "rater", "value", "at"]  # a null `value` is an abstention
+
+
+def check_files(workspace: Workspace) -> tuple[Path, Path]:
+    """The checks that were handed out, and the answers to them."""
+    return workspace.codes_file.with_name("_checks.csv"), workspace.codes_file.with_name("_check-answers.csv")
+
+
+def with_checks(
+    orders: Mapping[str, list[Row]], known: list[Row], repeats: int, round_: str, seed: int
+) -> dict[str, list[Row]]:
+    """Known clips stand anywhere. Repeats are of a rater's first clips, and come at least half a page after them."""
+    known_to = defaultdict(list)
+    for clip in known:
+        check = _as_check(clip, KNOWN, round_)
+        for rater in clip["goes_to"]:
+            known_to[rater].append(check)
+    mixed = {}
+    for rater, clips in orders.items():
+        placed = [((number + 0.5) / len(clips), clip) for number, clip in enumerate(clips)]
+        again = [(place, _as_check(clip, REPEAT, round_)) for place, clip in placed[:repeats]]
+        for first, check in again:
+            earliest = min(first + 0.5, 1)
+            placed.append((earliest + (1 - earliest) * seeded_rank(seed, rater, check["code"]), check))
+        placed += [(seeded_rank(seed, rater, check["code"]), check) for check in known_to[rater]]
+        mixed[rater] = [clip for _, clip in sorted(placed, key=lambda pair: pair[0])]
+    return mixed
+
+
+def _as_check(clip: Row, kind: str, round_: str) -> Row:
+    code = "k" + digest(kind, round_, clip["code"], clip.get("known"))[:11]
+    about = {name: clip[name] for name in ("source", "clip_id", "form", "file")}
+    return {**about, "code": code, "check": kind, "known": clip.get("known", {})}
+
+
+def record_checks(workspace: Workspace, orders: Iterable[list[Row]]) -> None:
+    handed = {clip["code"]: clip for clips in orders for clip in clips if "check" in clip}
+    rows = [
+        [code, field.question, clip["check"], clip["source"], clip["clip_id"], clip["known"].get(field.question)]
+        for code, clip in handed.items()
+        for field in clip["form"]
+    ]
+    if rows:
+        path = check_files(workspace)[0]
+        stored, new = (
+            vote_store._read(path, _CHECKS),
+            pl.DataFrame(rows, dict.fromkeys(_CHECKS, pl.String), orient="row"),
+        )
+        both = pl.concat([stored.rows, new], how="diagonal").unique(["code", "question"], keep="first")
+        vote_store._write(path, both.sort("source", "clip_id", "code", "question"), stored.titles)
+
+
+def take_answers(workspace: Workspace, sheets: list[Sheet], forms: Mapping[str, Form]) -> list[Row]:
+    """Remove from the sheets the rows that answer checks, and give their answers."""
+    pages = [sheet for sheet in sheets if sheet.tool == TOOL]
+    sources = dict(_read_checks(workspace).select("code", "source").rows()) if pages else {}
+    answers = []
+    for sheet in pages:
+        for where, row in ((where, row) for where, row in sheet.rows if row["clip"] in sources):
+            source = sources[row["clip"]]
+            fields = {field.question: field for field in forms.get(source, ())}
+            for question, cells in row["answers"].items():
+                if question not in fields:
+                    raise InputError(f"{where}: no task asks {question} of the source {source} here. Enable it.")
+                reader = fields[question].reader()
+                if labels := sorted({label for cell in cells for label in reader.labels(cell)}):
+                    about = {"code": row["clip"], "question": question, "rater": row["rater"], "path": sheet.path}
+                    answers.append({**about, "value": fields[question].vote(labels, where), "at": f"{row['at']:.3f}"})
+        sheet.rows = [(where, row) for where, row in sheet.rows if row["clip"] not in sources]
+    return answers
+
+
+def add_answers(workspace: Workspace, answers: list[Row]) -> list[Row]:
+    """Store those that are later than what is stored, and give them."""
+    if not answers:
+        return []
+    path = check_files(workspace)[1]
+    stored = vote_store._read(path, _ANSWERS)
+    held = {(code, question, rater.lower()): at for code, question, rater, _, at in _latest(stored.rows).iter_rows()}
+    new = [a for a in answers if float(a["at"]) > held.get((a["code"], a["question"], a["rater"].lower()), -1)]
+    if new:
+        rows = pl.DataFrame([{name: a[name] for name in _ANSWERS} for a in new], dict.fromkeys(_ANSWERS, pl.String))
+        vote_store._write(path, pl.concat([stored.rows, rows], how="diagonal"), stored.titles)
+    return new
+
+
+def answered_checks(workspace: Workspace) -> pl.DataFrame:
+    """Each rater's latest answer to each check, with what the check is."""
+    answers = _latest(vote_store._read(check_files(workspace)[1], _ANSWERS).rows)
+    return answers.join(_read_checks(workspace), on=["code", "question"])
+
+
+def _read_checks(workspace: Workspace) -> pl.DataFrame:
+    return vote_store._read(check_files(workspace)[0], _CHECKS).rows.select(_CHECKS)
+
+
+def _latest(answers: pl.DataFrame) -> pl.DataFrame:
+    key = ["code", "question", "rater"]
+    timed = answers.select(_ANSWERS).drop_nulls(key).with_columns(pl.col("at").cast(float, strict=False).fill_null(0))
+    return timed.sort("at", maintain_order=True).unique(key, keep="last")
