@@ -8,6 +8,7 @@ import pytest
 from dvc.repo import Repo
 from ruamel.yaml import YAML
 
+from curation.core import code
 from curation.core.errors import InputError, MachineError
 from curation.io.yaml_files import Section
 from curation.media import clips, programs
@@ -172,7 +173,7 @@ def test_after_a_change_of_each_setting_a_rebuild_equals_a_clean_build(study, re
 
 def test_an_edit_of_any_code_changes_every_stamp(study, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "curation/cues", tmp_path / "package/cues")
-    monkeypatch.setattr(stamp, "_PACKAGE", tmp_path / "package")
+    monkeypatch.setattr(code, "_PACKAGE", tmp_path / "package")
     before = stamp.stamps(study.workspace)
     (tmp_path / "package/cues/sentences.py").write_text("# edited")
     assert [name for name, after in stamp.stamps(study.workspace).items() if after == before[name]] == []

@@ -25,6 +25,7 @@ WRITERS = {  # each way of writing: the workspace that it starts from, and its c
     "init": ("empty", "init new"),
     "fetch": ("linked", "fetch web --pause 0"),
     "annotate export": ("unrated", "annotate export --raters ann --out round"),
+    "annotate export for the web": ("unrated", "annotate export --format web --raters ann --out round"),
     "annotate import": ("unrated", "annotate import ann.csv"),
     "stage release": ("unreleased", "stage release"),
     "stage publish": ("unpublished", "stage publish"),
@@ -40,6 +41,8 @@ WRITERS = {  # each way of writing: the workspace that it starts from, and its c
 }
 ONLY_PRINT = {"doctor", "explain", "check", "diff", "cache"}  # `cache --prune` has a test of its own
 INPUTS = {"--cookies", "--gates", "--instruction", "--ratings", "--lock", "--function", "--rubric", "--source"}
+INPUTS |= {"--people", "--voice", "--face", "--known-from", "--models-folder", "--instructions", "--published"}
+INPUTS |= {"--rating-pages"}  # an output, which needs replies with sound: test_reply_media.py plants a file there
 INPUTS |= {"--plugin", "--cache"}  # a cache gains only files that are named by their digests
 ARGUMENTS = {"init": {"folder"}, "export": {"folder"}, "agreement": {"votes"}, "annotate import": {"files"}}
 ARGUMENTS |= {"score": {"predictions"}, "judge": {"predictions"}}

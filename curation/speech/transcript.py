@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from importlib.metadata import version
 
 import numpy as np
 
@@ -24,20 +23,6 @@ _CONFIRMED = 0.85  # a match between the corpus's text and the aligner's own spe
 class Transcriber:
     recogniser: Checkpoint
     aligners: Mapping[str, Checkpoint]  # by language
-
-    @property
-    def identity(self) -> dict[str, object]:
-        return {
-            "version": VERSION,
-            "libraries": {name: version(name) for name in LIBRARIES},
-            "recogniser": self.recogniser.revision,
-            "aligners": {language: model.revision for language, model in self.aligners.items()},
-        }
-
-    def fetch_models(self) -> None:
-        whisper.prepare_whisper(self.recogniser)
-        for aligner in self.aligners.values():
-            aligner.fetch()
 
     def transcribe(self, samples: Samples, given: str | None, language: str | None) -> StepResult:
         """`given` is the corpus's own text. It is kept and timed, and compared with what the recogniser hears."""

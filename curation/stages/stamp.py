@@ -5,13 +5,13 @@ a wrong setting or path stops the build before DVC deletes any output, and DVC n
 """
 
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
-from curation.core.digests import digest, file_digest
+from curation.annotation.checks import check_files
+from curation.core.code import code_digest
+from curation.core.digests import file_digest
 from curation.core.errors import InputError
 from curation.core.files import write_json
-from curation.core.registry import plugins_in_use
 from curation.corpora.folder import Folder
 from curation.release.assembly import recorded_settings
 from curation.release.lock import Lock
@@ -24,8 +24,6 @@ from curation.steps.cues import chosen_cues
 from curation.steps.plan import steps_by_stage
 from curation.workspace.layout import Workspace
 from curation.workspace.sources import sharing_media
-
-_PACKAGE = Path(__file__).parents[1]
 
 
 def run(workspace: Workspace) -> None:
@@ -45,8 +43,7 @@ def stamps(workspace: Workspace) -> dict[str, dict[str, Any]]:
             own[stage]["steps"] = {step.name: step.identity for step in steps}
         own["release"]["models"] = [m.label for steps in by_stage.values() for s in steps for m in s.models.values()]
     # Any edit runs every stage again. That is cheap, since the cache spares the work on clips.
-    files = [path for path in sorted(_PACKAGE.rglob("*")) if path.suffix in (".py", ".j2", ".js", ".css")]
-    code = digest([*map(file_digest, files)], sorted((p.name, p.version, p.code) for p in plugins_in_use()))
+    code = code_digest()
     return {name: {"code": code, **stamp} for name, stamp in own.items()}
 
 
@@ -91,6 +88,7 @@ def _settings_by_stage(workspace: Workspace) -> dict[str, dict[str, Any]]:
         "check": {},
         "audit": {
             "gates": gates,
+            "checks": [file_digest(path) for path in check_files(workspace) if path.exists()],
             "published": [v for v in published_versions(workspace) if v != settings.release.version],
             **settings.audit.model_dump(),
         },
