@@ -55,7 +55,7 @@ def handing_out(folder: Path, raters: int, web: bool) -> float:
     ]
     for clip in clips:
         (folder / clip["file"]).write_bytes(bytes(100))
-    known = [clips.pop() | {"goes_to": names, "known": {"emotion": "sad"}} for _ in range(2)]
+    known = [clips.pop() | {"goes_to": names, "check": "known"} for _ in range(2)]
     start = time.process_time()
     share_out(clips, names, 3, seed=0)
     orders = own_orders(clips, seed=0)

@@ -34,13 +34,12 @@ def with_checks(
     """Known clips stand anywhere. Repeats are of a rater's first clips, and come at least half a page after them."""
     known_to = defaultdict(list)
     for clip in known:
-        check = _as_check(clip, KNOWN, round_)
         for rater in clip["goes_to"]:
-            known_to[rater].append(check)
+            known_to[rater].append(clip)
     mixed = {}
     for rater, clips in orders.items():
         placed = [((number + 0.5) / len(clips), clip) for number, clip in enumerate(clips)]
-        again = [(place, _as_check(clip, REPEAT, round_)) for place, clip in placed[:repeats]]
+        again = [(place, as_check(clip, REPEAT, round_)) for place, clip in placed[:repeats]]
         for first, check in again:
             earliest = min(first + 0.5, 1)
             placed.append((earliest + (1 - earliest) * seeded_rank(seed, rater, check["code"]), check))
@@ -49,10 +48,9 @@ def with_checks(
     return mixed
 
 
-def _as_check(clip: Row, kind: str, round_: str) -> Row:
+def as_check(clip: Row, kind: str, round_: str) -> Row:
     code = "k" + digest(kind, round_, clip["code"], clip.get("known"))[:11]
-    about = {name: clip[name] for name in ("source", "clip_id", "form", "file")}
-    return {**about, "code": code, "check": kind, "known": clip.get("known", {})}
+    return {"known": {}, **clip, "code": code, "check": kind}
 
 
 def record_checks(workspace: Workspace, orders: Iterable[list[Row]]) -> None:

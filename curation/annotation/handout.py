@@ -109,20 +109,21 @@ def hand_out(workspace: Workspace, request: Round, clips: list[Row], known: list
     if any(folder.resolve().is_relative_to(source.resolve()) for source in media.folders.values()):
         raise InputError(f"{folder} is inside a source, where its clips would be taken for footage. Use --out.")
     media.restore([Recipe.of(clip) for clip in (*clips, *known)], workspace.settings.workers)
+    name = folder.resolve().name
+    # Before they are copied, so that their files are named as all others are.
+    known = [checks.as_check(clip, checks.KNOWN, name) for clip in known]
     with new_folder(folder, "--out") as new:
         _copy_clips([*clips, *known], media, new / "clips")
         orders = own_orders(clips, seed)
         if request.web:
-            orders = checks.with_checks(orders, known, request.repeats, folder.resolve().name, seed)
+            orders = checks.with_checks(orders, known, request.repeats, name, seed)
             served = request.media_url or new / "clips"
-            web_pages.write_pages(new / "raters", orders, served, request.instructions, folder.resolve().name)
+            web_pages.write_pages(new / "raters", orders, served, request.instructions, name)
             if not request.media_url:
                 shutil.rmtree(new / "clips")
         else:
             write_workbooks(new, orders, request.media_url)
-            _write_projects(
-                new, clips, request.media_url or f"/data/local-files/?d={quote(folder.resolve().name)}/clips"
-            )
+            _write_projects(new, clips, request.media_url or f"/data/local-files/?d={quote(name)}/clips")
         with vote_store.lock(workspace):
             codes = [[clip[name] for name in vote_store.CODES] for clip in clips]
             vote_store.add_codes(workspace.codes_file, pl.DataFrame(codes, vote_store.CODES, orient="row"))
