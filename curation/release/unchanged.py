@@ -15,6 +15,7 @@ from curation.core.digests import digest, file_digest
 from curation.engine.claims import claim
 from curation.io.outputs import OutputFolder
 from curation.media.clips import ClipStore
+from curation.release import shards
 from curation.release.assembly import recipes
 from curation.release.info import CueColumn
 
@@ -32,21 +33,21 @@ class EarlierShards:
 
     def link(self, rows: pl.DataFrame, folder: Path) -> dict[str, str] | None:
         """If the release has the shards of one split's `rows`, link them into `folder`, and give their digests."""
-        shards: dict[str, str] = self.store.cache.get(_STEP, self._key(rows)) or {}
+        digests: dict[str, str] = self.store.cache.get(_STEP, self._key(rows)) or {}
         written, earlier = self.release.written(), self.release.path
         with suppress(OSError):  # a shard is gone, or this disk has no links
-            if shards and all(
+            if digests and all(
                 sha256 in written.get(name, ()) and file_digest(earlier / name) == sha256
-                for name, sha256 in shards.items()
+                for name, sha256 in digests.items()
             ):
-                for name in shards:
+                for name in digests:
                     (folder / name).parent.mkdir(parents=True, exist_ok=True)
                     (folder / name).hardlink_to(earlier / name)
-                return shards
+                return digests
         return None
 
-    def remember(self, rows: pl.DataFrame, shards: Mapping[str, str]) -> None:
-        self.store.cache.put(_STEP, self._key(rows), shards)
+    def remember(self, rows: pl.DataFrame, digests: Mapping[str, str]) -> None:
+        self.store.cache.put(_STEP, self._key(rows), digests)
 
     @cached_property
     def _code(self) -> str:
@@ -60,6 +61,7 @@ class EarlierShards:
         clips = [self.store.key(recipe) for recipe in recipes(rows)]
         claim("clips", clips)
         media = [self.store.cache.get("clips", clip) for clip in clips]  # the digests of each clip's files
-        key = digest(self._code, content.hexdigest(), media, {n: c.holds for n, c in self.cue_columns.items()})
+        layout = shards.ROW_GROUP_BYTES, shards.SHARD_BYTES, [(n, c.holds) for n, c in self.cue_columns.items()]
+        key = digest(self._code, layout, content.hexdigest(), media)
         claim(_STEP, [key])
         return key

@@ -50,7 +50,7 @@ def test_many_shards_load_as_one(small, monkeypatch, tmp_path):
     assert check_release(release, Cache(tmp_path), 1)["items"] == 36
 
 
-def test_check_holds_one_config_at_a_time_and_in_large_batches(small, monkeypatch):
+def test_check_holds_one_config_at_a_time_and_in_large_batches(small, monkeypatch, tmp_path):
     load, tables, seen = datasets.load_dataset, weakref.WeakSet(), []
 
     def watched(*arguments, **options):
@@ -60,14 +60,14 @@ def test_check_holds_one_config_at_a_time_and_in_large_batches(small, monkeypatc
         return loaded
 
     monkeypatch.setattr(datasets, "load_dataset", watched)
-    check_release(small.release, small.workspace.cache, 1)
+    check_release(small.release, Cache(tmp_path), 1)
     assert seen == [(0, 1), (0, 1)]
 
 
-def test_a_release_from_before_a_cue_was_added_passes_its_check(small, monkeypatch):
+def test_a_release_from_before_a_cue_was_added_passes_its_check(small, monkeypatch, tmp_path):
     wider = pl.Struct({**columns.SCHEMA["audio_measures"].to_schema(), "laughter": pl.Float64})
     monkeypatch.setitem(columns.SCHEMA, "audio_measures", wider)
-    assert check_release(small.release, small.workspace.cache, 1)["items"] == len(small.items)
+    assert check_release(small.release, Cache(tmp_path), 1)["items"] == len(small.items)
 
 
 def test_a_release_from_a_later_version_says_so(small):
