@@ -13,8 +13,9 @@ from functools import partial
 from pathlib import Path
 
 from curation.core.errors import InputError
+from curation.core.registry import KINDS
 from curation.evaluation.predictions import read_records
-from curation.kinds.responses import LONGEST, read_answer
+from curation.kinds.responses import LONGEST
 
 LABELS = ["angry", "happy", "sad"]
 TASKS = [
@@ -50,7 +51,7 @@ def read_file(text: str) -> None:
 
 def main(size: int) -> None:
     readers: dict[str, Callable[[str], object]] = {
-        kind: partial(read_answer, kind=kind, choices=choices) for kind, choices in TASKS
+        kind: partial(KINDS[kind].read, choices=choices or []) for kind, choices in TASKS
     }
     worst_growth = 0.0
     for name, read in (readers | {"file": read_file}).items():

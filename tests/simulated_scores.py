@@ -9,11 +9,13 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
-from scipy import sparse
-from sklearn.metrics import f1_score
+from sklearn.metrics import balanced_accuracy_score, f1_score
 
 from curation.evaluation.intervals import Groups
 from curation.evaluation.leaderboard.paired import differences
+from curation.evaluation.metrics.answers import Answers
+from curation.evaluation.metrics.labels import macro_f1, uar, weighted_f1
+from curation.release.info import TaskInfo
 
 
 @dataclass(frozen=True)
@@ -47,13 +49,16 @@ class Population:
         single = Population(self.accuracy, self.correlation, 1, 0, self.classes)
         _, gold, given, _, _ = single.draw(300_000, np.random.default_rng(0))
         f1s = {f"{kind}_f1": f1_score(gold, given, average=kind) for kind in ("macro", "weighted")}
+        f1s["uar"] = balanced_accuracy_score(gold, given)
         return {"accuracy": self.accuracy, "graded": self.accuracy, **f1s, "gap": 0.1 * self.accuracy**2}
 
     def intervals(self, count, chance, with_gap=True):
         group, gold, given, graded, worse = self.draw(count, chance)
         groups, right = Groups(pl.Series(group)), (gold == given).astype(float)
         found = groups.mean_intervals(pl.DataFrame({"accuracy": right, "graded": graded}))
-        found |= groups.f1_intervals(*(sparse.csr_array(np.eye(self.classes)[side]) for side in (gold, given)))
+        sides = (side.astype(str)[:, None].tolist() for side in (gold, given))
+        answers = Answers(TaskInfo.model_construct(kind="single"), *sides, choices=[], soft_labels=[])
+        found |= {metric.__name__: metric(answers).interval(groups, (0, 1)) for metric in (uar, macro_f1, weighted_f1)}
         if with_gap:
             (gap,) = differences(pl.DataFrame({"first": right, "second": worse.astype(float)}), pl.Series(group))
             assert gap.is_real == bool(gap.interval and gap.interval[0] > 0)

@@ -27,7 +27,7 @@ def lock(workspace: Workspace) -> FileLock:
 
 def read_answers(path: Path) -> pl.DataFrame:
     """Every answer that was ever imported, the earliest first."""
-    answers = _read(path, ANSWERS).rows.select(*ANSWERS, LINE)
+    answers = read_stored(path, ANSWERS).rows.select(*ANSWERS, LINE)
     require_filled(path, answers, ANSWER)
     require_filled(path, answers.filter(pl.col("abstained").is_null()), ["value"])
     return answers.with_columns(pl.when(pl.col("abstained").is_null()).then(pl.col("value").str.to_lowercase()))
@@ -40,23 +40,25 @@ def standing(answers: pl.DataFrame) -> pl.DataFrame:
 
 def add_answers(path: Path, answers: pl.DataFrame) -> None:
     abstained = pl.when(pl.col("value").is_null()).then(pl.lit("yes"))
-    known = _read(path, ANSWERS)
+    known = read_stored(path, ANSWERS)
     new = answers.with_columns(abstained=abstained).select(ANSWERS)
-    _write(path, pl.concat([known.rows, new], how="diagonal"), known.titles)
+    write_stored(path, pl.concat([known.rows, new], how="diagonal"), known.titles)
 
 
 def read_codes(path: Path) -> Mapping[str, tuple[str, str]]:
     """The source and clip behind each code that raters have seen. A later build may no longer find that clip."""
-    return {code: (source, clip_id) for code, source, clip_id in _read(path, CODES).rows.select(CODES).iter_rows()}
+    return {
+        code: (source, clip_id) for code, source, clip_id in read_stored(path, CODES).rows.select(CODES).iter_rows()
+    }
 
 
 def add_codes(path: Path, clips: pl.DataFrame) -> None:
-    known = _read(path, CODES)
+    known = read_stored(path, CODES)
     rows = pl.concat([known.rows, clips.select(CODES)], how="diagonal").unique("code", keep="first")
-    _write(path, rows.sort("source", "clip_id"), known.titles)
+    write_stored(path, rows.sort("source", "clip_id"), known.titles)
 
 
-def _read(path: Path, columns: list[str]) -> Titled:
+def read_stored(path: Path, columns: list[str]) -> Titled:
     """With the columns that a curator has added."""
     if not path.exists():
         titles = {name: name for name in [*columns, "format"]}
@@ -70,7 +72,7 @@ def _read(path: Path, columns: list[str]) -> Titled:
     return Titled(table.rows.with_columns(unguarded(pl.col(pl.String))), table.titles)
 
 
-def _write(path: Path, rows: pl.DataFrame, titles: Mapping[str, str]) -> None:
+def write_stored(path: Path, rows: pl.DataFrame, titles: Mapping[str, str]) -> None:
     """No rebuild can make these files again, so they reach the disk before they take the old ones' place."""
     path = path.resolve()
     header = pl.DataFrame({"title": list(titles.values())}).select(unguarded(pl.col("title")))["title"]

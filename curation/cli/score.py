@@ -14,7 +14,7 @@ from curation.cli.options import as_json_option, echo_json
 @click.argument("release")
 @options.predictions_options
 @options.force_option
-@click.option("--details", is_flag=True, help="Add confusion matrices, and results by source, language and difficulty.")
+@click.option("--details", is_flag=True, help="Add each class, and results by source, fold, sex, age and speaker.")
 @click.option(
     "--bertscore/--no-bertscore",
     default=True,
@@ -27,8 +27,9 @@ from curation.cli.options import as_json_option, echo_json
 def score(release: str, predictions: tuple[Path, ...], details: bool, as_json: bool, **chosen: Any) -> None:
     """Score a model's raw answers against a release.
 
-    PREDICTIONS are JSON Lines of {"id": ..., "response": "the model's raw text"}, or response files in the
-    benchmark authors' own formats. A missing or unreadable answer is wrong.
+    PREDICTIONS are JSON Lines of {"id": ..., "response": "the model's raw text"}, or of {"id": ...,
+    "probabilities": {"angry": 0.7, "sad": 0.3}}, or response files in the benchmark authors' own formats. A missing or
+    unreadable answer is wrong.
     """
     from curation.evaluation import scores
     from curation.evaluation.score_text import format_scores

@@ -1,7 +1,7 @@
 """What is put to a model, and what comes back. A request has no room for a name, a label or a cue."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -36,6 +36,19 @@ class Reply:
     input_tokens: int | None = None  # None where the model does not tell
     output_tokens: int | None = None
     cut_off: bool = False  # by the limit on its length
+    probabilities: dict[str, float] | None = None  # of each label, from a classifier
+    media: dict[str, str] | None = None  # a function's own reply in "audio" or "video", as base64
+
+
+def as_probabilities(value: Any) -> dict[str, Any] | None:
+    """From a mapping, or a list of {label, score} as a Transformers pipeline gives. None for anything else."""
+    if hasattr(value, "items"):  # also a pandas Series
+        return {str(label): number for label, number in value.items()}
+    entries = [] if isinstance(value, str) or not isinstance(value, Iterable) else list(value)
+    if not entries or not all(isinstance(entry, Mapping) and len(entry) == 2 and "label" in entry for entry in entries):
+        return None
+    named = {str(entry["label"]): entry[key] for entry in entries for key in entry if key != "label"}
+    return named if len(named) == len(entries) else None
 
 
 class NoReplyError(Exception):

@@ -1,31 +1,30 @@
 """What a task gives away to someone who sees no clip."""
 
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import compress
 from typing import Any
 
 import polars as pl
 
+from curation.core.registry import METRICS
 from curation.evaluation.classifiers import predict_from_cues, predict_from_metadata, predict_from_text
-from curation.evaluation.metrics import class_indicators, f1_scores, item_metrics, score_items
-from curation.kinds.responses import as_response, choices_by_question, read_answer
+from curation.evaluation.metrics.answers import Answers
+from curation.evaluation.metrics.declaration import Scores, score_answers
+from curation.kinds.base import Answer
 from curation.release.info import TaskInfo
 from curation.release.reader import Release
-from curation.workspace.manifest import LABEL_KINDS
 
 _RANDOM_DRAWS = 3000  # a small task is guessed at many times over, so that luck evens out
-_SEARCHED = 200  # references on which a constant text or plan is chosen
-_CANDIDATES = 25
+_SEARCHED, _SEARCHED_TEXTS = 5000, 200  # items on which the constant answer is chosen; texts are slow to score
 _CLASSIFIERS = {"cues": predict_from_cues, "text": predict_from_text, "metadata": predict_from_metadata}
 
 
-def task_scores(items: pl.DataFrame, given: Sequence[list[str] | None], task: TaskInfo) -> dict[str, float]:
-    scores = score_items(items, given, task).mean().row(0, named=True)
-    if task.has_labels:
-        scores |= f1_scores(*class_indicators(items["answer"].to_list(), given, task.kind))
-    return scores
+def task_scores(items: pl.DataFrame, given: Sequence[Answer | None], task: TaskInfo) -> dict[str, float]:
+    """By metric, with the main one first."""
+    return score_answers(Answers.of(task, items, given)).values
 
 
 def reference_scores(release: Release) -> dict[str, Any]:
@@ -37,13 +36,11 @@ def reference_scores(release: Release) -> dict[str, Any]:
 
 def _reference_scores(items: pl.DataFrame, task: TaskInfo) -> dict[str, Any]:
     # The gold answers go through the same reading as a model's text.
-    rows = items.select("answer", "choices").iter_rows()
-    gold = task_scores(
-        items, [read_answer(as_response(a, task.kind, choices), task.kind, choices) for a, choices in rows], task
-    )
+    kind, rows = task.rules, items.select("answer", pl.col("choices").fill_null([])).iter_rows()
+    read = score_answers(Answers.of(task, items, [kind.read(kind.write(a, choices), choices) for a, choices in rows]))
     is_tested = items["split"] == ("test" if "test" in items["split"] else items["split"][0])
     tested = items.filter(is_tested)
-    baselines, untried = {"gold": gold, **blind_baselines(tested, task)}, {}
+    baselines, untried = {"gold": read.values, **blind_baselines(tested, task)}, {}
     for name, classifier in _CLASSIFIERS.items() if task.has_labels else ():
         if isinstance(predicted := classifier(items), str):
             untried[name] = predicted
@@ -52,56 +49,69 @@ def _reference_scores(items: pl.DataFrame, task: TaskInfo) -> dict[str, Any]:
     return {
         "items": len(items),
         "tested": len(tested),
-        "main_metric": next(iter(gold)),
+        # The audit's limits are for scores that rise to 1, so an error such as `mae` gives way to the next metric.
+        "main_metric": next((name for name in read.measures if read.declared[name].higher_is_better), read.main),
+        "about_metrics": read.about,
         "baselines": baselines,
         "untried": untried,
     }
 
 
 def blind_baselines(items: pl.DataFrame, task: TaskInfo) -> dict[str, dict[str, Any]]:
-    """A random guess, and the best constant answer for each set of choices, chosen on these very items."""
-    items = items.select("answer", "choices")
-    chance = random.Random(0)
-    tiled = pl.concat([items] * -(-_RANDOM_DRAWS // len(items))) if task.has_labels else items
-    answers = items["answer"].to_list()
-    guesses = [_guess(chance, task.kind, choices, answers) for choices in tiled["choices"].to_list()]
-    baselines: dict[str, dict[str, Any]] = {"random": task_scores(tiled, guesses, task)}
+    return blind_scores(Answers.of(task, items, [None] * len(items)))[0]
 
-    offered = items["choices"].list.sort().list.join("\n").fill_null("")
-    constants = {
-        key: _best_constant(part, task)
-        for (key,), part in items.with_columns(key=offered).partition_by("key", as_dict=True).items()
+
+def blind_scores(answers: Answers) -> tuple[dict[str, dict[str, Any]], Scores]:
+    """A random guess, and the best constant answer for each set of choices, chosen on these very items.
+
+    Also that constant's scores in full. Beside a model's probabilities, the guess is an even distribution, and the
+    constant is the gold labels' shares.
+    """
+    kind, with_shares = answers.task.rules, answers.probabilities is not None
+    blind = replace(answers, responses=None, probabilities=None)
+    times = -(-_RANDOM_DRAWS // len(blind)) if kind.has_labels or kind.numeric else 1
+    tiled, chance = blind.take([*range(len(blind))] * times), random.Random(0)
+    guessed = replace(tiled, given=[kind.guess(chance, choices, blind.gold) for choices in tiled.choices])
+
+    offers = [tuple(sorted(choices)) for choices in blind.choices]
+    positions = defaultdict(list)
+    for at, offer in enumerate(offers):
+        positions[offer].append(at)
+    parts = {offer: blind.take(own) for offer, own in positions.items()}
+    constants = {offer: _best_constant(part) for offer, part in parts.items()}
+    constant = replace(blind, given=[constants[offer] for offer in offers])
+    if with_shares:
+        shares = {offer: _shares(part.gold) for offer, part in parts.items()}
+        constant = replace(constant, probabilities=[shares[offer] for offer in offers])
+        guessed = replace(guessed, probabilities=[dict.fromkeys(own, 1 / len(own)) for own in tiled.choices])
+
+    of_constant = score_answers(constant)
+    baselines: dict[str, dict[str, Any]] = {
+        "random": score_answers(guessed).values,
+        "majority": {**of_constant.values, "answers": list(constants.values())},
     }
-    scores = task_scores(items, [constants[key] for key in offered], task)
-    baselines["majority"] = {**scores, "answers": list(constants.values())}
-    if task.kind == "multi":
-        baselines["every_label"] = task_scores(items, items["choices"].to_list(), task)
-    return baselines
+    for name in kind.other_baselines(blind.choices[0]):
+        given = [kind.other_baselines(choices)[name] for choices in blind.choices]
+        baselines[name] = score_answers(replace(blind, given=given)).values
+    return baselines, of_constant
 
 
-def _guess(chance: random.Random, kind: str, choices: list[str], answers: list[list[str]]) -> list[str]:
-    if kind == "joint":
-        return [chance.choice(labels) for labels in choices_by_question(choices).values()]
-    return [chance.choice(choices)] if kind in LABEL_KINDS else chance.choice(answers)
+def _shares(gold: Sequence[Answer]) -> dict[str, float]:
+    return {label: count / len(gold) for label, count in Counter(answer[0] for answer in gold).items()}
 
 
-def _best_constant(items: pl.DataFrame, task: TaskInfo) -> list[str]:
-    """The constant that scores best on the task's main metric; for sets, sequences and texts, by a greedy search."""
-    answers, choices = items["answer"].to_list(), items["choices"][0]
-    choices = [] if choices is None else choices.to_list()
-    commonest = [
-        list(answer) for answer, _ in sorted(Counter(map(tuple, answers)).items(), key=lambda e: (-e[1], e[0]))
-    ]
-    if task.kind in ("single", "joint"):
-        return commonest[0]
-    metric = next(iter(item_metrics(task, choices).values()))
-    sample = answers[:: -(-len(answers) // (_SEARCHED if task.kind == "text" else 25 * _SEARCHED))]
+def _best_constant(answers: Answers) -> Answer:
+    """Of the kind's candidates, the one that scores best on the kind's main metric."""
+    kind = answers.task.rules
+    candidates = kind.constants(answers.gold)
+    if len(candidates) == 1:
+        return candidates[0]
+    metric = METRICS.named(kind.main_metric, f"The task kind '{answers.task.kind}'")
+    step = -(-len(answers) // (_SEARCHED if kind.exact else _SEARCHED_TEXTS))
+    sample = answers.take(range(0, len(answers), step))
 
-    def merit(constant: list[str]) -> float:
-        return sum(metric(gold, constant, choices) for gold in sample)
+    def merit(constant: Answer) -> float:
+        measures = metric.measures(replace(sample, given=[constant] * len(sample)))
+        return sum(measure.value for measure in measures.values()) * (1 if metric.higher_is_better else -1)
 
-    if task.kind == "text":
-        return max((answer[:1] for answer in commonest[:_CANDIDATES]), key=merit)
-    ranked = [label for label, _ in Counter(label for answer in commonest for label in answer).most_common()]
-    ranked.sort(key=lambda label: -sum(label in gold for gold in sample))
-    return max([ranked[:length] for length in range(1, _CANDIDATES)] + commonest[:1], key=merit)
+    return max(candidates, key=merit)

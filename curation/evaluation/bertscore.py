@@ -9,11 +9,11 @@ from typing import Any
 from curation.core.errors import MachineError
 from curation.engine.cache import Cache
 from curation.engine.models import find_model
-from curation.evaluation.metrics import Answer
+from curation.kinds.base import Answer
 from curation.workspace.manifest import BertScore
 
 
-def bertscores(references: Sequence[list[str]], given: Sequence[Answer], settings: BertScore) -> list[float]:
+def bertscores(references: Sequence[list[str]], given: Sequence[Answer | None], settings: BertScore) -> list[float]:
     """Unrescaled F1 against the nearest reference; 0 for no answer. Raises `MachineError` where it cannot be had."""
     answered = [(answer[0], gold) for answer, gold in zip(given, references, strict=True) if answer]
     scorer = _scorer(settings)

@@ -9,7 +9,7 @@ import polars as pl
 from curation.clients.exchange import NoReplyError, Request
 from curation.clients.session import Session, for_each_item
 from curation.core.tables import Row
-from curation.evaluation.metrics import Answer
+from curation.kinds.base import Answer, TaskKind
 from curation.kinds.markings import json_value
 from curation.kinds.mentions import whole_label
 from curation.kinds.responses import choices_by_question, readable_part
@@ -27,18 +27,13 @@ Response, as a JSON string:
 A close synonym, or a translation, counts as its label. A label that they deny, quote, or give as an example does not.
 Reply with one JSON object, {{"labels": [...]}}, and spell each label as above. Leave the list empty if they refuse,
 stay undecided between labels, or choose something that is not listed."""
-_WANTED = {
-    "single": "They had to choose exactly one of these labels:",
-    "multi": "They had to choose one or more of these labels:",
-    "joint": "They had to choose one label for each of these questions. Keep the questions' order:",
-}
 
 
 @dataclass(frozen=True)
 class _Unread:
     """All that is known here of an item, so that its gold cannot reach the model."""
 
-    kind: str
+    kind: TaskKind
     response: str
     choices: Sequence[str]
 
@@ -58,12 +53,14 @@ class ModelReader:
     def name(self) -> str:
         return str(self.session.model.about["model"])
 
-    def read(self, items: pl.DataFrame, by_rules: Mapping[str, Answer], tasks: Mapping[str, TaskInfo]) -> Readings:
+    def read(
+        self, items: pl.DataFrame, by_rules: Mapping[str, Answer | None], tasks: Mapping[str, TaskInfo]
+    ) -> Readings:
         asked = {
-            id_: _Unread(tasks[task].kind, text, choices)
+            id_: _Unread(tasks[task].rules, text, choices)
             for id_, task, response, choices in items.select("id", "task", "response", "choices").iter_rows()
             # A response that ends inside its thinking has no answer to find.
-            if by_rules[id_] is None and tasks[task].kind in _WANTED and (text := readable_part(response or ""))
+            if by_rules[id_] is None and tasks[task].has_labels and (text := readable_part(response or ""))
         }
         rows = ({"id": id_} for id_ in asked)
         found = for_each_item("read", lambda row: self._read(asked[row["id"]]), rows, len(asked), self.concurrency)
@@ -77,8 +74,8 @@ class ModelReader:
         questions = {name: sorted(labels) for name, labels in choices_by_question(item.choices).items()}
         prompt = _PROMPT.format(
             response=json.dumps(item.response, ensure_ascii=False),
-            wanted=_WANTED[item.kind],
-            choices=json.dumps(questions if item.kind == "joint" else sorted(item.choices), ensure_ascii=False),
+            wanted=_wanted(item.kind),
+            choices=json.dumps(questions if item.kind.several_questions else sorted(item.choices), ensure_ascii=False),
         )
         try:
             reply = self.session.ask(Request(prompt))
@@ -87,6 +84,12 @@ class ModelReader:
         if reply.cut_off:
             return {"error": "the reply was cut off; raise --max-tokens"}
         return {"answer": _answer(_listed(reply.text), item)}
+
+
+def _wanted(kind: TaskKind) -> str:
+    if kind.several_questions:
+        return "They had to choose one label for each of these questions. Keep the questions' order:"
+    return f"They had to choose {'one or more' if kind.several_labels else 'exactly one'} of these labels:"
 
 
 def _listed(reply: str) -> list[str]:
@@ -99,11 +102,11 @@ def _listed(reply: str) -> list[str]:
 
 
 def _answer(listed: list[str], item: _Unread) -> list[str] | None:
-    if item.kind == "joint":
+    if item.kind.several_questions:
         allowed: list[Sequence[str]] = list(choices_by_question(item.choices).values())
     else:
-        allowed = [item.choices] * (len(listed) if item.kind == "multi" else 1)
+        allowed = [item.choices] * (len(listed) if item.kind.several_labels else 1)
     labels = [label for text, among in zip(listed, allowed, strict=False) if (label := whole_label(text, among))]
     if not len(labels) == len(listed) == len(allowed):
         return None
-    return labels if item.kind == "joint" else list(dict.fromkeys(labels))
+    return labels if item.kind.several_questions else list(dict.fromkeys(labels))

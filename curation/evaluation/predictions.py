@@ -4,9 +4,10 @@ import json
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Real
 from pathlib import Path
 from typing import Any, TypeAlias, Union, cast
 
@@ -14,19 +15,33 @@ import polars as pl
 
 from curation.core.characters import whole_characters
 from curation.core.errors import InputError, some
+from curation.evaluation.probabilities import label_columns
 from curation.io.frames import Frame, as_cell, frame_records, is_frame
 from curation.io.user_files import TABLE_SUFFIXES, column_name, place, read_table, read_text
+from curation.release.conventions import NAME_KEYS, RESPONSE_KEYS, VIDEO, authors_notes, plain_predictions
 
 RUN_FORMAT = 1  # of the `run` object in each prediction that `mme-emotion run` writes
 Record = Mapping[str, Any]
 Predictions: TypeAlias = Union[str, Path, Mapping[str, Any], Iterable[Record | str | Path], Frame]  # noqa: UP007
-_VIDEO_KEYS = ["video_id", "video", "modal_path"]
-_RESPONSE_KEYS = ["response", "model_response", "predicted_value", "prediction"]
+_RESPONSE_KEYS = ["response", *RESPONSE_KEYS]
+
+
+@dataclass(frozen=True)
+class _Entry:
+    """One item's prediction."""
+
+    where: str
+    record: Record
+    form: str  # of its name: `id`, or one of the authors'
+    name: str
+    response: str
+    probabilities: Any  # as they were given, or None
 
 
 @dataclass(frozen=True)
 class Responses:
     by_id: dict[str, str]
+    probabilities: dict[str, tuple[str, Any]]  # by id: where they stand, and as they were given
     unknown: list[str]  # names that the release does not have
     repeated: list[str]
     records: Mapping[str, Record]  # by id: the whole prediction, with the `file` that it stands in
@@ -51,34 +66,41 @@ def _finite(text: str) -> float | None:
 def match_predictions(predictions: Predictions, items: pl.DataFrame, tasks: list[str], split: str) -> Responses:
     """Our ids are looked up among all `items`; the authors' names only in the `tasks` and `split` being scored."""
     known, names = set(items["id"]), _AuthorsNames(items.filter(pl.col("task").is_in(tasks), split=split))
+    columns = label_columns(items["choices"].explode().drop_nulls().unique().sort().to_list())
     given, unknown, records = defaultdict(list), set(), {}
-    for file, batch in _batches(predictions):
-        entries = [(where, record, *entry) for where, record in batch for entry in _entries(where, record)]
+    for file, batch in _batches(predictions, columns):
+        entries = [entry for where, record in batch for entry in _entries(where, record, columns)]
         matches = [
-            {"": [key]} if form == "id" and key in known else names.find(form, key) for *_, form, key, _ in entries
+            {"": [e.name]} if e.form == "id" and e.name in known else names.find(e.form, e.name) for e in entries
         ]
         # The authors keep a file for each task, so its unmistakable entries tell which task that is.
         certain = {task for match in matches if len(match) == 1 for task in match}
         seen: Counter[str] = Counter()
-        for (where, record, _, key, response), match in zip(entries, matches, strict=True):
+        for entry, match in zip(entries, matches, strict=True):
             options = list(match) if len(match) == 1 else [task for task in match if task in certain]
             if not match:
-                unknown.add(key)
+                unknown.add(entry.name)
             elif len(options) != 1:
                 raise InputError(
-                    f"{where}: '{key}' is asked in {some(match)}. Say which this file answers with --task."
+                    f"{entry.where}: '{entry.name}' is asked in {some(match)}. Say which this file answers with --task."
                 )
             else:
                 ids = match[options[0]]  # more than one where the benchmark asks about a video twice
                 id_ = ids[seen[ids[0]] % len(ids)]
-                given[id_].append(response)
-                records[id_] = _fields(record) | {"file": file}
+                given[id_].append(entry)
+                records[id_] = _fields(entry.record) | {"file": file}
                 seen[ids[0]] += 1
+    # Two different predictions for one item are no answer to it.
+    agreed = {
+        id_: first
+        for id_, (first, *others) in given.items()
+        if all((other.response, other.probabilities) == (first.response, first.probabilities) for other in others)
+    }
     return Responses(
-        # Two different responses to one item are no answer to it.
-        by_id={id_: texts[0] if len(set(texts)) == 1 else "" for id_, texts in given.items()},
+        by_id={id_: agreed[id_].response if id_ in agreed else "" for id_ in given},
+        probabilities={id_: (e.where, e.probabilities) for id_, e in agreed.items() if e.probabilities is not None},
         unknown=sorted(unknown),
-        repeated=sorted(id_ for id_, texts in given.items() if len(texts) > 1),
+        repeated=sorted(id_ for id_, entries in given.items() if len(entries) > 1),
         records=records,
     )
 
@@ -92,23 +114,19 @@ class _AuthorsNames:
     @cached_property
     def _index(self) -> dict[tuple[str, str], list[tuple[str, str, str]]]:
         index = defaultdict(list)
-        for id_, task, clip_id, choices, extra in (
-            self.items.sort("clip_id").select("id", "task", "clip_id", "choices", "extra").iter_rows()
+        for item in (
+            self.items.sort("clip_id").select("id", "task", "clip_id", "choices", "extra").iter_rows(named=True)
         ):
-            video, facts = re.sub(r"#\d+$", "", clip_id), json.loads(extra or "{}")
-            keys = [("video", "/".join(video.split("/")[depth:])) for depth in range(video.count("/") + 1)]
-            if "data_idx" in facts:
-                keys.append(("position", str(facts["data_idx"])))
-            if "conversation_id" in facts:
-                keys.append(("turn", _turn_key(facts["conversation_id"], "emotion" if choices else facts["turn_id"])))
-            for key in keys:
-                index[key].append((task, video, id_))
+            video = re.sub(r"#\d+$", "", item["clip_id"])
+            keys = [(VIDEO, "/".join(video.split("/")[depth:])) for depth in range(video.count("/") + 1)]
+            for key in filter(None, [*keys, authors_notes(item).name]):
+                index[key].append((item["task"], video, item["id"]))
         return index
 
     def find(self, form: str, key: str) -> dict[str, list[str]]:
         """The matching items' ids, by task. A video matches on the longest ending of its path."""
         parts = key.replace("\\", "/").split("/")
-        endings = ["/".join(parts[depth:]) for depth in range(len(parts))] if form == "video" else [key]
+        endings = ["/".join(parts[depth:]) for depth in range(len(parts))] if form == VIDEO else [key]
         found = (
             next((self._index[form, ending] for ending in endings if (form, ending) in self._index), [])
             if form != "id"
@@ -125,35 +143,44 @@ class _AuthorsNames:
         }
 
 
-def _turn_key(conversation: object, turn: object) -> str:
-    return f"{_text(conversation).lstrip('0') or 0}/{_text(turn)}"
-
-
-def _entries(where: str, record: Any) -> Iterator[tuple[str, str, str]]:
-    """How a record names its item, that name, and the response. One AvaMERG record answers several items."""
+def _entries(where: str, record: Any, columns: Mapping[str, str]) -> Iterator[_Entry]:
     if not isinstance(record, Mapping):
         raise InputError(f'{where}: a prediction is an object such as {{"id": ..., "response": ...}}.')
-    fields = _fields(record)
-    if "conversation_id" in fields and "id" not in fields:
-        if "emotion" in fields:
-            yield "turn", _turn_key(fields["conversation_id"], "emotion"), _text(fields["emotion"])
-        turns = fields.get("turns")
-        for turn in [] if turns is None else turns if isinstance(turns, Iterable) else [turns]:
-            if not isinstance(turn, Mapping) or "turn_id" not in turn:
-                raise InputError(f"{where}: each of its turns needs a turn_id and a response.")
-            yield "turn", _turn_key(fields["conversation_id"], turn["turn_id"]), _text(turn.get("response"))
-        return
-    if "predicted_emotion" in fields:
-        fields["response"] = {part: fields.get(f"predicted_{part}") for part in ("emotion", "intent")}
-    response = next((key for key in _RESPONSE_KEYS if key in fields), None)
-    # EmoBench-M's records have an id of their own beside the video.
-    ours = ["id"] if response == "response" and "predicted_emotion" not in fields else []
-    name = next((key for key in (*ours, *_VIDEO_KEYS, "data_idx", "id") if fields.get(key) is not None), None)
-    if not name or not response:
-        found = [f"{key} (blank)" if value is None else str(key) for key, value in record.items()]
-        found = [whole_characters(key) for key in found]
-        raise InputError(f"{where}: a prediction needs an id and a response. Found: {some(found, 8)}.")
-    yield {"id": "id", "data_idx": "position"}.get(name, "video"), _text(fields[name]).strip(), _text(fields[response])
+    for fields in plain_predictions(_fields(record), where):
+        key = next((key for key in _RESPONSE_KEYS if key in fields), None)
+        response, probabilities = fields.get(key or ""), fields.get("probabilities")
+        if hasattr(probabilities, "tolist") and not hasattr(probabilities, "items"):  # pandas keeps a list as an array
+            probabilities = probabilities.tolist()
+        if probabilities is None and _names_labels(response, columns):
+            response, probabilities = None, response
+        elif probabilities is None and not key:
+            probabilities = _from_columns(fields, columns)
+        # Beside the authors' field for the response, an id is their own, and the video names the item.
+        ours = ["id"] if key in ("response", None) else []
+        name = next((key for key in (*ours, *NAME_KEYS, "id") if fields.get(key) is not None), None)
+        if not name or not (key or probabilities is not None or "probabilities" in fields):
+            found = [f"{key} (blank)" if value is None else str(key) for key, value in record.items()]
+            found = [whole_characters(key) for key in found]
+            raise InputError(f"{where}: a prediction needs an id and a response. Found: {some(found, 8)}.")
+        yield _Entry(
+            where, record, NAME_KEYS.get(name, "id"), _text(fields[name]).strip(), _text(response), probabilities
+        )
+
+
+def _names_labels(response: Any, columns: Mapping[str, str]) -> bool:
+    """Whether a response is itself a mapping from labels to numbers, as in `{id: {label: probability}}`."""
+    if not isinstance(response, Mapping) or sum(column_name(str(key)) in columns for key in response) < 2:
+        return False
+    return all(
+        value is None or (isinstance(value, Real) and not isinstance(value, bool)) for value in response.values()
+    )
+
+
+def _from_columns(fields: Record, columns: Mapping[str, str]) -> dict[str, Any] | None:
+    """From a table with a column for each label."""
+    named = [key for key in fields if key in columns]
+    shares = {columns[key]: fields[key] for key in named}
+    return shares if len(named) == len(shares) > 1 else None
 
 
 def _fields(record: Record) -> dict[str, Any]:
@@ -186,10 +213,10 @@ def as_listed(predictions: Predictions) -> list[Any]:
     return list(predictions)
 
 
-def _batches(predictions: Predictions) -> Iterator[tuple[Path | None, list[tuple[str, Any]]]]:
+def _batches(predictions: Predictions, columns: Collection[str]) -> Iterator[tuple[Path | None, list[tuple[str, Any]]]]:
     """Each file and its records, with the place of each."""
     listed = as_listed(predictions)
-    yield from ((Path(entry), read_records(Path(entry))) for entry in listed if isinstance(entry, str | Path))
+    yield from ((Path(entry), read_records(Path(entry), columns)) for entry in listed if isinstance(entry, str | Path))
     yield (
         None,
         [
@@ -200,10 +227,16 @@ def _batches(predictions: Predictions) -> Iterator[tuple[Path | None, list[tuple
     )
 
 
-def read_records(path: Path) -> list[tuple[str, Any]]:
-    """JSON Lines, a JSON array, or a table."""
+def read_records(path: Path, columns: Collection[str] = ()) -> list[tuple[str, Any]]:
+    """JSON Lines, a JSON array, or a table. `columns` may stand in a table in place of the response."""
     if path.suffix.lower() in TABLE_SUFFIXES:
-        table = read_table(path, [], any_of=_RESPONSE_KEYS)
+        try:
+            table = read_table(path, [], any_of=[*_RESPONSE_KEYS, "probabilities"])
+        except InputError as no_response:
+            try:
+                table = read_table(path, ["id"], any_of=list(columns) or _RESPONSE_KEYS)
+            except InputError:
+                raise no_response from None
         return [(place(path, row), {k: v for k, v in row.items() if not k.startswith("_")}) for row in table.to_dicts()]
     text, decoder, records, position, line = read_text(path), json.JSONDecoder(), [], 0, 1
     visible = re.compile(r"\S")

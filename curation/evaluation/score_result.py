@@ -1,12 +1,30 @@
 """What `score` returns. docs/evaluation.md says what each field means."""
 
+from collections.abc import Mapping
 from typing import Any, NotRequired, TypedDict
 
 from curation.evaluation.intervals import Interval
 
 # Its keys depend on the task's metrics, which stand in it by their names, beside fields such as `intervals`.
 TaskResult = dict[str, Any]
-Breakdown = dict[str, dict[str, float]]  # for each source, language or difficulty: `items`, and each metric's mean
+TASK_FIELDS = """kind has_labels items groups missing unreadable main_metric metrics about_metrics intervals
+    why_no_intervals gameable not_computed classes confusion neutral_rate by_source by_language by_difficulty by_fold
+    over_folds by_sex by_age by_speaker worst baselines human by_group prompts fingerprint shown answers interval
+    tested""".split()
+Breakdown = dict[str, dict[str, Any]]  # for each source, speaker or the like: `items`, and metrics by their names
+
+
+class AboutMetric(TypedDict):
+    higher_is_better: bool
+    bounds: list[float | None]
+    per_item: bool  # it is the mean of a score for each item
+
+
+class ClassScores(TypedDict):
+    items: int
+    precision: float | None
+    recall: float | None
+    f1: float
 
 
 class Reader(TypedDict):
@@ -34,6 +52,7 @@ class Overall(TypedDict):
     missing: int
     unreadable: int
     accuracy: float | None  # None, and the fields below are absent, where no task has labels
+    uar: NotRequired[float]
     macro_f1: NotRequired[float]
     weighted_f1: NotRequired[float]
     intervals: NotRequired[dict[str, Interval]]
@@ -46,7 +65,18 @@ class ItemScore(TypedDict):
     id: str
     task: str
     group: str
-    score: float
+    score: float | None  # None where the main metric is no mean over items
+
+
+class ItemResult(ItemScore):
+    source: str
+    clip_id: str
+    difficulty: str | None
+    gold: list[str]
+    answer: list[str] | None  # what was read
+    response: str | None
+    probabilities: dict[str, float] | None
+    scores: dict[str, float]  # by each metric that is a mean over items
 
 
 class ScoreResult(TypedDict):
@@ -61,6 +91,32 @@ class ScoreResult(TypedDict):
     headline: dict[str, Any] | None
     tasks: dict[str, TaskResult]
     problems: dict[str, list[str]]  # the ids that are missing, unreadable, unknown or repeated
-    items: list[ItemScore]
+    items: list[ItemResult]
     read_by_model: NotRequired[list[str]]  # ids
     no_reply: NotRequired[dict[str, str]]  # why the reading model gave none, by id
+
+
+def about_metric(task: Mapping[str, Any], metric: str) -> AboutMetric:
+    """A result of 0.3.0 does not say. All its metrics are shares."""
+    share: AboutMetric = {"higher_is_better": True, "bounds": [0, 1], "per_item": metric == task["main_metric"]}
+    found: AboutMetric = task.get("about_metrics", {}).get(metric, share)
+    return found
+
+
+def item_scores(result: Mapping[str, Any], task: str, metric: str, constant: bool = False) -> list[ItemScore] | None:
+    """Scores whose mean is the metric, for a paired test. With `constant`, those of the best constant answer.
+
+    Where the result has no score for each item, an item gets its group's pseudo-value, which can lie outside the
+    metric's bounds. None where it has neither.
+    """
+    about, items = result["tasks"][task], [item for item in result.get("items", []) if item["task"] == task]
+    by_group = about.get("by_group", {}).get("constant" if constant else "model", {})
+    if items and not constant and about_metric(about, metric)["per_item"]:
+        scores = [item.get("scores", {}).get(metric, item["score"]) for item in items]
+    elif items and metric in by_group:
+        of_group = dict(zip(about["by_group"]["groups"], by_group[metric], strict=True))
+        scores = [of_group[item["group"]] for item in items]
+    else:
+        return None
+    pairs = zip(items, scores, strict=True)
+    return [{"id": item["id"], "task": task, "group": item["group"], "score": score} for item, score in pairs]

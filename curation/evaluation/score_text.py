@@ -1,13 +1,14 @@
-"""Scores as text for a terminal. Figures are percentages."""
+"""Scores as text for a terminal. Shares are percentages."""
 
 from collections.abc import Iterator, Sequence
 
 from curation.core.errors import counted, some
 from curation.core.tables import Row
 from curation.core.terminal import percent, printable, table
-from curation.evaluation.score_result import Overall, ScoreResult
+from curation.evaluation.score_result import AboutMetric, Overall, ScoreResult, about_metric
 
 STEP_SCORES = {"rec_s": "Rec-S", "rea_s": "Rea-S", "cot_s": "CoT-S"}
+_MOST_SPEAKERS = 24  # that are listed
 _PROBLEMS = {
     "missing": "have no response, and are wrong",
     "unreadable": "have no readable answer, and are wrong",
@@ -16,8 +17,16 @@ _PROBLEMS = {
 }
 
 
-def span(interval: Sequence[float] | None) -> str:
-    return f"{percent(interval[0])}-{percent(interval[1])}" if interval else "-"
+def figure(value: float | None, about: AboutMetric | None = None) -> str:
+    """A share as a percentage. A correlation, an error or a divergence with three decimals."""
+    is_share = about is None or (about["higher_is_better"] and about["bounds"] == [0, 1])
+    return percent(value) if is_share or value is None else f"{round(value, 3) + 0.0:.3f}"
+
+
+def span(interval: Sequence[float] | None, about: AboutMetric | None = None) -> str:
+    if not interval:
+        return "-"
+    return (" to " if interval[0] < 0 else "-").join(figure(end, about) for end in interval)
 
 
 def heading(result: ScoreResult) -> str:
@@ -54,6 +63,7 @@ def format_scores(result: ScoreResult, details: bool) -> str:
         heading(result),
         _task_table(result["tasks"]),
         "\n".join([*_overall(overall), *_headline(result["headline"])]),
+        "\n".join(line for name, task in result["tasks"].items() for line in _parts(name, task)),
         "\n".join(_notes(result)),
     ]
     if details:
@@ -66,15 +76,15 @@ def _task_table(tasks: Row) -> str:
     for name, task in tasks.items():
         for index, metric in enumerate(task["metrics"]):
             blind = {key: baseline.get(metric) for key, baseline in task["baselines"].items()}
-            constant = max(
-                (value for key, value in blind.items() if key != "random" and value is not None), default=None
-            )
+            about = about_metric(task, metric)
+            constants = (value for key, value in blind.items() if key != "random" and value is not None)
+            constant = (max if about["higher_is_better"] else min)(constants, default=None)
             counts = [f"{task[key]:,}" if index == 0 else "" for key in ("items", "missing", "unreadable")]
             scores = [
-                percent(task[metric]),
-                span(task["intervals"].get(metric)),
-                percent(blind["random"]),
-                percent(constant),
+                figure(task[metric], about),
+                span(task["intervals"].get(metric), about),
+                figure(blind["random"], about),
+                figure(constant, about),
             ]
             marked = f"{metric}*" if metric in task["gameable"] else metric
             rows.append([name if index == 0 else "", marked, *scores, *counts])
@@ -84,9 +94,29 @@ def _task_table(tasks: Row) -> str:
 
 def _overall(overall: Overall) -> Iterator[str]:
     if overall["accuracy"] is not None:
-        yield (
-            f"Overall: accuracy {percent(overall['accuracy'])} ({span(overall['intervals']['accuracy'])}), "
-            f"macro F1 {percent(overall['macro_f1'])}, weighted F1 {percent(overall['weighted_f1'])}"
+        means = {
+            "UAR": overall.get("uar"),
+            "macro F1": overall.get("macro_f1"),
+            "weighted F1": overall.get("weighted_f1"),
+        }
+        others = "".join(f", {title} {percent(value)}" for title, value in means.items() if value is not None)
+        yield f"Overall: accuracy {percent(overall['accuracy'])} ({span(overall['intervals']['accuracy'])}){others}"
+
+
+def _parts(name: str, task: Row) -> Iterator[str]:
+    """How the main metric varies over folds and people."""
+    metric = task["main_metric"]
+    about = about_metric(task, metric)
+    if spread := task.get("over_folds", {}).get(metric):
+        yield printable(
+            f"{name}: {metric} is {figure(task[metric], about)} pooled. Over {len(task['by_fold'])} folds its mean is "
+            f"{figure(spread['mean'], about)}, with a standard deviation of {figure(spread['sd'], about)}."
+        )
+    for trait in (trait for trait in ("sex", "age") if trait in task.get("worst", {})):
+        part = task[f"by_{trait}"][task["worst"][trait]]
+        yield printable(
+            f"{name}: by {trait}, {metric} is worst for {task['worst'][trait]}: {figure(part[metric], about)} "
+            f"({span(part['interval'], about)}) on {counted(part['items'], 'item')}."
         )
 
 
@@ -118,6 +148,8 @@ def _notes(result: ScoreResult) -> Iterator[str]:
     yield from dict.fromkeys(
         f"{metric} was not computed: {why}" for task in tasks for metric, why in task["not_computed"].items()
     )
+    if errors := dict.fromkeys(m for t in tasks for m in t["metrics"] if not about_metric(t, m)["higher_is_better"]):
+        yield f"Lower is better for {', '.join(errors)}."
     yield from no_interval_notes(result["tasks"])
     yield from unheard_noise_notes(result["tasks"])
     if (reader := result["reader"])["model"]:
@@ -156,12 +188,25 @@ def _notes(result: ScoreResult) -> Iterator[str]:
 
 def _details(name: str, task: Row) -> Iterator[str]:
     metric = task["main_metric"]
+    about = about_metric(task, metric)
     parts = [
-        [f"{key.removeprefix('by_')} {value}", percent(part[metric]), f"{part['items']:,}"]
-        for key in ("by_source", "by_language", "by_difficulty")
-        for value, part in task[key].items()
+        [
+            f"{trait} {value}" + (" (worst)" if task["worst"].get(trait) == value else ""),
+            figure(part[metric], about),
+            span(part.get("interval"), about),
+            f"{part['items']:,}",
+        ]
+        for trait in ("source", "language", "difficulty", "fold", "sex", "age", "speaker")
+        for value, part in task.get(f"by_{trait}", {}).items()
+        if trait != "speaker" or len(task["by_speaker"]) <= _MOST_SPEAKERS or task["worst"].get(trait) == value
     ]
-    yield table(parts, [name, metric, "items"])
+    yield table(parts, [name, metric, "95% interval", "items"])
+    if len(task["by_speaker"]) > _MOST_SPEAKERS:
+        yield f"--json lists all {len(task['by_speaker']):,} speakers."
+    if classes := task.get("classes"):
+        keys = ["precision", "recall", "f1"]
+        rows = [[label, *(percent(own[key]) for key in keys), f"{own['items']:,}"] for label, own in classes.items()]
+        yield table(rows, ["class", *keys, "items"])
     if rate := task.get("neutral_rate"):
         yield f"Neutral: {percent(rate['given'])}% of the answers, {percent(rate['gold'])}% of the gold."
     if confusion := task.get("confusion"):
@@ -176,7 +221,8 @@ def format_check(result: Row) -> str:
     baselines = ["gold", "random", "majority", "metadata", "text", "cues"]
     rows, notes = [], []
     for name, task in result["tasks"].items():
-        scores = [percent(task["baselines"].get(key, {}).get(task["main_metric"])) for key in baselines]
+        about = about_metric(task, task["main_metric"])
+        scores = [figure(task["baselines"].get(key, {}).get(task["main_metric"]), about) for key in baselines]
         rows.append([name, task["main_metric"], f"{task['items']:,}", *scores])
         notes += [f"No {baseline} classifier where {why}." for baseline, why in task["untried"].items()]
     title = (

@@ -1,9 +1,9 @@
-"""Score a model's raw responses against a release."""
+"""Score a model's responses or probabilities against a release."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
@@ -11,14 +11,18 @@ from curation.core.digests import digest
 from curation.core.errors import InputError, counted, some
 from curation.core.plugins import PluginFiles, load_files
 from curation.core.progress import say
+from curation.core.registry import METRICS
 from curation.evaluation.headline import headline
-from curation.evaluation.metrics import Answer
+from curation.evaluation.metrics.answers import Answers, Distribution
+from curation.evaluation.metrics.probabilities import largest
 from curation.evaluation.predictions import Predictions, Responses, as_listed, match_predictions
-from curation.evaluation.results import overall_result, score_task
-from curation.evaluation.score_result import ItemScore, ScoreResult
+from curation.evaluation.probabilities import distribution
+from curation.evaluation.results import overall_result, score_task, unanswered
+from curation.evaluation.score_result import ScoreResult
 from curation.evaluation.shown import what_was_shown
 from curation.io.outputs import OutputFile, json_with
-from curation.kinds.responses import LONGEST, READER_VERSION, read_answer
+from curation.kinds.base import Answer
+from curation.kinds.responses import LONGEST, READER_VERSION
 from curation.kinds.turns import without_reasoning
 from curation.release.info import ReleaseInfo
 from curation.release.lock import Lock
@@ -58,8 +62,8 @@ def score(
     Args:
         release: A release's folder, or `org/name@version` on the Hub.
         predictions: A file, a list of files, a mapping from item id to response, or records with `id` and
-            `response`, also as a polars or pandas frame or a `datasets.Dataset`. The benchmark authors' own response
-            files are read too.
+            `response` or `probabilities`, also as a polars or pandas frame or a `datasets.Dataset`. The benchmark
+            authors' own response files are read too.
         split: The split to score.
         tasks: Score only these. By default every task counts, and an item with no response is wrong.
         made_on: The release or lock that the predictions answer, where that is another version. Only the items
@@ -73,7 +77,7 @@ def score(
         plugins: Files of plug-ins to load first.
 
     Returns:
-        A dictionary with `overall`, `tasks` and `problems`; docs/evaluation.md lists its fields. Scores run from
+        A dictionary with `overall`, `tasks` and `problems`; docs/evaluation.md lists its fields. Shares run from
         0 to 1.
 
     Raises:
@@ -111,6 +115,7 @@ class Submission:
     wanted: pl.DataFrame  # all items of the split and tasks
     items: pl.DataFrame  # those to be scored, each with its `response` or null
     responses: Responses
+    probabilities: dict[str, Distribution]  # by id
     earlier: Lock | None
     left_out: int  # of the items that could have been scored, for a trial
 
@@ -143,9 +148,22 @@ def match_responses(
             f"No prediction answers an item in the {split} split of {release}.{stray} Check the release and --split."
         )
     _require_unchanged(items, responses, release)
-    items = items.with_columns(response=pl.Series([responses.by_id.get(id_) for id_ in items["id"]], dtype=pl.String))
+    probabilities = _distributions(items, responses, opened.info)
+    # Where a model gives no text beside its probabilities, its response is the label with the largest.
+    silent = {id_: largest(shares) for id_, shares in probabilities.items() if not responses.by_id[id_].strip()}
+    texts = responses.by_id | silent
+    items = items.with_columns(response=pl.Series([texts.get(id_) for id_ in items["id"]], dtype=pl.String))
     chosen = first_of_each_task(items.drop_nulls("response") if only_answered else items, limit)
-    return Submission(opened, wanted, chosen, responses, earlier, len(items) - len(chosen))
+    return Submission(opened, wanted, chosen, responses, probabilities, earlier, len(items) - len(chosen))
+
+
+def _distributions(items: pl.DataFrame, responses: Responses, info: ReleaseInfo) -> dict[str, Distribution]:
+    return {
+        id_: distribution(given, info.tasks[task].rules, choices, f"{where}, item {id_}")
+        for id_, task, choices in items.select("id", "task", "choices").iter_rows()
+        if id_ in responses.probabilities
+        for where, given in [responses.probabilities[id_]]
+    }
 
 
 def score_responses(submission: Submission, bertscore: bool, reader: "ModelReader | None" = None) -> ScoreResult:
@@ -154,18 +172,28 @@ def score_responses(submission: Submission, bertscore: bool, reader: "ModelReade
     answers = _read_by_rules(submission)
     readings = reader.read(items, answers, opened.info.tasks) if reader else None
     answers |= readings.answers if readings else {}
-    results, scored = {}, []
+    results, scored, info = {}, [], opened.info
     for name in submission.tasks:
-        results[name], rows = score_task(items.filter(task=name), answers, opened.info.tasks[name], bertscore)
-        results[name]["shown"] = what_was_shown(items.filter(task=name), responses.records)
-        scored.append(rows.with_columns(task=pl.lit(name), score=results[name]["main_metric"]))
-    rows, info = pl.concat(scored, how="diagonal"), opened.info
+        own = items.filter(task=name)
+        probabilities = [submission.probabilities.get(id_) for id_ in own["id"]]
+        answered = Answers.of(
+            info.tasks[name],
+            own,
+            [answers[id_] for id_ in own["id"]],
+            responses=own["response"].to_list(),
+            probabilities=probabilities if any(probabilities) else None,
+            with_models=bertscore,
+        )
+        results[name], listed = score_task(own, answered, info.lacking(METRICS))
+        results[name]["shown"] = what_was_shown(own, responses.records)
+        scored += listed
+    shares = [item["probabilities"] for item in scored if item["probabilities"]]
     result: ScoreResult = {
         "format": FORMAT,
         "release": info.identity,
         "split": items["split"][0],
         "run": responses.run(items["id"]),
-        "responses": digest(items.select("id", "response").rows())[:16],
+        "responses": digest(items.select("id", "response").rows(), *filter(None, [shares]))[:16],
         "reader": {
             "version": READER_VERSION,
             "model": reader.name if reader else None,
@@ -179,26 +207,27 @@ def score_responses(submission: Submission, bertscore: bool, reader: "ModelReade
             "left_out": submission.left_out,
             "made_on": {"version": earlier.header.version, "shared": len(items)} if earlier else None,
         },
-        "overall": overall_result(rows, results),
+        "overall": overall_result(items, scored, results),
         "headline": headline(info, results),
         "tasks": results,
         "problems": {
-            **{status: rows.filter(status=status)["id"].to_list() for status in ("missing", "unreadable")},
+            **unanswered(scored),
             "unknown": sorted(set(responses.unknown) - set(earlier.items["id"] if earlier else [])),
             "repeated": responses.repeated,
         },
-        "items": cast(list[ItemScore], rows.select("id", "task", "group", "score").to_dicts()),
+        "items": scored,
     }
     if readings:
         result["read_by_model"], result["no_reply"] = list(readings.answers), readings.no_reply
     return result
 
 
-def _read_by_rules(submission: Submission) -> dict[str, Answer]:
+def _read_by_rules(submission: Submission) -> dict[str, Answer | None]:
     tasks, rows = submission.release.info.tasks, submission.items.select("id", "task", "response", "choices").rows()
     if too_long := [id_ for id_, _, text, _ in rows if text and len(without_reasoning(text)) > LONGEST]:
         say(f"Unreadable, as longer than the limit of {counted(LONGEST, 'character')}: {some(too_long, 3)}.")
-    return {id_: read_answer(text or "", tasks[task].kind, choices) for id_, task, text, choices in rows}
+    kinds = {name: tasks[name].rules for name in submission.tasks}
+    return {id_: kinds[task].read(text, choices or []) if text else None for id_, task, text, choices in rows}
 
 
 def _shared_with(lock: Lock, items: pl.DataFrame, info: ReleaseInfo) -> pl.DataFrame:

@@ -21,7 +21,12 @@ class TaskKind:
     has_labels: ClassVar[bool] = False  # an answer is made of the task's labels, which votes and maps can give
     several_labels: ClassVar[bool] = False  # an answer, and so a vote, is a set of them
     several_questions: ClassVar[bool] = False  # an answer has one label for each question
+    numeric: ClassVar[bool] = False  # an answer is one number, and the choices are the two ends of its scale
     exact: ClassVar[bool] = True  # the gold answer, written and read again, scores 1
+
+    @property
+    def has_one_label(self) -> bool:
+        return self.has_labels and not self.several_labels and not self.several_questions
 
     def read(self, response: str, choices: Sequence[str]) -> Answer | None:
         """The answer in a model's raw text. None where it gives none, or is ambiguous."""
@@ -42,6 +47,10 @@ class TaskKind:
     def classes(self, answer: Sequence[str]) -> list[str]:
         """The classes that an answer counts as, in F1 and in a confusion matrix."""
         return list(answer)
+
+    def judged_text(self, response: str) -> str:
+        """What a judge rates of a model's turn."""
+        return response
 
     def given_away(self, text: str, answer: Sequence[str], choices: Sequence[str]) -> bool:
         """Whether a text that a model is shown tells it the answer."""

@@ -67,13 +67,13 @@ def action_tokens(response: str) -> list[str]:
     return re.findall(r"<([^<>/\n][^<>\n]*+)>", re.sub(r"(?i)<answer>", "", readable_part(response)))
 
 
-def read_actions(response: str, choices: Sequence[str] = ()) -> list[str] | None:
+def read_actions(response: str) -> list[str] | None:
     """The names in angle brackets, in order, legal or not. Speech is no action; with no brackets it is unreadable."""
     tokens = action_tokens(response)
     return [token for token in tokens if token.lower() != "dialogue"] if tokens else None
 
 
-def read_text_answer(response: str, choices: Sequence[str] = ()) -> list[str] | None:
+def read_text_answer(response: str) -> list[str] | None:
     """The reply itself, without the reasoning, tags or JSON around it."""
     text = readable_part(response)
     heading = r"(?im)^[^\w\n]{0,8}(?:\d{1,3}\W{1,4})?(?:final |empathetic )?(?:answer|response|reply)[ *]*+:[ *]*"
@@ -88,45 +88,3 @@ def read_text_answer(response: str, choices: Sequence[str] = ()) -> list[str] | 
         text = text.partition("</response>")[0].rstrip().rpartition("\n")[2]
     text = re.sub(r"(?is)<emo>[^<]*+</emo>|</response>", "", text).strip()
     return [text] if text else None
-
-
-def write_labels(answer: Sequence[str], choices: Sequence[str]) -> str:
-    return ", ".join(answer)
-
-
-def write_joint(answer: Sequence[str], choices: Sequence[str]) -> str:
-    return "\n".join(f"{name}: {label}" for name, label in zip(choices_by_question(choices), answer, strict=True))
-
-
-def write_actions(answer: Sequence[str], choices: Sequence[str]) -> str:
-    return ", ".join(f"<{action}>" for action in answer or ["dialogue"])
-
-
-def write_text_answer(answer: Sequence[str], choices: Sequence[str]) -> str:
-    return answer[0]
-
-
-_READERS = {
-    "single": read_single,
-    "multi": read_multi,
-    "joint": read_joint,
-    "actions": read_actions,
-    "text": read_text_answer,
-}
-_WRITERS = {
-    "single": write_labels,
-    "multi": write_labels,
-    "joint": write_joint,
-    "actions": write_actions,
-    "text": write_text_answer,
-}
-
-
-def read_answer(response: str, kind: str, choices: Sequence[str] | None) -> list[str] | None:
-    """The answer in a model's raw text, in the form of the release's `answer` column; None where it is unreadable."""
-    return _READERS[kind](response, choices or [])
-
-
-def as_response(answer: Sequence[str], kind: str, choices: Sequence[str] | None) -> str:
-    """An answer as a model would write it: the inverse of `read_answer`."""
-    return _WRITERS[kind](answer, choices or [])

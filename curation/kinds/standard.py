@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from statistics import median
 
-from curation.kinds import responses
+from curation.kinds import ratings, responses
 from curation.kinds.base import Answer, TaskKind, commonest, task_kind
 from curation.kinds.mentions import mentions, plain
 
@@ -87,6 +88,9 @@ class Text(TaskKind):
     def write(self, answer: Sequence[str], choices: Sequence[str]) -> str:
         return answer[0]
 
+    def judged_text(self, response: str) -> str:
+        return (responses.read_text_answer(response) or [""])[0]
+
     def given_away(self, text: str, answer: Sequence[str], choices: Sequence[str]) -> bool:
         return any(len(reference.split()) > 3 and plain(reference) in plain(text) for reference in answer)
 
@@ -110,6 +114,24 @@ class Actions(TaskKind):
 
     def constants(self, answers: Sequence[Answer]) -> list[Answer]:
         return _growing_sets(answers)
+
+
+@task_kind()
+class Regression(TaskKind):
+    prompt = "Rate the {question} of the person in this clip, on a scale from {choices}. Answer with one number."
+    answer_line = "gives one number."
+    main_metric = "ccc"
+    numeric = True
+
+    def read(self, response: str, choices: Sequence[str]) -> Answer | None:
+        return ratings.read_rating(response, choices)
+
+    def list_choices(self, choices: Sequence[str]) -> str:
+        return " to ".join(choices)
+
+    def constants(self, answers: Sequence[Answer]) -> list[Answer]:
+        """Every constant has a CCC of 0, and the median has the least absolute error."""
+        return [[ratings.as_text(round(median(float(answer[0]) for answer in answers), 6))]]
 
 
 def _singles_out(text: str, answer: Sequence[str], choices: Sequence[str]) -> bool:

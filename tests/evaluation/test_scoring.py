@@ -9,7 +9,7 @@ from sklearn.preprocessing import MultiLabelBinarizer
 
 from curation import InputError, score
 from curation.evaluation import bertscore
-from curation.evaluation.metrics import score_items
+from curation.evaluation.baselines import task_scores
 from curation.release.info import TaskInfo
 from curation.workspace.manifest import BertScore, Scoring
 from helpers import cli, write_rows
@@ -110,7 +110,7 @@ def test_the_rate_of_neutral_and_the_constant_baseline(built):
 
 def scores(kind, gold, given, choices=None):
     task = TaskInfo.model_construct(kind=kind, scoring=Scoring())
-    return score_items(pl.DataFrame({"answer": [gold], "choices": [choices]}), [given], task).row(0, named=True)
+    return task_scores(pl.DataFrame({"answer": [gold], "choices": [choices]}), [given], task)
 
 
 def test_action_metrics_by_hand():

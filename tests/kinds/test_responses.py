@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from curation.kinds.responses import LONGEST, as_response, choices_by_question, read_answer
+from curation.core.registry import KINDS
+from curation.kinds.responses import LONGEST, choices_by_question
 from helpers import real
 from made_up_answers import ANSWERS, CHINESE, SCALE, SIGNED
 
@@ -30,6 +31,10 @@ JOINT = [
     "intent: questioning",
     "intent: neutral",
 ]
+
+
+def read_answer(response, kind, choices):
+    return KINDS[kind].read(response, choices or [])
 
 
 @pytest.mark.parametrize(
@@ -247,4 +252,4 @@ def test_any_text_gives_choices_or_nothing(text, choices):
 def test_an_answer_is_read_back_whatever_was_thought(data, choices, thought):
     answer = data.draw(st.lists(st.sampled_from(choices), min_size=1, max_size=3, unique=True))
     for kind, labels in (("single", answer[:1]), ("multi", answer)):
-        assert read_answer(f"<think>{thought}</think>{as_response(labels, kind, choices)}", kind, choices) == labels
+        assert read_answer(f"<think>{thought}</think>{KINDS[kind].write(labels, choices)}", kind, choices) == labels

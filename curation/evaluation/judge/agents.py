@@ -1,20 +1,23 @@
 """The agents that rate one response."""
 
-import json
 import math
 from dataclasses import dataclass
 from statistics import fmean
 
 from curation.clients.exchange import NoReplyError, Request
 from curation.clients.session import Session
+from curation.core.registry import METRICS
 from curation.core.tables import Row
 from curation.evaluation.judge.rubric import Rubric, StepPrompts, fill, quoted
 from curation.evaluation.judge.verdicts import VerdictError, ask_verdict, rating_form, step_ratings_form, steps_form
-from curation.evaluation.metrics import paper_legality
-from curation.kinds.responses import as_response, read_text_answer, without_reasoning
+from curation.evaluation.metrics.actions import paper_legality
+from curation.kinds.turns import without_reasoning
+from curation.release.conventions import authors_notes
 from curation.release.info import TaskInfo
 
 _LONGEST = 50_000  # characters from a response's end that the judge is sent
+DESCRIPTIONS = ("sound_description", "picture_description")
+_DESCRIBED = "the release's description"
 # Why an item scores 0 without a rating. All of them stay in every mean.
 PROBLEMS = {
     "missing": "have no response",
@@ -34,14 +37,17 @@ class Judge:
     frame_size: int
     authors_clues: bool
     json_schema: bool
+    descriptions: tuple[str, ...] = ()  # the release's columns in which a model describes each clip
 
     @property
     def about(self) -> Row:
         """Two judgements compare only where this is the same."""
         heard_by = self.listener.model.about if self.listener else {}
+        from_release = _DESCRIBED if "sound_description" in self.descriptions else "audio cues"
         return {
             **self.rater.model.about,
-            "sound": "audio model" if self.listener else "authors' clues" if self.authors_clues else "audio cues",
+            "sound": "audio model" if self.listener else "authors' clues" if self.authors_clues else from_release,
+            "descriptions": list(self.descriptions),
             "audio_model": heard_by.get("model"),
             **({"audio_revision": heard_by["revision"]} if "revision" in heard_by else {}),
             **{name: getattr(self, name) for name in ("alpha", "frames", "frame_size", "json_schema")},
@@ -89,12 +95,12 @@ class Judge:
 
     def _sound(self, item: Row, prompt: str) -> tuple[str, str]:
         """Where the description of the sound comes from, and its text."""
-        if self.authors_clues and (clue := _extra(item).get("audio_clue")):
+        if self.authors_clues and (clue := authors_notes(item).audio_clue):
             return "authors' clues", clue
         if self.listener and item.get("audio"):
             return "audio model", without_reasoning(self.listener.ask(Request(prompt, audio=item["audio"])).text)
         if described := item.get("sound_description"):
-            return "the release's description", described
+            return _DESCRIBED, described
         return "audio cues" if item["audio_cues"] else "nothing", "; ".join(item["audio_cues"] or [])
 
     def _step_scores(self, ratings: list[int], most_for_last: int) -> dict[str, float]:
@@ -107,8 +113,7 @@ class Judge:
         }
 
     def _rate_dimensions(self, item: Row, task: TaskInfo, rubric: Rubric, found: Row) -> None:
-        whole = without_reasoning(item["response"])
-        if not (answer := (read_text_answer(whole) or [""])[0] if task.kind == "text" else whole):
+        if not (answer := task.rules.judged_text(without_reasoning(item["response"]))):
             found["status"] = "no_answer"
             return
         fields, faults = _evidence(item, task) | {"response": quoted(answer)}, []
@@ -124,27 +129,21 @@ class Judge:
 
 def _dimension_scores(item: Row, task: TaskInfo, rubric: Rubric, ratings: dict[str, int]) -> dict[str, float]:
     scores = {name: ratings.get(name, 0) / rubric.scale[1] for name in rubric.dimensions_for(task)}
-    if rubric.legality and task.kind == "actions" and item["choices"]:
+    if rubric.legality and task.kind in METRICS["legality"].kinds and item["choices"]:
         scores["legality"] = paper_legality(item["response"] or "", item["choices"])
     return {"score": fmean(scores.values()), **scores}
 
 
 def _labels_to_find(item: Row, task: TaskInfo) -> int:
-    return len(item["answer"]) if task.kind == "multi" else 1
-
-
-def _extra(item: Row) -> Row:
-    return dict(json.loads(item["extra"] or "{}"))
+    return len(item["answer"]) if task.rules.several_labels else 1
 
 
 def _evidence(item: Row, task: TaskInfo) -> dict[str, str]:
-    extra, reference = _extra(item), as_response(item["answer"], task.kind, item["choices"])
-    # Where the task is to say what happened, the reference is the situation.
-    situation = extra.get("scenario") or extra.get("situation") or (reference if "data_idx" in extra else None)
+    notes, reference = authors_notes(item), task.rules.write(item["answer"], item["choices"] or [])
     texts = {
         "question": item["prompt"],
         "reference": reference,
-        "situation": situation,
+        "situation": reference if notes.answer_is_situation else notes.situation,
         "transcript": item["transcript"],
         "audio": item.get("sound_description") or "; ".join(item["audio_cues"] or []),
         "visual": "; ".join(filter(None, [item.get("picture_description"), *(item["visual_cues"] or [])])),

@@ -10,7 +10,7 @@ from curation.clients.settings import generation_options, require_in_range
 from curation.core.errors import InputError
 from curation.core.tables import Row
 from curation.engine.cache import Cache
-from curation.evaluation.judge.agents import Judge
+from curation.evaluation.judge.agents import DESCRIPTIONS, Judge
 from curation.evaluation.judge.judgement import judge_responses
 from curation.evaluation.judge.people import write_sheet
 from curation.evaluation.scores import match_responses
@@ -77,9 +77,10 @@ def judge_predictions(
         for client in filter(None, [rater, listener]):
             forget_replies(client, store)
     sessions = Session(rater, store), Session(listener, store) if listener else None
+    described = tuple(name for name in DESCRIPTIONS if name in submission.items and submission.items[name].count())
     result = judge_responses(
         submission,
-        Judge(*sessions, alpha, frames, frame_size, authors_clues, json_schema),
+        Judge(*sessions, alpha, frames, frame_size, authors_clues, json_schema, described),
         store,
         rubric=rubric,
         ratings=ratings,

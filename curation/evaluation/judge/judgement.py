@@ -18,6 +18,7 @@ from curation.evaluation.judge.rubric import choose_rubrics
 from curation.evaluation.judge.spoken import check_speech, spoken_replies
 from curation.evaluation.score_result import ScoreResult
 from curation.evaluation.scores import Submission, score_responses
+from curation.release.conventions import authors_notes
 
 FORMAT = 1
 
@@ -36,7 +37,7 @@ def judge_responses(
     release, tasks = submission.release, submission.release.info.tasks
     rubrics = choose_rubrics({name: tasks[name] for name in submission.tasks}, rubric)
     items = submission.items.filter(pl.col("task").is_in(list(rubrics)))
-    if judge.authors_clues and not items["extra"].str.contains('"audio_clue"', literal=True).any():
+    if judge.authors_clues and not any(authors_notes(item).audio_clue for item in items.iter_rows(named=True)):
         raise InputError(f"{release.folder} holds no audio clues of its authors. Leave out --authors-clues.")
     people = read_ratings(ratings, release, rubrics) if ratings else None
     spoken, scores = spoken_replies(submission), score_responses(submission, bertscore=False)
@@ -66,7 +67,7 @@ def judge_responses(
         "not_judged": [name for name in submission.tasks if name not in rubrics],
         "problems": {status: [item["id"] for item in judged if item["status"] == status] for status in PROBLEMS},
         "sound": dict(Counter(item["sound"] for item in judged if "sound" in item)),
-        "against_rules": _against_rules(stepwise, scores),
+        "against_rules": _against_rules([i for i in stepwise if not tasks[i["task"]].rules.several_labels], scores),
         "people": None if people is None else compare_with_people(people, judged),
         "speech": check_speech(spoken, speech_model, cache) if spoken else None,
         "usage": {name: dict(session.usage) for name, session in sessions.items() if session},
@@ -99,12 +100,7 @@ def _levels(levels: dict[str, str], scores: ScoreResult, judged: Row) -> Row:
 
 def _against_rules(items: list[Row], scores: ScoreResult) -> Row:
     """A check on the judge that needs no people: whether it finds the same answers right as `score` does."""
-    unread = set(scores["problems"]["unreadable"])
-    by_rule = {
-        item["id"]: item["score"]
-        for item in scores["items"]
-        if scores["tasks"][item["task"]]["kind"] != "multi" and item["id"] not in unread
-    }
+    by_rule = {item["id"]: item["scores"].get("accuracy") for item in scores["items"] if item["answer"] is not None}
     pairs = [(by_rule[i["id"]], i["scores"]["rec_s"]) for i in items if i["status"] == "rated" and i["id"] in by_rule]
     # Apart, because a judge that fails everything agrees well on a weak model.
     return {

@@ -57,7 +57,7 @@ def _score(results: list[Doc], metric: str, output: str | None) -> float:
         done = subprocess.run(command, capture_output=True, encoding="utf-8")
     if done.returncode:
         raise RuntimeError(f"mme-emotion could not score {task}: {done.stderr.strip()}")
-    return float(json.loads(done.stdout)["tasks"][task][metric])
+    return float(json.loads(done.stdout)["tasks"][task].get(metric, "nan"))
 
 
 def _free_place(folder: Path, task: str) -> Path:

@@ -9,13 +9,13 @@ import polars as pl
 from curation.core.errors import InputError
 from curation.core.files import write_text
 from curation.core.tables import Row
-from curation.evaluation.metrics import item_metrics
+from curation.evaluation.metrics.answers import Answers
+from curation.evaluation.metrics.declaration import score_answers
 from curation.evaluation.run.questions import Showing
 from curation.media.stills import silent_video
 from curation.release.reader import Release
 
 HOOKS = "mme_emotion_hooks"
-_F1S = ["macro_f1", "weighted_f1"]
 _TASK = """task: "{name}"
 tag: "{tag}"
 dataset_path: json
@@ -31,7 +31,7 @@ generation_kwargs: {{max_new_tokens: 1024, temperature: 0, do_sample: false, unt
 metadata: {{version: "{fingerprint}"}}
 metric_list:
 """
-_METRIC = "  - {{metric: {name}, aggregation: {function}, higher_is_better: true}}\n"
+_METRIC = "  - {{metric: {name}, aggregation: {function}, higher_is_better: {higher}}}\n"
 
 
 def askable_items(release: Release, wanted: pl.DataFrame, showing: Showing) -> pl.DataFrame:
@@ -52,7 +52,8 @@ def write_tasks(release: Release, location: str, items: pl.DataFrame, showing: S
     export = {"release": str(release.folder.resolve()) if Path(location).exists() else location, "split": split}
     for (task,), part in items.partition_by("task", as_dict=True).items():
         about, name = release.info.tasks[task], f"{tag}_{task}"
-        metrics = [*item_metrics(about, part["choices"].head(1).to_list()[0]), *(_F1S if about.has_labels else [])]
+        declared = score_answers(Answers.of(about, part, part["answer"].to_list())).declared
+        metrics = list(declared)
         docs: list[Row] = [
             _doc(item, folder, showing.text(item, about.rules)) | {"metrics": metrics, "export": json.dumps(export)}
             for item in release.with_media(part, showing.media)
@@ -63,7 +64,8 @@ def write_tasks(release: Release, location: str, items: pl.DataFrame, showing: S
         config = _TASK.format(name=name, tag=tag, split=split, hooks=HOOKS, fingerprint=fingerprint)
         for metric in metrics:
             function = f"!function {json.dumps(f'{HOOKS}.aggregate_{metric}')}"
-            config += _METRIC.format(name=json.dumps(metric), function=function)
+            higher = json.dumps(declared[metric].higher_is_better)
+            config += _METRIC.format(name=json.dumps(metric), function=function, higher=higher)
         write_text(folder / f"{name}.yaml", config)
     write_text(folder / f"{HOOKS}.py", Path(__file__).with_name("hooks.py").read_text(encoding="utf-8"))
 

@@ -1,0 +1,82 @@
+"""Metrics of free text. A task has ROUGE-L, and those in its `scoring.text_metrics`."""
+
+import warnings
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from curation.evaluation.bertscore import bertscores
+from curation.evaluation.intervals import Floats, Groups
+from curation.evaluation.metrics.answers import Answers
+from curation.evaluation.metrics.declaration import NotComputedError, metric
+from curation.evaluation.metrics.measures import Mean, Measure, Recomputed
+from curation.kinds.base import Answer
+
+_RANDOM_WORDS = "the paper's rule: random words score 100. Read it beside a reference metric"
+
+
+@metric(kinds=["text"])
+def rouge_l(references: Answer, given: Answer, _: Sequence[str]) -> float:
+    return float(_rouge().score_multi(references, given[0])["rougeL"].fmeasure)
+
+
+@cache
+def _rouge() -> Any:
+    from rouge_score.rouge_scorer import RougeScorer
+    from rouge_score.tokenizers import DefaultTokenizer
+
+    return RougeScorer(["rougeL"], tokenizer=DefaultTokenizer(use_stemmer=True))
+
+
+@metric(kinds=["text"], over="task")
+def bleu_4(answers: Answers) -> Measure | None:
+    """Unsmoothed, as EmoBench-M has it: an answer with no four words in common scores 0."""
+    if "bleu_4" not in answers.task.scoring.text_metrics:
+        return None
+    from nltk.translate.bleu_score import sentence_bleu
+
+    with warnings.catch_warnings(action="ignore"):
+        scores = [
+            round(sentence_bleu([text.split() for text in references], given[0].split()), 12) if given else 0
+            for references, given in zip(answers.gold, answers.given, strict=True)
+        ]
+    return Mean(scores)
+
+
+def _asked_of_a_model(name: str, answers: Answers) -> bool:
+    return name in answers.task.scoring.text_metrics and answers.responses is not None
+
+
+@metric(kinds=["text"], over="task")
+def bertscore(answers: Answers) -> Measure | None:
+    if not _asked_of_a_model("bertscore", answers):
+        return None
+    if not answers.with_models:
+        raise NotComputedError("it was turned off")
+    return Mean(bertscores(answers.gold, answers.given, answers.task.scoring.bertscore))
+
+
+@metric(kinds=["text"], over="task", gameable=_RANDOM_WORDS)
+def dist_1(answers: Answers) -> Measure | None:
+    return _Distinct(lambda part: _distinct_share(part, 1), answers) if _asked_of_a_model("dist_1", answers) else None
+
+
+@metric(kinds=["text"], over="task", gameable=_RANDOM_WORDS)
+def dist_2(answers: Answers) -> Measure | None:
+    return _Distinct(lambda part: _distinct_share(part, 2), answers) if _asked_of_a_model("dist_2", answers) else None
+
+
+class _Distinct(Recomputed):
+    def without_each(self, groups: Groups) -> Floats:
+        """Dist-n falls as replies are added, so it estimates nothing, and has no interval."""
+        return np.full(groups.count, np.nan)
+
+
+def _distinct_share(answers: Answers, length: int) -> float:
+    """Dist-n over a whole corpus of replies, on lower-cased words parted by white space."""
+    from nltk import ngrams
+
+    grams = [gram for answer in answers.given if answer for gram in ngrams(answer[0].lower().split(), length)]
+    return len(set(grams)) / len(grams) if grams else 0.0
