@@ -63,11 +63,11 @@ def record_checks(workspace: Workspace, orders: Iterable[list[Row]]) -> None:
     if rows:
         path = check_files(workspace)[0]
         stored, new = (
-            vote_store._read(path, _CHECKS),
+            vote_store.read_stored(path, _CHECKS),
             pl.DataFrame(rows, dict.fromkeys(_CHECKS, pl.String), orient="row"),
         )
         both = pl.concat([stored.rows, new], how="diagonal").unique(["code", "question"], keep="first")
-        vote_store._write(path, both.sort("source", "clip_id", "code", "question"), stored.titles)
+        vote_store.write_stored(path, both.sort("source", "clip_id", "code", "question"), stored.titles)
 
 
 def take_answers(workspace: Workspace, sheets: list[Sheet], forms: Mapping[str, Form]) -> list[Row]:
@@ -95,23 +95,23 @@ def add_answers(workspace: Workspace, answers: list[Row]) -> list[Row]:
     if not answers:
         return []
     path = check_files(workspace)[1]
-    stored = vote_store._read(path, _ANSWERS)
+    stored = vote_store.read_stored(path, _ANSWERS)
     held = {(code, question, rater.lower()): at for code, question, rater, _, at in _latest(stored.rows).iter_rows()}
     new = [a for a in answers if float(a["at"]) > held.get((a["code"], a["question"], a["rater"].lower()), -1)]
     if new:
         rows = pl.DataFrame([{name: a[name] for name in _ANSWERS} for a in new], dict.fromkeys(_ANSWERS, pl.String))
-        vote_store._write(path, pl.concat([stored.rows, rows], how="diagonal"), stored.titles)
+        vote_store.write_stored(path, pl.concat([stored.rows, rows], how="diagonal"), stored.titles)
     return new
 
 
 def answered_checks(workspace: Workspace) -> pl.DataFrame:
     """Each rater's latest answer to each check, with what the check is."""
-    answers = _latest(vote_store._read(check_files(workspace)[1], _ANSWERS).rows)
+    answers = _latest(vote_store.read_stored(check_files(workspace)[1], _ANSWERS).rows)
     return answers.join(_read_checks(workspace), on=["code", "question"])
 
 
 def _read_checks(workspace: Workspace) -> pl.DataFrame:
-    return vote_store._read(check_files(workspace)[0], _CHECKS).rows.select(_CHECKS)
+    return vote_store.read_stored(check_files(workspace)[0], _CHECKS).rows.select(_CHECKS)
 
 
 def _latest(answers: pl.DataFrame) -> pl.DataFrame:

@@ -8,6 +8,7 @@ import click
 from curation.cli import options
 from curation.cli.model_options import endpoint_options, require_replies
 from curation.cli.options import as_json_option, echo_json
+from curation.cli.reply_options import reply_options
 
 
 @click.command(epilog=options.RELEASE_HELP)
@@ -23,6 +24,7 @@ from curation.cli.options import as_json_option, echo_json
 @click.option("--endpoint", metavar="URL", help="An OpenAI-compatible server, to read the answers that rules cannot.")
 @click.option("--model", metavar="NAME", help="The model there. It sees a response and its choices, never the gold.")
 @endpoint_options
+@reply_options
 @as_json_option
 def score(release: str, predictions: tuple[Path, ...], details: bool, as_json: bool, **chosen: Any) -> None:
     """Score a model's raw answers against a release.

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NotRequired, TypedDict
 
 from curation.evaluation.intervals import Interval
+from curation.evaluation.reply_media.result import ReplyMedia
 
 # Its keys depend on the task's metrics, which stand in it by their names, beside fields such as `intervals`.
 TaskResult = dict[str, Any]
@@ -92,6 +93,7 @@ class ScoreResult(TypedDict):
     tasks: dict[str, TaskResult]
     problems: dict[str, list[str]]  # the ids that are missing, unreadable, unknown or repeated
     items: list[ItemResult]
+    reply_media: NotRequired[ReplyMedia]
     read_by_model: NotRequired[list[str]]  # ids
     no_reply: NotRequired[dict[str, str]]  # why the reading model gave none, by id
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from curation.core.errors import counted, some
 from curation.core.tables import Row
 from curation.core.terminal import percent, printable, table
+from curation.evaluation.reply_media.text import format_reply_media
 from curation.evaluation.score_result import AboutMetric, Overall, ScoreResult, about_metric
 
 STEP_SCORES = {"rec_s": "Rec-S", "rea_s": "Rea-S", "cot_s": "CoT-S"}
@@ -65,6 +66,7 @@ def format_scores(result: ScoreResult, details: bool) -> str:
         "\n".join([*_overall(overall), *_headline(result["headline"])]),
         "\n".join(line for name, task in result["tasks"].items() for line in _parts(name, task)),
         "\n".join(_notes(result)),
+        format_reply_media(result.get("reply_media")),
     ]
     if details:
         blocks += [block for name, task in result["tasks"].items() for block in _details(name, task)]

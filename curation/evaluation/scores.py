@@ -12,11 +12,13 @@ from curation.core.errors import InputError, counted, some
 from curation.core.plugins import PluginFiles, load_files
 from curation.core.progress import say
 from curation.core.registry import METRICS
+from curation.engine.cache import Cache
 from curation.evaluation.headline import headline
 from curation.evaluation.metrics.answers import Answers, Distribution
 from curation.evaluation.metrics.probabilities import largest
 from curation.evaluation.predictions import Predictions, Responses, as_listed, match_predictions
 from curation.evaluation.probabilities import distribution
+from curation.evaluation.reply_media.scores import score_reply_media
 from curation.evaluation.results import overall_result, score_task, unanswered
 from curation.evaluation.score_result import ScoreResult
 from curation.evaluation.shown import what_was_shown
@@ -55,6 +57,14 @@ def score(
     timeout: float = 300,
     retries: int = 5,
     cache: str | Path = ".cache",
+    measure_media: bool = True,
+    speech_model: str = "openai/whisper-small",
+    models_folder: str | Path | None = None,
+    workers: int = 1,
+    rating_pages: str | Path | None = None,
+    raters: Sequence[str] = (),
+    rating_sample: int = 50,
+    ratings: Sequence[str | Path] = (),
     plugins: PluginFiles = (),
 ) -> ScoreResult:
     """Score a model's raw text against a release, and return what `mme-emotion score --json` prints.
@@ -74,6 +84,8 @@ def score(
         force: Replace `out` even if `score` did not write it, or it was changed since.
         endpoint: An OpenAI-compatible server, whose `model` is given the responses that the rules cannot read, with
             their choices. This needs the `eval` extra. The arguments after `model` are as for `mme-emotion run`.
+        measure_media: False skips the measures of replies' `audio` and `video` files. docs/reply-media.md explains
+            this argument and those up to `ratings`.
         plugins: Files of plug-ins to load first.
 
     Returns:
@@ -97,13 +109,27 @@ def score(
         from curation.clients.endpoint import Endpoint  # needs the `eval` extra
         from curation.clients.session import Session
         from curation.clients.settings import generation_options, require_in_range
-        from curation.engine.cache import Cache
         from curation.evaluation.model_reader import ModelReader
 
         require_in_range(max_tokens=max_tokens, concurrency=concurrency, timeout=timeout, retries=retries)
         client = Endpoint(endpoint, model, generation_options(max_tokens, options), key_variable, timeout, retries)
         reader = ModelReader(Session(client, Cache(Path(cache))), concurrency or 4)
-    result = score_responses(match_responses(release, listed, split, names, made_on, only_answered), bertscore, reader)
+    submission = match_responses(release, listed, split, names, made_on, only_answered)
+    media = score_reply_media(
+        submission,
+        Cache(Path(cache)),
+        measure_media=measure_media,
+        speech_model=speech_model,
+        models_folder=models_folder,
+        workers=workers,
+        rating_pages=rating_pages,
+        raters=raters,
+        rating_sample=rating_sample,
+        ratings=ratings,
+    )
+    result = score_responses(submission, bertscore, reader)
+    if media:
+        result["reply_media"] = media
     if output:
         output.write_json(result)
     return result

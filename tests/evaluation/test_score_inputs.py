@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from curation import InputError, score
+from curation.core.registry import KINDS
 from curation.evaluation.model_reader import _answer, _listed, _Unread
 from curation.evaluation.predictions import match_predictions
 from curation.kinds.responses import LONGEST, READER_VERSION
@@ -119,7 +120,7 @@ def test_an_answer_that_the_reading_model_fails_on_is_reported(release, gold, he
 )
 def test_the_reading_models_reply_is_held_to_its_form(kind, reply, expected):
     choices = ["emotion: sad", "emotion: angry", "intent: asking"] if kind == "joint" else ["sad", "angry"]
-    assert _answer(_listed(reply), _Unread(kind, "", choices)) == expected
+    assert _answer(_listed(reply), _Unread(KINDS[kind], "", choices)) == expected
 
 
 KEYS = """id response video_id video modal_path prediction predicted_emotion data_idx conversation_id emotion turns
