@@ -31,7 +31,7 @@ def spoilt(video: Path, text: str, how: str, folder: Path) -> Reply:
     write_wav(files["audio"], changed.get(how, samples))
     if how == "blur":
         files["video"] = folder / f"{name}.mp4"
-        ffmpeg.input(str(video)).output(str(files["video"]), vf="gblur=sigma=2").run(quiet=True)
+        ffmpeg.input(str(video)).output(str(files["video"]), vf="gblur=sigma=2").run(quiet=True, overwrite_output=True)
     said = "The last train has left, so we shall have to walk." if how == "words" else text
     return Reply(name, said, "en", files, digests={kind: file_digest(file) for kind, file in files.items()})
 

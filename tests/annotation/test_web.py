@@ -177,7 +177,7 @@ def test_sets_and_scales_on_a_web_server_with_a_clip_that_is_gone(study, context
         threading.Thread(target=server.serve_forever, daemon=True).start()
         page = begin(context, address := f"http://127.0.0.1:{server.server_port}/round-1/raters/ann/")
         expect(page.locator("#welcome .prose")).to_have_text(HOSTILE)
-        rate(page, "?", "Backspace", "1", "2", "3", "3", "Enter", *"-1.5", "Enter", "0")
+        rate(page, "?", "ArrowDown", "ArrowUp", "Backspace", "1", "2", "3", "3", "Enter", *"-1.5", "Enter", "0")
         expect(page.locator("#warning")).to_contain_text("does not play")
         rate(page)
         file = download(page)

@@ -123,7 +123,7 @@ function sliderOf(question) {
   const step = 10 ** Math.floor(Math.log10((max - min) / 20));
   const slider = element("input", { type: "range", min, max, step, ariaLabel: question.wording });
   const box = element("input", { type: "number", min, max, step: "any", ariaLabel: question.wording });
-  slider.oninput = () => answer(question, [slider.value]);
+  slider.oninput = slider.onclick = () => answer(question, [slider.value]);
   box.oninput = () => answer(question, box.value && box.validity.valid ? [String(box.valueAsNumber)] : []);
   return [box, String(min), slider, String(max)];
 }
@@ -274,6 +274,8 @@ addEventListener("keydown", event => {
     if (event.repeat) return;
     if (active > 0) focusOn(active - 1);
     else backward();
+  } else if ((key === "ArrowUp" || key === "ArrowDown") && target.matches("fieldset, [type=number]")) {
+    focusOn(Math.min(Math.max(active + (key === "ArrowUp" ? -1 : 1), 0), fieldsets().length - 1));
   } else if (key === " " && !target.matches("button, video, audio, label input")) {
     playOrPause();
   } else if (event.repeat || !press(key)) {
