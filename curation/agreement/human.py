@@ -3,6 +3,7 @@
 import polars as pl
 
 from curation.agreement.ballots import JOINER
+from curation.agreement.correlation import concordance, correlation, moments
 from curation.agreement.labels import label_clips
 from curation.agreement.scales import as_label, with_numbers
 from curation.agreement.thresholds import apply_thresholds
@@ -10,6 +11,7 @@ from curation.agreement.ticks import by_tick
 from curation.agreement.units import tally
 from curation.core.digests import seeded_rank
 from curation.core.tables import Row
+from curation.kinds.base import TaskKind
 from curation.workspace.settings import AgreementSettings
 from curation.workspace.sources import Question
 
@@ -65,27 +67,47 @@ def _sample(votes: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def human_score(trials: pl.DataFrame, balance: dict[str, float] | None = None) -> Row | None:
-    """Accuracy, or F1 for sets. `balance` gives each class the weight that it has in a balanced task."""
+def human_score(
+    trials: pl.DataFrame, balance: dict[str, float] | None = None, kind: TaskKind | None = None
+) -> Row | None:
+    """`score` is accuracy, F1 for sets, or CCC for numbers. With a `kind`, `scores` has it and others by their names.
+
+    `balance` gives each class the weight that it has in a balanced task.
+    """
     if trials.is_empty():
         return None
-    answer, given, weight = pl.col("answer"), pl.col("given"), pl.col("weight")
+    weight = pl.col("weight")
     if balance:
-        label = answer.list.join(JOINER)
+        label = pl.col("answer").list.join(JOINER)
         trials = trials.with_columns(weight * label.replace_strict(balance, default=0.0) / weight.sum().over(label))
+    if not trials["weight"].sum():
+        return None
+    trials = trials.sort("clip_id", "weight")
+    found = _of_numbers(trials) if kind and kind.numeric else _of_labels(trials, kind)
+    scores = {name: round(float(value), 6) for name, value in found.items()}
+    panel = trials.select(
+        clips=pl.col("clip_id").n_unique(), raters=pl.col("raters").median(), reserved=pl.col("reserved").all()
+    ).row(0, named=True)
+    return {
+        "score": next(iter(scores.values())),
+        **({"scores": scores} if kind else {}),
+        **panel,
+        "small_panel": not panel["reserved"] and panel["raters"] < SMALL_PANEL,
+    }
+
+
+def _of_labels(trials: pl.DataFrame, kind: TaskKind | None) -> dict[str, float]:
+    answer, given, weight = pl.col("answer"), pl.col("given"), pl.col("weight")
     match = 2 * answer.list.set_intersection(given).list.len() / (answer.list.len() + given.list.len())
-    summary = (
-        trials.sort("clip_id", "weight")
-        .select(
-            score=((match * weight).sum() / weight.sum()).round(6).fill_nan(None),
-            clips=pl.col("clip_id").n_unique(),
-            raters=pl.col("raters").median(),
-            reserved=pl.col("reserved").all(),
-        )
-        .row(0, named=True)
-    )
-    return (
-        {**summary, "small_panel": not summary["reserved"] and summary["raters"] < SMALL_PANEL}
-        if summary["score"] is not None
-        else None
-    )
+    share = (match * weight).sum() / weight.sum()
+    if kind and kind.several_labels:
+        return {"f1": trials.select(share).item()}
+    recalls = trials.filter(weight > 0).group_by("answer").agg(recall=share).sort("recall")
+    return {"accuracy": trials.select(share).item(), "uar": recalls.select(pl.mean("recall")).item()}
+
+
+def _of_numbers(trials: pl.DataFrame) -> dict[str, float]:
+    gold, given = (trials[side].list.first().cast(pl.Float64).to_numpy() for side in ("answer", "given"))
+    weights = trials["weight"].to_numpy()
+    sums = weights @ moments(gold, given)
+    return {"ccc": concordance(sums), "pearson": correlation(sums), "mae": weights @ abs(gold - given) / weights.sum()}

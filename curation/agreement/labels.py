@@ -8,12 +8,13 @@ task can count them again under its own labels.
 import polars as pl
 
 from curation.agreement.ballots import JOINER
-from curation.agreement.scales import as_label, scale_width, with_numbers
+from curation.agreement.scales import as_label, scale_width, with_numbers, with_scale
 from curation.agreement.thresholds import BESIDE_FEW_VOTES
 from curation.agreement.ticks import TICKS, by_tick, has_shared
 from curation.agreement.units import Questions, Votes, in_panel, in_parts, panels, tally, without_raters
 from curation.core import tables
 from curation.core.errors import InputError
+from curation.workspace.mean_questions import MeanQuestion
 from curation.workspace.settings import AgreementSettings
 from curation.workspace.sources import Question
 
@@ -37,7 +38,17 @@ def consensus_labels(
     # Where a label without votes is of no use, any vote replaces it.
     enough = rules.min_raters if rules.without_votes == "keep" else 1
     given = _corpus_labels(labels, questions).join(answers.filter(pl.col("raters") >= enough), on=_RATED, how="anti")
-    return _mark_modalities(_with_corpus_labels(answers, tables.CONSENSUS.conform(given)))
+    answers = _with_scales(_with_corpus_labels(answers, tables.CONSENSUS.conform(given)), questions)
+    return _mark_modalities(answers)
+
+
+def _with_scales(answers: pl.DataFrame, questions: Questions) -> pl.DataFrame:
+    for (source, name), question in questions.items():
+        own = (pl.col("source") == source) & (pl.col("question") == name)
+        if isinstance(question, MeanQuestion) and len(rated := answers.filter(own)):
+            rated = with_scale(rated, question, f"source {source}, question {question.of}")
+            answers = pl.concat([answers.filter(~own), rated])
+    return answers
 
 
 def _with_corpus_labels(answers: pl.DataFrame, given: pl.DataFrame) -> pl.DataFrame:
@@ -222,5 +233,6 @@ def _mark_modalities(answers: pl.DataFrame) -> pl.DataFrame:
     """Null unless both the voice alone and the face alone have a label."""
     decided = answers.filter(~pl.col("tie").fill_null(False), ~BESIDE_FEW_VOTES)
     both = decided.filter(modality="voice").join(decided.filter(modality="face"), on=_RATED)
+    both = both.filter(pl.col("choices").is_null() | (pl.col("measure") != "spread"))  # two means always differ
     marks = both.select(*_RATED, modalities_disagree=pl.col("answer") != pl.col("answer_right"))
     return answers.drop("modalities_disagree").join(marks, on=_RATED, how="left")

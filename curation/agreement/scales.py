@@ -1,7 +1,10 @@
 """Votes on an ordinal or interval scale, as numbers, and numbers as labels."""
 
+import math
+
 import polars as pl
 
+from curation.core import tables
 from curation.core.errors import InputError, suggest
 from curation.core.labels import as_vote, as_votes
 from curation.io.numbers import read_number
@@ -56,3 +59,36 @@ def as_label(number: pl.Expr, question: Question) -> pl.Expr:
             .replace_strict(range(len(question.order)), question.order, return_dtype=pl.String)
         )
     return (number + 0.0).cast(pl.String).str.strip_suffix(".0")
+
+
+def with_scale(answers: pl.DataFrame, question: Question, where: str) -> pl.DataFrame:
+    """Each answer as a plain number, with the scale's ends as its choices.
+
+    Where the question gives no scale, the ends are the whole numbers around all its answers and votes.
+    """
+    answers = with_numbers(answers.with_columns(value=pl.col("answer").list.join(", ")), question, where)
+    voted = answers["votes"].explode().struct.field("label").cast(pl.Float64).drop_nulls()
+    numbers = [*answers["number"], *voted.unique()]
+    low, high = question.scale or (math.floor(min(numbers)), max(math.ceil(max(numbers)), math.floor(min(numbers)) + 1))
+    ends = [repr(float(end)).removesuffix(".0") for end in (low, high)]
+    answer = pl.concat_list(as_label(pl.col("number"), question))
+    return answers.with_columns(answer=answer, choices=pl.lit(ends, tables.Texts)).drop("value", "number")
+
+
+def on_one_scale(rows: pl.DataFrame, where: str) -> pl.DataFrame:
+    """A numeric task's candidates. A number that the curator set has no scale of its own, and must lie on theirs."""
+    scales, answered = rows["choices"].drop_nulls(), rows.filter(pl.col("answer").is_not_null())
+    if scales.is_empty() or answered.is_empty():
+        return rows
+    question = Question(level="interval", scale=(float(scales[0][0]), float(scales[0][1])))
+    checked = with_scale(answered, question, f"{where}, or quality/decisions.csv").select(
+        "clip_id", "answer", "choices"
+    )
+    return rows.update(checked, on="clip_id")
+
+
+def require_one_scale(items: pl.DataFrame, where: str) -> None:
+    scales = items.select("source", pl.col("choices").list.join(" to ")).unique().sort("source")
+    if scales["choices"].n_unique() > 1:
+        listed = "; ".join(f"{source}: {scale}" for source, scale in scales.iter_rows())
+        raise InputError(f"{where}: the sources rate on different scales ({listed}). Give each scale its own task.")

@@ -55,11 +55,19 @@ def as_ballots(cells: pl.DataFrame, reader: VoteReader) -> pl.DataFrame:
 
 def once_each(path: TableSource, votes: pl.DataFrame, key: list[str], hint: str = "") -> pl.DataFrame:
     """Count a repeated vote once, and refuse a rater's second answer."""
-    distinct = votes.sort(LINE, maintain_order=True).unique([*key, "value"], keep="first", maintain_order=True)
-    if row := first_row(distinct, pl.int_range(pl.len()).over(key) > 0):
+    votes = votes if votes[LINE].is_sorted() else votes.sort(LINE, maintain_order=True)
+    # Comparing ten million votes by their texts takes gigabytes, so hashes first find the few that may repeat.
+    hashes = votes.select(key).hash_rows()
+    ordered = hashes.sort()
+    alike = hashes.is_in(ordered.filter(ordered == ordered.shift()).implode())
+    if not alike.any():
+        return votes
+    suspects = votes.with_row_index("_place").filter(alike)
+    distinct = suspects.unique([*key, "value"], keep="first", maintain_order=True)
+    if row := first_row(distinct, ~pl.struct(key).is_first_distinct()):
         question = f" for {row['question']}" if "question" in key else ""
         raise InputError(
             f"{place(path, row)}: '{row['rater']}' has already given '{row['clip_id']}' another answer{question}. "
             f"Keep one; several labels go in one cell, joined by ';'.{hint}"
         )
-    return distinct
+    return votes.filter(~alike | pl.int_range(pl.len()).is_in(distinct["_place"].implode()))

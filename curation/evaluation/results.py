@@ -84,7 +84,7 @@ def _by_group(scores: Scores, groups: Groups) -> dict[str, list[float]]:
 
 
 def _human(task: TaskInfo) -> list[dict[str, Any]]:
-    """`score` is on the kind's main metric. Up to version 0.3.0, a release holds no other."""
+    """`score` is on the kind's main metric. Up to version 0.3.0, a release holds no other `scores`."""
     panels = ({"source": p["source"], "origin": p["origin"], **p["human"]} for p in task.agreement if p["human"])
     return [{"scores": {task.rules.main_metric: panel["score"]}, **panel} for panel in panels]
 

@@ -146,3 +146,7 @@ def _by_words(choices: tuple[str, ...], form: Callable[[str], str]) -> dict[tupl
         if label not in _numbers(choices):
             labels[tuple(map(form, _words(label)))].append(label)
     return dict(labels)
+
+
+def word_forms(word: str) -> list[str]:
+    return _FORMS.get(word, [word])
