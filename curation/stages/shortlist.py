@@ -19,7 +19,9 @@ def _not_needed(workspace: Workspace, reserve: float) -> pl.DataFrame:
     from curation.screening.gates import NONE_TRIPPED  # most builds have no shortlist, and need not load these
     from curation.screening.labels import screen_labels
     from curation.screening.outcomes import clip_outcomes, decisions_on
+    from curation.screening.withdrawal import REDACTIONS
     from curation.tasks.items import shortlisted
+    from curation.tasks.pools import Supply
     from curation.tasks.shortlist import NOT_SHORTLISTED
 
     build = workspace.build
@@ -34,7 +36,10 @@ def _not_needed(workspace: Workspace, reserve: float) -> pl.DataFrame:
     outcomes = clip_outcomes(clips, pl.concat([tables.INGEST_PROBLEMS.read(build), uncut]), NONE_TRIPPED, decided)
     filtered = screen_labels(answers, workspace.all_questions, workspace.settings.agreement, decided)
     clips = clips.drop("copy_of")
-    wanted = shortlisted(workspace, clips.join(outcomes, on=tables.CLIP), filtered, previous_lock(workspace), reserve)
+    rows = clips.lazy().with_columns(corpus=pl.coalesce("corpus", "source"), transcript="text")
+    clips = clips.join(outcomes, on=tables.CLIP)
+    supply = Supply(workspace, clips, filtered, REDACTIONS.of(), rows, previous_lock(workspace), measured=False)
+    wanted = shortlisted(supply, reserve)
     spared = uncut.join(wanted, on=tables.CLIP, how="anti")
     say(f"shortlist: {len(uncut) - len(spared):,} of {len(uncut):,} labelled clips go on")
     return spared

@@ -1,5 +1,7 @@
 """How far raters agree on one task, and how well a person does on it."""
 
+from typing import TypedDict
+
 import polars as pl
 
 from curation.agreement import thresholds
@@ -11,19 +13,22 @@ from curation.agreement.units import Votes, in_panel, panels
 from curation.core.registry import KINDS
 from curation.core.tables import Row
 from curation.io.user_files import column_name
-from curation.tasks.exclusions import USABLE
+from curation.tasks.exclusions import CANDIDATE, USABLE
 from curation.tasks.label_maps import label_rules
 from curation.tasks.recount import OUTVOTED
 from curation.workspace.layout import Workspace
-from curation.workspace.manifest import Task
+from curation.workspace.manifest import SourceEntry, Task
 from curation.workspace.merged_questions import counted_question
 
 # Clips that the task would take but for their votes or a quota. The released ones alone would be a pool that the
 # held-out vote had helped to choose.
-_ELIGIBLE = USABLE | pl.col("reason").is_in(
-    [*thresholds.REASONS, OUTVOTED, "over_quota", "class_balance", "label_dropped"]
-)
+_ELIGIBLE = CANDIDATE | pl.col("reason").is_in([*thresholds.REASONS, OUTVOTED, "label_dropped"])
 STANDING = ["source", "clip_id", "modality", "label_origin", "answer", "reason"]  # what is read of a task's rows
+
+
+class Certainty(TypedDict):
+    agreement: float  # the mean over clips
+    human: float | None
 
 
 def task_agreement(
@@ -33,7 +38,7 @@ def task_agreement(
     results = []
     for source in task.entries:
         entry, mine = task.entry(source), rows.filter(source=source)
-        for asked, labels in entry.questions.items():
+        for asked in entry.questions:
             name = counted_question(entry, asked)
             question = workspace.questions(source)[name]
             counted = [
@@ -44,25 +49,54 @@ def task_agreement(
             ]
             if not counted or (cast := _on_items(pl.concat(counted), mine.filter(USABLE))).is_empty():
                 continue
-            spelling = label_rules(labels or [], entry.map)
-            respelt = pl.element().str.to_lowercase().replace({old: new for old, new in spelling.items() if new})
-            dropped = [old for old, new in spelling.items() if new is None]
-            own = _on_items(trials.filter(source=source, question=name), mine.filter(_ELIGIBLE))
-            own = own.with_columns(
-                pl.col("answer", "given").list.eval(respelt).list.unique().list.set_difference(dropped).list.sort()
-            )
+            own = _trials_on(mine.filter(_ELIGIBLE), trials.filter(source=source), entry, asked)
             classes = mine.filter(USABLE)["answer"].list.join(JOINER).value_counts()
-            balance = dict(classes.iter_rows()) if task.balance and not KINDS[task.kind].several_questions else None
+            balance = dict(classes.iter_rows()) if _evens_classes(task) else None
             results.append(
                 {
                     "source": source,
                     "question": column_name(asked),
                     "origin": cast["origin"][0],
                     **alpha_of(cast, question.level),
-                    "human": human_score(own.filter(pl.col("answer").list.len() > 0), balance),
+                    "human": human_score(own, balance),
                 }
             )
     return results
+
+
+def certainty(clips: pl.DataFrame, items: pl.DataFrame, task: Task, trials: pl.DataFrame) -> Certainty | None:
+    """How sure the raters are of these clips. Each class counts as it does among the `items`, so that two compare."""
+    label = pl.col("answer").list.join(JOINER)
+    classes = dict(items.select(label).to_series().value_counts().iter_rows()) if _evens_classes(task) else None
+    weight = label.replace_strict(classes, default=0) / pl.len().over(label) if classes else pl.lit(1.0)
+    voted = clips.drop_nulls("agreement").select("agreement", weight=weight)
+    if not voted["weight"].sum():
+        return None
+    entries = {source: task.entry(source) for source in task.entries}
+    own = [
+        _trials_on(clips.filter(source=source), trials.filter(source=source), entry, asked)
+        for source, entry in entries.items()
+        for asked in entry.questions
+    ]
+    human = human_score(pl.concat(own), classes)
+    mean = voted["agreement"].dot(voted["weight"]) / voted["weight"].sum()  # type: ignore[operator]
+    return Certainty(agreement=round(float(mean), 4), human=human["score"] if human else None)
+
+
+def _evens_classes(task: Task) -> bool:
+    kind = KINDS[task.kind]
+    return not kind.several_questions and (not kind.several_labels if task.without_shortcuts else task.balance)
+
+
+def _trials_on(clips: pl.DataFrame, trials: pl.DataFrame, entry: SourceEntry, asked: str) -> pl.DataFrame:
+    """A source's trials of held-out votes on these clips, in the task's own labels."""
+    spelling = label_rules(entry.questions[asked] or [], entry.map)
+    respelt = pl.element().str.to_lowercase().replace({old: new for old, new in spelling.items() if new})
+    dropped = [old for old, new in spelling.items() if new is None]
+    own = _on_items(trials.filter(question=counted_question(entry, asked)), clips).with_columns(
+        pl.col("answer", "given").list.eval(respelt).list.unique().list.set_difference(dropped).list.sort()
+    )
+    return own.filter(pl.col("answer").list.len() > 0)
 
 
 def _on_items(rows: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:

@@ -1,11 +1,14 @@
 """Give each of a source's clips its answer for one task, or the earliest reason why the task cannot use it."""
 
+import json
+from collections.abc import Collection
 from typing import get_args
 
 import polars as pl
 
 from curation.core import tables
 from curation.core.errors import InputError, suggest
+from curation.core.progress import say_once
 from curation.core.registry import KINDS
 from curation.io.user_files import column_name
 from curation.screening.labels import CURATOR
@@ -17,7 +20,14 @@ from curation.workspace.manifest import SourceEntry, Task
 from curation.workspace.merged_questions import counted_question
 from curation.workspace.sources import Origin
 
-_FIXED = ["choices", "prompt", "answer_clip", "extra", "label_split"]  # by a published benchmark, for each item
+_FIXED = [
+    "choices",
+    "prompt",
+    "answer_clip",
+    "extra",
+    "label_split",
+    "label_fold",
+]  # by a published benchmark, for each item
 SHOWN_MODALITY = (
     pl.when(pl.col("has_video") & ~pl.col("has_audio"))
     .then(pl.lit("face"))
@@ -55,7 +65,18 @@ def candidates(clips: pl.DataFrame, answers: pl.DataFrame, task: Task, entry: So
         rows = rule_out(
             rows, pl.col("corpus").ne_missing(entry.corpus), "split", "other_corpus", f"not in {entry.corpus}"
         )
-    return rows
+    return _without_extra(rows, task.drop_extra, where) if task.drop_extra else rows
+
+
+def _without_extra(rows: pl.DataFrame, dropped: Collection[str], where: str) -> pl.DataFrame:
+    notes = [json.loads(extra or "{}") for extra in rows["extra"]]
+    keys = {key for own in notes for key in own}
+    for key in dropped:
+        if keys and key not in keys:
+            say_once(f"{where}: `drop_extra` names '{key}', which no item has. {suggest(key, keys)}")
+    kept = ({key: note for key, note in own.items() if key not in dropped} for own in notes)
+    extras = [json.dumps(own, ensure_ascii=False) if own else None for own in kept]
+    return rows.with_columns(extra=pl.Series(extras, dtype=pl.String))
 
 
 def _with_shipped_media(clips: pl.DataFrame, task: Task, entry: SourceEntry) -> pl.DataFrame:
@@ -107,7 +128,9 @@ def _with_answer(
             objection_detail="detail",
         )
     )
-    return rows.join(best, on="clip_id", how="left").with_columns(split=pl.coalesce("label_split", "split"))
+    return rows.join(best, on="clip_id", how="left").with_columns(
+        split=pl.coalesce("label_split", "split"), fold=pl.coalesce("label_fold", "fold")
+    )
 
 
 def _joined(asked: dict[str, pl.DataFrame]) -> pl.DataFrame:

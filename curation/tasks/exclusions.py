@@ -5,6 +5,8 @@ import polars as pl
 from curation.core import tables
 
 USABLE = pl.col("reason").is_null()
+SHORTCUT = "shortcut"  # the reason of a clip that `without_shortcuts` leaves out
+CANDIDATE = USABLE | pl.col("reason").is_in([SHORTCUT, "over_quota", "class_balance"])  # selection could have taken it
 
 
 def rule_out(

@@ -5,6 +5,7 @@ import polars as pl
 from curation.core import tables
 from curation.core.errors import InputError, counted
 from curation.corpora.folder import AUDIO_SUFFIXES
+from curation.tasks import rules
 from curation.tasks.exclusions import USABLE
 from curation.workspace.layout import Workspace
 
@@ -38,7 +39,8 @@ def presume_sound(clips: pl.DataFrame) -> pl.DataFrame:
 def require_reserve(rows: pl.DataFrame, reserve: float | None, where: str) -> pl.DataFrame:
     """Refuse a selection that reaches past the shortlist. The ledger names that stage, with the task's own reason."""
     if short := rows.filter(USABLE, "presumed").height:
-        lost = rows.filter(~pl.col("presumed"), pl.col("stage").is_in(_LOSING))
+        by_rule = pl.col("reason").is_in([rules.FAILS, rules.UNKNOWN])
+        lost = rows.filter(~pl.col("presumed"), pl.col("stage").is_in(_LOSING) | by_rule)
         why = ", ".join(
             f"{count:,} {reason}" for reason, count in lost["reason"].value_counts(sort=True).head(3).rows()
         )

@@ -1,6 +1,5 @@
 """manifests/<benchmark>.yaml: the tasks, and what each draws from which source."""
 
-import math
 import re
 from typing import Annotated, Any, Literal, Self
 
@@ -10,9 +9,9 @@ from curation.core.errors import suggest
 from curation.core.registry import KINDS
 from curation.io.yaml_files import Label, Name, Section
 from curation.workspace.sources import GroupBy, Origin
+from curation.workspace.splits import ALL_TEST, Split, SplitsOrOfficial, check_folds
 from curation.workspace.where import Rule
 
-Split = Literal["train", "validation", "test"]
 TextMetric = Literal["bleu_4", "bertscore", "dist_1", "dist_2"]  # beside ROUGE-L, which every text task has
 Shortcut = Literal["constant", "metadata", "text"]
 LABEL_KINDS = ("single", "multi", "joint")
@@ -24,18 +23,6 @@ def _registered(kind: str) -> str:
     if kind.lower() not in KINDS:
         raise ValueError(KINDS.unknown(kind))
     return kind.lower()
-
-
-def _shares(value: Any) -> Any:
-    if isinstance(value, str) and value.lower() != "official":
-        raise ValueError("write `official`, or shares such as {train: 0.8, test: 0.2}")
-    return None if isinstance(value, str) else value
-
-
-def _whole(shares: dict[Split, float] | None) -> dict[Split, float] | None:
-    if shares is not None and not math.isclose(sum(shares.values()), 1, abs_tol=1e-6):
-        raise ValueError(f"the shares add up to {sum(shares.values()):g}. Make them add up to 1")
-    return shares and {split: share for split, share in shares.items() if share}
 
 
 def _listed(value: Any) -> Any:
@@ -57,9 +44,6 @@ def _distinct(labels: list[str]) -> list[str]:
     return labels
 
 
-# None stands for the corpus's official split.
-Splits = Annotated[dict[Split, Annotated[float, Field(ge=0)]] | None, BeforeValidator(_shares), AfterValidator(_whole)]
-_ALL_TEST: dict[Split, float] = {"test": 1.0}
 Labels = Annotated[list[Label], AfterValidator(_distinct)]
 
 
@@ -105,7 +89,7 @@ class SourceEntry(Section):
     map: dict[Label, Label | None] = Field(default_factory=dict)
     merge_votes: bool = False  # apply the map to each vote before the votes are counted
     labels: Labels | dict[str, Labels] | None = None
-    splits: Splits = None
+    splits: SplitsOrOfficial = None
     within: list[Split] | None = None  # only clips from these official splits
     corpus: str | None = None  # only this part of a source that has several
     where: Rule | None = None  # holds beside the task's rule, not in its place
@@ -139,7 +123,8 @@ class Task(Section):
     without_shortcuts: Annotated[list[Shortcut], BeforeValidator(_listed)] = Field(default_factory=list)
     max_lead: Annotated[float, Field(ge=0), AfterValidator(_share)] = 0.03
     drop_extra: Annotated[list[str], BeforeValidator(_listed)] = Field(default_factory=list)  # keys of `extra`
-    splits: Splits = _ALL_TEST
+    splits: SplitsOrOfficial = ALL_TEST
+    stratify: bool = False
     select: Literal["gated", "given"] = "gated"
     media: Literal["required", "optional"] = "required"
     variant: Variant | None = None
@@ -157,6 +142,7 @@ class Task(Section):
             raise ValueError(f"`without_shortcuts` needs labels to guess, and a `{self.kind}` task has none")
         if "max_lead" in self.model_fields_set and not self.without_shortcuts:
             raise ValueError("`max_lead` needs guessers to hold to it. Add `without_shortcuts: [constant]`")
+        check_folds([self.entry(source).splits for source in self.entries])
         for source in self.entries:
             entry = self.entry(source)
             self._check_questions(entry)

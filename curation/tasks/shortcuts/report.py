@@ -1,0 +1,100 @@
+"""What `without_shortcuts` did to a task: what it cost, what ran out, and what it left for other guessers."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TypedDict
+
+import polars as pl
+
+from curation.core.files import read_json, write_json
+from curation.core.progress import say
+from curation.core.registry import KINDS
+from curation.core.terminal import printable
+from curation.tasks.agreement import Certainty, certainty
+from curation.tasks.exclusions import CANDIDATE, USABLE
+from curation.workspace.manifest import Task
+
+FORMAT = 1
+
+
+class PartReport(TypedDict):
+    items: int
+    chance: float
+    constant: float
+
+
+class UnseenReport(TypedDict):
+    """How often a kind of text model that selection never saw is right, by what it has learnt from."""
+
+    chance: float
+    other_clips: float | None
+    chosen_items: float | None
+
+
+class Report(TypedDict):
+    candidates: int
+    items: int
+    parts: dict[str, PartReport]  # by split or fold
+    unseen_text_model: UnseenReport | None
+    before: Certainty | None  # of the candidates, with the items' shares of the classes
+    after: Certainty | None
+    remarks: list[str]
+
+
+def report_on(rows: pl.DataFrame, task: Task, trials: pl.DataFrame) -> Report:
+    """`rows` are a task's, after selection."""
+    # These load scipy and scikit-learn, which other builds can do without.
+    from curation.tasks.shortcuts.answers import Answers
+    from curation.tasks.shortcuts.guessers import constant_and_chance
+    from curation.tasks.shortcuts.shortfall import shortfalls
+    from curation.tasks.shortcuts.unseen import unseen_text_model
+
+    pool, items, parts = rows.filter(CANDIDATE), rows.filter(USABLE), {}
+    for (part,), own in sorted(items.partition_by("part", as_dict=True).items()):
+        constant, chance = constant_and_chance(Answers.of(own, KINDS[task.kind]))
+        parts[part] = PartReport(items=len(own), chance=round(chance, 4), constant=round(constant, 4))
+    unseen = unseen_text_model(pool, KINDS[task.kind]) if "text" in task.without_shortcuts else None
+    return Report(
+        candidates=len(pool),
+        items=len(items),
+        parts=parts,
+        unseen_text_model=UnseenReport(**unseen._asdict()) if unseen else None,  # type: ignore[typeddict-item]
+        before=certainty(pool, items, task, trials),
+        after=certainty(items, items, task, trials),
+        remarks=list(shortfalls(rows, task)),
+    )
+
+
+def write_reports(build: Path, reports: Mapping[str, Report]) -> None:
+    """They are also said, since nobody should have to look for a shortfall."""
+    write_json(_path(build), {"format": FORMAT, "tasks": reports})
+    for name, report in reports.items():
+        say(f"{name}: " + "\n  ".join(map(printable, sentences(report))))
+
+
+def read_reports(build: Path) -> dict[str, Report]:
+    return read_json(_path(build))["tasks"] if _path(build).is_file() else {}
+
+
+def sentences(report: Report) -> Iterator[str]:
+    name, worst = max(report["parts"].items(), key=lambda part: part[1]["constant"] - part[1]["chance"])
+    among = f" in {name}, where it leads most" if len(report["parts"]) > 1 else ""
+    yield (
+        f"{report['items']:,} of {report['candidates']:,} candidates are chosen. A constant answer scores "
+        f"{worst['constant']:.1%}{among}; chance is {worst['chance']:.1%}."
+    )
+    if unseen := report["unseen_text_model"]:
+        scores = {"the other clips": unseen["other_clips"], "the chosen items": unseen["chosen_items"]}
+        said = [f"{score:.1%} after training on {what}" for what, score in scores.items() if score is not None]
+        yield f"A forest on the words, which selection never saw, scores {' and '.join(said)}."
+    before, after = report["before"], report["after"]
+    if before and after:
+        human = before["human"] is not None and after["human"] is not None
+        yield f"Mean agreement goes from {before['agreement']:.2f} to {after['agreement']:.2f}" + (
+            f", and the human score from {before['human']:.1%} to {after['human']:.1%}." if human else "."
+        )
+    yield from report["remarks"]
+
+
+def _path(build: Path) -> Path:
+    return build / "split" / "selection.json"
