@@ -128,7 +128,13 @@ def _divide(draws: list[_Draw], seed: int) -> list[pl.DataFrame]:
         folds = _fold_for_each(draws) if splits.folds == "each" else _even_folds(draws, splits.folds, seed)
         fold = pl.col("group").replace_strict(folds, default=None, return_dtype=tables.Count)
         return [draw.rows.with_columns(split=pl.lit("test"), fold=fold) for draw in draws]
-    named, stratified, divided = _named_groups(draws, splits.speakers), {}, {}
+    return _shared_out(draws, splits, seed)
+
+
+def _shared_out(draws: list[_Draw], splits: Splits, seed: int) -> list[pl.DataFrame]:
+    named = _named_groups(draws, splits.speakers)
+    stratified: dict[str, str] = {}  # grows from source to source, since a group of copies can lie in several
+    divided: dict[tuple[str, str], dict[str, str]] = {}
     for family in _families(draws):
         if any(draw.task.stratify for draw in family) and splits.shares:
             past = pinned_splits(pl.concat(_past(draw) for draw in family), splits.shares)
@@ -215,7 +221,8 @@ def _fold_for_each(draws: list[_Draw]) -> dict[str, int]:
 
 
 def _even_folds(draws: list[_Draw], number: int, seed: int) -> dict[str, int]:
-    shares, folds = dict.fromkeys(range(1, number + 1), 1 / number), {}
+    shares = dict.fromkeys(range(1, number + 1), 1 / number)
+    folds: dict[str, int] = {}
     past = pinned_folds(pl.concat(map(_past, draws)))
     past = past if max(past.values(), default=0) == number else {}  # another number of folds is a new start
     for family in _families(draws):

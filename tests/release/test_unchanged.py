@@ -46,6 +46,7 @@ def test_only_a_changed_task_is_written_and_checked_and_all_equals_a_clean_build
     assert set(study.release.items["sex"]) == {"female"}
 
 
+@pytest.mark.slow
 def test_what_passed_before_is_not_trusted_once_it_is_damaged(study):
     expected, card = contents(study), study.workspace.release / "README.md"
     card.write_text(card.read_text().replace("- data/same/test-00000.parquet", "- data/other/test-00000.parquet"))

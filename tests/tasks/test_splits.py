@@ -48,7 +48,7 @@ def places(items):
     return dict(pairs.rows())
 
 
-@pytest.mark.parametrize("splits", [SHARES, {"folds": 5}])
+@pytest.mark.parametrize("splits", [SHARES, pytest.param({"folds": 5}, marks=pytest.mark.slow)])
 def test_stratify_gives_every_part_its_share_and_classes_and_tasks_agree(bench, splits):
     clips, due = uneven_clips(), SHARES if splits is SHARES else dict.fromkeys("12345", 0.2)
     task = {"splits": splits, "stratify": True}
