@@ -81,7 +81,7 @@ ALL_TEST = Splits(test=1.0)
 
 
 def is_official(splits: Splits | None) -> bool:
-    return splits is None or getattr(splits, "folds", None) == "official"
+    return splits is None or splits.folds == "official"
 
 
 def check_folds(of_sources: Iterable[Splits | None]) -> None:
