@@ -42,13 +42,13 @@ def test_models_that_cannot_be_told_apart_share_a_rank(here, results):
     assert ranking[:5] == [
         ("1", "gold", "100.0"),
         ("1", "near", "97.9"),
-        ("3", "blind", "16.7"),
+        ("3", "blind", "16.7†"),
         ("", "Human raters", "-"),
         ("", "Best constant answer", "66.7"),
     ]
     tests = {(row[0], row[1]): (row[3], row[5]) for row in rows(markdown, "Which differences are real")}
-    assert tests[("gold", "near")] == ("1.000", "not shown")
-    assert tests[("gold", "blind")] == (f"{2 / 2**8:.3f}", "**yes**")
+    assert tests[("gold", "near")] == ("1.000", "may be chance")
+    assert tests[("gold", "blind")] == (f"{2 / 2**8:.3f}", "is real")
     assert (here / "leaderboard.md").read_text() == markdown
 
 
@@ -109,7 +109,7 @@ def test_a_task_that_two_versions_share_unchanged_can_be_ranked(here, results):
 def test_a_result_with_no_item_scores_is_listed_but_not_tested(here, results):
     old = {key: value for key, value in results["near"].items() if key not in ("items", "run", "responses")}
     markdown = board(here, {"gold": results["gold"], "blind": results["blind"], "old": old}).stdout
-    assert rows(markdown, "Scores")[1][:3] == ["-", "old", "97.9"]
+    assert rows(markdown, "Scores")[1][:3] == ["-", "old", "97.9†"]
     assert "Score old again for paired tests" in markdown
 
 
@@ -117,7 +117,7 @@ def test_a_name_stays_text(here, results):
     result = cli("leaderboard", f"<script>a|b</script>={write_json(here / 'a.json', results['gold'])}")
     assert r"&lt;script>a\|b&lt;/script>" in result.stdout
     assert "&lt;script&gt;a|b" in (page := (here / "leaderboard.html").read_text())
-    assert "<script" not in page
+    assert page.count("<script") == 1
 
 
 def test_from_a_models_name_to_ablations_and_steps_against_score(release, here):
@@ -134,12 +134,14 @@ def test_from_a_models_name_to_ablations_and_steps_against_score(release, here):
             ask("judge", release, server, f"{name}.jsonl", "--task", "one", "--frames", 0, "--out", f"{name}.json")
     cli("score", release, "none.jsonl", "--task", "one", "--out", "scored.json")
     markdown = cli("leaderboard", "transcript.json", "none.json", "scored.json").stdout
-    assert rows(markdown, "Modalities: scripted") == [["one (accuracy)", "100.0", "**0.0** (-100.0)"]]
+    assert rows(markdown, "Modalities: scripted") == [["one (accuracy)", "100.0", "0.0 (-100.0 is real)"]]
     assert rows(markdown, "Steps against score") == [
         ["scripted (transcript)", "100.0", "100.0", "100.0", "3.0", "1", "0"],
         ["scripted (prompt alone)", "0.0", "0.0", "0.0", "1.0", "1", "0"],
     ]
-    (x1, y1), (x2, y2) = re.findall(r'<g transform="translate\((\S+) (\S+)\)', (here / "leaderboard.html").read_text())
+    (x1, y1), (x2, y2) = re.findall(
+        r'<g class="point" transform="translate\((\S+) (\S+)\)', (here / "leaderboard.html").read_text()
+    )
     assert (float(x1) > float(x2), float(y1) < float(y2)) == (True, True)
 
     for change, message in (

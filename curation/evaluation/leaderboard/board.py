@@ -4,48 +4,93 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any
+from pathlib import Path
 
 from curation.core.digests import digest
-from curation.core.tables import Row
 from curation.core.terminal import percent
-from curation.evaluation.headline import pooled
+from curation.evaluation.leaderboard import errors
+from curation.evaluation.leaderboard.columns import score_columns
 from curation.evaluation.leaderboard.entries import Entry, comparable_tasks, modalities_text
+from curation.evaluation.leaderboard.figures import Confusion, Radar, confusions, radar
 from curation.evaluation.leaderboard.judged import judged_columns, judged_tables
-from curation.evaluation.leaderboard.standings import Column, make_column
-from curation.evaluation.leaderboard.tables import Cell, Table, difference_tables, few_groups_notes, gap_cell, ranking
-from curation.workspace.manifest import LABEL_KINDS
+from curation.evaluation.leaderboard.published import published_tables
+from curation.evaluation.leaderboard.scores_table import scores_table
+from curation.evaluation.leaderboard.standings import Column
+from curation.evaluation.leaderboard.tables import Cell, Table, difference_tables, gap_cell, verdict
 
 
 @dataclass(frozen=True)
 class Board:
     title: str
     summary: list[str]
-    tables: list[Table]
-    columns: list[Column]  # the figures behind the rankings
+    entries: list[Entry]  # the best first
+    scores: list[Table]  # ours, then the published ones
+    details: list[Table]
+    columns: list[Column]  # the figures behind our scores
+    judged: list[Column]
+    radar: Radar | None
+    confusions: dict[str, list[Confusion]]  # by task
+    to_review: list[errors.Disputed]
+    difficulty: list[errors.DifficultyEffect]
+
+    @property
+    def tables(self) -> list[Table]:
+        return [*self.scores, *self.details]
 
 
-def make_board(entries: list[Entry], wanted: Sequence[str]) -> Board:
-    tasks, first = comparable_tasks(entries, wanted), entries[0].scores
-    columns = _score_columns(entries, tasks)
+def make_board(
+    entries: list[Entry], wanted: Sequence[str] | None, metric: str | None, published: Sequence[str | Path]
+) -> Board:
+    tasks, first = comparable_tasks(entries, [wanted] if isinstance(wanted, str) else wanted or []), entries[0].scores
+    columns = score_columns(entries, tasks, metric)
+    order = list(dict.fromkeys([*columns[0].order, *(entry.name for entry in entries)]))
+    entries = sorted(entries, key=lambda entry: order.index(entry.name))
     judged = {entry.name: entry.judgement for entry in entries if entry.judgement}
     by_rubric = judged_columns(judged, tasks) if judged else []
+    answers = {task: errors.answers_by_item(entries, task) for task in tasks}
+    to_review = sorted(chain.from_iterable(map(errors.disputed, answers.values())), key=errors.by_doubt)
+    difficulty = [effect for task in tasks if (effect := errors.difficulty_effect(task, answers[task]))]
     whole = len(tasks) == max(len(entry.scores["tasks"]) for entry in entries)
-    tables = [
-        _scores(entries, columns),
-        *(_headline(entries, columns[0].order) if whole else ()),
+    details = [
+        *(_headline(entries) if whole else ()),
         *difference_tables(columns, "Which differences are real", folded_after=1),
         *_ablations(entries, columns),
         *judged_tables(judged, by_rubric),
-        _runs(entries, tasks, columns[0].order),
+        *([errors.difficulty_table(difficulty)] if difficulty else []),
+        *([errors.review_table(to_review)] if to_review else []),
+        _runs(entries, tasks),
     ]
-    versions = dict.fromkeys("{version} ({fingerprint})".format(**entry.scores["release"]) for entry in entries)
+    return Board(
+        f"{first['release']['benchmark']} leaderboard",
+        [*_summary(entries, tasks, columns), *_cautions(entries, tasks)],
+        entries,
+        [scores_table(entries, columns), *chain.from_iterable(map(published_tables, as_paths(published)))],
+        details,
+        columns,
+        list(chain(*by_rubric)),
+        radar(columns),
+        {task: found for task in tasks if (found := confusions(entries, task))},
+        to_review,
+        difficulty,
+    )
+
+
+def as_paths(files: Sequence[str | Path]) -> list[Path]:
+    return [Path(files)] if isinstance(files, str | Path) else list(map(Path, files))
+
+
+def _summary(entries: list[Entry], tasks: list[str], columns: list[Column]) -> Iterator[str]:
+    first = entries[0].scores
+    versions = sorted({"{version} ({fingerprint})".format(**entry.scores["release"]) for entry in entries})
     count = sum(first["tasks"][task]["items"] for task in tasks)
-    summary = [f"Version {' and '.join(versions)}, {first['split']} split: {count:,} items. Scores are percentages."]
+    scale = " Scores are percentages."
+    if others := dict.fromkeys(column.metric for column in columns if not column.is_share):
+        scale = f" Scores are percentages, but for {', '.join(others)}." if any(c.is_share for c in columns) else ""
+    yield f"Version {' and '.join(versions)}, {first['split']} split: {count:,} items.{scale}"
     if any(entry.scores["coverage"].get("left_out") or entry.scores["coverage"]["withheld"] for entry in entries):
-        summary.append("These are only some of the benchmark's items, so the scores do not compare with full runs.")
-    summary += _cautions(entries, tasks)
-    return Board(f"{first['release']['benchmark']} leaderboard", summary, tables, list(chain(columns, *by_rubric)))
+        yield "These are only some of the benchmark's items, so the scores do not compare with full runs."
+    if unranked := [task for task in tasks if all(task not in column.tasks for column in columns)]:
+        yield f"No result has {columns[0].metric} for {', '.join(unranked)}, so the scores leave that out."
 
 
 def _cautions(entries: list[Entry], tasks: list[str]) -> Iterator[str]:
@@ -64,79 +109,7 @@ def _cautions(entries: list[Entry], tasks: list[str]) -> Iterator[str]:
             yield f"The noise in {task} never reached {', '.join(deaf)}, which got no audio."
 
 
-def _score_columns(entries: list[Entry], tasks: list[str]) -> list[Column]:
-    """The column to rank by comes first. It pools the tasks with labels, where there are any."""
-    about = entries[0].scores["tasks"]
-    items = {entry.name: entry.scores["items"] for entry in entries if "items" in entry.scores}
-
-    def column(title: str, names: list[str]) -> Column:
-        stated = {entry.name: _stated(entry.scores["tasks"], names) for entry in entries if entry.name not in items}
-        metric = ", ".join(dict.fromkeys(about[name]["main_metric"] for name in names))
-        return make_column(title, metric, names, items, stated)
-
-    ranked = [task for task in tasks if about[task]["kind"] in LABEL_KINDS] or tasks
-    columns = [column(task, [task]) for task in sorted(tasks, key=lambda task: task not in ranked)]
-    return [column("Overall", ranked), *columns] if len(ranked) > 1 else columns
-
-
-def _stated(results: Row, tasks: list[str]) -> float:
-    return _pool(results, {task: results[task][results[task]["main_metric"]] for task in tasks})
-
-
-def _pool(results: Row, values: dict[str, float]) -> float:
-    return pooled(values, {task: results[task]["items"] for task in values})
-
-
-def _is_simulated(raters: dict[str, Any]) -> bool:
-    return raters.get("origin") == "simulated"  # results from 0.2.0 do not say
-
-
-def _scores(entries: list[Entry], columns: list[Column]) -> Table:
-    about = entries[0].scores["tasks"]
-
-    def blind(kind: str, column: Column) -> Cell:
-        values = {task: about[task]["baselines"][kind][about[task]["main_metric"]] for task in column.tasks}
-        return Cell(percent(_pool(about, values)))
-
-    def raters(simulated: bool, column: Column) -> Cell:
-        parts = about[column.tasks[0]]["human"] if len(column.tasks) == 1 else []
-        parts = [part for part in parts if _is_simulated(part) == simulated]
-        scores = " / ".join(percent(part["score"]) + ("*" if part["small_panel"] else "") for part in parts)
-        return Cell(scores or "-", " / ".join(part["source"] for part in parts))
-
-    people = [part for column in columns for task in column.tasks for part in about[task]["human"]]
-    panels = [
-        ("Simulated raters" if simulated else "Human raters", [raters(simulated, column) for column in columns])
-        for simulated in sorted(set(map(_is_simulated, people)) or {False})
-    ]
-    references = [
-        [Cell(""), Cell(title), *cells]
-        for title, cells in (
-            *panels,
-            ("Best constant answer", (blind("majority", column) for column in columns)),
-            ("Random guess", (blind("random", column) for column in columns)),
-        )
-    ]
-    notes = [
-        "With each score is its 95% interval, over whole speakers or dialogues. A model's rank is one more than the "
-        "number of models that are really better, so models that cannot be told apart share it.",
-        *few_groups_notes(columns),
-    ]
-    if len(columns[0].tasks) > 1:
-        notes.append(f"Overall counts every item of {', '.join(columns[0].tasks)} the same.")
-    notes.append(
-        "The raters' score is that of votes kept out of the label, on all the clips of the named source that have them."
-        if people
-        else "These tasks have no votes from which to measure a human score."
-    )
-    if any(part["small_panel"] for part in people):
-        notes.append("A * marks a small panel, which flatters that score.")
-    if untested := [entry.name for entry in entries if "items" not in entry.scores]:
-        notes.append(f"Score {', '.join(untested)} again for paired tests and intervals: it lists no item scores.")
-    return Table("Scores", *ranking(columns), notes, text_columns=2, references=references)
-
-
-def _headline(entries: list[Entry], order: list[str]) -> Iterator[Table]:
+def _headline(entries: list[Entry]) -> Iterator[Table]:
     by_name = {entry.name: entry for entry in entries}
     if not all(entry.scores["headline"] for entry in entries):
         return
@@ -159,7 +132,7 @@ def _headline(entries: list[Entry], order: list[str]) -> Iterator[Table]:
         notes = ["A level is blank while one of its scenarios is not scored; a free-text scenario needs a judge."]
     if first["absent_tasks"]:
         notes.append(f"This does not compare with the paper's figure, as it lacks {', '.join(first['absent_tasks'])}.")
-    rows = [[Cell(name), *(Cell(percent(value)) for value in values[name])] for name in order]
+    rows = [[Cell(name), *(Cell(percent(value)) for value in values[name])] for name in by_name]
     constant = [Cell("Best constant answer"), *(Cell(percent(value)) for value in blind)]
     yield Table("The paper's overall score", list(map(Cell, ["Model", *titles])), rows, notes, references=[constant])
 
@@ -176,11 +149,13 @@ def _ablations(entries: list[Entry], columns: list[Column]) -> Iterator[Table]:
         fullest, *others = family = sorted(family, key=lambda entry: (-len(entry.run["modalities"]), entry.name))
         rows = []
         for column in columns:
-            rows.append([Cell(column.title, column.metric), Cell(percent(column.values[fullest.name]))])
+            rows.append([Cell(column.title, column.metric), Cell(column.text(column.values.get(fullest.name)))])
             for other in others:
-                found = column.between(fullest.name, other.name)
-                gap = gap_cell(found, other.name) if found else Cell("")
-                rows[-1].append(Cell(percent(column.values[other.name]), gap.text, gap.strong))
+                change = ""
+                if found := column.between(fullest.name, other.name):
+                    sign = column.sign if found.better == other.name else -column.sign
+                    change = f"{gap_cell(found, sign, column).text} {verdict(found)}"
+                rows[-1].append(Cell(column.text(column.values.get(other.name)), change))
         shown = [
             Cell(
                 modalities_text(entry.run["modalities"]),
@@ -189,16 +164,16 @@ def _ablations(entries: list[Entry], columns: list[Column]) -> Iterator[Table]:
             for entry in family
         ]
         note = (
-            "With each score is its change from the first column; a real change is bold. A task whose own prompt "
+            "With each score is its change from the first column. A task whose own prompt "
             "quotes the spoken words shows them in every column."
         )
         title = f"Modalities: {fullest.run['model']}, {fullest.run.get('prompting')} prompting"
         yield Table(title, [Cell("Task"), *shown], rows, [note])
 
 
-def _runs(entries: list[Entry], tasks: list[str], order: list[str]) -> Table:
+def _runs(entries: list[Entry], tasks: list[str]) -> Table:
     rows = []
-    for entry in sorted(entries, key=lambda entry: order.index(entry.name)):
+    for entry in entries:
         run = entry.run | (
             {"modalities": modalities_text(entry.run["modalities"])} if "modalities" in entry.run else {}
         )

@@ -53,6 +53,10 @@ class Entry:
         """Empty for a result of 0.3.0."""
         return dict(self.scores["tasks"][task].get("shown") or {})
 
+    def has_labels(self, task: str) -> bool:
+        result = self.scores["tasks"][task]
+        return bool(result.get("has_labels", "macro_f1" in result))  # 0.3.0 did not say
+
     @property
     def reader(self) -> str:
         """What read the answers out of the responses."""

@@ -7,7 +7,7 @@ from statistics import fmean
 from curation.core.tables import Row
 from curation.core.terminal import percent
 from curation.evaluation.leaderboard.standings import Column, make_column
-from curation.evaluation.leaderboard.tables import Cell, Table, difference_tables, few_groups_notes, ranking
+from curation.evaluation.leaderboard.tables import Cell, Table, difference_tables, ranking, ranking_notes
 from curation.evaluation.score_text import STEP_SCORES, judge_line
 
 
@@ -29,7 +29,7 @@ def judged_columns(judgements: dict[str, Row], tasks: list[str]) -> list[list[Co
         metric = "mean rating" if "scale" in first["tasks"][names[0]]["rubric"] else "CoT-S"
         parts = [("Overall", names)] if len(names) > 1 else []
         parts += [(task, [task]) for task in names]
-        columns.append([make_column(title, metric, pool, items, {}) for title, pool in parts])
+        columns.append([make_column(title, dict.fromkeys(pool, metric), items) for title, pool in parts])
     return columns
 
 
@@ -40,8 +40,8 @@ def judged_tables(judgements: dict[str, Row], by_rubric: list[list[Column]]) -> 
         rubric = about[names[0]]["rubric"]
         in_steps = "scale" not in rubric
         title = "Reasoning" if in_steps else f"Ratings by the {rubric['name']} rubric"
-        notes = [judge_line(first["judge"], about), *few_groups_notes(columns)]
-        yield Table(title, *ranking(columns), notes, text_columns=2)
+        notes = [judge_line(first["judge"], about), *ranking_notes(columns)]
+        yield Table(title, *ranking(columns, columns[0].order), notes, text_columns=2)
         results = {name: {task: judgements[name]["tasks"][task] for task in names} for name in columns[0].order}
         if in_steps:
             yield _steps(judgements, columns[0])

@@ -29,8 +29,8 @@ class Difference:
         return self.adjusted < LEVEL
 
 
-def differences(scores: pl.DataFrame, names: pl.Series) -> list[Difference]:
-    """Between every two columns of item scores. `names` has each item's group.
+def differences(scores: pl.DataFrame, names: pl.Series, shares: bool = True) -> list[Difference]:
+    """Between every two columns of item scores. `names` has each item's group. `shares` lie between 0 and 1.
 
     If two models were alike, their names could be swapped in any group without changing much. `p` is the share of
     such swaps that give a gap as wide as the one seen. The interval holds every true gap that this test would accept.
@@ -48,7 +48,8 @@ def differences(scores: pl.DataFrame, names: pl.Series) -> list[Difference]:
     found = []
     for (better, worse), p, p_adjusted in zip(pairs, ps, adjusted, strict=True):
         interval = _inverted(*swaps.accepted(better, worse), level)
-        interval = _widened(interval, scores[better] - scores[worse], groups)
+        if shares:
+            interval = _widened(interval, scores[better] - scores[worse], groups)
         found.append(Difference(better, worse, means[better] - means[worse], interval, p, float(p_adjusted)))
     return found
 

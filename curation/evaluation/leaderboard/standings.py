@@ -1,7 +1,7 @@
 """One measure of every model on every task, with the paired tests between them."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import TypedDict
 
 import polars as pl
@@ -9,6 +9,10 @@ import polars as pl
 from curation.core.tables import Row
 from curation.evaluation.intervals import Groups, Interval
 from curation.evaluation.leaderboard.paired import Difference, differences
+from curation.evaluation.score_result import AboutMetric
+from curation.evaluation.score_text import figure
+
+SHARE: AboutMetric = {"higher_is_better": True, "bounds": [0, 1], "per_item": True}
 
 
 class Standing(TypedDict):
@@ -16,13 +20,16 @@ class Standing(TypedDict):
     rank: int | None
     score: float
     interval: Interval
+    beats_constant: bool | None  # None where the metric has no constant answer to beat
 
 
 class Ranking(TypedDict):
     title: str
     metric: str
+    higher_is_better: bool
     tasks: list[str]
     groups: int | None
+    constant: float | None
     models: list[Standing]
     differences: list[Row]  # the fields of a Difference, and `real`
 
@@ -32,57 +39,96 @@ class Column:
     """A task, or several pooled."""
 
     title: str
-    metric: str
-    tasks: list[str]
-    values: dict[str, float]  # by model
+    metrics: dict[str, str]  # by task
+    about: AboutMetric
+    values: dict[str, float]  # by model; one whose result lacks the metric is absent
     intervals: dict[str, Interval]
     differences: list[Difference]  # between the models whose item scores are known
     groups: int | None
+    constant: float | None = None  # the best constant answer's score
+    beat_constant: set[str] = field(default_factory=set)
+
+    @property
+    def tasks(self) -> list[str]:
+        return list(self.metrics)
+
+    @property
+    def metric(self) -> str:
+        return ", ".join(dict.fromkeys(self.metrics.values()))
+
+    @property
+    def sign(self) -> int:
+        return 1 if self.about["higher_is_better"] else -1
+
+    @property
+    def is_share(self) -> bool:
+        return list(self.about["bounds"]) == [0, 1]
 
     @property
     def order(self) -> list[str]:
-        return sorted(self.values, key=lambda name: (-self.values[name], name))
+        return sorted(self.values, key=lambda name: (-self.sign * self.values[name], name))
 
     @property
     def ranking(self) -> Ranking:
         return {
             "title": self.title,
             "metric": self.metric,
+            "higher_is_better": self.about["higher_is_better"],
             "tasks": self.tasks,
             "groups": self.groups,
+            "constant": self.constant,
             "models": [
-                {"name": name, "rank": self.rank(name), "score": self.values[name], "interval": self.intervals[name]}
+                {
+                    "name": name,
+                    "rank": self.rank(name),
+                    "score": self.values[name],
+                    "interval": self.intervals[name],
+                    "beats_constant": self.beats_constant(name),
+                }
                 for name in self.order
             ],
             "differences": [asdict(found) | {"real": found.is_real} for found in self.differences],
         }
+
+    def text(self, value: float | None) -> str:
+        return "-" if value is None else figure(value, self.about)
+
+    def beats_constant(self, name: str) -> bool | None:
+        return None if self.constant is None else name in self.beat_constant
 
     def between(self, one: str, other: str) -> Difference | None:
         return next((found for found in self.differences if {found.better, found.worse} == {one, other}), None)
 
     def rank(self, name: str) -> int | None:
         """One more than the number of models that are really better. None where that cannot be tested."""
-        if len(self.values) > 1 and not any(name in (found.better, found.worse) for found in self.differences):
+        tested = any(name in (found.better, found.worse) for found in self.differences)
+        if name not in self.values or (len(self.values) > 1 and not tested):
             return None
         return 1 + sum(found.is_real and found.worse == name for found in self.differences)
 
 
 def make_column(
-    title: str,
-    metric: str,
-    tasks: list[str],
-    items: Mapping[str, list[Row]],
-    stated: Mapping[str, float],
+    title: str, metrics: dict[str, str], items: Mapping[str, list[Row]], about: AboutMetric = SHARE
 ) -> Column:
-    """From each model's `items`, with an id, task, group and score. `stated` has those whose results list none."""
-    values = dict(stated)
-    intervals: dict[str, Interval] = dict.fromkeys(stated)
-    frames = {name: pl.DataFrame(rows).filter(pl.col("task").is_in(tasks)).sort("id") for name, rows in items.items()}
-    if not frames:
-        return Column(title, metric, tasks, values, intervals, [], None)
-    scores = pl.DataFrame({name: frame["score"].cast(pl.Float64) for name, frame in frames.items()})
-    names = next(iter(frames.values()))["group"]
-    groups = Groups(names)
-    values |= scores.mean().row(0, named=True)
-    intervals |= groups.mean_intervals(scores)
-    return Column(title, metric, tasks, values, intervals, differences(scores, names), groups.count)
+    """From each model's `items`, with an id, task, group and score."""
+    if not items:
+        return Column(title, metrics, about, {}, {}, [], None)
+    scores, names = aligned(items, list(metrics))
+    groups, shares = Groups(names), are_shares(about)
+    intervals = groups.mean_intervals(scores) if shares else dict.fromkeys(items)
+    found = differences(scores if about["higher_is_better"] else scores * -1, names, shares)
+    return Column(title, metrics, about, scores.mean().row(0, named=True), intervals, found, groups.count)
+
+
+def are_shares(about: AboutMetric) -> bool:
+    """Whether each item's own score lies between 0 and 1."""
+    return about["per_item"] and list(about["bounds"]) == [0, 1]
+
+
+def aligned(items: Mapping[str, list[Row]], tasks: list[str]) -> tuple[pl.DataFrame, pl.Series]:
+    """A column of item scores for each model, and each item's group."""
+    schema = {"id": pl.String(), "task": pl.String(), "group": pl.String(), "score": pl.Float64()}
+    frames = {
+        name: pl.DataFrame(rows, schema).filter(pl.col("task").is_in(tasks)).sort("id") for name, rows in items.items()
+    }
+    return pl.DataFrame({name: frame["score"] for name, frame in frames.items()}), next(iter(frames.values()))["group"]

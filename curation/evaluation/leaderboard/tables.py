@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from curation.core.errors import counted
-from curation.core.terminal import percent
 from curation.evaluation.intervals import FEWEST_GROUPS, LEVEL, TOO_FEW_GROUPS
 from curation.evaluation.leaderboard.paired import Difference
 from curation.evaluation.leaderboard.standings import Column
-from curation.evaluation.score_text import span
 
+MARK = "†"
 _MOST_PAIRS_SHOWN = 28  # those of eight models
 
 
@@ -17,7 +16,8 @@ _MOST_PAIRS_SHOWN = 28  # those of eight models
 class Cell:
     text: str
     detail: str = ""
-    strong: bool = False
+    strong: bool = False  # the best score of its column, and nothing else
+    lowest_first: bool = False  # of a title: how its column sorts at the first click
 
 
 @dataclass(frozen=True)
@@ -32,17 +32,26 @@ class Table:
     points: list[tuple[str, float, float]] = field(default_factory=list)  # each row's name, steps and score
 
 
-def ranking(columns: list[Column]) -> tuple[list[Cell], list[list[Cell]]]:
-    headers = [Cell("Rank"), Cell("Model"), *(Cell(column.title, column.metric) for column in columns)]
+def ranking(columns: list[Column], names: list[str]) -> tuple[list[Cell], list[list[Cell]]]:
+    headers = [Cell("Rank"), Cell("Model"), *map(column_title, columns)]
     rows = [
         [Cell(str(columns[0].rank(name) or "-")), Cell(name), *(_score(column, name) for column in columns)]
-        for name in columns[0].order
+        for name in names
     ]
     return headers, rows
 
 
-def few_groups_notes(columns: list[Column]) -> Iterator[str]:
-    """Why a ranking lacks intervals, or has every model first."""
+def column_title(column: Column) -> Cell:
+    low = column.sign < 0
+    return Cell(column.title, f"{column.metric}, lower is better" if low else column.metric, lowest_first=low)
+
+
+def ranking_notes(columns: list[Column]) -> Iterator[str]:
+    """What the marks mean, and why a ranking lacks intervals or has every model first."""
+    if any(len(column.values) > 1 for column in columns):
+        yield "The best score of each column is bold."
+    if any(column.beats_constant(name) is False for column in columns for name in column.values):
+        yield f"{MARK} marks a score that is not clearly better than the best constant answer's."
     if few := [column.title for column in columns if column.groups and column.groups < FEWEST_GROUPS]:
         yield f"No intervals for {', '.join(few)}: {TOO_FEW_GROUPS}."
     if columns[0].differences and not columns[0].differences[0].interval:
@@ -50,19 +59,26 @@ def few_groups_notes(columns: list[Column]) -> Iterator[str]:
 
 
 def _score(column: Column, name: str) -> Cell:
-    interval, best = column.intervals[name], column.values[name] == max(column.values.values())
-    return Cell(percent(column.values[name]), span(interval) if interval else "", best and len(column.values) > 1)
+    if name not in column.values:
+        return Cell("-")
+    text = column.text(column.values[name]) + (MARK if column.beats_constant(name) is False else "")
+    best = column.values[name] == column.values[column.order[0]] and len(column.values) > 1
+    return Cell(text, " to ".join(map(column.text, column.intervals[name] or [])), best)
+
+
+def verdict(found: Difference) -> str:
+    return "is real" if found.is_real else "may be chance"
 
 
 def difference_tables(columns: list[Column], title: str, folded_after: int) -> Iterator[Table]:
-    headers = list(map(Cell, ["Higher", "Lower", "Gap", "p", "Adjusted p", "Real"]))
+    headers = list(map(Cell, ["Better", "Worse", "Gap", "p", "Adjusted p", "The gap"]))
     for index, column in enumerate(column for column in columns if column.differences):
         rows = [
             [
                 *map(Cell, (found.better, found.worse)),
-                gap_cell(found, found.better),
+                gap_cell(found, 1, column),
                 *(Cell("under 0.001" if p < 0.001 else f"{p:.3f}") for p in (found.p, found.adjusted)),
-                Cell("yes" if found.is_real else "not shown", strong=found.is_real),
+                Cell(verdict(found)),
             ]
             for found in column.differences
         ]
@@ -77,15 +93,15 @@ def difference_tables(columns: list[Column], title: str, folded_after: int) -> I
         yield Table(f"{title}: {column.title}", headers, rows, notes, text_columns=2, folded=folded)
 
 
-def gap_cell(found: Difference, name: str) -> Cell:
-    """From the side of `name`."""
-    sign = 100 if name == found.better else -100
-    ends = sorted(sign * end for end in found.interval or [])
-    return Cell(_signed(sign * found.gap), " to ".join(map(_signed, ends)), found.is_real)
+def gap_cell(found: Difference, sign: int, column: Column) -> Cell:
+    """How much better the better model is, or with a `sign` of -1 the opposite."""
+    scale, decimals = (100 * sign, 1) if column.is_share else (sign, 3)
+    ends = sorted(scale * end for end in found.interval or [])
+    return Cell(_signed(scale * found.gap, decimals), " to ".join(_signed(end, decimals) for end in ends))
 
 
-def _signed(points: float) -> str:
+def _signed(gap: float, decimals: int) -> str:
     """Only 0 itself is shown as 0, so that an interval is seen to lie on one side of it."""
-    if not round(points, 9):
-        return "0.0"
-    return f"{points:+.1f}" if abs(points) >= 0.1 else f"{points:+.1g}"
+    if not round(gap, 9):
+        return f"{0:.{decimals}f}"
+    return f"{gap:+.{decimals}f}" if abs(gap) >= 10**-decimals else f"{gap:+.1g}"

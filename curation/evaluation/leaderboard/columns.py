@@ -1,0 +1,112 @@
+"""Choose the metric of each task, and make its column from the results."""
+
+from dataclasses import replace
+from typing import cast
+
+import numpy as np
+from scipy import special
+
+from curation.core.errors import InputError, suggest
+from curation.core.tables import Row
+from curation.evaluation.headline import pooled
+from curation.evaluation.intervals import LEVEL, Groups, Interval
+from curation.evaluation.leaderboard.entries import Entry
+from curation.evaluation.leaderboard.paired import differences
+from curation.evaluation.leaderboard.standings import Column, aligned, are_shares, make_column
+from curation.evaluation.score_result import about_metric, item_scores
+
+
+def score_columns(entries: list[Entry], tasks: list[str], metric: str | None) -> list[Column]:
+    """The column to rank by comes first. It pools the tasks with labels, or else all, that are on its scale."""
+    metrics = _metrics(entries, tasks, metric)
+    abouts = {task: about_metric(described(entries, task, name), name) for task, name in metrics.items()}
+    ranked = [task for task in metrics if entries[0].has_labels(task)] or list(metrics)
+    scales = {task: (about["higher_is_better"], list(about["bounds"])) for task, about in abouts.items()}
+    ranked = [task for task in ranked if scales[task] == scales[ranked[0]]]
+    parts = [("Overall", ranked)] if len(ranked) > 1 else []
+    parts += [(task, [task]) for task in sorted(metrics, key=lambda task: task not in ranked)]
+    return [_column(entries, title, {task: metrics[task] for task in names}) for title, names in parts]
+
+
+def _metrics(entries: list[Entry], tasks: list[str], wanted: str | None) -> dict[str, str]:
+    """By task. One on which no result has the `wanted` metric is left out."""
+    if not wanted:
+        return {task: described(entries, task)["main_metric"] for task in tasks}
+    offered = {task: {name for entry in entries for name in entry.scores["tasks"][task]["metrics"]} for task in tasks}
+    spelling = {name.lower(): name for names in offered.values() for name in names}
+    if not (name := spelling.get(wanted.lower())):
+        raise InputError(f"--metric: no result has '{wanted}'. {suggest(wanted, spelling.values())}")
+    return {task: name for task in tasks if name in offered[task]}
+
+
+def described(entries: list[Entry], task: str, metric: str | None = None) -> Row:
+    """The task in the result that says most about it, for what all share: baselines, raters and the main metric."""
+    results = (entry.scores["tasks"][task] for entry in entries)
+    return dict(
+        max(
+            results, key=lambda result: (metric in result["metrics"], "about_metrics" in result, len(result["metrics"]))
+        )
+    )
+
+
+def blind_score(entries: list[Entry], metrics: dict[str, str], baseline: str) -> float | None:
+    results = {task: described(entries, task, metric) for task, metric in metrics.items()}
+    return _pooled(results, {task: results[task]["baselines"][baseline].get(name) for task, name in metrics.items()})
+
+
+def _pooled(results: Row, values: dict[str, float | None]) -> float | None:
+    if None in values.values():
+        return None
+    return pooled(cast(dict[str, float], values), {task: results[task]["items"] for task in values})
+
+
+def _column(entries: list[Entry], title: str, metrics: dict[str, str]) -> Column:
+    abouts = [about_metric(described(entries, task, name), name) for task, name in metrics.items()]
+    about = abouts[0].copy()
+    about["per_item"] = all(each["per_item"] for each in abouts)
+    items = {entry.name: rows for entry in entries if (rows := _item_scores(entry, metrics))}
+    column = make_column(title, metrics, items, about)
+
+    values, intervals = {}, {}
+    for entry in entries:
+        results = entry.scores["tasks"]
+        if (value := _pooled(results, {task: results[task].get(name) for task, name in metrics.items()})) is None:
+            continue
+        values[entry.name], intervals[entry.name] = value, column.intervals.get(entry.name)
+        if entry.name in items and not are_shares(about):
+            (task, name), *others = metrics.items()
+            stated = results[task]["intervals"].get(name)
+            intervals[entry.name] = _pooled_interval(items[entry.name], column) if others else stated
+    column = replace(column, values=values, intervals=intervals, constant=blind_score(entries, metrics, "majority"))
+    constant = next(filter(None, (_item_scores(entry, metrics, constant=True) for entry in entries)), [])
+    return replace(column, beat_constant={n for n, rows in items.items() if _beats_constant(column, n, rows, constant)})
+
+
+def _item_scores(entry: Entry, metrics: dict[str, str], constant: bool = False) -> list[Row]:
+    """Empty unless the result has them for every task."""
+    parts = [item_scores(entry.scores, task, name, constant) or [] for task, name in metrics.items()]
+    return [dict(row) for part in parts for row in part] if all(parts) else []
+
+
+def _pooled_interval(items: list[Row], column: Column) -> Interval:
+    """Student's, from a jackknife over the groups, for item scores that are no shares."""
+    scores, names = aligned({"score": items}, column.tasks)
+    groups, values = Groups(names), scores["score"].to_numpy()
+    if groups.why_no_intervals:
+        return None
+    without_each = (values.sum() - groups.totals(values)) / (len(values) - groups.sizes)
+    error = np.sqrt((groups.count - 1) * np.mean((without_each - values.mean()) ** 2))
+    ends = values.mean() + error * special.stdtrit(groups.count - 1, [LEVEL / 2, 1 - LEVEL / 2])
+    return list(map(float, ends.clip(*column.about["bounds"])))
+
+
+def _beats_constant(column: Column, name: str, items: list[Row], constant: list[Row]) -> bool:
+    """By a paired test. A result of 0.3.0 lacks the constant's item scores, so there the model's interval decides."""
+    if column.constant is None:
+        return False
+    if constant:
+        scores, groups = aligned({"model": items, "constant": constant}, column.tasks)
+        (found,) = differences(scores * column.sign, groups, shares=False)
+        return found.better == "model" and found.is_real
+    interval = column.intervals.get(name)
+    return bool(interval) and all(column.sign * (end - column.constant) > 0 for end in interval or [])
