@@ -1,0 +1,66 @@
+"""`mme-emotion baseline`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from curation.cli import options
+
+
+@click.command(epilog=options.RELEASE_HELP)
+@click.argument("release")
+@click.option("--out", type=options.FILE, default="baseline.jsonl", show_default=True, help="The predictions.")
+@click.option(
+    "--encoder",
+    "encoders",
+    multiple=True,
+    metavar="NAME",
+    help="A model of sound, pictures or words, on the Hub or in a folder. Can be repeated.  "
+    "[default: openai/whisper-small]",
+)
+@click.option(
+    "--cue",
+    "cues",
+    multiple=True,
+    metavar="NAME",
+    help="Use a cue's numbers: audio, visual or another. Can be repeated.",
+)
+@click.option(
+    "--layers",
+    type=click.Choice(["mean", "last"]),
+    default="mean",
+    show_default=True,
+    help="The mean of an encoder's layers, or its last.",
+)
+@options.split_option
+@options.task_option
+@click.option(
+    "--cache",
+    type=click.Path(path_type=Path, file_okay=False),
+    default=".cache",
+    show_default=True,
+    help="The folder that keeps each clip's vector, so that none is encoded twice.",
+)
+@click.option("--workers", type=click.IntRange(min=1), default=1, show_default=True, help="Processes that encode.")
+@options.force_option
+@options.as_json_option
+def baseline(release: str, as_json: bool, **given: Any) -> None:
+    """Fit a linear probe on a frozen encoder, and write its predictions.
+
+    It learns from the train split where there is one, and else across folds of unseen speakers or dialogues.
+    """
+    from curation.evaluation.probe.baseline import fit_baseline
+
+    result = fit_baseline(release, **given)
+    if as_json:
+        options.echo_json(result)
+        return
+    click.echo(f"Wrote {len(result['predictions']):,} predictions of the {result['model']} to {result['out']}.")
+    for task, fit in result["tasks"].items():
+        lacking = (
+            f" {fit['unpredicted']:,} more have no features, and will count as wrong." if fit["unpredicted"] else ""
+        )
+        click.echo(f"{task}: {fit['predicted']:,} items, learnt from {fit['trained_on']}.{lacking}")
+    for task, why in result["skipped"].items():
+        click.echo(f"{task} is left out: {why}.")

@@ -1,0 +1,1 @@
+"""`baseline`: a linear probe on a frozen encoder."""

@@ -1,0 +1,1 @@
+"""`report`: the tables, figures, citations and methods of a benchmark paper."""
