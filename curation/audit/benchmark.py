@@ -1,27 +1,50 @@
-"""Audit a benchmark outside any workspace."""
+"""Audit a benchmark outside any workspace: a release, or anybody's tables."""
 
 import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypedDict, cast
 
+import polars as pl
+
+from curation.audit.any_table.files import ON_THE_HUB, Benchmark, column_names
+from curation.audit.any_table.findings import for_table
+from curation.audit.any_table.items import SOURCE, Columns, Table, read_table_benchmark
 from curation.audit.checks import run_checks
+from curation.audit.cures import with_cures
 from curation.audit.evidence import Evidence
-from curation.audit.finding import Fault, Finding
-from curation.audit.metrics import metrics
-from curation.audit.page import render_page
-from curation.audit.page.clip_data import media_from_release
-from curation.audit.sweep import threshold_sweep
+from curation.audit.finding import Cure, Finding
+from curation.audit.metrics import cures_of, metrics
+from curation.audit.sweep import Threshold, threshold_sweep
+from curation.core import tables
+from curation.core.errors import InputError, some
 from curation.core.plugins import PluginFiles, load_files
-from curation.engine.cache import Cache
+from curation.core.tables import Row
 from curation.io.outputs import OutputFile, text_with
+from curation.io.text_files import read_json_file
 from curation.io.yaml_files import read_yaml
+from curation.release.audited import release_digest
+from curation.release.info import FILE
 from curation.release.reader import Release
-from curation.verify.playback import embedded_copies
 from curation.workspace.gates import Gates
 from curation.workspace.settings import AuditSettings
 
 _WORKERS = 2
 _IS_REPORT = text_with(r"\A\s*<!doctype html>.{,999}<title>Audit of \S+ \S+</title>.*· fingerprint <code>")
+
+
+class CureResult(TypedDict):
+    lines: str  # YAML for the manifest
+    cost: int | None  # in items
+    whole: bool
+
+
+class ClipResult(TypedDict):
+    source: str
+    clip_id: str  # in a table: the item's `id`, or else its file and line
+    note: str
 
 
 class CheckResult(TypedDict):
@@ -30,6 +53,9 @@ class CheckResult(TypedDict):
     trouble: str  # what the check looks for
     remedy: str
     why_skipped: str
+    share: float  # of the items, that it touches
+    cure: CureResult | None
+    clips: list[ClipResult]
 
 
 class Audit(TypedDict):
@@ -37,26 +63,43 @@ class Audit(TypedDict):
     verdict: str  # fail, warn or pass
     fingerprint: str
     items: int
+    reading: str | None  # how a table was read
     sources: dict[str, dict[str, int]]  # counts of clips, which only a workspace's own audit knows
     tasks: dict[str, dict[str, Any]]  # each task's items, and its baselines' scores
     agreement: dict[str, dict[str, float | None]]
+    sweep: dict[str, list[Threshold]]  # by task: what stricter thresholds of agreement would keep
     gates: dict[str, str]  # each gate's status
     findings: dict[str, list[str]]  # by gate, where it found something
-    checks: list[CheckResult]  # the worst first
+    checks: list[CheckResult]  # the most harmful first
 
 
 def audit_benchmark(
-    release: str | Path,
+    release: Benchmark,
     *,
+    answer: str | None = None,
+    prompt: str | None = None,
+    choices: str | Sequence[str] = (),
+    text: str | None = None,
+    speaker: str | None = None,
+    split: str | None = None,
+    media: str | None = None,
     out: str | Path | None = None,
     gates: str | Path | None = None,
     force: bool = False,
     plugins: PluginFiles = (),
 ) -> Audit:
-    """Audit a release for leaks, duplicates and shortcuts, and give what `mme-emotion audit --json` prints.
+    """Audit a benchmark for leaks, duplicates and shortcuts, and give what `mme-emotion audit --json` prints.
 
     Args:
-        release: A release's folder, or ORG/NAME@VERSION on the Hugging Face Hub.
+        release: A release's folder, or ORG/NAME@VERSION on the Hugging Face Hub. With `answer`, any benchmark: a
+            table's file, a folder of tables, a Hub dataset, a frame, a `Dataset`, or one of those two for each split.
+        answer: The column with each item's answer: a label, several, or a choice's letter or place.
+        prompt: The column with each item's question.
+        choices: The column that lists each item's choices, or a column for each choice.
+        text: The column with the words that are spoken.
+        speaker: The column that says who speaks.
+        split: The column with each item's split. By default, the files' names tell it.
+        media: The column with each item's sound or video, or with its path.
         out: Where to write the report, one HTML file. With None, nothing is written.
         gates: A gates.yaml to judge by, in place of the toolkit's own gates.
         force: Replace `out` even if it is no earlier report, or was changed since.
@@ -66,25 +109,93 @@ def audit_benchmark(
     `InputError` before any work is done.
     """
     load_files(plugins)
-    inputs = [Path(gates)] if gates else []
+    inputs = [Path(path) for path in (gates, release) if isinstance(path, str | Path) and Path(path).is_file()]
     report = OutputFile(Path(out), "audit", force=force, earlier=_IS_REPORT, inputs=inputs) if out else None
     if report:
         report.check()
-    opened, limits = Release.open(release), read_yaml(Path(gates), Gates) if gates else Gates()
-    with tempfile.TemporaryDirectory() as scratch:
-        evidence = Evidence.of_release(opened, embedded_copies(opened, Cache(Path(scratch)), _WORKERS))
-    findings = run_checks(evidence, limits)
-    if report:
-        media, megabytes = media_from_release(opened), AuditSettings().media_megabytes
-        report.write_text(render_page(evidence, findings, threshold_sweep(evidence), media, megabytes))
-    faults = {finding.gate: [fault.text for fault in finding.faults] for finding in findings if finding.faults}
-    checks = [{name: getattr(finding, name) for name in CheckResult.__annotations__} for finding in findings]
-    return cast(Audit, {**metrics(evidence, findings), "findings": faults, "checks": checks})
-
-
-def findings_of(audit: Audit) -> list[Finding]:
-    """The findings again, without their clips."""
-    return [
-        Finding(**check, faults=[Fault(text) for text in audit["findings"].get(check["gate"], [])])
-        for check in audit["checks"]
+    limits = read_yaml(Path(gates), Gates) if gates else Gates()
+    listed = [
+        name.strip() for names in ([choices] if isinstance(choices, str) else choices) for name in names.split(",")
     ]
+    with tempfile.TemporaryDirectory() as scratch:
+        if answer:
+            named = Columns(answer, prompt, listed, text, speaker, split, media)
+            table = read_table_benchmark(release, named, Path(scratch))
+            evidence, findings = table.evidence, for_table(run_checks(table.evidence, limits), table, named)
+        else:
+            opened = _open(release, names_columns=any([prompt, listed, text, speaker, split, media]))
+            table, evidence = None, Evidence.of_release(opened, _copies(opened, Path(scratch)))
+            findings = with_cures(run_checks(evidence, limits), evidence, limits, None)
+            findings = findings if gates else _with_tried_cures(findings, opened)
+        if report:
+            report.write_text(_page(evidence, findings, table))
+    return _result(evidence, findings)
+
+
+def _open(release: Benchmark, names_columns: bool) -> Release:
+    """What is no release is somebody's table, and the message says what to add."""
+    is_path = isinstance(release, str | Path)
+    if isinstance(release, str | Path) and not names_columns:
+        path, named = Path(release), ON_THE_HUB.fullmatch(str(release))
+        if (path / FILE).is_file() or (not path.exists() and (not named or named[2] or path.suffix)):
+            return Release.open(release)
+    found = column_names(Path(str(release))) if is_path and Path(str(release)).exists() else []
+    raise InputError(
+        f"{release if is_path else 'The table'} is not a release, so name the column that holds its answers: add "
+        "--answer COLUMN, and any of --prompt, --choices, --text, --speaker, --split and --media."
+        + (f" Its columns: {some(found, 20)}." if found else " A release is a built folder, or ORG/NAME@VERSION.")
+    )
+
+
+def _copies(release: Release, scratch: Path) -> pl.DataFrame:
+    if not release.items.select(pl.any_horizontal("has_video", "has_audio").any()).item():
+        return tables.COPIES.of()
+    from curation.engine.cache import Cache
+    from curation.verify.playback import embedded_copies  # needs the `eval` extra
+
+    return embedded_copies(release, Cache(scratch), _WORKERS)
+
+
+def _with_tried_cures(findings: list[Finding], release: Release) -> list[Finding]:
+    """A release in its workspace has the cures that its build tried. Opening that workspace could run its plug-ins."""
+    folder = release.folder.absolute()
+    with suppress(InputError, AttributeError, KeyError, TypeError):  # absent or damaged, and no fault of the release
+        stored = read_json_file(folder.parent / "quality" / folder.name / "metrics.json")
+        if stored.get("release") == release_digest(folder):
+            cures, judged = {gate: Cure(**cure) for gate, cure in stored["cures"].items()}, stored["gates"]
+            return [replace(f, cure=cures.get(f.gate)) if judged.get(f.gate) == f.status else f for f in findings]
+    return findings
+
+
+def _page(evidence: Evidence, findings: list[Finding], table: Table | None) -> str:
+    from curation.audit.page import render_page  # slow to import
+    from curation.audit.page.clip_data import media_from_release
+
+    def media_from_table(clips: list[Row]) -> Iterator[tuple[tuple[str, str], str, bytes]]:
+        for row in clips:
+            if table and table.media and (recipe := table.media.recipes.get(table.files.get(row["clip_id"], ""))):
+                files = table.media.store.files(recipe)
+                if path := files.video or files.audio:
+                    yield (SOURCE, row["clip_id"]), "video/mp4" if files.video else "audio/wav", path.read_bytes()
+
+    media = media_from_table if table else media_from_release(evidence.release)
+    return render_page(evidence, findings, threshold_sweep(evidence), media, AuditSettings().media_megabytes)
+
+
+def _result(evidence: Evidence, findings: list[Finding]) -> Audit:
+    figures = metrics(evidence, findings)
+    del figures["cures"]
+    cures = cures_of(findings)
+    checks = [
+        {name: getattr(finding, name) for name in ("gate", "status", "trouble", "remedy", "why_skipped")}
+        | {"share": round(finding.share, 6), "cure": cures.get(finding.gate), "clips": _clips(finding)}
+        for finding in findings
+    ]
+    faults = {finding.gate: [fault.text for fault in finding.faults] for finding in findings if finding.faults}
+    reading = evidence.release.info.description if evidence.is_table else None
+    return cast(Audit, {**figures, "reading": reading, "findings": faults, "checks": checks})
+
+
+def _clips(finding: Finding) -> list[Row]:
+    lists = [fault.clips for fault in finding.faults]
+    return pl.concat(lists).unique(tables.CLIP, keep="first", maintain_order=True).to_dicts() if lists else []

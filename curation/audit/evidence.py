@@ -1,17 +1,19 @@
 """All that an audit looks at: a release, and what its build knew where that is at hand."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from curation.annotation.consistency import Consistency, rater_consistency
 from curation.audit.funnel import exits, source_counts
 from curation.core import tables
 from curation.core.files import read_json
 from curation.core.tables import Row
 from curation.corpora.recordings import NO_CONSENT
+from curation.evaluation.parts import PART
 from curation.release.lock import Lock
 from curation.release.reader import Release
 from curation.release.versions import published_versions
@@ -20,7 +22,7 @@ from curation.workspace.layout import Workspace
 
 # A million items with all their columns would not fit in memory.
 _READ = """id task source corpus clip_id group copy_of language duration choices label_origin answer_clip prompt answer
-    agreement difficulty modalities_disagree speaker dialogue episode sex age race extra media_sha256 transcript
+    fold agreement difficulty modalities_disagree speaker dialogue episode sex age race extra media_sha256 transcript
     audio_cues visual_cues audio_measures visual_measures""".split()
 _ANSWERS = [*tables.FILTERED_LABELS.key, "answer", "votes", "agreement", "tie", "reason"]
 
@@ -38,6 +40,7 @@ class Build:
     withdrawn_names: list[str]
     copies: pl.DataFrame  # each duplicated clip's `copy_of`, whether released or not
     still_published: dict[str, pl.DataFrame]  # by version: the clips that it holds and the curator has dropped
+    consistency: list[Consistency]
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,9 @@ class Evidence:
     items: pl.DataFrame
     scores: dict[str, Any]  # each task's main metric and baselines
     build: Build | None = None
+    is_table: bool = False  # someone's table of items, which no build made
+    words_only: bool = False  # it names no media, so its copies are items with the same words
+    unplayable: pl.DataFrame = field(default_factory=pl.DataFrame)  # its clips whose media are missing or damaged
 
     @classmethod
     def of_build(cls, workspace: Workspace) -> "Evidence":
@@ -73,13 +79,14 @@ class Evidence:
             screening.get("withdrawn_names", []),
             tables.OUTCOMES.read(folder, columns=[*tables.CLIP, "copy_of"]).drop_nulls("copy_of"),
             _still_published(workspace),
+            rater_consistency(workspace),
         )
         return cls(release, items, read_json(workspace.check_file)["tasks"], build)
 
     @classmethod
     def of_release(cls, release: Release, copies: pl.DataFrame) -> "Evidence":
         """Someone else's release, with the duplicates that we found in it beside those that it admits."""
-        from curation.evaluation.baselines import reference_scores  # slow to import, and a build has them already
+        from curation.evaluation.reference import reference_scores  # slow to import, and a build has them already
 
         found = release.items.join(copies, on=tables.CLIP, how="left", suffix="_found", maintain_order="left")
         items = found.with_columns(copy_of=pl.coalesce("copy_of_found", "copy_of")).drop("copy_of_found")
@@ -94,6 +101,15 @@ class Evidence:
         """The items of each task whose answers are labels, and are not withheld."""
         tasks = {name: self.of_task(name) for name, task in self.release.info.tasks.items() if task.has_labels}
         return {name: answered for name, items in tasks.items() if len(answered := items.drop_nulls("answer"))}
+
+    @cached_property
+    def part_sizes(self) -> dict[str, dict[str, int]]:
+        """For each task, the number of items in each fold, or else in each split."""
+        sizes: dict[str, dict[str, int]] = {}
+        counts = self.items.select("task", "fold", PART).group_by(pl.all(), maintain_order=True).len()
+        for task, _, part, size in counts.sort("fold", maintain_order=True).rows():
+            sizes.setdefault(task, {})[part] = size
+        return sizes
 
     def of_task(self, name: str) -> pl.DataFrame:
         """A task's items lie together, so this copies none of them."""

@@ -1,18 +1,21 @@
 """What a check reports."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Any, Literal
 
 import polars as pl
 
 from curation.audit.evidence import Evidence
 from curation.core import tables
+from curation.core.errors import counted
 from curation.core.registry import CHECKS, Function, audible
 from curation.io.yaml_files import from_options
 from curation.workspace.gates import ReleaseGate
 
 _NO_CLIPS = pl.DataFrame(schema=dict.fromkeys([*tables.CLIP, "note"], pl.String))
+Edit = dict[str, dict[str, Any]]  # for each task, the keys to set in the manifest
+Harm = Literal["people", "scores", "certainty"]
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,9 @@ class Fault:
     text: str
     clips: pl.DataFrame = field(default_factory=lambda: _NO_CLIPS)  # source, clip_id and perhaps a note on each
     minor: bool = False  # warns at most, whatever the gate's action
+    touches: pl.Series | None = None  # the ids of the items that it bears on; by default, those of its clips
+    edits: Sequence[Edit] = ()  # each may cure it, and the first that does is offered
+    share: float = 0  # of the release's items; the audit fills this in
 
 
 @dataclass(frozen=True)
@@ -39,10 +45,11 @@ class Check:
     title: str
     advice: str
     default: ReleaseGate
-    test: Callable[[Evidence, float], Iterable[Fault] | Skipped | None]
+    test: Callable[..., Iterable[Fault] | Skipped | None]
+    harms: Harm
 
-    def look(self, evidence: Evidence, limit: float) -> Outcome:
-        outcome = self.test(evidence, limit)
+    def look(self, evidence: Evidence, limit: float, **further_limits: float) -> Outcome:
+        outcome = self.test(evidence, limit, **further_limits)
         return outcome if isinstance(outcome, Skipped) else [_with_notes(fault) for fault in outcome or []]
 
 
@@ -57,6 +64,7 @@ def check(
     advice: str = "",
     action: Literal["fail", "warn", "off"] = "warn",
     limit: float = 0,
+    harms: Harm = "scores",
     name: str | None = None,
 ) -> Callable[[Function], Function]:
     """Register a function of the audit's `Evidence` and a limit, which returns or yields a `Fault` for each finding.
@@ -65,15 +73,34 @@ def check(
         title: The heading of its row in the audit.
         advice: What the audit tells the curator to do.
         action: The default, as is `limit`. quality/gates.yaml may change both. A failure stops `publish`.
+        harms: The "people" in the clips, the "scores", or only their "certainty". Findings are ordered by this.
         name: By default the function's name.
     """
     default = from_options(ReleaseGate, {"action": action, "limit": limit}, f"the check '{title}'")
 
     def register(test: Function) -> Function:
-        CHECKS.add(name or test.__name__, Check(title, advice, default, audible(test)), test.__module__)
+        CHECKS.add(name or test.__name__, Check(title, advice, default, audible(test), harms), test.__module__)
         return test
 
     return register
+
+
+@dataclass(frozen=True)
+class Cure:
+    """What to add to the manifest so that a finding goes."""
+
+    lines: str  # YAML
+    cost: int | None = None  # the items lost, or gained if negative; None where only the workspace can tell
+    whole: bool = True  # it covers all of the finding's faults
+
+    @property
+    def summary(self) -> str:
+        opening = f"To cure {'this' if self.whole else 'part of this'}, set these keys in the manifest."
+        if self.cost is None:
+            return f"{opening} The audit of a build gives their cost."
+        if self.cost < 0:
+            return f"{opening} They add {counted(-self.cost, 'item')}."
+        return f"{opening} They cost {counted(self.cost, 'item') if self.cost else 'no items'}."
 
 
 @dataclass(frozen=True)
@@ -84,6 +111,8 @@ class Finding:
     remedy: str = ""
     faults: list[Fault] = field(default_factory=list)
     why_skipped: str = ""
+    share: float = 0  # of the release's items, that any of its faults touches
+    cure: Cure | None = None
 
 
 def noted(rows: pl.DataFrame, note: pl.Expr) -> pl.DataFrame:

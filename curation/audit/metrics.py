@@ -1,5 +1,6 @@
 """The audit's figures as data: metrics.json for `dvc metrics`, and the tables behind `dvc plots`."""
 
+from dataclasses import asdict
 from typing import Any
 
 import polars as pl
@@ -7,6 +8,7 @@ import polars as pl
 from curation.audit.checks import overall_status
 from curation.audit.evidence import Evidence
 from curation.audit.finding import Finding
+from curation.audit.sweep import release_sweep
 from curation.release.audited import release_digest
 from curation.release.card import label_counts
 
@@ -22,6 +24,8 @@ def metrics(evidence: Evidence, findings: list[Finding]) -> dict[str, Any]:
         tasks[name] |= {
             baseline: round(values[scores["main_metric"]], 4) for baseline, values in scores["baselines"].items()
         }
+        if tested := scores.get("parts", {}).get("test"):
+            tasks[name]["chance"] = round(tested["chance"], 4)
         if human := {
             f"{part['source']}/{part['question']}": part["human"]["score"]
             for part in info.tasks[name].agreement
@@ -32,7 +36,7 @@ def metrics(evidence: Evidence, findings: list[Finding]) -> dict[str, Any]:
         "format": FORMAT,
         "verdict": overall_status(findings),
         "fingerprint": info.fingerprint,
-        "release": release_digest(evidence.release.folder),
+        "release": None if evidence.is_table else release_digest(evidence.release.folder),
         "items": len(evidence.items),
         "sources": evidence.build.counts if evidence.build else {},
         "tasks": tasks,
@@ -46,7 +50,13 @@ def metrics(evidence: Evidence, findings: list[Finding]) -> dict[str, Any]:
             for panel in evidence.panels
         },
         "gates": {finding.gate: finding.status for finding in sorted(findings, key=lambda finding: finding.gate)},
+        "sweep": release_sweep(evidence),
+        "cures": cures_of(findings),
     }
+
+
+def cures_of(findings: list[Finding]) -> dict[str, dict[str, Any]]:
+    return {finding.gate: asdict(finding.cure) for finding in findings if finding.cure}
 
 
 def plot_tables(evidence: Evidence, sweep: pl.DataFrame) -> dict[str, pl.DataFrame]:

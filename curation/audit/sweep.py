@@ -1,11 +1,14 @@
 """What each agreement threshold would keep, and whom."""
 
+from typing import TypedDict
+
 import polars as pl
 
 from curation.agreement.units import PANEL
 from curation.audit.checks.labels import items_of, panel_name
 from curation.audit.evidence import Evidence
 from curation.core import tables
+from curation.release.card import label_counts
 
 THRESHOLDS = [round(0.1 * step, 1) for step in range(3, 11)]
 _BANDS = {30: "0 to 29", 45: "30 to 44", 60: "45 to 59", 200: "60 and over"}
@@ -55,3 +58,35 @@ def threshold_sweep(evidence: Evidence) -> pl.DataFrame:
                 long.select(pl.col(name).cast(kind) for name, kind in _SCHEMA.items()).sort("value", "min_agreement")
             )
     return pl.concat(parts)
+
+
+class Threshold(TypedDict):
+    min_agreement: float
+    items: int  # those whose agreement is known
+    kept: int
+    labels: dict[str, list[int]]  # each label's items, and those kept
+    text: str
+
+
+def release_sweep(evidence: Evidence) -> dict[str, list[Threshold]]:
+    """For each task, what stricter thresholds keep of its present items. A quota would fill up again from the rest."""
+    sweep: dict[str, list[Threshold]] = {}
+    for name, task in evidence.release.info.tasks.items():
+        rated = evidence.of_task(name).select("answer", "agreement").drop_nulls("agreement")
+        before, last = dict(label_counts(rated)) if task.has_labels else {}, len(rated)
+        for limit in THRESHOLDS:
+            if len(kept := rated.filter(pl.col("agreement") >= limit)) == last:
+                continue
+            after, last = dict(label_counts(kept)), len(kept)
+            labels = {label: [count, after.get(label, 0)] for label, count in before.items()}
+            text = f"{limit:g} keeps {len(kept):,} of {len(rated):,}"
+            if labels and len(kept):
+                hardest_hit = min(labels, key=lambda label: labels[label][1] / labels[label][0])
+                text += "; {} falls from {:,} to {:,}".format(hardest_hit, *labels[hardest_hit])
+            row = Threshold(min_agreement=limit, items=len(rated), kept=len(kept), labels=labels, text=text)
+            sweep.setdefault(name, []).append(row)
+    return sweep
+
+
+def sweep_sentences(evidence: Evidence) -> dict[str, list[str]]:
+    return {name: [row["text"] for row in rows] for name, rows in release_sweep(evidence).items()}

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from curation.annotation.unrated import next_steps, nothing_built, waiting_page
-from curation.audit.checks import run_checks
+from curation.audit.cures import cured_findings
 from curation.audit.evidence import Evidence
 from curation.audit.funnel import ledger_with_decisions
 from curation.audit.metrics import FORMAT, bare_plot_tables, metrics, plot_tables
@@ -26,7 +26,7 @@ def run(workspace: Workspace) -> None:
         _report_waiting(workspace)
         return
     evidence = Evidence.of_build(workspace)
-    findings, sweep = run_checks(evidence, workspace.gates), threshold_sweep(evidence)
+    findings, sweep = cured_findings(workspace, evidence), threshold_sweep(evidence)
     ledger = ledger_with_decisions(
         tables.LEDGER.read(workspace.build), tables.OUTCOMES.read(workspace.build), evidence.items
     )

@@ -1,6 +1,4 @@
-"""Is every clip accounted for, is any there twice, and does anything cross a split?"""
-
-from itertools import combinations
+"""Is every clip accounted for, can every item be answered, and is any there twice?"""
 
 import polars as pl
 
@@ -13,12 +11,9 @@ from curation.corpora.rated_spans import FOUND_IN
 from curation.io.user_files import LINE
 from curation.screening.withdrawal import holds_name
 from curation.tasks.selection import CONFLICT
-from curation.workspace.sources import sharing_media
 
 _NO_BUILD = Skipped("this needs the workspace that built the release")
-_ONE_SPLIT = Skipped("all items are in one split")
 _MAY_NAME = "clip_id answer_clip group copy_of speaker dialogue episode url transcript prompt extra".split()
-_IN_SOURCE = {name: pl.format("{}/{}", "source", name) for name in ("speaker", "dialogue", "episode")}
 
 
 @check(
@@ -37,52 +32,10 @@ def accounting(evidence: Evidence, _: float) -> Outcome:
     ]
 
 
-def _crossings(items: pl.DataFrame, key: pl.Expr, things: str) -> list[Fault]:
-    """Across all tasks: a model trained on one task's training items is tested on all the others."""
-    keyed = items.select(*tables.CLIP, "split", key=key).drop_nulls("key")
-    faults = []
-    for earlier, later in combinations(tables.SPLITS, 2):
-        tested = keyed.filter(split=later)
-        crossing = tested.join(keyed.filter(split=earlier), on="key", how="semi")
-        if len(crossing):
-            text = (
-                f"{crossing['key'].n_unique():,} of the {tested['key'].n_unique():,} {things} in {later} "
-                f"are also in {earlier}, which touches {len(crossing):,} {later} items."
-            )
-            faults.append(Fault(text, noted(crossing, pl.format(f"{{}} is also in {earlier}", "key"))))
-    return faults
-
-
-def _leaks(evidence: Evidence, official: bool) -> Outcome:
-    items = evidence.items
-    if items["split"].n_unique() == 1:
-        return _ONE_SPLIT
-    kept = [f"{name}/{source}" for name, task in evidence.release.info.tasks.items() for source in task.official_splits]
-    is_official = pl.format("{}/{}", "task", "source").is_in(kept)
-    items = items.select(*tables.CLIP, "split", "group", "copy_of", official=is_official)
-    faults = []
-    for column, things in (("group", "groups"), ("copy_of", "duplicated clips")):
-        # A leak is the corpus's own only where every item that takes part in it keeps the corpus's split.
-        faults += _crossings(items.filter(pl.col("official").all().over(column) == official), pl.col(column), things)
-    return faults
-
-
-@check(
-    title="Splits share speakers, dialogues, episodes or files",
-    advice="Only `group_by` is kept apart. Say so with your results, or group by what matters most.",
-)
-def overlap(evidence: Evidence, _: float) -> Outcome:
-    if evidence.items["split"].n_unique() == 1:
-        return _ONE_SPLIT
-    keys = {f"{name}s": key for name, key in _IN_SOURCE.items()} | {"source files": pl.col("media_sha256").str.head(12)}
-    shared = sharing_media(evidence.release.info.sources)
-    keys["source files"] = pl.when(~pl.col("source").is_in(shared)).then(keys["source files"])
-    return [fault for things, key in keys.items() for fault in _crossings(evidence.items, key, things)]
-
-
 @check(
     title="Uncut footage does not say who speaks",
     advice="Name each recording's participant in recordings.csv; docs/footage.md says how.",
+    harms="certainty",
 )
 def unknown_speakers(evidence: Evidence, _: float) -> Outcome:
     items = evidence.items.filter(FOUND_IN.is_not_null()).with_columns(recording=FOUND_IN)
@@ -103,25 +56,48 @@ def unknown_speakers(evidence: Evidence, _: float) -> Outcome:
     ]
 
 
+@check(title="Items cannot be answered as they stand", advice="Correct these items, or leave them out.")
+def broken_items(evidence: Evidence, _: float) -> Outcome:
+    faults = []
+    for name, items in evidence.labelled.items():
+        choices, answer = pl.col("choices"), pl.col("answer")
+        if evidence.release.info.tasks[name].rules.several_questions:  # whose choices name their question too
+            choices = choices.list.eval(pl.element().str.split(": ").list.last()).list.unique(maintain_order=True)
+        flaws = {
+            "an answer that is not among the choices": answer.list.set_difference(choices).list.len() > 0,
+            "the same choice twice": choices.list.n_unique() < choices.list.len(),
+        }
+        note = pl.format("answer: {}; choices: {}", answer.list.join(", "), choices.list.join(", "))
+        for flaw, has_it in flaws.items():
+            if len(broken := items.select("id", *tables.CLIP, "answer", "choices").filter(has_it)):
+                text = f"{name}: {counted(len(broken), 'item')} with {flaw}, such as {broken['clip_id'][0]}"
+                clips = noted(broken, note)
+                faults.append(Fault(f"{text} ({clips['note'][0][:200]}).", clips, touches=broken["id"]))
+    if len(unplayable := evidence.unplayable):
+        text = f"{counted(len(unplayable), 'item')} with media that cannot be played, such as {unplayable['note'][0]}."
+        faults.append(Fault(text, unplayable))
+    return faults if faults or evidence.labelled else Skipped("no task has labels that this edition shares")
+
+
 def _copies_in_tasks(evidence: Evidence) -> pl.DataFrame:
     return evidence.items.drop_nulls("copy_of").filter(pl.len().over("task", "copy_of") > 1).sort("task", "copy_of")
 
 
 def _needs_media(evidence: Evidence) -> Skipped | None:
-    return (
-        None
-        if evidence.items.select(pl.any_horizontal("has_video", "has_audio").any()).item()
-        else Skipped("the release has no media")
-    )
+    if evidence.is_table or evidence.items.select(pl.any_horizontal("has_video", "has_audio").any()).item():
+        return None
+    return Skipped("the release has no media")
 
 
 @check(title="A task holds a clip twice", advice="Set the clip gate `duplicate` to drop, or drop copies one by one.")
 def duplicates(evidence: Evidence, _: float) -> Outcome:
-    others = QUALIFIED.str.join(", ").over("task", "copy_of")
+    others = QUALIFIED.head(20).str.join(", ").over("task", "copy_of")
+    verb, noun = ("share", "wording") if evidence.words_only else ("are copies of", "clip")
     return _needs_media(evidence) or [
         Fault(
-            f"{task}: {len(part):,} items are copies of {part['copy_of'].n_unique():,} clips.",
+            f"{task}: {len(part):,} items {verb} {counted(part['copy_of'].n_unique(), noun)}.",
             noted(part, pl.format("copies: {}", others)),
+            touches=part["id"],
         )
         for (task,), part in _copies_in_tasks(evidence).partition_by("task", as_dict=True).items()
     ]
@@ -141,12 +117,15 @@ def conflicting_duplicates(evidence: Evidence, _: float) -> Outcome:
             [clips, noted(dropped, pl.col("detail")), noted(stayed, pl.lit("the copy that was released"))]
         )
     text = f"{len(clips):,} clips are copies of each other but carry different labels, so a label or a cut is wrong."
+    if evidence.words_only:
+        text = f"{len(clips):,} items have the same words as another, but a different answer."
     return _needs_media(evidence) or ([Fault(text, clips)] if len(clips) else [])
 
 
 @check(
     title="A published version holds clips that you have dropped",
     advice="If consent was withdrawn, take those versions down; docs/releases.md says how.",
+    harms="people",
 )
 def still_published(evidence: Evidence, _: float) -> Outcome:
     if not evidence.build:
@@ -164,6 +143,7 @@ def still_published(evidence: Evidence, _: float) -> Outcome:
 @check(
     title="Other items name a withdrawn speaker",
     advice="If the name must go too, drop those clips or turns by their ids, or rename them in the source.",
+    harms="people",
 )
 def withdrawn_named(evidence: Evidence, _: float) -> Outcome:
     """Other people's words are not ours to change, and a name may be a common word, so the curator decides."""
@@ -186,7 +166,9 @@ def withdrawn_named(evidence: Evidence, _: float) -> Outcome:
     return faults
 
 
-@check(title="A decision matches no clip", advice="Correct or remove those lines of quality/decisions.csv.")
+@check(
+    title="A decision matches no clip", advice="Correct or remove those lines of quality/decisions.csv.", harms="people"
+)
 def unmatched_decisions(evidence: Evidence, _: float) -> Outcome:
     if not evidence.build:
         return _NO_BUILD
@@ -197,20 +179,3 @@ def unmatched_decisions(evidence: Evidence, _: float) -> Outcome:
         )
         for row in evidence.build.unmatched_decisions
     ]
-
-
-@check(
-    title="Groups or duplicates cross a split that the build made",
-    advice="Give the tasks that share a source the same `splits` and `group_by`.",
-    action="fail",
-)
-def leakage(evidence: Evidence, _: float) -> Outcome:
-    return _leaks(evidence, official=False)
-
-
-@check(
-    title="Groups or duplicates cross a corpus's official split",
-    advice="Keep the official split to compare with earlier work, or set shares in `splits` for a clean one.",
-)
-def official_leakage(evidence: Evidence, _: float) -> Outcome:
-    return _leaks(evidence, official=True)

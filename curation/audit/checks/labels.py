@@ -1,17 +1,24 @@
 """Are the labels reliable, and are there enough of each?"""
 
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any
+
 import polars as pl
 
+from curation.annotation.consistency import doubt_about
 from curation.audit.evidence import Evidence
-from curation.audit.finding import Fault, Outcome, Skipped, check, noted
+from curation.audit.finding import Edit, Fault, Outcome, Skipped, check, noted
 from curation.core.errors import some
 from curation.core.tables import Row
 from curation.core.terminal import percent
+from curation.evaluation.parts import PART, has_own_choices
 from curation.release.card import label_counts
 from curation.release.info import TaskInfo
 from curation.workspace.merged_questions import counted_question
 
 _NO_VOTES = Skipped("no source has votes, so agreement is unknown")
+_SPARE = 1.25  # a split gets its share of a larger quota only roughly
 
 
 def panel_name(panel: Row) -> str:
@@ -48,6 +55,7 @@ def _counted_questions(about: TaskInfo, source: str) -> list[str]:
     advice="The filter keeps the clearer clips, but cannot make the question reliable. "
     "See which classes raters confuse.",
     limit=0.4,
+    harms="certainty",
 )
 def low_agreement(evidence: Evidence, limit: float) -> Outcome:
     faults = []
@@ -60,11 +68,16 @@ def low_agreement(evidence: Evidence, limit: float) -> Outcome:
                 else f"is {panel['alpha']:.2f}, under {limit:g}"
             )
             text = f"{panel_name(panel)}. Alpha {found}; {len(items):,} items rest on these votes."
-            faults.append(Fault(text, noted(items, pl.format("agreement {}", pl.col("agreement").round(2)))))
+            clips = noted(items, pl.format("agreement {}", pl.col("agreement").round(2)))
+            faults.append(Fault(text, clips, touches=items["id"]))
     return faults if evidence.panels else _NO_VOTES
 
 
-@check(title="Some raters stand out", advice="Look at their votes; `agreement.exclude_raters` leaves a rater out.")
+@check(
+    title="Some raters stand out",
+    advice="Look at their votes; `agreement.exclude_raters` leaves a rater out.",
+    harms="certainty",
+)
 def doubtful_raters(evidence: Evidence, _: float) -> Outcome:
     panels = [panel for panel in evidence.panels if panel.get("raters")]
     faults = []
@@ -83,7 +96,24 @@ def doubtful_raters(evidence: Evidence, _: float) -> Outcome:
     return faults if panels else Skipped("no votes with raters' names are at hand")
 
 
-@check(title="A human score rests on few raters", advice="Add a rater and name them in `agreement.reserve_raters`.")
+@check(
+    title="Some raters are inconsistent",
+    advice="Look at their votes; `agreement.exclude_raters` leaves a rater out.",
+    limit=0.6,
+    harms="certainty",
+)
+def inconsistent_raters(evidence: Evidence, limit: float) -> Outcome:
+    if not evidence.build or not evidence.build.consistency:
+        return Skipped("no rater has answered a repeat or a clip with a known label")
+    doubts = [doubt for rater in evidence.build.consistency if (doubt := doubt_about(rater, limit))]
+    return [Fault(f"{some(doubts, 8)}.")] if doubts else []
+
+
+@check(
+    title="A human score rests on few raters",
+    advice="Add a rater and name them in `agreement.reserve_raters`.",
+    harms="certainty",
+)
 def small_panel(evidence: Evidence, _: float) -> Outcome:
     scores = [
         (name, part) for name, task in evidence.release.info.tasks.items() for part in task.agreement if part["human"]
@@ -99,31 +129,99 @@ def small_panel(evidence: Evidence, _: float) -> Outcome:
     return faults if scores else Skipped("no task has a human score")
 
 
-@check(title="A task has few items", advice="Add a source, raise a quota or lower a threshold.", limit=30)
+@check(
+    title="A task has few items",
+    advice="Add a source, raise a quota or lower a threshold.",
+    limit=30,
+    harms="certainty",
+)
 def few_items(evidence: Evidence, limit: float) -> Outcome:
-    return [
-        Fault(f"{name} has {part.items:,} {split} items, so its scores will be very uncertain.")
-        for name, task in evidence.release.info.tasks.items()
-        for split, part in task.splits.items()
-        if part.items < limit
-    ]
-
-
-@check(title="Classes are uneven", advice="Set `balance: true` with a smaller quota, or read macro F1.", limit=10)
-def imbalance(evidence: Evidence, limit: float) -> Outcome:
     faults = []
-    for name, items in evidence.labelled.items():
-        counts = label_counts(items)
-        (commonest, most), (rarest, least) = counts[0], counts[-1]
-        if most > limit * least:
-            rare = items.select("source", "clip_id", "answer").filter(pl.col("answer").list.contains(rarest))
+    for name, sizes in evidence.part_sizes.items():
+        if small := {part: size for part, size in sizes.items() if size < limit}:
+            counts = some(
+                f"{n:,} items in {part}" if " " in part else f"{n:,} {part} items" for part, n in small.items()
+            )
+            growth = _SPARE * limit / min(small.values())
+            quotas = evidence.release.info.tasks[name].quotas
+            larger = {"from": {source: {"items": math.ceil(growth * quota)} for source, quota in quotas.items()}}
             faults.append(
                 Fault(
-                    f"{name} has {most:,} of {commonest} but {least:,} of {rarest}.",
-                    noted(rare, pl.lit("the rarest label")),
+                    f"{name} has {counts}, so its scores will be very uncertain.",
+                    touches=evidence.of_task(name).filter(PART.is_in(list(small)))["id"],
+                    edits=_each_way(evidence, name, [larger] if quotas else [], shares_alone=True),
                 )
             )
-        offered = {choice.rpartition(": ")[2] for choice in items["choices"].explode().unique()}
-        if unused := sorted(offered - {label for label, _ in counts}):
+    return faults
+
+
+@check(
+    title="Classes are uneven, or missing from a split",
+    advice="Add clips of the rare classes, merge or drop those classes with `map`, or read macro F1.",
+    limit=10,
+    harms="certainty",
+)
+def imbalance(evidence: Evidence, limit: float) -> Outcome:
+    faults: list[Fault] = []
+    tasks = evidence.release.info.tasks
+    classed = {
+        name: items for name, items in evidence.labelled.items() if not has_own_choices(items, tasks[name].rules)
+    }
+    for name, all_columns in classed.items():
+        items = all_columns.select("id", "source", "clip_id", "answer", "choices", PART)
+        parts = {part: rows for (part,), rows in items.partition_by("part", as_dict=True).items()}
+        faults += [*_uneven(evidence, name, parts, limit), *_lacking(evidence, name, items, parts)]
+        offered = {choice.rpartition(": ")[2] for choice in items["choices"].explode().drop_nulls().unique()}
+        if unused := sorted(offered - {label.rpartition(": ")[2] for label, _ in label_counts(items)}):
             faults.append(Fault(f"{name} offers choices that are never the answer: {some(unused)}.", minor=True))
-    return faults if evidence.labelled else Skipped("no task has labels that this edition shares")
+    return faults if classed else Skipped("no task has classes whose labels this edition shares")
+
+
+def _uneven(evidence: Evidence, task: str, parts: Mapping[str, pl.DataFrame], limit: float) -> Iterator[Fault]:
+    counts = {part: label_counts(items) for part, items in parts.items()}
+    ratios = {part: own[0][1] / own[-1][1] for part, own in counts.items() if own and own[0][1] > limit * own[-1][1]}
+    if not ratios:
+        return
+    worst = "test" if "test" in ratios else max(ratios, key=ratios.__getitem__)
+    (commonest, most), (rarest, least) = counts[worst][0], counts[worst][-1]
+    text = f"{task} has {most:,} of {commonest} but {least:,} of {rarest}{f' in {worst}' if len(parts) > 1 else ''}."
+    if others := [part for part in ratios if part != worst]:
+        text += f" Likewise in {some(others)}."
+    rare = pl.concat(parts[part].filter(pl.col("answer").list.contains(counts[part][-1][0])) for part in ratios)
+    by_source = evidence.labelled[task].select("source", "answer").partition_by("source", as_dict=True)
+    # Classes take turns within a quota, so one that is this small gives none more than half the limit.
+    quotas = {
+        source: {"items": min(len(items), max(1, int(limit / 2)) * own[-1][1] * (len(own) - 1) + own[-1][1])}
+        for (source,), items in by_source.items()
+        if (own := label_counts(items))
+    }
+    ways: list[dict[str, Any]] = [
+        {"balance": True},
+        {"balance": True, "from": quotas},
+        {"without_shortcuts": ["constant"]},
+    ]
+    touched = pl.concat([parts[part]["id"] for part in ratios])
+    yield Fault(text, noted(rare, pl.lit("the rarest label")), touches=touched, edits=_each_way(evidence, task, ways))
+
+
+def _lacking(evidence: Evidence, task: str, items: pl.DataFrame, parts: Mapping[str, pl.DataFrame]) -> Iterator[Fault]:
+    classes = {label for label, _ in label_counts(items)}
+    absent = {part: sorted(classes - {label for label, _ in label_counts(own)}) for part, own in parts.items()}
+    if absent := {part: labels for part, labels in absent.items() if labels}:
+        gaps = [f"{part} has no item of {some(labels)}" for part, labels in absent.items()]
+        more = f"; and so on in {len(gaps) - 3} more" if gaps[3:] else ""
+        elsewhere = pl.col("answer").list.set_intersection(sorted(set().union(*absent.values()))).list.len() > 0
+        yield Fault(
+            f"{task}: {'; '.join(gaps[:3])}{more}.",
+            noted(items.filter(elsewhere), pl.format("in {}, of a class that is missing elsewhere", "part")),
+            touches=pl.concat([parts[part]["id"] for part in absent]),
+            edits=_each_way(evidence, task, [], shares_alone=True),
+        )
+
+
+def _each_way(evidence: Evidence, task: str, ways: list[dict[str, Any]], shares_alone: bool = False) -> list[Edit]:
+    """Each set of keys, and then each with `stratify` where the build divides the task."""
+    about = evidence.release.info.tasks[task]
+    if len(evidence.part_sizes[task]) > 1 and set(about.official_splits) != set(about.questions):
+        ways = [*ways, *({**keys, "stratify": True} for keys in ([{}, *ways] if shares_alone else ways))]
+    return [{task: keys} for keys in ways]

@@ -1,0 +1,1 @@
+"""Anybody's benchmark, read from its tables into the evidence that the checks take."""

@@ -1,0 +1,166 @@
+"""The manifest lines that cure each finding. In a workspace they are tried, which gives their cost."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+from io import StringIO
+from typing import TYPE_CHECKING, Any, get_args
+
+import polars as pl
+from ruamel.yaml import YAML
+
+from curation.audit.checks import run_check, run_checks
+from curation.audit.evidence import Evidence
+from curation.audit.finding import Cure, Edit, Finding
+from curation.core import tables
+from curation.core.errors import InputError
+from curation.io.yaml_files import from_options
+from curation.release.versions import previous_lock
+from curation.screening.clip_rows import clip_rows
+from curation.workspace.gates import Gates
+from curation.workspace.layout import Workspace
+from curation.workspace.manifest import Shortcut, Task
+
+if TYPE_CHECKING:
+    from curation.tasks.dry_run import DryRun
+
+Definition = dict[str, Any]  # a task, as the manifest has it
+
+
+class Trials:
+    """The release as it would be with other definitions of some tasks."""
+
+    def __init__(self, evidence: Evidence, workspace: Workspace) -> None:
+        self._evidence, self._workspace = evidence, workspace
+        self._items: dict[str, pl.DataFrame | None] = {}
+
+    @cached_property
+    def _dry_run(self) -> "DryRun":
+        from curation.tasks.dry_run import DryRun  # a sound release needs none
+
+        return DryRun(self._workspace, previous_lock(self._workspace))
+
+    def evidence(self, definitions: Mapping[str, Definition]) -> Evidence | None:
+        """None where the manifest would be refused, or could not be met. It has no scores, which are slow."""
+        tasks = self._evidence.release.info.tasks
+        items = [self._of(n, definitions[n]) if n in definitions else self._evidence.of_task(n) for n in tasks]
+        if any(part is None for part in items):
+            return None
+        whole = pl.concat([part for part in items if part is not None], how="diagonal_relaxed")
+        return replace(self._evidence, items=whole, scores={})
+
+    def _of(self, name: str, definition: Definition) -> pl.DataFrame | None:
+        if (key := json.dumps([name, definition], sort_keys=True)) not in self._items:
+            try:
+                self._items[key] = self._described(self._dry_run.items({name: from_options(Task, definition)}))
+            except InputError:
+                self._items[key] = None
+        return self._items[key]
+
+    def _described(self, items: pl.DataFrame) -> pl.DataFrame:
+        build, wanted = self._evidence.build, self._evidence.items.columns
+        assert build
+        clips = clip_rows(build.folder).with_columns(media_sha256="sha256")
+        lacking = [name for name in clips.collect_schema() if name in wanted and name not in items.columns]
+        described = items.lazy().join(clips.select(*tables.CLIP, *lacking), on=tables.CLIP, how="left")
+        described = described.join(build.copies.lazy(), on=tables.CLIP, how="left")
+        return described.select(name for name in described.collect_schema() if name in wanted).collect()
+
+
+def cured_findings(workspace: Workspace, evidence: Evidence) -> list[Finding]:
+    """A build's findings, each with a cure that was tried."""
+    return with_cures(run_checks(evidence, workspace.gates), evidence, workspace.gates, Trials(evidence, workspace))
+
+
+def with_cures(findings: list[Finding], evidence: Evidence, gates: Gates, trials: Trials | None) -> list[Finding]:
+    return [replace(finding, cure=_cure(finding, evidence, gates, trials)) for finding in findings]
+
+
+def _cure(finding: Finding, evidence: Evidence, gates: Gates, trials: Trials | None) -> Cure | None:
+    """For each fault, the first edit that selection can meet and that leaves the check with fewer faults."""
+    before = {name: task.definition for name, task in evidence.release.info.tasks.items()}
+    after: dict[str, Definition] = {}
+    left, cured = len(finding.faults), evidence
+    for fault in finding.faults:
+        for edit in fault.edits if left else ():
+            edited = after | {name: _edited(after.get(name, before[name]), keys) for name, keys in edit.items()}
+            if before | edited == before | after:
+                if not trials and edit.keys() <= after.keys():  # an earlier fault's edit serves this one too
+                    left -= 1
+                    break
+                continue
+            tried = trials.evidence(edited) if trials else evidence
+            if tried is None:
+                continue
+            remaining = _faults_left(finding.gate, gates, tried) if trials else None
+            if remaining is None or remaining < left:
+                after, cured, left = edited, tried, left - 1 if remaining is None else remaining
+                break
+    if not after:
+        return None
+    sizes = {name: (len(evidence.of_task(name)), len(cured.of_task(name))) for name in after} if trials else {}
+    cost = len(evidence.items) - len(cured.items) if trials else None
+    changes = {name: keys for name in after if (keys := _changed(before[name], after[name]))}
+    # What is left of a clip gate's finding are the clips that it dropped.
+    return Cure(_as_lines(changes, sizes), cost, whole=not left or finding.gate in gates.clip)
+
+
+def _faults_left(gate: str, gates: Gates, tried: Evidence) -> int | None:
+    """None where selection itself answers for the cure: it holds guessers at chance, and applies rules on clips."""
+    finding = run_check(gate, gates.release[gate], tried) if gate in gates.release else None
+    return len(finding.faults) if finding and finding.status != "skipped" else None
+
+
+def _edited(definition: Definition, keys: Mapping[str, Any]) -> Definition:
+    """Rules and lists are added to, so that a cure undoes nothing that the curator wrote."""
+    edited = dict(definition)
+    for key, value in keys.items():
+        had = definition.get(key)
+        if key == "from":
+            value = definition[key] | {source: _edited(definition[key][source], new) for source, new in value.items()}
+        elif key == "without_shortcuts":
+            value = [name for name in get_args(Shortcut) if name in (*value, *(had or []))]
+            value = had if set(value) == set(had or []) else value
+        elif key == "drop_extra":
+            value = list(dict.fromkeys([*(had or []), *value]))
+        elif key == "where" and had:
+            value = had if value in had else f"({had}) and ({value})"
+        edited[key] = value
+    return edited
+
+
+def _changed(before: Definition, after: Definition) -> Definition:
+    """A source's entry is given whole, since the manifest may hold it as a bare quota."""
+    changed = {key: value for key, value in after.items() if key not in before or value != before[key]}
+    if "from" in changed:
+        entries = {source: entry for source, entry in after["from"].items() if entry != before["from"][source]}
+        changed["from"] = {source: _as_written(entry) for source, entry in entries.items()}
+    return changed
+
+
+def _as_written(entry: Definition) -> Definition:
+    """A release stores these two words as null."""
+    words = {"items": "all", "splits": "official"}
+    return {key: words.get(key) if value is None else value for key, value in entry.items()}
+
+
+def _as_lines(edit: Edit, sizes: Mapping[str, tuple[int, int]]) -> str:
+    yaml, lines = YAML(), ["tasks:"]
+    yaml.width = 10_000
+    for name, keys in edit.items():
+        document = yaml.map({name: yaml.map({key: _on_one_line(yaml, key, value) for key, value in keys.items()})})
+        if name in sizes and sizes[name][0] != sizes[name][1]:
+            document.yaml_add_eol_comment("from {:,} items to {:,}".format(*sizes[name]), name)
+        yaml.dump(document, text := StringIO())
+        lines += [f"  {line}" for line in text.getvalue().splitlines()]
+    return "\n".join(lines)
+
+
+def _on_one_line(yaml: YAML, key: str, value: Any) -> Any:
+    if key == "from":
+        return {source: _on_one_line(yaml, "", entry) for source, entry in value.items()}
+    if isinstance(value, list | dict):
+        value = (yaml.seq if isinstance(value, list) else yaml.map)(value)
+        value.fa.set_flow_style()
+    return value
