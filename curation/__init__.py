@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from curation.cues.clip import Clip
     from curation.cues.declaration import cue
     from curation.evaluation.leaderboard.rank import rank_models
+    from curation.evaluation.metrics.answers import Answers
+    from curation.evaluation.metrics.declaration import metric
     from curation.evaluation.run.run import run_model
     from curation.evaluation.scores import score
     from curation.kinds.base import TaskKind, task_kind
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
     from curation.screening.gates import gate
 
 __all__ = [
+    "Answers",
     "Clip",
     "Corpus",
     "Evidence",
@@ -39,6 +42,7 @@ __all__ = [
     "diff_releases",
     "gate",
     "measure_agreement",
+    "metric",
     "open_release",
     "rank_models",
     "reader",
@@ -47,6 +51,7 @@ __all__ = [
     "task_kind",
 ]
 _HOMES = {
+    "Answers": "evaluation.metrics.answers",
     "Clip": "cues.clip",
     "Corpus": "corpora.corpus",
     "Evidence": "audit.evidence",
@@ -58,6 +63,7 @@ _HOMES = {
     "diff_releases": "release.diff",
     "gate": "screening.gates",
     "measure_agreement": "agreement.any_table",
+    "metric": "evaluation.metrics.declaration",
     "open_release": "release.dataset",
     "rank_models": "evaluation.leaderboard.rank",
     "reader": "corpora.corpus",

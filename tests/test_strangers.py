@@ -38,6 +38,7 @@ WRITERS = {  # each way of writing: the workspace that it starts from, and its c
     "score": ("published", "score study given.jsonl --out new.json"),
     "judge": ("published", f"judge study given.jsonl {MODEL} --limit 2 --out new.json --rating-sheet sheet.csv"),
     "leaderboard": ("published", "leaderboard scores.json --out board.html"),
+    "report": ("published", "report study scores.json --out paper"),
 }
 ONLY_PRINT = {"doctor", "explain", "check", "diff", "cache"}  # `cache --prune` has a test of its own
 INPUTS = {"--cookies", "--gates", "--instruction", "--ratings", "--lock", "--function", "--rubric", "--source"}

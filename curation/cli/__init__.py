@@ -10,6 +10,7 @@ from curation.cli import (
     agreement,
     annotate,
     audit,
+    baseline,
     check,
     diff,
     export,
@@ -17,6 +18,7 @@ from curation.cli import (
     hydrate,
     judge,
     leaderboard,
+    report,
     run,
     score,
     workspace,
@@ -103,6 +105,8 @@ _COMMANDS = [
     score.score,
     judge.judge,
     leaderboard.leaderboard,
+    report.report,
+    baseline.baseline,
 ]
 
 

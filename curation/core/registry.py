@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from curation.audit.finding import Check
     from curation.corpora.corpus import Corpus
     from curation.cues.declaration import Cue
+    from curation.evaluation.metrics.declaration import Metric
     from curation.kinds.base import TaskKind
     from curation.screening.gates import Gate
 
@@ -85,7 +86,7 @@ CUES: "Registry[Cue]" = Registry("cue", "curation.cues.builtin")
 KINDS: "Registry[TaskKind]" = Registry("task kind", "curation.kinds.standard")
 GATES: "Registry[Gate]" = Registry("gate", "curation.screening.gates")
 CHECKS: "Registry[Check]" = Registry("check", "curation.audit.checks")
-METRICS: "Registry[Any]" = Registry("metric", "curation.evaluation.metrics")
+METRICS: "Registry[Metric]" = Registry("metric", "curation.evaluation.metrics")
 REGISTRIES: list[Registry[Any]] = [READERS, CUES, GATES, CHECKS, KINDS, METRICS]
 
 
