@@ -58,7 +58,7 @@ def task_agreement(
                     "question": column_name(asked),
                     "origin": cast["origin"][0],
                     **alpha_of(cast, question.level),
-                    "human": human_score(own, balance),
+                    "human": human_score(own, balance, KINDS[task.kind]),
                 }
             )
     return results

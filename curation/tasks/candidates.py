@@ -6,6 +6,7 @@ from typing import get_args
 
 import polars as pl
 
+from curation.agreement.scales import on_one_scale
 from curation.core import tables
 from curation.core.errors import InputError, suggest
 from curation.core.progress import say_once
@@ -48,7 +49,9 @@ def candidates(clips: pl.DataFrame, answers: pl.DataFrame, task: Task, entry: So
         if task.select == "gated":
             objection = pl.col("objection")
             rows = rule_out(rows, objection.is_not_null(), "filter", objection, pl.col("objection_detail"))
-        if not KINDS[task.kind].has_labels:
+        if entry.numeric:
+            rows = on_one_scale(rows, where)
+        elif not KINDS[task.kind].has_labels:
             rows = rows.with_columns(choices=pl.lit(labels, tables.Texts))
         elif task.select == "given":
             rows = add_own_choices(rows, labels)

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from curation.agreement.scales import require_one_scale
 from curation.core import tables
 from curation.core.digests import digest
 from curation.core.errors import InputError
@@ -20,6 +21,8 @@ def task_rows(supply: Supply, name: str, task: Task, pool: pl.DataFrame) -> pl.D
     rows = require_reserve(rows, supply.workspace.settings.shortlist.reserve, supply.place(name))
     entries = {source: task.entry(source) for source in task.entries}
     _require_items(rows, supply.place(name))
+    if any(entry.numeric for entry in entries.values()):
+        require_one_scale(rows.filter(USABLE), supply.place(name))
     require_parts(rows.filter(USABLE), entries.values(), supply.place(name))
     return pl.concat(_as_items(rows.filter(source=source), name, task, entry) for source, entry in entries.items())
 

@@ -3,10 +3,10 @@
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt, PrivateAttr, model_validator
 
 from curation.core.errors import suggest
-from curation.core.registry import KINDS
+from curation.core.registry import KINDS, METRICS
 from curation.io.yaml_files import Label, Name, Section
 from curation.workspace.sources import GroupBy, Origin
 from curation.workspace.splits import ALL_TEST, Split, SplitsOrOfficial, check_folds
@@ -71,6 +71,7 @@ class Published(Section):
 class Scoring(Section):
     """How a task is scored, beyond what its kind implies."""
 
+    main_metric: str | None = None  # by default its kind's
     level: str | None = None  # for a benchmark that averages its tasks by level
     text_metrics: list[TextMetric] = Field(default=["bleu_4", "bertscore"])
     bertscore: BertScore = BertScore()
@@ -96,6 +97,12 @@ class SourceEntry(Section):
     group_by: GroupBy | None = None
     variant: Variant | None = None
     prompt: str | None = None
+
+    _numeric: bool = PrivateAttr(default=False)  # its task's answer is a number
+
+    @property
+    def numeric(self) -> bool:
+        return self._numeric
 
     @model_validator(mode="before")
     @classmethod
@@ -134,10 +141,16 @@ class Task(Section):
         """A source's entry, completed from the task."""
         entry = self.entries[source]
         inherited = {"question", "labels", "merge_votes", "splits", "variant", "prompt"} - entry.model_fields_set
-        return entry.model_copy(update={name: getattr(self, name) for name in inherited})
+        completed = entry.model_copy(update={name: getattr(self, name) for name in inherited})
+        completed._numeric = KINDS[self.kind].numeric
+        return completed
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        if (main := self.scoring.main_metric) and main != KINDS[self.kind].main_metric:
+            served = [name for name, metric in METRICS.items() if self.kind in metric.kinds]
+            if main not in served:
+                raise ValueError(f"a `{self.kind}` task has no metric '{main}'. {suggest(main, served)}")
         if self.without_shortcuts and not KINDS[self.kind].has_labels:
             raise ValueError(f"`without_shortcuts` needs labels to guess, and a `{self.kind}` task has none")
         if "max_lead" in self.model_fields_set and not self.without_shortcuts:
@@ -159,6 +172,10 @@ class Task(Section):
             raise ValueError("a `joint` task lists its questions, as in [emotion, intent]; any other has just one")
         if entry.labels and (isinstance(entry.labels, dict) != joint or not all(entry.questions.values())):
             raise ValueError("`labels` is a list; for a `joint` task, a list under the name of each question")
+        if kind.numeric and (entry.labels or entry.map or self.balance):
+            raise ValueError(
+                "the answer is a number. Remove `labels`, `map` and `balance`. The source's file has the `scale`"
+            )
         if not entry.labels and kind.has_labels and self.select == "gated":
             raise ValueError("list the task's `labels`")
 

@@ -4,13 +4,14 @@ That is one more question of the source, which reads the first one's votes. So i
 human score all come from the merged votes, by the code that serves any question.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 
 from curation.core.digests import digest
 from curation.core.errors import InputError
 from curation.core.labels import as_vote
 from curation.io.user_files import column_name
 from curation.workspace.manifest import SourceEntry, Task
+from curation.workspace.mean_questions import mean_question, mean_questions
 from curation.workspace.sources import Question
 
 
@@ -20,11 +21,15 @@ class MergedQuestion(Question):
 
 def counted_question(entry: SourceEntry, question: str) -> str:
     """The name under which the votes are counted for this entry."""
+    if entry.numeric:
+        return mean_question(question)
     merges = _merges(entry, question)
     return f"{column_name(question)}_merged_{digest(sorted(merges.items()))[:6]}" if merges else column_name(question)
 
 
-def with_merged_questions(questions: Mapping[str, Question], source: str, tasks: Iterable[Task]) -> dict[str, Question]:
+def with_merged_questions(
+    questions: Mapping[str, Question], source: str, tasks: Collection[Task]
+) -> dict[str, Question]:
     """A source's questions, and those that the tasks make of them."""
     merged = {}
     for entry in (task.entry(source) for task in tasks if source in task.entries):
@@ -41,7 +46,7 @@ def with_merged_questions(questions: Mapping[str, Question], source: str, tasks:
             merged[counted_question(entry, asked)] = MergedQuestion(
                 level=question.level, label_by=question.label_by, of=question.of or name, merges=merges
             )
-    return {**questions, **merged}
+    return {**questions, **merged, **mean_questions(questions, source, tasks)}
 
 
 def _merges(entry: SourceEntry, question: str) -> dict[str, str]:
