@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from curation.avatar.faces import DrawnFace, Face, FunctionFace, ProgramFace
-from curation.avatar.person import Person
+from curation.avatar.person import Cast, Person
 from curation.avatar.voices import EndpointVoice, FunctionVoice, PiperVoice, Speech, Voice
 from curation.core.digests import digest, file_digest
 from curation.core.errors import ClipError, InputError
@@ -32,6 +32,14 @@ class Avatar:
     @property
     def about(self) -> dict[str, dict[str, Any]]:
         return {"speech": self.voice.about, **({"video": self.face.about} if self.face else {})}
+
+    def require_fit(self, cast: Cast) -> None:
+        """A person's file must not be passed over in silence."""
+        for name, fixed in cast.items():
+            if "portrait" in fixed and isinstance(self.face, DrawnFace):
+                raise InputError(f"The drawn face cannot use {name}'s portrait. Name a program or function in --face.")
+            if "recording" in fixed and not isinstance(self.voice, FunctionVoice):
+                raise InputError(f"Only a function can imitate {name}'s recording. Name one in --voice.")
 
     def audio(self, text: str, person: Person, emotion: str) -> Path:
         """A 16 kHz WAV file in the cache. `emotion` is a key of MANNERS."""

@@ -35,10 +35,6 @@ class DrawnFace:
         self.about: dict[str, Any] = {"model": "a drawn avatar", "revision": 1}
 
     def animate(self, speech: Speech, audio: Path, person: Person, emotion: str, scratch: Path) -> Path:
-        if person.portrait:
-            raise InputError(
-                f"The drawn face cannot show {person.portrait.name}. Name a program or function in --face."
-            )
         size = f"{drawing.SIDE}x{drawing.SIDE}"
         picture = ffmpeg.input("pipe:", f="rawvideo", pix_fmt="rgb24", s=size, r=drawing.FRAME_RATE)
         return _with_sound(picture, audio, scratch, b"".join(drawing.frames(speech, person, emotion)))

@@ -22,6 +22,8 @@ from curation.cli.options import task_option
 )
 @click.option("--split", help="train, validation or test.  [default: train, or test for lmms-eval]")
 @task_option
+@click.option("--fold", type=int, help="Only this fold.  [default: a train and a test file for each]")
+@click.option("--text-only", is_flag=True, help="For a text model: the prompt and the spoken words, and no media.")
 @options.showing_options
 @options.force_option
 @options.as_json_option
@@ -34,6 +36,8 @@ def export(release: str, folder: Path, as_json: bool, **chosen: Any) -> None:
         given = click.get_current_context().get_parameter_source(name) is not ParameterSource.DEFAULT
         if given and chosen["format"] != "lmms-eval":
             raise click.UsageError(f"--{name} is for --format lmms-eval.")
+    if chosen["text_only"] and chosen["format"] == "lmms-eval":
+        raise click.UsageError("For lmms-eval, write --modalities transcript in place of --text-only.")
     from curation.evaluation.export import export_release, format_export
 
     result = export_release(release, folder, **chosen)

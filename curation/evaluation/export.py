@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, TypedDict
 
-from curation.core.errors import counted
+import polars as pl
+
+from curation.core.errors import counted, some
+from curation.evaluation.examples import Examples, example_files
 from curation.evaluation.export_folder import ExportFolder
 from curation.evaluation.run.questions import Showing
-from curation.release.export import examples_name, require_split, write_examples
 from curation.release.reader import Release
 
 Format = Literal["chat", "preferences", "lmms-eval"]
@@ -32,6 +34,8 @@ def export_release(
     format: Format = "chat",
     split: str | None = None,
     tasks: Sequence[str] = (),
+    fold: int | None = None,
+    text_only: bool = False,
     modalities: str = "video,transcript",
     prompting: str = "direct",
     instruction: Path | None = None,
@@ -44,17 +48,18 @@ def export_release(
         from curation.evaluation.lmms import tasks as lmms  # it needs ffmpeg, which the other formats do not
 
         showing = Showing.of(modalities, prompting, instruction)
-        wanted = opened.select(split or "test", tasks)
+        wanted = opened.select(split or "test", tasks, fold)
         items = lmms.askable_items(opened, wanted, showing)
         files, count, withheld = lmms.file_names(opened, items), len(items), len(wanted) - len(items)
         with target.replacing(files) as new:
             lmms.write_tasks(opened, str(release), items, showing, new)
     else:
-        split, pairs = split or "train", format == "preferences"
-        require_split(opened, split, tasks)
-        files, withheld = [examples_name(split, pairs)], opened.select(split, tasks)["answer"].null_count()
+        pairs = format == "preferences"
+        ids = example_files(opened, split, tasks, fold, pairs)
+        wanted = opened.items.filter(pl.col("id").is_in(pl.concat(ids.values()).implode()))
+        files, withheld = list(ids), wanted["answer"].null_count()
         with target.replacing(files) as new:
-            count = write_examples(opened, new, split, tasks, pairs)
+            count = Examples(opened, pairs, text_only).write(ids, new)
     return {
         "benchmark": opened.info.benchmark,
         "format": format,
@@ -86,6 +91,6 @@ def format_export(export: Export) -> str:
             "--output_path results",
         ]
     else:
-        path = folder / export["files"][0]
+        path = some((str(folder / name) for name in export["files"]), 2)
         lines.append(f"Wrote {export['items']:,} examples to {path}{f'.{withheld}' if withheld else ''}")
     return "\n".join(lines)

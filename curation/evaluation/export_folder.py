@@ -13,11 +13,13 @@ from functools import cached_property
 from pathlib import Path
 
 from curation.core.digests import file_digest
+from curation.evaluation.examples import WORDS_ALONE
 from curation.io.outputs import OutputFolder
 from curation.release.reader import Release
 
 _MEDIA = re.compile(r"media/([0-9a-f]{16}|[0-9a-f]{24})\.(mp4|wav)")
 _NAMED_MEDIA = re.compile(rb'(media/[\w.-]+)"')
+_OF_A_FOLD = re.compile(r"(train|test)-fold-(\d+)")
 _HOOKS = "mme_emotion_hooks.py"
 _FORMS = [  # the keys of a line in each format
     ["id", "task", "messages"],
@@ -31,7 +33,7 @@ class _Line:
     content: bytes
     id: str
     task: str
-    wording: str  # the item's prompt, or for lmms-eval its digest
+    wording: str  # the text that the item asks, or for lmms-eval its digest
 
 
 class ExportFolder:
@@ -63,7 +65,7 @@ class ExportFolder:
             if (new / path.name).exists():
                 continue
             lines = _read_lines(path)
-            current = [line.content for line in lines if self._is_current(line)]
+            current = [line.content for line in lines if self._is_current(line) and self._is_in_its_fold(line, path)]
             if len(current) == len(lines):
                 continue
             if file_digest(path) in written.get(path.name, ()):
@@ -86,9 +88,25 @@ class ExportFolder:
         return sorted(path for path in self._path.glob("*.jsonl") if path.is_file())
 
     @cached_property
-    def _wordings(self) -> dict[str, tuple[str | None, str | None]]:
-        items = self._release.read_items(["id", "prompt", "digest"])
-        return {id_: (prompt, digest) for id_, prompt, digest in items.select("id", "prompt", "digest").iter_rows()}
+    def _wordings(self) -> dict[str, tuple[str | None, ...]]:
+        items = self._release.read_items(["id", "prompt", "digest", "transcript"])
+        return {
+            item["id"]: (item["prompt"], item["digest"], item["prompt"] and WORDS_ALONE.question(item))
+            for item in items.iter_rows(named=True)
+        }
+
+    @cached_property
+    def _folds(self) -> dict[str, int | None]:
+        return dict(self._release.read_items(["id", "fold"]).select("id", "fold").rows())
+
+    def _is_in_its_fold(self, line: _Line, path: Path) -> bool:
+        """A list from a release with other folds would put today's test items into train."""
+        if not (named := _OF_A_FOLD.match(path.name)):
+            return True
+        number = int(named[2])
+        return number in self._release.info.tasks[line.task].folds and (
+            (self._folds[line.id] == number) == (named[1] == "test")
+        )
 
     def _is_current(self, line: _Line) -> bool:
         """A withdrawn speaker's lines also leave other items' prompts. A withheld prompt cannot be compared."""
@@ -132,7 +150,8 @@ def _parse(content: bytes) -> _Line | None:
         if list(item) not in _FORMS:
             return None
         turns = item.get("messages") or item.get("prompt")
-        wording = turns[0]["content"][-1]["text"] if turns else item["item_digest"]
+        asked = turns[0]["content"] if turns else item["item_digest"]
+        wording = asked if isinstance(asked, str) else asked[-1]["text"]
         return _Line(content, item["id"], str(item["task"]), wording)
     except (ValueError, LookupError, TypeError):
         return None

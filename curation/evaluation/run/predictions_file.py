@@ -6,6 +6,7 @@ from pathlib import Path
 
 from curation.core.errors import InputError
 from curation.core.tables import Row
+from curation.evaluation.run.spoken import MediaFolder
 from curation.io.outputs import OutputFile
 from curation.io.user_files import TABLE_SUFFIXES
 
@@ -16,6 +17,8 @@ class PredictionsFile:
             raise InputError(f"--out {path}: predictions are written as JSON Lines. Name the file {path.stem}.jsonl.")
         self._output = OutputFile(path, "run", force=force, earlier=lambda path: bool(_predictions_in(path)))
         self._output.check()
+        self._media = MediaFolder(path, force)
+        self._media.check()
 
     def earlier(self, run: Row, afresh: Collection[str] | None) -> dict[str, Row]:
         """The predictions to keep, by id. `afresh` has the ids of a run that keeps none."""
@@ -33,6 +36,7 @@ class PredictionsFile:
         return {}
 
     def write(self, predictions: Collection[Row]) -> None:
+        self._media.receive(predictions)
         self._output.write_text("".join(json.dumps(line, ensure_ascii=False) + "\n" for line in predictions))
 
 

@@ -1,6 +1,5 @@
 """What a model is shown of an item. Nothing here reads its answer, its cues or its names."""
 
-import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from curation.core.errors import InputError, suggest
 from curation.core.tables import Row
 from curation.io.user_files import read_text
 from curation.kinds.base import TaskKind
+from curation.release.conventions import authors_notes, plain_prompt
 
 MODALITIES = ["video", "audio", "transcript"]
 _PROMPTINGS = ["direct", "steps"]
@@ -19,12 +19,6 @@ _STEPS = (
     "Reason step by step before you answer. Number the steps, and keep each to one thing that you notice or conclude. "
     'Then write a last line that begins with "Answer:"'
 )
-_CHAIN_OF_EMPATHY = """Work up to your reply in five lines, each beginning with its heading:
-Event: what has happened to the speaker
-Emotion: what the speaker feels
-Cause: why they feel it
-Goal: what your reply should do for them
-Reply: the words that you say to them"""
 
 
 @dataclass(frozen=True)
@@ -51,12 +45,13 @@ class Showing:
         enough = [] if self.media else ["media"]
         return items.filter(pl.col("withheld").is_null() | pl.col("withheld").is_in(enough))
 
-    def text(self, item: Row, kind: TaskKind) -> str:
-        # EmoBench-M's prompts mark where their own harness puts the clip.
-        prompt = re.sub(r"^<video>\s*", "", item["prompt"])
+    def question(self, item: Row) -> str:
         adds_words = "transcript" in self.modalities and item["transcript"] and not _quotes_words(item)
-        words = f'The words spoken in the clip: "{item["transcript"]}"' if adds_words else None
-        return "\n\n".join(filter(None, [words, prompt, self._instruction(item, kind)]))
+        words = f'The words spoken in the clip: "{item["transcript"]}"\n\n' if adds_words else ""
+        return words + plain_prompt(item)
+
+    def text(self, item: Row, kind: TaskKind) -> str:
+        return "\n\n".join(filter(None, [self.question(item), self._instruction(item, kind)]))
 
     def shown(self, item: Row) -> list[str]:
         """The modalities that reach the model. A prompt that quotes the words shows them whatever is chosen."""
@@ -67,8 +62,7 @@ class Showing:
     def _instruction(self, item: Row, kind: TaskKind) -> str | None:
         if self.instruction or self.prompting == "direct":
             return self.instruction
-        is_reply = not item["choices"] and "chain_of_empathy" in json.loads(item["extra"] or "{}")
-        return _CHAIN_OF_EMPATHY if is_reply else f"{_STEPS} and {kind.answer_line}"
+        return authors_notes(item).steps or f"{_STEPS} and {kind.answer_line}"
 
 
 def _quotes_words(item: Row) -> bool:

@@ -1,0 +1,1 @@
+"""`generate`: have models make a corpus, in a form that our readers take."""

@@ -1,0 +1,104 @@
+"""Ask a language model to fill in a form, and ask again where its reply does not fit."""
+
+import threading
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Annotated, TypeVar
+
+import json_repair
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
+
+from curation.clients.exchange import NoReplyError, Reply, Request
+from curation.clients.session import Session, for_each_item
+from curation.core.characters import whole_characters
+from curation.core.errors import ClipError
+from curation.core.terminal import printable
+from curation.kinds.turns import without_reasoning
+
+TRIES = 3
+NO_REPLY, UNFIT = "no_reply", "unfit_reply"
+AGAIN = "{prompt}\n\nThis is try {number}. Your last reply could not be used: {fault}. Give only the JSON object."
+_MOST_WORDS = 80
+
+
+def _plain_words(text: str) -> str:
+    words = whole_characters(text).split()
+    if len(words) > _MOST_WORDS or not any(map(str.isalpha, text)):
+        raise ValueError(f"write from 1 to {_MOST_WORDS} words")
+    if set(text) & set("<>{}"):  # a placeholder, or what a reader would take for an action
+        raise ValueError("write plain words, with no brackets")
+    return " ".join(words)
+
+
+Words = Annotated[str, AfterValidator(_plain_words)]
+ANY_CASE = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+
+
+class Form(BaseModel):
+    """The keys of the JSON object that a prompt asks for."""
+
+    model_config = ConfigDict(json_schema_extra={"additionalProperties": False})
+
+
+Filled = TypeVar("Filled", bound=Form)
+Job = TypeVar("Job")
+Done = TypeVar("Done")
+
+
+class Author:
+    def __init__(self, session: Session, json_schema: bool, concurrency: int) -> None:
+        self.session, self._json_schema, self._concurrency = session, json_schema, concurrency
+        self._tally, self._lock = Counter[str](), threading.Lock()
+
+    @property
+    def tally(self) -> dict[str, int]:
+        """The forms that it was given, and those that it filled in at the first try and at a later one."""
+        return {name: self._tally[name] for name in ("asked", "at_once", "later")}
+
+    def fill(self, form: type[Filled], prompt: str, check: Callable[[Filled], None] = lambda _: None) -> Filled:
+        """`check` raises ClipError for what else is wrong. After the last try, so does this."""
+        self._count("asked")
+        text, schema = prompt, form.model_json_schema() if self._json_schema else None
+        for number in range(1, TRIES + 1):
+            try:
+                check(filled := _read(form, self.session.ask(Request(text, schema=schema))))
+            except NoReplyError as error:
+                raise ClipError(NO_REPLY, str(error)) from error
+            except ClipError as error:
+                fault = error
+                text = AGAIN.format(prompt=prompt, number=number + 1, fault=error.detail)
+            else:
+                self._count("at_once" if number == 1 else "later")
+                return filled
+        raise fault
+
+    def for_each(self, title: str, work: Callable[[Job], Done], jobs: Sequence[Job]) -> list[Done | ClipError]:
+        """What each job gave or raised, in their order."""
+
+        def attempt(job: Job) -> Done | ClipError:
+            try:
+                return work(job)
+            except ClipError as error:
+                return error
+
+        rows = [{"id": str(number), "job": job} for number, job in enumerate(jobs)]
+        done = for_each_item(title, lambda row: {"outcome": attempt(row["job"])}, rows, len(rows), self._concurrency)
+        return [done[str(number)]["outcome"] for number in range(len(jobs))]
+
+    def _count(self, name: str) -> None:
+        with self._lock:
+            self._tally[name] += 1
+
+
+def _read(form: type[Filled], reply: Reply) -> Filled:
+    if reply.cut_off:
+        raise ClipError(UNFIT, "it was too long, and was cut off")
+    found = json_repair.loads(without_reasoning(reply.text))
+    if not isinstance(found, dict):
+        raise ClipError(UNFIT, "it was not one JSON object")
+    try:
+        return form.model_validate(found)
+    except ValidationError as error:
+        first = error.errors()[0]
+        fault = first["msg"].removeprefix("Value error, ")
+        raise ClipError(UNFIT, printable(f"{first['loc'][0]}: {fault}")) from error
