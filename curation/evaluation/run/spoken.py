@@ -1,4 +1,4 @@
-"""Replies in speech and video. It is a cascade: a model writes, a voice reads that out, and a face follows the voice."""
+"""Replies in speech and video. A cascade: a model writes, a voice reads that out, and a face follows the voice."""
 
 import json
 import re
