@@ -217,7 +217,7 @@ def test_a_function_can_be_the_model(release, here):
         None: 1,
     }
     assert "answer raised AssertionError" in result.stderr
-    assert "no parameter 'frames'" in cli("run", release, "--function", "my_model.py:deaf").stderr
+    assert "no parameter 'frames'" in cli("run", release, "--function", "my_model.py:deaf", *options, "--force").stderr
     assert "Did you mean 'answer'" in cli("run", release, "--function", "my_model.py:answr").stderr
 
 

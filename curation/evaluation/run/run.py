@@ -141,7 +141,7 @@ def run_model(
     if spoken:
         from curation.avatar.avatar import Avatar
 
-        if not any(map(is_spoken, wanted.select("choices").iter_rows(named=True))):
+        if not any(map(is_spoken, kinds.values())):
             raise InputError("--reply is for tasks whose answer is free text, and none of these is. Leave it out.")
         avatar = Avatar.of(voice, voice_model, face if "video" in spoken else "none", timeout, retries, store)
         avatar.require_fit(cast := read_cast(Path(people), consent, "in --consent") if people else {})
@@ -171,7 +171,7 @@ def run_model(
     rows = opened.with_media(items, showing.media)
     answered = for_each_item("run", asker.predict, rows, len(items), where.at_once(concurrency))
     if responder:
-        _perform(responder, items, answered)
+        _perform(responder, items.filter(pl.col("task").is_in([t for t in kinds if is_spoken(kinds[t])])), answered)
     predictions = {id_: _best(answered[id_] | {"run": run}, kept.get(id_), session) for id_ in items["id"]}
     if file:
         file.write((kept | predictions).values())
@@ -234,10 +234,10 @@ class _Asker:
     spoken: bool  # replies will be performed, so the model is asked for its emotion too
 
     def predict(self, item: Row) -> Row:
-        showing, picture = self.showing, self.picture
-        if self.spoken and is_spoken(item) and not showing.instruction:
+        showing, picture, kind = self.showing, self.picture, self.kinds[item["task"]]
+        if self.spoken and is_spoken(kind) and not showing.instruction:
             showing = replace(showing, instruction=chain_instruction(item))
-        text = showing.text(item, self.kinds[item["task"]])
+        text = showing.text(item, kind)
         times = picture.times(item["duration"] or 0)
         return {
             "id": item["id"],
@@ -267,8 +267,8 @@ def _perform(responder: Responder, items: pl.DataFrame, answered: Mapping[str, R
     """One at a time, since the voice uses every core. A function's own media stay."""
     waiting = [
         item
-        for item in items.select("id", "choices", "extra").iter_rows(named=True)
-        if is_spoken(item) and not answered[item["id"]].keys() & {"error", "audio", "video"}
+        for item in items.select("id", "extra").iter_rows(named=True)
+        if not answered[item["id"]].keys() & {"error", "audio", "video"}
     ]
     with bar("speak", len(waiting), "reply") as progress:
         for item in waiting:

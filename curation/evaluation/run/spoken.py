@@ -18,7 +18,9 @@ from curation.core.files import replacing
 from curation.core.tables import Row
 from curation.engine.cache import Cache
 from curation.io.outputs import OutputFolder
+from curation.kinds.base import TaskKind
 from curation.kinds.responses import read_text_answer, readable_part
+from curation.kinds.standard import Text
 from curation.release.conventions import authors_notes
 
 if TYPE_CHECKING:
@@ -40,9 +42,8 @@ def parse_reply(reply: str | Iterable[str]) -> list[str]:
     return ["audio", "video"] if "video" in names else ["audio"] if "speech" in names else []
 
 
-def is_spoken(item: Row) -> bool:
-    """Free text is. A label, a number or a list of actions is not."""
-    return not item["choices"]
+def is_spoken(kind: TaskKind) -> bool:
+    return isinstance(kind, Text)
 
 
 def chain_instruction(item: Row) -> str:

@@ -1,0 +1,85 @@
+"""`run --reply`, and the manual's page from text to a scored reply."""
+
+import json
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from curation import run_model
+from curation.core.errors import InputError
+from curation.media.sound import read_wav
+from helpers import ROOT, SAMPLE, cli, labelled_clips
+from loopback_model import read_lines, serving
+from scripted_author import SPOKEN_REPLY, author
+from without_models import build
+
+
+@pytest.fixture
+def talks(lab):
+    clips = labelled_clips(3, text=lambda n: f"line {n}", reply=lambda n: "Good.")
+    lab.add_source("talks", clips).set(sources={"talks": "data/talks"})
+    return lab.add_tasks(reply={"question": "reply", "kind": "text", "labels": None}, emotion={}).run("release")
+
+
+def test_only_the_replys_own_words_are_spoken_and_what_cannot_be_is_counted(talks):
+    def model(prompt):
+        return {"0": SPOKEN_REPLY, "1": "Just words.", "2": "Reply: ..."}[re.search(r"line (\d)", prompt)[1]]
+
+    result = run_model("study", function=model, reply="speech", voice="tone.py:speak")
+    lines = {line["response"]: line for line in result["predictions"] if line["task"] == "reply"}
+    chained, plain, empty = lines[SPOKEN_REPLY], lines["Just words."], lines["Reply: ..."]
+    assert (chained["emotion"], plain["emotion"], empty["audio"]) == ("happy", None, None)
+    assert len(read_wav(Path(chained["audio"]))) == 4 * 4000 + 8000  # four words
+    assert [line["task"] for line in read_lines(Path("predictions.jsonl")) if "audio" in line] == ["reply"] * 3
+    assert "1 of 6 items could not be performed" in " ".join(result["remarks"])
+
+    run_model("study", function=model, force=True)
+    assert not list(Path("predictions-media").glob("*.wav"))
+    with pytest.raises(InputError, match="free text"):
+        run_model("study", function=model, reply="speech", tasks=["emotion"], out=None)
+
+
+def test_a_function_may_return_its_own_media(talks):
+    video = SAMPLE / "media/clip-01.mp4"
+    run_model("study", function=lambda prompt: {"response": "Hi.", "video": video}, tasks=["reply"], out="to/p.jsonl")
+    files = {Path("to", line["video"]) for line in read_lines(Path("to/p.jsonl"))}
+    assert [file.read_bytes() for file in files] == [video.read_bytes()] * 3
+
+
+def run_the_page(lab, *to_generate, **stand_ins):
+    """Its shell blocks in order. The stages run in this process, in place of `dvc repro`."""
+    page, printed = (ROOT / "docs/generate.md").read_text(), {}
+    script = "".join(re.findall(r"^```sh\n(.*?)^```", page, re.M | re.S)).replace("\\\n", "")
+    settings = iter(re.findall(r"^benchmark: (\w+)\nsources: \{\1: (\S+)\}", page, re.M))
+    with serving(author) as server:
+        for program, *arguments in (shlex.split(line, comments=True) for line in script.splitlines()):
+            arguments = [server.url if word.startswith("http://") else word for word in arguments]
+            if program == "dvc":
+                lab.run("check")
+            elif program == "mme-emotion":
+                if arguments[0] == "generate":
+                    name, folder = next(settings)
+                    lab.set(benchmark=name, sources={name: folder})
+                    arguments += to_generate
+                result = cli(*arguments, *stand_ins.get(arguments[0], []))
+                assert result.exit_code == 0, result.output
+                printed[arguments[0]] = result.stdout
+    return printed
+
+
+def test_the_manuals_page_runs(lab):
+    """With real Piper voices and the drawn face, on the first dialogue."""
+    scores = json.loads(run_the_page(lab, "--limit", "1", score=["--json", "--no-media-measures"])["score"])
+    assert (scores["reply_media"]["replies"], scores["reply_media"]["files"]["video"]["missing"]) == (2, 0)
+
+
+@pytest.mark.slow
+def test_the_manuals_page_runs_in_full_and_the_replies_say_their_text_in_time(lab):
+    lab.set(speech={"model": "openai/whisper-tiny"})
+    scores = json.loads(run_the_page(lab, score=["--json", "--speech-model", "openai/whisper-tiny"])["score"])
+    measures = scores["reply_media"]["measures"]
+    assert scores["reply_media"]["replies"] == 20
+    assert measures["says_the_text"]["mean"] > 0.8
+    assert measures["lip_sync"]["mean"] > 0.4
