@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from curation.clients.function import _load as load_function
+from curation.clients.function import load_function
 from curation.core.errors import ClipError, InputError, suggest
 
 
@@ -13,7 +13,7 @@ class OwnFunction:
     """`FILE.py:NAME`. It is called with those of `offered` that it names, and returns a file's bytes or its path."""
 
     def __init__(self, target: str, option: str, offered: Sequence[str], reason: str) -> None:
-        self._function, self.name, revision = load_function(target)
+        self._function, self.name, revision = load_function(target, option)
         self._reason = reason
         self.about: dict[str, Any] = {"model": f"the function {self.name}", "revision": revision}
         parameters = inspect.signature(self._function).parameters.values()

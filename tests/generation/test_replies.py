@@ -71,7 +71,7 @@ def run_the_page(lab, *to_generate, **stand_ins):
 
 def test_the_manuals_page_runs(lab):
     """With real Piper voices and the drawn face, on the first dialogue."""
-    scores = json.loads(run_the_page(lab, "--limit", "1", score=["--json", "--no-media-measures"])["score"])
+    scores = json.loads(run_the_page(lab, "--limit", "1", score=["--json", "--no-measure-media"])["score"])
     assert (scores["reply_media"]["replies"], scores["reply_media"]["files"]["video"]["missing"]) == (2, 0)
 
 
