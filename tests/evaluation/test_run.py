@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from curation import InputError, score
+from curation import InputError, run_model, score
 from curation.media.probe import probe
 from helpers import ENVIRONMENT, cli
 from loopback_model import ask, gold_of, read_lines, serving, write_lines
@@ -227,3 +227,23 @@ def test_a_local_video_model_sees_the_frames(release, here):
     assert cli("run", release, *model, "--task", "one", "--modalities", "video").exit_code == 0
     tokens = {bool(line["shown"]): line["input_tokens"] for line in read_lines(here / "predictions.jsonl")}
     assert tokens[True] > tokens[False] + 2 * 64  # the model's tokens for a frame
+
+
+def test_a_function_is_shown_what_it_names(release, here):
+    def shown(function):
+        run = run_model(release, function=function, tasks=["one"], out=None)
+        return run["run"]["modalities"], Counter(line["response"] for line in run["predictions"])
+
+    assert shown(lambda prompt: str("line" in prompt)) == (["transcript"], {"True": 24})
+    assert shown(lambda audio: str(bool(audio))) == (["audio"], {"True": 1, "False": 23})
+    assert shown(lambda video: str(bool(video))) == (["video"], {"True": 1, "False": 23})
+
+
+def test_a_functions_probabilities_are_written_and_a_bad_one_stops_the_run(release, here):
+    run = run_model(release, function=lambda prompt: {"sad": 0.75, "happy": 0.25}, tasks=["one"])
+    assert read_lines(here / "predictions.jsonl")[0]["probabilities"] == {"sad": 0.75, "happy": 0.25}
+    assert score(release, run["predictions"], tasks=["one"])["tasks"]["one"]["accuracy"] == pytest.approx(
+        1 / 3, abs=1e-3
+    )
+    with pytest.raises(InputError, match="add up to"):
+        run_model(release, function=lambda prompt: {"sad": 0.5}, tasks=["one"], out=None)

@@ -16,9 +16,9 @@ from curation.avatar.person import Person
 from curation.avatar.voices import PiperVoice, Speech
 from curation.core.errors import ClipError, InputError, MachineError
 from curation.engine.cache import Cache
+from curation.io.yaml_files import read_yaml
 from curation.media.sound import read_wav
 from curation.workspace.manifest import Manifest
-from curation.io.yaml_files import read_yaml
 from helpers import ROOT, SAMPLE, ffmpeg
 
 ANN = Person("ann")

@@ -140,7 +140,9 @@ def test_a_dialogue_keeps_its_number_and_one_persons_rows_are_one_line(tmp_path)
     rows = [{"Dialogue": "b", "Speaker": who, "Text": text} for who, text in ("Ax", "ay", "Bz")]
     (alone,) = read_dialogues(write_rows(tmp_path / "d.csv", rows))
     assert alone.lines == [Line("A", "x y"), Line("B", "z")]
-    assert read_dialogues(write_rows(tmp_path / "d.csv", [rows[0] | {"Dialogue": "a"}, *rows]))[1].number == alone.number
+    assert (
+        read_dialogues(write_rows(tmp_path / "d.csv", [rows[0] | {"Dialogue": "a"}, *rows]))[1].number == alone.number
+    )
 
 
 @pytest.mark.parametrize(

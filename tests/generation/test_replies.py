@@ -13,7 +13,6 @@ from curation.media.sound import read_wav
 from helpers import ROOT, SAMPLE, cli, labelled_clips
 from loopback_model import read_lines, serving
 from scripted_author import SPOKEN_REPLY, author
-from without_models import build
 
 
 @pytest.fixture

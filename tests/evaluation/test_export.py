@@ -1,0 +1,31 @@
+import json
+from pathlib import Path
+
+from helpers import cli, labelled_clips
+from loopback_model import read_lines
+
+
+def test_each_fold_is_written_as_plain_text_and_none_outlives_its_release(bench, monkeypatch):
+    def ids(name):
+        return {line["id"] for line in read_lines(Path("out", f"{name}.jsonl"))}
+
+    def export(folds, *options):
+        release = bench.add_tasks(t={"splits": {"folds": folds}}).run("release").release
+        return release.items, json.loads(cli("export", "study", "out", "--json", *options).stdout)
+
+    monkeypatch.chdir(bench.root)
+    bench.add_source("s", labelled_clips(18, 6, text=lambda n: f"line {n}"))
+    items, result = export(3, "--text-only")
+    assert (len(result["files"]), result["items"]) == (6, 18)
+    for fold in (1, 2, 3):
+        assert ids(f"test-fold-{fold}") == set(items.filter(fold=fold)["id"])
+        assert ids(f"train-fold-{fold}") == set(items["id"]) - ids(f"test-fold-{fold}")
+    asked, reply = read_lines(Path("out/test-fold-1.jsonl"))[0]["messages"]
+    assert asked["content"].startswith('The words spoken in the clip: "line')
+    assert reply["content"] in ("angry", "happy", "sad")
+
+    items, result = export(2, "--fold", 1)
+    assert result["files"] == ["train-fold-1.jsonl", "test-fold-1.jsonl"]
+    assert isinstance(read_lines(Path("out/test-fold-1.jsonl"))[0]["messages"][0]["content"], str)  # it has no media
+    assert not Path("out/train-fold-3.jsonl").exists()
+    assert not ids("train-fold-2") & set(items.filter(fold=2)["id"])
