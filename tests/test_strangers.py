@@ -40,7 +40,8 @@ WRITERS = {  # each way of writing: the workspace that it starts from, and its c
     "leaderboard": ("published", "leaderboard scores.json --out board.html"),
     "report": ("published", "report study scores.json --out paper"),
 }
-ONLY_PRINT = {"doctor", "explain", "check", "diff", "cache"}  # `cache --prune` has a test of its own
+ONLY_PRINT = {"doctor", "explain", "check", "diff"}
+OWN_TEST = {"cache", "baseline", "browse", "generate"}  # these need a build, a model or a browser
 INPUTS = {"--cookies", "--gates", "--instruction", "--ratings", "--lock", "--function", "--rubric", "--source"}
 INPUTS |= {"--people", "--voice", "--face", "--known-from", "--models-folder", "--instructions", "--published"}
 INPUTS |= {"--rating-pages"}  # an output, which needs replies with sound: test_reply_media.py plants a file there
@@ -66,7 +67,10 @@ def may_name_a_file(parameter):
     )
 
 
-@pytest.mark.parametrize(("name", "command"), list(commands()), ids=list(dict(commands())))
+CHECKED = {name: command for name, command in commands() if name not in OWN_TEST}
+
+
+@pytest.mark.parametrize(("name", "command"), CHECKED.items(), ids=list(CHECKED))
 def test_every_command_and_every_option_that_names_a_file_is_known_here(name, command):
     lines = [line for _, line in WRITERS.values() if line.startswith(f"{name} ")]
     assert lines or name in ONLY_PRINT, f"Add `{name}` to WRITERS or to ONLY_PRINT."

@@ -57,7 +57,9 @@ from curation.cli.options import FILE, as_json_option, echo_json, force_option
 @force_option
 @as_json_option
 def agreement(votes: Path, as_json: bool, **options: Any) -> None:
-    """Measure agreement in any table of votes: CSV, a workbook, SPSS, Stata, Parquet or JSON.
+    """Measure agreement in any table of votes.
+
+    VOTES is CSV, a workbook, SPSS, Stata, Parquet or JSON.
 
     A long table has a row for each vote. A wide table has a row for each item and a column for each rater, or, as a
     survey has, a row for each rater and a column for each item. In a multi-label vote, labels are joined by ';'.
