@@ -15,15 +15,17 @@ import click
 import pytest
 
 from curation.cli import main
-from helpers import SAMPLE, Bench, ballots, cli, labelled_clips, write_rows
+from helpers import ROOT, SAMPLE, Bench, ballots, cli, labelled_clips, write_rows
 from loopback_model import serving, write_lines
 from loopback_videos import video_site
+from scripted_author import author
 from without_models import build
 
 EDITION, MODEL = "published/study/1.0.0", "--model m --endpoint {model}"
 WRITERS = {  # each way of writing: the workspace that it starts from, and its command
     "init": ("empty", "init new"),
     "fetch": ("linked", "fetch web --pause 0"),
+    "generate": ("scripted", f"generate scenarios {MODEL} --limit 1"),
     "annotate export": ("unrated", "annotate export --raters ann --out round"),
     "annotate export for the web": ("unrated", "annotate export --format web --raters ann --out round"),
     "annotate import": ("unrated", "annotate import ann.csv"),
@@ -41,7 +43,7 @@ WRITERS = {  # each way of writing: the workspace that it starts from, and its c
     "report": ("published", "report study scores.json --out paper"),
 }
 ONLY_PRINT = {"doctor", "explain", "check", "diff"}
-OWN_TEST = {"cache", "baseline", "browse", "generate"}  # these need a build, a model or a browser
+OWN_TEST = {"cache", "baseline", "browse"}  # these need a build, a model or a browser
 INPUTS = {"--cookies", "--gates", "--instruction", "--ratings", "--lock", "--function", "--rubric", "--source"}
 INPUTS |= {"--people", "--voice", "--face", "--known-from", "--models-folder", "--instructions", "--published"}
 INPUTS |= {"--rating-pages"}  # an output, which needs replies with sound: test_reply_media.py plants a file there
@@ -103,6 +105,11 @@ class Workspaces:
         bench = Bench(root, self.cache).edit("sources/web.yaml", reader="links", language="en", faces=False)
         self.lighten(bench.set(sources={"web": "data/web"}).add_tasks(t={"media": "required"}))
 
+    def scripted(self, root):
+        bench = Bench(root, self.cache).set(benchmark="scenarios", sources={"scenarios": "data/scenarios"})
+        shutil.copytree(ROOT / "examples/scenarios", root / "data/scenarios")
+        self.lighten(bench)
+
     def unrated(self, root):
         bench = Bench(root, self.cache).add_source("s", [{"id": "a", "file": "a.mp4"}], ballots(a="sad"))
         shutil.copy(SAMPLE / "media/clip-01.mp4", root / "data/s/a.mp4")
@@ -133,6 +140,8 @@ class Workspaces:
 
 
 def judge_or_answer(asked):
+    if "one JSON object that has these keys" in asked.text:
+        return author(asked)
     if "verdict_" not in asked.text:
         return "sad"
     return asked.verdict([1] if re.search(r'(?m)^1\. "', asked.text) else ["sad"])

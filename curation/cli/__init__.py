@@ -15,6 +15,7 @@ from curation.cli import (
     diff,
     export,
     fetch,
+    generate,
     hydrate,
     judge,
     leaderboard,
@@ -105,6 +106,7 @@ _COMMANDS = [
     score.score,
     judge.judge,
     leaderboard.leaderboard,
+    generate.generate,
     report.report,
     baseline.baseline,
 ]
