@@ -12,7 +12,6 @@ from curation.audit.funnel import exits, source_counts
 from curation.core import tables
 from curation.core.files import read_json
 from curation.core.tables import Row
-from curation.corpora.recordings import NO_CONSENT
 from curation.evaluation.parts import PART
 from curation.release.lock import Lock
 from curation.release.reader import Release
@@ -118,6 +117,8 @@ class Evidence:
 
 
 def _still_published(workspace: Workspace) -> dict[str, pl.DataFrame]:
+    from curation.corpora.recordings import NO_CONSENT  # needs ffmpeg, which the audit of a table does without
+
     outcomes = tables.OUTCOMES.read(workspace.build).filter(pl.col("withdrawn") | (pl.col("reason") == NO_CONSENT))
     withdrawn = outcomes.with_columns(decision=pl.coalesce("decision", "detail"))
     return {

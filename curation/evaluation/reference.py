@@ -17,7 +17,10 @@ from curation.evaluation.classifiers import (
     predict_from_metadata,
     predict_from_text,
 )
+from curation.evaluation.metrics.answers import Answers
+from curation.evaluation.metrics.declaration import score_answers
 from curation.evaluation.parts import PART, EvenScore, PartScores, has_own_choices
+from curation.evaluation.score_result import AboutMetric
 from curation.release.info import TaskInfo
 from curation.release.reader import Release
 
@@ -30,6 +33,7 @@ class ReferenceScores(TypedDict):
     items: int
     tested: int
     main_metric: str
+    about_metrics: dict[str, AboutMetric]
     baselines: dict[str, dict[str, Any]]  # on the test split
     untried: dict[str, str]  # why a classifier is not among them
     parts: NotRequired[dict[str, PartScores]]  # by split or fold; version 0.3.0 stored none
@@ -47,19 +51,20 @@ def _reference_scores(items: pl.DataFrame, task: TaskInfo) -> ReferenceScores:
     kind = task.rules
     # The gold answers go through the same reading as a model's text.
     rows = items.select("answer", pl.col("choices").fill_null([])).iter_rows()
-    gold = task_scores(items, [kind.read(kind.write(answer, choices), choices) for answer, choices in rows], task)
-    metric = next(iter(gold))
+    gold = score_answers(Answers.of(task, items, [kind.read(kind.write(a, choices), choices) for a, choices in rows]))
+    # The audit's limits are for scores that rise to 1, so an error such as `mae` gives way to the next metric.
+    metric = next((name for name in gold.measures if gold.declared[name].higher_is_better), gold.main)
     predicted, own_choices = _predictions(items, task), has_own_choices(items, kind)
     guesses = {name: found for name, found in predicted.items() if isinstance(found, Guesses)}
 
     is_tested = items["split"] == ("test" if "test" in items["split"] else items["split"][0])
-    baselines = {"gold": gold, **_baselines(items, is_tested, task, guesses, own_choices)}
+    baselines = {"gold": gold.values, **_baselines(items, is_tested, task, guesses, own_choices)}
     names, parts = items.select(PART).to_series(), {}
     for name in names.unique(maintain_order=True):
         within = names == name
         if within.equals(is_tested):
             parts[name] = _part_scores(items, within, task, guesses, baselines, metric)
-        elif kind.has_labels or _has_numbers(task):  # the search for a constant text is slow
+        elif kind.has_labels or kind.numeric:  # the search for a constant text is slow
             scores = _baselines(items, within, task, guesses, own_choices)
             parts[name] = _part_scores(items, within, task, guesses, scores, metric)
     answers = items["answer"].to_list()
@@ -67,6 +72,7 @@ def _reference_scores(items: pl.DataFrame, task: TaskInfo) -> ReferenceScores:
         "items": len(items),
         "tested": int(is_tested.sum()),
         "main_metric": metric,
+        "about_metrics": gold.about,
         "baselines": baselines,
         "untried": {name: why for name, why in predicted.items() if isinstance(why, str)},
         "parts": parts,
@@ -78,12 +84,8 @@ def _reference_scores(items: pl.DataFrame, task: TaskInfo) -> ReferenceScores:
     }
 
 
-def _has_numbers(task: TaskInfo) -> bool:
-    return task.rules.main_metric == "ccc"
-
-
 def _predictions(items: pl.DataFrame, task: TaskInfo) -> dict[str, Predicted]:
-    kind, numbers = task.rules, _has_numbers(task)
+    kind, numbers = task.rules, task.rules.numeric
     if not kind.has_labels and not numbers:
         return {}
     predicted = {name: predict(items, numbers) for name, predict in _CLASSIFIERS.items()}
@@ -110,7 +112,7 @@ def _best_position(items: pl.DataFrame) -> tuple[int, list[list[str]]]:
 def _baselines(
     items: pl.DataFrame, within: pl.Series, task: TaskInfo, guesses: dict[str, Guesses], own_choices: bool
 ) -> dict[str, dict[str, Any]]:
-    part = items.select("answer", "choices").filter(within)
+    part = items.filter(within)
     if own_choices:  # the best constant for each set of choices would be each item's own answer
         place, given = _best_position(part)
         random = np.random.default_rng(0)

@@ -161,3 +161,10 @@ def test_media_are_compared_by_their_sound(tmp_path):
     assert {"official_leakage", "conflicting_duplicates"} <= result["findings"].keys()
     assert "gone.wav (there is no such file)" in result["findings"]["broken_items"][0]
     assert "audio/wav" in (tmp_path / "a.html").read_text()
+
+
+def test_words_that_tell_a_rating():
+    rows = [{"score": n % 2 * 3 + n / 100, "said": f"{['awful', 'lovely'][n % 2]} {n}"} for n in range(60)]
+    findings = audit_benchmark(pl.DataFrame(rows), answer="score", text="said")["findings"]
+    assert list(findings) == ["text_shortcut"]
+    assert findings["text_shortcut"][0].endswith("(ccc), against 0.000 (ccc) for a constant answer.")

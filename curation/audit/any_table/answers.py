@@ -10,7 +10,6 @@ from typing import Any
 
 from curation.core.errors import InputError, some
 from curation.core.labels import as_vote
-from curation.core.registry import KINDS
 from curation.io.frames import as_cell
 from curation.io.numbers import read_number
 
@@ -177,7 +176,7 @@ def _without_choices(cells: Sequence[str | None]) -> Answers:
     different = list(dict.fromkeys(filter(None, cells)))
     as_written: list[list[str] | None] = [[cell] if cell else None for cell in cells]
     numbers = {cell: read_number(cell) for cell in different}
-    if None not in numbers.values() and "regression" in KINDS and len(different) > _MOST_SCALE_POINTS:
+    if None not in numbers.values() and len(different) > _MOST_SCALE_POINTS:
         as_numbers = [[as_cell(numbers[cell])] if cell else None for cell in cells]
         ends = [as_cell(end(number for number in numbers.values() if number is not None)) for end in (min, max)]
         return Answers("regression", as_numbers, [ends] * len(cells), f"as numbers from {' to '.join(ends)}")

@@ -2,7 +2,7 @@
 
 import math
 from base64 import b64decode
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 import polars as pl
@@ -48,7 +48,7 @@ def constant_answer(evidence: Evidence, limit: float, max_lead: float | None = N
             f"{name}: {_always(found)} scores {percent(found['constant'])} ({scores['main_metric']})"
             f"{_in(evidence, name, part)}, where chance is {percent(found['chance'])}."
         )
-        text += _likewise({other: s["constant"] for other, s in high.items() if other != part})
+        text += _likewise({other: percent(s["constant"]) for other, s in high.items() if other != part})
         items = _items_in(evidence, name, high)
         room = min(allowed[part] - found["chance"] for part, found in high.items())
         edits = _without(evidence, name, "constant", room) if room > 0 else []
@@ -142,8 +142,9 @@ def _shortcut(evidence: Evidence, guessers: Mapping[str, str], limit: float, nee
                 continue
             part = _worst({part: score - base for part, (score, base, _) in leads.items()})
             score, base, comparison = leads[part]
-            text = f"{name}: {wording} {percent(score)}{_in(evidence, name, part)}{comparison.format(percent(base))}"
-            text += _likewise({other: lead[0] for other, lead in leads.items() if other != part})
+            said = _figure(evidence, name)
+            text = f"{name}: {wording} {said(score)}{_in(evidence, name, part)}{comparison.format(said(base))}"
+            text += _likewise({other: said(lead[0]) for other, lead in leads.items() if other != part})
             edits = [] if guesser in _OF_CHOICES else _without(evidence, name, guesser, limit)
             touched = _items_in(evidence, name, leads)["id"]
             faults.append(Fault(text, _guessed(evidence, name, guesser, touched), touches=touched, edits=edits))
@@ -158,7 +159,8 @@ def _lead(found: PartScores, guesser: str, limit: float) -> tuple[float, float, 
     """
     score, of_choices = found["guessers"][guesser], found["place"] is not None and guesser in _OF_CHOICES
     base = found["chance" if of_choices else "constant"]
-    error = math.sqrt(max(0, base * (1 - base)) / found["items"])
+    variance = base * (1 - base) if base > 1e-9 else 1  # where a constant has nothing, the score is a correlation
+    error = math.sqrt(max(0, variance) / found["items"])
     if score > base + max(limit, _ERRORS * error):
         return score, base, ", where chance is {}." if of_choices else ", against {} for a constant answer."
     even = found["even"].get(guesser)
@@ -209,8 +211,15 @@ def _in(evidence: Evidence, task: str, part: str) -> str:
     return f" in {part}" if len(evidence.part_sizes[task]) > 1 else ""
 
 
-def _likewise(scores: Mapping[str, float]) -> str:
-    return f" Likewise in {some(f'{part} ({percent(score)})' for part, score in scores.items())}." if scores else ""
+def _figure(evidence: Evidence, task: str) -> Callable[[float], str]:
+    """A correlation is no percentage."""
+    if not evidence.release.info.tasks[task].rules.numeric:
+        return percent
+    return lambda score: f"{round(score, 3) + 0.0:.3f} ({evidence.scores[task]['main_metric']})"
+
+
+def _likewise(scores: Mapping[str, str]) -> str:
+    return f" Likewise in {some(f'{part} ({score})' for part, score in scores.items())}." if scores else ""
 
 
 def _without(evidence: Evidence, task: str, guesser: str, most_lead: float) -> list[Edit]:

@@ -12,7 +12,7 @@ from curation.audit.finding import Edit, Fault, Outcome, Skipped, check, noted
 from curation.core import tables
 from curation.core.tables import Row
 from curation.kinds.base import TaskKind
-from curation.kinds.mentions import _FORMS, mentions, plain
+from curation.kinds.mentions import mentions, plain, word_forms
 
 _SYMBOL = r"(?i)^(?:[a-z]|\d|yes|no|true|false)$"  # a label that stands for a choice, and is no word about the clip
 
@@ -38,9 +38,7 @@ def _without_label_words(task: str, items: pl.DataFrame, telling: pl.DataFrame, 
         for start, end, _ in mentions(text, answer)
     }
     labels = items["answer"].explode().drop_nulls().unique().str.to_lowercase()
-    words = {
-        form for word in (*said, *labels) for form in _FORMS.get(word, [word]) if re.fullmatch(r"\w+(?: \w+)*", form)
-    }
+    words = {form for word in (*said, *labels) for form in word_forms(word) if re.fullmatch(r"\w+(?: \w+)*", form)}
     if not said or not words:
         return []
     edge = r"\b" if all(word.isascii() for word in words) else ""  # Chinese has no spaces
