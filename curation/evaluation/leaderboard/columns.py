@@ -41,12 +41,8 @@ def _metrics(entries: list[Entry], tasks: list[str], wanted: str | None) -> dict
 
 def described(entries: list[Entry], task: str, metric: str | None = None) -> Row:
     """The task in the result that says most about it, for what all share: baselines, raters and the main metric."""
-    results = (entry.scores["tasks"][task] for entry in entries)
-    return dict(
-        max(
-            results, key=lambda result: (metric in result["metrics"], "about_metrics" in result, len(result["metrics"]))
-        )
-    )
+    results: list[Row] = [entry.scores["tasks"][task] for entry in entries]
+    return max(results, key=lambda one: (metric in one["metrics"], "about_metrics" in one, len(one["metrics"])))
 
 
 def blind_score(entries: list[Entry], metrics: dict[str, str], baseline: str) -> float | None:
