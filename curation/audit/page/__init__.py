@@ -9,7 +9,11 @@ from curation.audit.checks.labels import panel_name
 from curation.audit.evidence import Evidence
 from curation.audit.finding import Finding
 from curation.audit.page import figures
-from curation.audit.page.clip_data import MOST_LISTED, MediaSource, clip_data
+from curation.audit.page.clip_data import MediaSource, clip_data
+from curation.audit.sweep import sweep_sentences
+from curation.audit.text import touched
+from curation.core.errors import counted
+from curation.core.tables import CLIP
 from curation.core.terminal import percent
 
 
@@ -19,10 +23,11 @@ def render_page(
     environment = Environment(
         loader=PackageLoader("curation.audit.page", "."), undefined=StrictUndefined, autoescape=True
     )
-    environment.filters.update(percent=percent, thousands="{:,}".format)
+    environment.filters.update(percent=percent, touched=touched, counted=counted, thousands="{:,}".format)
     environment.globals.update(alpha_cells=alpha_cells, human_remark=human_remark, panel_name=panel_name)
     exits = figures.funnel_rows(evidence)
-    lists = [fault.clips for finding in findings for fault in finding.faults] + [row["clips"] for row in exits]
+    tasks = figures.task_rows(evidence)
+    lists = [fault.clips for finding in findings for fault in finding.faults] + [row["clips"] for row in tasks + exits]
     data, files = clip_data(evidence, lists, media, int(megabytes * 1e6))
     return environment.get_template("page.html.j2").render(
         info=evidence.release.info,
@@ -30,9 +35,12 @@ def render_page(
         findings=findings,
         verdict=overall_status(findings),
         exits=exits,
+        tasks=tasks,
+        clip_count=evidence.items.select(CLIP).n_unique(),
+        guessers=figures.BASELINES,
+        sentences=sweep_sentences(evidence),
         list_number={id(clips): number for number, clips in enumerate(lists)},
         identity=id,
-        most_listed=MOST_LISTED,
         disagreeing=evidence.items["modalities_disagree"].drop_nulls(),
         funnel=figures.funnel(evidence),
         baselines=figures.baselines(evidence),

@@ -1,26 +1,33 @@
 """The clips that the page lists, and the media of as many as its budget allows."""
 
 from base64 import b64encode
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import zip_longest
-from typing import Any
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from curation.audit.evidence import Evidence
+from curation.audit.page.cards import built_decisions, cards_for
+from curation.audit.page.catalog import Catalog
+from curation.audit.page.options import Clip
 from curation.core import tables
 from curation.core.tables import Row
-from curation.media.clips import ClipStore, Recipe
 from curation.release.reader import Release
 
+if TYPE_CHECKING:
+    from curation.media.clips import ClipStore
+
 MOST_LISTED = 200  # for each finding, so that the page does not grow with the corpus
-Clip = tuple[str, str]
+_LEFT_OUT_SHARE = 0.1  # of the budget, which clips that were left out may take before the released ones
+_MOST_MISFITS = 10  # reading a clip costs time, whether it then fits or not
 MediaSource = Callable[[list[Row]], Iterator[tuple[Clip, str, bytes]]]  # gives each clip's type and bytes
 _TYPES = {"video": "video/mp4", "audio": "audio/wav"}
 
 
-def media_from_cache(store: ClipStore) -> MediaSource:
+def media_from_cache(store: "ClipStore") -> MediaSource:
+    from curation.media.clips import Recipe  # a page without media needs no ffmpeg
+
     def read(clips: list[Row]) -> Iterator[tuple[Clip, str, bytes]]:
         for row in clips:
             files = store.files(Recipe.of(row))
@@ -34,7 +41,7 @@ def media_from_release(release: Release) -> MediaSource:
     from curation.verify.playback import embedded_media  # slow to import, and a build reads its cache instead
 
     def read(clips: list[Row]) -> Iterator[tuple[Clip, str, bytes]]:
-        wanted = {(row["source"], row["clip_id"]) for row in clips[:MOST_LISTED]}
+        wanted = {(row["source"], row["clip_id"]) for row in clips}
         for _, row in embedded_media(release):
             clip, kind = (row["source"], row["clip_id"]), next(filter(row.get, _TYPES), None)
             if kind and clip in wanted:
@@ -48,54 +55,45 @@ def clip_data(evidence: Evidence, lists: list[pl.DataFrame], media: MediaSource,
     """What the page's script needs, and the files to embed."""
     listed = [clips.head(MOST_LISTED).rows() for clips in lists]
     # The first clip of every list comes before the second of any.
-    order = list(dict.fromkeys(entry[:2] for rank in zip_longest(*listed) for entry in rank if entry))
-    wanted = pl.DataFrame(order, dict.fromkeys(tables.CLIP, pl.String), orient="row")
-    if evidence.build:
-        known = tables.measured_clips(evidence.build.folder).join(wanted.lazy(), on=tables.CLIP, how="semi").collect()
+    order = dict.fromkeys(entry[:2] for rank in zip_longest(*listed) for entry in rank if entry)
+    wanted = pl.DataFrame(list(order), dict.fromkeys(tables.CLIP, pl.String), orient="row")
+    info, build = evidence.release.info, evidence.build
+    if build:
+        tasks = {name: task.task for name, task in info.tasks.items()}
+        catalog = Catalog.of_build(build.folder, tasks, info.sources, only=wanted)
+        built = built_decisions(tables.OUTCOMES.read(build.folder), tables.FILTERED_LABELS.read(build.folder)).rows()
     else:
-        known = evidence.items.unique(tables.CLIP, keep="first")
-    rows = wanted.join(known.drop("context"), on=tables.CLIP, how="left", maintain_order="left").to_dicts()
-    labels, numbers = _labels(evidence, wanted), {clip: number for number, clip in enumerate(order)}
+        catalog, built = Catalog.of_items(evidence.items.join(wanted, on=tables.CLIP, how="semi"), info), []
+    cards = cards_for(catalog, wanted)
+    numbers = {(card["source"], card["clip_id"]): number for number, card in enumerate(cards)}
 
-    files: list[Row] = []
-    for clip, kind, content in media([row for row in rows if row["duration"]]) if budget else ():
-        if len(content) > budget and len(files) > 0.5 * MOST_LISTED:
-            break
-        if len(content) <= budget:
-            budget -= len(content)
-            files.append({"clip": numbers[clip], "type": kind, "content": b64encode(content).decode()})
-    clips = [
-        {
-            "source": row["source"],
-            "id": row["clip_id"],
-            "seconds": row["duration"],
-            "text": row["transcript"] or row.get("text"),
-            "heard": row.get("heard"),
-            "cues": [*(row["audio_cues"] or []), *(row["visual_cues"] or [])],
-            "labels": labels[row["source"], row["clip_id"]],
-        }
-        for row in rows
-    ]
+    playable = wanted.join(catalog.clips.drop("words", "context"), on=tables.CLIP, maintain_order="left")
+    playable = playable.drop_nulls("duration")
+    released, left_out = (
+        playable.join(evidence.items, on=tables.CLIP, how=how, maintain_order="left").to_dicts()
+        for how in ("semi", "anti")
+    )
+    files: dict[Clip, tuple[str, bytes]] = {}
+    for rows, limit in ((left_out, _LEFT_OUT_SHARE * budget), (released, budget), (left_out, budget)):
+        _embed(files, [row for row in rows if (row["source"], row["clip_id"]) not in files], media, limit)
     return {
-        "clips": clips,
-        "lists": [[[numbers[entry[:2]], entry[2]] for entry in entries] for entries in listed],
-    }, files
+        "benchmark": info.benchmark,
+        "clips": cards,
+        "lists": [[[numbers[e[:2]], e[2]] for e in entries if e[:2] in numbers] for entries in listed],
+        "embedded": [numbers[clip] for clip in files],
+        "built": built,
+    }, [
+        {"clip": numbers[clip], "type": kind, "content": b64encode(content).decode()}
+        for clip, (kind, content) in files.items()
+    ]
 
 
-def _labels(evidence: Evidence, wanted: pl.DataFrame) -> dict[Clip, list[Any]]:
-    if evidence.build:
-        about = pl.when(pl.col("modality") == "any").then("origin").otherwise(pl.format("{}, {}", "origin", "modality"))
-        answers = evidence.build.answers.join(wanted, on=tables.CLIP, how="semi").with_columns(
-            about=about, answer=pl.when(~pl.col("tie").fill_null(False)).then("answer")
-        )
-    else:
-        questions = {name: next(iter(task.questions.values()))[0] for name, task in evidence.release.info.tasks.items()}
-        answers = evidence.items.with_columns(question=pl.col("task").replace(questions), about="label_origin")
-    labels = defaultdict(list)
-    for row in (
-        answers.join(wanted, on=tables.CLIP, how="semi")
-        .select(*tables.CLIP, "question", "about", "answer", "votes")
-        .to_dicts()
-    ):
-        labels[row.pop("source"), row.pop("clip_id")].append(row)
-    return labels
+def _embed(files: dict[Clip, tuple[str, bytes]], rows: list[Row], media: MediaSource, limit: float) -> None:
+    """Add those of `rows` that fit, until `files` hold `limit` bytes."""
+    room, misfits = limit - sum(len(content) for _, content in files.values()), 0
+    for clip, kind, content in media(rows) if rows and room > 0 else ():
+        if len(content) <= room:
+            files[clip] = kind, content
+            room -= len(content)
+        elif (misfits := misfits + 1) == _MOST_MISFITS:
+            break

@@ -1,0 +1,148 @@
+"""Every clip, with its place in each task. The report and the app both draw their cards from this."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from curation.core import tables
+from curation.core.errors import InputError
+from curation.core.tables import CLIP, Flag, Text
+from curation.io.user_files import column_name
+from curation.release.info import ReleaseInfo
+from curation.screening.labels import CURATOR
+from curation.tasks.candidates import candidates
+from curation.tasks.exclusions import USABLE
+from curation.tasks.shortlist import presume_sound
+from curation.workspace.layout import questions_of
+from curation.workspace.manifest import Task
+from curation.workspace.sources import Source
+
+_LABEL = ["choices", "answer", "label_origin", "votes", "agreement", "difficulty"]
+_CLIPS = tables.Table(
+    "audit",
+    "clips",
+    CLIP,
+    {**tables.CLIPS.columns, **tables.TRANSCRIPTS.columns, **tables.CUES.columns, **tables.OUTCOMES.columns},
+    open_ended=True,
+)
+_USES = tables.Table(
+    "audit",
+    "uses",
+    [*CLIP, "task"],
+    {
+        **{name: tables.ITEMS.columns[name] for name in [*CLIP, "task", "id", "split", "prompt", "variant", *_LABEL]},
+        "fold": tables.Count,
+        "reason": Text,  # why the task left the clip out; with the detail, null for an item
+        "detail": Text,
+        "usable_if_kept": Flag,
+        "usable_if_relabelled": Flag,
+    },
+)
+
+
+@dataclass(frozen=True)
+class Catalog:
+    clips: pl.DataFrame  # a row for each entry, with all that was measured on it
+    uses: pl.DataFrame  # a row for each clip and task; one with no task for a clip that none could use
+    labels: pl.DataFrame  # every label of the clips, whether a task uses it or not
+    copies: pl.DataFrame
+    quoted: pl.DataFrame  # the clips that are turns in some item's context
+    tasks: Mapping[str, Task]
+    sources: Mapping[str, Source]
+
+    @classmethod
+    def of_build(
+        cls, build: Path, tasks: Mapping[str, Task], sources: Mapping[str, Source], only: pl.DataFrame | None = None
+    ) -> "Catalog":
+        def wanted(rows: pl.LazyFrame) -> pl.DataFrame:
+            return (rows if only is None else rows.join(only.lazy(), on=CLIP, how="semi")).collect()
+
+        outcomes, all_items = tables.OUTCOMES.scan(build), tables.ITEMS.scan(build)
+        measured = wanted(tables.measured_clips(build)).with_columns(is_clip=True)
+        clips = wanted(outcomes).join(measured, on=CLIP, how="left", maintain_order="left")
+        clips = _CLIPS.conform(clips).with_columns(pl.col("is_clip").fill_null(False))
+        labels = tables.FILTERED_LABELS.read(build)
+        items, ledger = wanted(all_items), wanted(tables.LEDGER.scan(build))
+        prospects = pl.concat([_USES.of(), *_prospects(clips.filter("is_clip"), labels, tasks)])
+        replies = wanted(all_items.select("source", "task", clip_id="answer_clip").drop_nulls().unique())
+        turns = all_items.select("source", clip_id=pl.col("context").list.eval(pl.element().struct.field("clip_id")))
+        return cls(
+            clips,
+            _uses(items, replies, ledger, prospects, list(tasks)),
+            wanted(labels.lazy()),
+            outcomes.select(*CLIP, "copy_of").drop_nulls().collect(),
+            wanted(turns.explode("clip_id").unique()),
+            tasks,
+            sources,
+        )
+
+    @classmethod
+    def of_items(cls, items: pl.DataFrame, info: ReleaseInfo) -> "Catalog":
+        """For a release without its build, which knows only of the clips that are in it."""
+        own = [name for name in items.columns if name in _CLIPS.columns or name in info.cue_columns]
+        plain_first = items.sort(pl.col("variant").is_not_null(), maintain_order=True) if "variant" in items else items
+        clips = _CLIPS.conform(plain_first.select(own).unique(CLIP, keep="first").sort(CLIP))
+        uses = _USES.conform(items.with_columns(usable_if_relabelled=True))
+        copies = clips.select(*CLIP, "copy_of").drop_nulls()
+        tasks = {name: task.task for name, task in info.tasks.items()}
+        clips = clips.with_columns(is_clip=True)
+        return cls(clips, uses, tables.FILTERED_LABELS.of(), copies, copies.clear(), tasks, info.sources)
+
+    def takes_several(self, source: str, question: str) -> bool:
+        return questions_of(source, self.sources[source], list(self.tasks.values()))[question].level == "multi"
+
+
+def _prospects(clips: pl.DataFrame, labels: pl.DataFrame, tasks: Mapping[str, Task]) -> Iterator[pl.DataFrame]:
+    """What each task would make of each clip after a decision, by the build's own code."""
+    gated = pl.col("stage") == "filter"
+    lifted = clips.select(name for name in clips.columns if name not in ("words", "context")).with_columns(
+        pl.when(~gated).then(pl.col("stage", "reason", "detail")), withdrawn=False
+    )
+    lifted = presume_sound(lifted)
+    undecided = pl.col("tie") | (pl.col("answer").list.len() == 0)
+    labels = labels.with_columns(pl.when(undecided).then(pl.col("reason", "detail")))
+    for name, task in tasks.items():
+        for source in task.entries:
+            entry, own, answers = task.entry(source), lifted.filter(source=source), labels.filter(source=source)
+            if own.is_empty():
+                continue
+            try:
+                kept = candidates(own, answers, task, entry, name)
+            except InputError:  # the task waits for votes, or was changed since the build
+                continue
+            relabelled = [answers.filter(pl.col("origin") != CURATOR)]
+            for question, offered in entry.questions.items():
+                taken = next((label for label in offered or [] if entry.map.get(label, label)), None)
+                answer = pl.lit([taken], tables.Texts) if taken else pl.lit(answers["answer"].head(1)).first()
+                new = {"question": pl.lit(column_name(question)), "modality": pl.lit("any"), "origin": pl.lit(CURATOR)}
+                relabelled.append(tables.FILTERED_LABELS.conform(own.select(*CLIP, answer=answer, **new)))
+            usable = candidates(own, pl.concat(relabelled), task, entry, name).filter(USABLE)["clip_id"]
+            yield _USES.conform(
+                kept.select(
+                    *CLIP,
+                    *_LABEL,
+                    task=pl.lit(name),
+                    usable_if_kept=USABLE,
+                    usable_if_relabelled=pl.col("clip_id").is_in(usable.implode()),
+                )
+            )
+
+
+def _uses(
+    items: pl.DataFrame, replies: pl.DataFrame, ledger: pl.DataFrame, prospects: pl.DataFrame, order: list[str]
+) -> pl.DataFrame:
+    reasons = ledger.select(*CLIP, "task", "reason", "detail")
+    of_one_task, of_all = reasons.drop_nulls("task"), reasons.filter(pl.col("task").is_null())
+    known = prospects.drop("reason", "detail")
+    in_each_task = known.join(of_all.drop("task"), on=CLIP)
+    parts = [
+        items.join(prospects.select(*_USES.key, "usable_if_relabelled"), on=_USES.key, how="left"),
+        replies.with_columns(split=pl.lit("reply")).join(items, on=_USES.key, how="anti"),
+        of_one_task.join(known, on=_USES.key, how="left"),
+        in_each_task,
+        of_all.join(in_each_task, on=CLIP, how="anti"),
+    ]
+    place = pl.col("task").replace_strict(order, range(len(order)), default=None, return_dtype=pl.Int64)
+    return pl.concat(map(_USES.conform, parts)).sort(*CLIP, place, "task")

@@ -1,0 +1,1 @@
+"""`mme-emotion browse`: the local app."""

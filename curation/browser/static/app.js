@@ -1,0 +1,358 @@
+"use strict";
+// The address holds the view: every filter, the order and the chosen clip. All else is drawn from it.
+const PAGE = 100;
+const FACETS = ["status", "task", "split", "fold", "source", "speaker", "reason"];
+const NOT_FILTERS = ["clip", "sort", "descending", "given"];
+const DECISIONS = { any: "decided", unbuilt: "not yet built", keep: "kept", drop: "dropped", relabel: "relabelled" };
+const fields = byId("view").elements;
+const view = () => Object.fromEntries(new URLSearchParams(location.search));
+const query = (values) => new URLSearchParams(Object.entries(values).filter(([, value]) => value !== "" && value != null));
+const nameOf = (clip) => `${clip.source}/${clip.clip_id}`;
+const notices = {};
+let about = { models: [] };
+let findings = null;
+let listing = { clips: [], first: 0, total: 0 };
+let shown = null; // the clip on the card
+let saidTimer;
+
+async function ask(path, values, body) {
+  const post = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  const response = await fetch(`/api/${path}?${query(values || {})}`, post).catch(() => {
+    throw new Error("The app has stopped. Run mme-emotion browse again.");
+  });
+  const answer = await response.json().catch(() => ({ error: "The app failed. Its terminal says why." }));
+  if (!response.ok) throw new Error(answer.error);
+  return answer;
+}
+
+// Of several requests of one kind, only the last is answered. An error stays on show until one succeeds.
+const latest = {};
+async function askLatest(path, values) {
+  const own = (latest[path] = {});
+  const answer = await ask(path, values).catch((error) => error);
+  if (latest[path] !== own) return null;
+  notify(path, answer instanceof Error && el("p.fail", {}, answer.message));
+  return answer instanceof Error ? null : answer;
+}
+
+function notify(topic, content) {
+  notices[topic] = content;
+  const all = present(Object.values(notices));
+  fill(byId("notices"), all.filter((one, at) => all.findIndex((other) => other.textContent === one.textContent) === at));
+}
+
+function say(text) {
+  byId("said").textContent = text;
+  clearTimeout(saidTimer);
+  saidTimer = setTimeout(() => fill(byId("said")), 5000);
+}
+
+// A list's buttons are drawn anew, so the focus is given to the one that takes the old one's place.
+function redraw(node, ...content) {
+  const place = [...node.querySelectorAll("button")].indexOf(document.activeElement);
+  fill(node, content);
+  if (place >= 0) (node.querySelector("[aria-pressed=true]") || node.querySelectorAll("button")[place] || byId("clips")).focus();
+}
+
+function go(changes, replace = false) {
+  history[replace ? "replaceState" : "pushState"](null, "", `/?${query({ ...view(), ...changes })}`);
+}
+
+function filter(changes, replace) {
+  const dependent = "model" in changes && !changes.model ? { answers: "", versus: "", gold: "", given: "" } : {};
+  go({ ...changes, ...dependent, clip: "" }, replace);
+  return showList();
+}
+
+function setOptions(name, none, options) {
+  const value = view()[name] || "";
+  const all = value && !options.some(([own]) => own === value) ? [...options, [value, value]] : options;
+  fill(fields[name], new Option(none, ""), all.map(([own, text]) => new Option(text, own)));
+  fields[name].value = value;
+  fields[name].classList.toggle("set", Boolean(value));
+}
+
+function showFilters() {
+  const now = view();
+  for (const name of FACETS) {
+    const options = listing.facets[name].map(([value, count]) => [value, `${(name === "reason" && listing.reasons[value]) || value} (${count.toLocaleString("en")})`]);
+    setOptions(name, "all", options);
+  }
+  fields.fold.parentNode.hidden = fields.fold.length < 2;
+  setOptions("finding", findings ? "any or none" : "checking…", (findings || []).map(({ gate, title, clips }) => [gate, `${title} (${clips})`]));
+  setOptions("decision", "any or none", Object.entries(DECISIONS));
+  fields.decision.parentNode.hidden = !about.decides;
+  byId("models").hidden = !about.models.length;
+  setOptions("model", "none", about.models.map((name) => [name, name]));
+  setOptions("answers", "all", [["wrong", "wrong"], ["right", "right"], ["unreadable", "unreadable or missing"]]);
+  setOptions("versus", "no other", about.models.filter((name) => name !== now.model).map((name) => [name, name]));
+  fields.answers.disabled = fields.versus.disabled = !now.model;
+  setOptions("sort", "in order", (about.measures || []).map((name) => [name, `by ${name}`]));
+  byId("direction").hidden = !now.sort;
+  byId("direction").textContent = now.descending ? "↓" : "↑";
+  byId("direction").ariaLabel = now.descending ? "Highest first" : "Lowest first";
+
+  const most = Math.max(...listing.facets.label.map(([, count]) => count));
+  const labelBar = ([label, count]) => {
+    const pressed = now.label === label;
+    const meter = el("span.meter", {}, el(now.label && !pressed ? "i" : "i.chosen", { style: { width: share(count / most) } }));
+    const onclick = () => filter({ label: pressed ? "" : label });
+    return el("button", { onclick, title: label, "aria-pressed": `${pressed}` }, el("span", {}, label), meter, el("span.n", {}, count.toLocaleString("en")));
+  };
+  redraw(byId("labels"), listing.facets.label.map(labelBar));
+  const chip = ([name, value]) => {
+    const onclick = () => filter(name === "gold" ? { gold: "", given: "" } : { [name]: "" });
+    const text = { gold: `${value} as ${now.given}`, q: `“${value}”`, status: value }[name] || `${name} ${value}`;
+    return el("button.chip", { onclick, title: "Remove this filter" }, `✕ ${text}`);
+  };
+  redraw(byId("active"), Object.entries(now).filter(([name]) => !NOT_FILTERS.includes(name)).map(chip));
+  byId("matrix").hidden = !listing.confusion;
+  redraw(byId("matrix").lastChild, listing.confusion && confusionMatrix(listing.confusion, now, filter));
+}
+
+function listRow(clip, at) {
+  const value = typeof clip.value === "number" ? +clip.value.toPrecision(3) : clip.value;
+  const decided = clip.decided && (clip.decided.join(", ") || "taken back");
+  const aside =
+    (decided && el(clip.built ? "span.tag" : "span.tag.warn", {}, decided)) ||
+    ("value" in clip && `${value ?? "not measured"}`) ||
+    (clip.wrong != null && el(clip.wrong ? "span.tag.fail" : "span.tag.pass", {}, clip.read ? labelText(clip.read) : clip.wrong ? "wrong" : "right")) ||
+    (clip.reason && el("span.tag", { title: listing.reasons[clip.reason] }, clip.reason.replaceAll("_", " "))) ||
+    (clip.duration && `${clip.duration.toFixed(1)} s`);
+  return el(
+    "li",
+    { role: "option", id: `row-${at}`, onclick: () => choose(nameOf(clip)) },
+    el("span", { title: nameOf(clip) }, clip.clip_id),
+    el(clip.reason ? "span.quiet" : "b", {}, clip.label?.replaceAll(";", ", ")),
+    el("span.quiet", {}, clip.text || clip.source),
+    el("span.quiet", {}, aside),
+  );
+}
+
+// Shows the page that holds the chosen clip, or else the one with place `at`, whose clip is then chosen.
+async function showList({ at = 0, stay = false } = {}) {
+  for (const name of ["q", "where", "least", "most"]) if (fields[name] !== document.activeElement) fields[name].value = view()[name] || "";
+  const answer = await askLatest("clips", { ...view(), first: at });
+  if (!answer) return;
+  listing = answer;
+  const { clips, first, total } = listing;
+  showFilters();
+  fill(byId("clips"), clips.map(listRow));
+  byId("total").textContent = counted(total, "clip");
+  byId("span").textContent = total ? `${first + 1} to ${first + clips.length}` : "";
+  byId("earlier").disabled = first === 0;
+  byId("later").disabled = first + PAGE >= total;
+  byId("decide-all").hidden = !about.decides || !total;
+  const fallback = clips[Math.min(Math.max(at - first, 0), clips.length - 1)];
+  if (!view().clip && fallback) go({ clip: nameOf(fallback) }, true);
+  await showClip(stay);
+}
+
+const chosenPlace = () => listing.clips.findIndex((clip) => nameOf(clip) === view().clip);
+
+function choose(name, replace = true) {
+  go({ clip: name }, replace);
+  return showClip();
+}
+
+function turnTo(at) {
+  if (at < 0 || at >= listing.total) return;
+  const clip = listing.clips[at - listing.first];
+  if (clip) return choose(nameOf(clip));
+  go({ clip: "" }, true);
+  return showList({ at });
+}
+
+function mediaOf(clip, values) {
+  if (!clip.kind) return "No playable media.";
+  const address = (kind) => `/media/${kind}?${query(values)}`;
+  return {
+    kind: clip.kind,
+    url: address(clip.kind),
+    sound: clip.has_sound && (async () => (await fetch(address("audio"))).arrayBuffer()),
+    whyNot: () => fetch(address(clip.kind)).then((response) => response.json()).then(({ error }) => error, () => null),
+  };
+}
+
+function moreAbout(clip) {
+  const asked = (item) => el("li", {}, el("b", {}, item.task), " ", el("span.quiet", {}, item.id), el("pre.response", {}, item.prompt));
+  const measures = Object.entries(clip.measures).map(([name, value]) => [el("span", {}, name), el("span.n", {}, +value.toPrecision(4))]);
+  return {
+    first: itemResults(clip.items),
+    last: [
+      clip.items.length > 0 && el("details", {}, el("summary", {}, "Prompts"), el("ul", {}, clip.items.map(asked))),
+      measures.length > 0 && el("details", {}, el("summary", {}, "Measures"), el("div.measures", {}, measures)),
+    ],
+  };
+}
+
+const watching = {
+  media: async (clip) => mediaOf(clip, { clip: nameOf(clip) }),
+  itemMedia: (clip, use) => {
+    const { drop } = JSON.parse(use.variant);
+    return mediaOf({ kind: drop === "video" ? "audio" : clip.kind, has_sound: clip.has_sound && drop !== "audio" }, { item: use.id });
+  },
+  autoplay: () => byId("autoplay").checked && !document.activeElement.matches("input, select"),
+  link: (source, id, text) => {
+    const clip = `${source}/${id}`;
+    const onclick = (event) => hasModifier(event) || (event.preventDefault(), choose(clip, false), byId("clips").focus());
+    return id ? el("a", { href: `/?${query({ ...view(), clip })}`, onclick }, text) : text;
+  },
+  notes: (clip) => [...clip.warnings, ...clip.findings.map(({ gate, note }) => `${findings?.find((own) => own.gate === gate)?.title ?? gate}: ${note}`)],
+  more: moreAbout,
+};
+const deciding = {
+  decisions: () => shown.decisions.map((made) => ({ ...made, fixed: made.speaker && `By the row for the speaker ${made.speaker}.` })),
+  decide: (clip, decision) => change("decide", { clip: [clip.source, clip.clip_id], ...decision }),
+  takeBack: (clip, { action, question }) => change("take-back", { clip: [clip.source, clip.clip_id], action, question }),
+  rest: () => byId("clips").focus(),
+};
+
+// With `stay`, a clip that is playing goes on, and only its decisions are drawn again.
+async function showClip(stay = false) {
+  const place = chosenPlace();
+  [...byId("clips").children].forEach((row, at) => (row.ariaSelected = `${at === place}`));
+  byId("clips").setAttribute("aria-activedescendant", `row-${place}`);
+  byId("clips").children[place]?.scrollIntoView({ block: "nearest" });
+  if (!view().clip) return fill(byId("clip"), el("p.unplayable", {}, "No clip matches. Remove a filter."));
+  const clip = await askLatest("clip", { clip: view().clip });
+  if (!clip) return;
+  const same = stay && shown && JSON.stringify([nameOf(shown), shown.uses]) === JSON.stringify([nameOf(clip), clip.uses]);
+  shown = clip;
+  if (same) return byId("clip").querySelector(".decide")?.refresh();
+  if (byId("clip").contains(document.activeElement)) byId("clips").focus();
+  fill(byId("clip"), clipCard(clip, { ...watching, ...(about.decides && deciding) }));
+}
+
+// Each tab undoes its own changes.
+const undoable = () => JSON.parse(sessionStorage.getItem("undo")) || [];
+
+async function change(path, body) {
+  try {
+    const { change, clips, skipped } = await ask(path, {}, body);
+    if (change) sessionStorage.setItem("undo", JSON.stringify([...undoable(), { change, clip: body.clip?.join("/") }]));
+    const passed = skipped ? ` It would have had no effect on ${counted(skipped, "clip")}.` : "";
+    say(`${clips ? `decisions.csv was changed for ${counted(clips, "clip")}.` : "Nothing was written."}${passed}`);
+    notify("change", null);
+  } catch (error) {
+    notify("change", el("p.fail", {}, error.message, " ", el("button", { onclick: () => notify("change", null) }, "Close")));
+  }
+  await refresh();
+}
+
+async function undo() {
+  const stack = undoable();
+  const last = stack.pop();
+  if (!last) return say("There is nothing to undo.");
+  sessionStorage.setItem("undo", JSON.stringify(stack));
+  await ask(`undo/${last.change}`, {}, {}).then(() => say("Undone."), (error) => say(error.message));
+  if (last.clip) go({ clip: last.clip }, true);
+  await refresh();
+}
+
+function decideOnAll() {
+  if (byId("decide-all").hidden) return;
+  const dialog = byId("all");
+  const { total } = listing;
+  const all = { view: view(), total };
+  const cancel = () => dialog.close();
+  const start = async (action) => {
+    const offers = action === "relabel" ? await ask("labels", all.view) : [];
+    if (action === "relabel" && !offers.length) return cancel(), say("None of these clips can be relabelled.");
+    const submit = (decision) => (cancel(), change("decide", { ...all, ...decision }));
+    const remark = "Clips on which it would have no effect are passed over.";
+    const form = decisionForm({ action, offers, title: `${ACTIONS[action]} ${counted(total, "clip")}.`, remark, submit, cancel });
+    fill(dialog, form);
+    form.start();
+  };
+  const button = (text, key, onclick) => el("button", { onclick, "data-key": key }, text, el("kbd", { "aria-hidden": "true" }, key));
+  const buttons = Object.entries(ACTIONS).map(([action, text]) => button(text, action[0], () => start(action)));
+  const takeBack = button("Take back", "t", () => (cancel(), change("take-back", all)));
+  fill(dialog, el("p", {}, el("b", {}, `Decide on all ${counted(total, "clip")} of this filter`)), el("p.row", {}, buttons, takeBack, el("button", { onclick: cancel }, "Cancel")));
+  dialog.showModal();
+}
+
+async function refresh() {
+  about = (await askLatest("about")) || about;
+  document.title = byId("title").textContent = about.title;
+  byId("unbuilt").hidden = !about.unbuilt;
+  byId("unbuilt").textContent = `${counted(about.unbuilt ?? 0, "clip")} not yet built`;
+  byId("unbuilt").title = "Run dvc repro to build these decisions";
+  byId("undo").hidden = !undoable().length;
+  const settle = (answer, text) => el("button", { onclick: () => change(`lost/${answer}`, {}) }, text);
+  const lost = `Another program removed ${counted(about.lost ?? 0, "decision")} of yours from decisions.csv. `;
+  notify("state", [
+    about.problem && el("p.fail", {}, about.problem),
+    about.lost > 0 && el("p.warn", {}, lost, settle("restore", "Write again"), " ", settle("forget", "That was meant")),
+    about.remarks?.map((remark) => el("p.warn", {}, remark)),
+  ]);
+  await showList({ at: listing.first, stay: true });
+}
+
+async function loadFindings() {
+  findings = await ask("findings").catch((error) => (say(`No findings: ${error.message}`), []));
+  if (listing.facets && fields.finding !== document.activeElement) showFilters();
+}
+
+function toggleFilters(open = byId("show-filters").ariaExpanded !== "true") {
+  byId("show-filters").ariaExpanded = `${open}`;
+  if (open) fields.status.focus();
+}
+
+const KEYS = {
+  ArrowDown: () => turnTo(listing.first + chosenPlace() + 1),
+  ArrowUp: () => turnTo(listing.first + chosenPlace() - 1),
+  "/": () => fields.q.focus(),
+  w: () => fields.where.focus(),
+  f: () => toggleFilters(true),
+  a: decideOnAll,
+  u: undo,
+  "?": () => byId("keys").showModal(),
+};
+document.addEventListener("keydown", (event) => {
+  const dialog = document.querySelector("dialog[open]");
+  if (dialog) return cardKey(event, dialog);
+  if (event.key === "Escape") return event.preventDefault(), toggleFilters(false), byId("clips").focus();
+  if (event.key === "Enter" && event.target.matches("input[form]")) return event.preventDefault(), byId("clips").focus();
+  if (isTyping(event) || hasModifier(event)) return;
+  const card = byId("clip").querySelector(".card");
+  // The card may still be that of the clip before, and must then take no decision.
+  if ((shown && nameOf(shown) === view().clip && cardKey(event, card)) || !KEYS[event.key]) return;
+  event.preventDefault();
+  KEYS[event.key]();
+});
+
+let typingTimer;
+fields.q.addEventListener("input", () => {
+  clearTimeout(typingTimer);
+  typingTimer = setTimeout(() => fields.q.value !== (view().q || "") && filter({ q: fields.q.value }, "q" in view()), 150);
+});
+for (const field of fields) {
+  field.addEventListener("change", () => field.value !== (view()[field.name] || "") && filter({ [field.name]: field.value }));
+}
+const CLICKS = {
+  undo,
+  "decide-all": decideOnAll,
+  "show-keys": KEYS["?"],
+  "show-filters": () => toggleFilters(),
+  unbuilt: () => (history.pushState(null, "", "/?decision=unbuilt"), showList()),
+  direction: () => filter({ descending: view().descending ? "" : "true" }),
+  earlier: () => turnTo(listing.first - PAGE),
+  later: () => turnTo(listing.first + PAGE),
+};
+for (const [id, act] of Object.entries(CLICKS)) byId(id).addEventListener("click", () => act());
+byId("view").addEventListener("submit", (event) => event.preventDefault());
+byId("keys").querySelector("form").addEventListener("submit", (event) => (event.preventDefault(), byId("keys").close()));
+byId("autoplay").checked = localStorage.getItem("autoplay") !== "false";
+byId("autoplay").addEventListener("change", ({ target }) => localStorage.setItem("autoplay", target.checked));
+window.addEventListener("popstate", () => showList());
+
+// Another tab, an editor or a build may have changed the files.
+async function watchFiles() {
+  const now = document.hidden ? null : await askLatest("revision");
+  if (now && now.revision !== about.revision) await refresh().then(loadFindings);
+  setTimeout(watchFiles, 2000);
+}
+byId("clips").focus();
+refresh().then(loadFindings);
+setTimeout(watchFiles, 2000);
