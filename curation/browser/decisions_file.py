@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from io import StringIO
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -134,7 +135,7 @@ class DecisionsFile:
                 if Header(["source", "action", "reason"]).matches(titles := _cells(line, separator)):
                     # Columns without a name are told apart by their place.
                     header = tuple(column_name(title) or str(at) for at, title in enumerate(titles))
-                    texts = ("".join(lines[start:end]) for start, end in zip(bounds, bounds[1:], strict=False))
+                    texts = ("".join(lines[start:end]) for start, end in pairwise(bounds))
                     records = [
                         Record(Decision(*row), header, text, tuple(_cells(text, separator)))
                         for row, text in zip(table.select(COLUMNS).iter_rows(), texts, strict=True)

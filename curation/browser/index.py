@@ -1,4 +1,4 @@
-"""Filter, sort and count the clips. A filter holds for a clip where one of its rows, one for each task, meets it all."""
+"""Filter, sort and count the clips. A clip has a row for each task, and one of them must meet all the filters."""
 
 from collections.abc import Mapping
 from typing import Literal, TypedDict
@@ -116,7 +116,7 @@ class Index:
     def listing(
         self, view: View, decisions: pl.DataFrame, found: pl.DataFrame, first: int = 0, around: Clip | None = None
     ) -> Listing:
-        """`found` are the clips of the view's finding. The page starts at `first`, or is the one that holds `around`."""
+        """`found` are the clips of the finding. The page starts at `first`, or is the one that holds `around`."""
         tests = self._tests(view, decisions, found)
         rows = self._rows.select("clip", *CLIP, "label", "reason", "status").with_row_index()
         if view.sort:
