@@ -21,6 +21,8 @@ _MOST_VALUES = 300  # of one facet
 _MOST_CLASSES = 40  # of a confusion matrix
 _FACETS = ["status", "task", "split", "fold", "label", "source", "speaker", "reason"]
 _BULKY = ["words", "turns", "context", "unmeasured", "warnings", "audio_cues", "visual_cues"]
+# So that utt2 comes before utt10.
+_NATURAL = pl.col("clip_id").str.replace_all(r"\d+", "00000000${0}").str.replace_all(r"0*(\d{9})", "${1}")
 _ORDER = ["duration", "agreement", "transcript_match", "speaker", "label", "text"]  # before the other measures
 
 
@@ -64,7 +66,11 @@ class Index:
     def __init__(self, catalog: Catalog, results: Mapping[str, Result]) -> None:
         measures = pl.col("audio_measures", "visual_measures").struct.unnest()
         self._clips = catalog.clips.drop(_BULKY).with_columns(measures).drop("audio_measures", "visual_measures")
-        self._clips = self._clips.with_columns(text=pl.coalesce("text", "transcript")).rechunk()
+        self._clips = self._clips.with_columns(
+            text=pl.coalesce("text", "transcript"),
+            transcript=pl.coalesce("transcript", "text"),
+            corpus=pl.coalesce("corpus", "source"),
+        ).rechunk()
         numbered = self._clips.select(*CLIP, "speaker", "duration").with_row_index("clip")
         released = pl.col("reason").is_null()
         rows = catalog.uses.drop("prompt", "choices", "votes").join(numbered, on=CLIP, maintain_order="left")
@@ -75,7 +81,15 @@ class Index:
                 released=released,
                 label=pl.col("answer").list.join(";"),
             )
-            .sort(pl.col("status") != "released", pl.col("duration").is_null(), "clip", ~released, maintain_order=True)
+            .sort(
+                pl.col("status") != "released",
+                pl.col("duration").is_null(),
+                "source",
+                _NATURAL,
+                "clip",
+                ~released,
+                maintain_order=True,
+            )
             .rechunk()
         )
         ids = self._rows.drop_nulls("id").group_by("clip").agg(ids=pl.col("id").str.join(" "))

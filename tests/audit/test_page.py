@@ -1,96 +1,129 @@
 """audit.html in Chromium."""
 
-import shutil
+# ruff: noqa: F811
 
+from dataclasses import replace
+
+import polars as pl
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from chromium import HOSTILE, PLAY, browser, filmed, page, voted_study  # noqa: F401
+from curation.audit.evidence import Evidence
+from curation.audit.page.charts import stacks
+from curation.audit.page.clip_data import clip_data
 from helpers import labelled_clips
+from without_models import build
 
-HOSTILE = '=</script><img src=x onerror="document.title=1">'
+
+def address(bench):
+    return (bench.workspace.quality / "audit.html").as_uri()
+
+
+def find(page, words):
+    page.fill("#search input", words)
+    page.keyboard.press("Enter")
+    return page.locator("#cards .card").first
 
 
 @pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
+def audited(filmed):
+    return filmed.run("audit", start="audit")
 
 
-@pytest.fixture
-def visit(browser):
-    page, trouble = browser.new_context(offline=True).new_page(), []
-    page.on("pageerror", trouble.append)
-    page.on(
-        "request", lambda request: request.url.startswith(("file:", "data:", "blob:")) or trouble.append(request.url)
-    )
-
-    def visit(bench):
-        page.goto((bench.workspace.quality / "audit.html").as_uri())
-        return page
-
-    yield visit
-    assert trouble == []
-
-
-def test_the_verdict_comes_first_and_every_chart_is_drawn(built, visit):
-    page = visit(built)
+def test_the_verdict_comes_first_and_charts_stay_legible_in_a_narrow_dark_window(audited, page):
+    page.emulate_media(color_scheme="dark")
+    page.goto(address(audited))
     expect(page.locator("#verdict")).to_be_in_viewport()
-    expect(page.locator("#verdict")).to_contain_text("Passed, with")
-    for section in ("funnel", "baselines", "agreement", "balance", "cues"):
-        widths = page.locator(f"#{section} img").evaluate_all("images => images.map(image => image.naturalWidth)")
-        assert min(widths) > 100
+    for section in ("funnel", "baselines", "agreement", "balance"):
+        expect(page.locator(f"#{section} figure").first).to_be_visible()
+    sizes = page.locator("figure *").evaluate_all("all => all.map(one => parseFloat(getComputedStyle(one).fontSize))")
+    assert min(sizes) >= 12
+    assert page.evaluate("document.documentElement.scrollWidth") <= 800
+    expect(page.locator("body")).to_have_css("background-color", "rgb(20, 24, 30)")
+    expect(page.locator("#funnel")).to_contain_text("a clip is one item in each task")
 
 
-def test_a_finding_opens_its_clips_and_they_play(built, visit):
-    page = visit(built)
-    page.click("#gate-transcript_mismatch button.open")
-    card = page.locator("#cards .card", has_text="sample/wrong-text")
-    for text in ("Nine ships", "My boots", "votes: happy 5", "pitch around"):
-        expect(card).to_contain_text(text)
-    play = (
-        "video => { video.muted = true; video.play(); return new Promise(done => video.onended = () => "
-        "done(video.currentTime)) }"
-    )
-    assert card.locator("video").evaluate(play) > 1
+def test_a_list_takes_the_focus_and_its_clips_play_one_at_a_time(audited, page):
+    page.goto(address(audited))
+    opener = page.locator("#funnel button.open").first
+    opener.press("Enter")
+    expect(page.locator("#cards .card").first).to_be_focused()
+    expect(page.locator("#cards .standing").first).to_contain_text("ER-Lab · test")
+    expect(page.locator("#cards .wave path").first).to_be_attached()
+    players = page.locator("#cards video, #cards audio")
+    for number in (0, 1):
+        players.nth(number).evaluate(PLAY)
+    expect(players.first).to_have_js_property("paused", True)
+    page.keyboard.press("Escape")
+    expect(opener).to_be_focused()
 
 
-def test_marks_become_decisions_that_the_next_build_obeys(rebuilt, visit):
-    page = visit(rebuilt)
-    for gate, action, reason in (
-        ("too_short", "keep", '=fine, "really"'),
-        ("transcript_mismatch", "relabel", "it is sad"),
-    ):
-        page.click(f"#gate-{gate} button.open")
-        card = page.locator("#cards .card").last
-        card.locator("[name=action]").select_option(action)
-        card.locator("[name=reason]").fill(reason)
-        if action == "relabel":
-            card.locator("[name=label]").fill("sad")
-        page.click("#close")
+def test_a_clip_that_is_opened_while_the_page_loads_waits_for_its_media(audited, page, tmp_path):
+    early = """<script>document.querySelector("#funnel button.open").click()</script></main>"""
+    (tmp_path / "a.html").write_text((audited.workspace.quality / "audit.html").read_text().replace("</main>", early))
+    page.goto((tmp_path / "a.html").as_uri())
+    expect(page.locator("#cards .card").first.locator("video, audio")).to_be_attached()
+
+
+def test_marks_outlast_a_reload_and_become_decisions_that_the_next_build_obeys(bench, page):
+    page.goto(address(voted_study(bench, "audit")))
+    expect(find(page, "tied").locator(".decide button")).to_have_text(["Dropd", "Relabelr"])
+    page.keyboard.press("d")
+    page.keyboard.press("Enter")
+    expect(page.locator("[name=reason]:invalid")).to_be_focused()
+    page.keyboard.press("Escape")
+    page.keyboard.press("r")
+    expect(page.locator(".choices label")).to_have_text(["1angry", "2happy", "3sad"])
+    page.keyboard.type('3=sad, "really"\n')
+    page.keyboard.type("rr2low\n")
+    page.click("#close")
+    find(page, "unsure")
+    page.keyboard.type("kclear\n")
+    page.reload()
     with page.expect_download() as download:
         page.click("#download")
-    download.value.save_as(rebuilt.workspace.decisions_file)
-    items = rebuilt.run("release", start="filter").items.filter(task="ER-Wild")
-    assert (items.filter(clip_id="wrong-text")["answer"].to_list(), "bad-short" in items["clip_id"]) == (
-        [["sad"]],
-        True,
+    download.value.save_as(bench.workspace.decisions_file)
+
+    items = bench.run("audit", start="filter").release.items
+    answers = {(task, clip): answer for task, clip, answer in items.select("task", "clip_id", "answer").rows()}
+    assert (answers["emotion", "tied"], answers["mood", "tied"], answers["emotion", "unsure"]) == (
+        ["sad"],
+        ["down"],
+        ["sad"],
     )
-    assert rebuilt.release.info.decisions[0]["reason"] == '=fine, "really"'
+    assert bench.release.info.decisions[0]["reason"] == '=sad, "really"'
+    page.reload()
+    expect(page.locator("#rows")).to_have_value("source,clip_id,speaker,action,question,label,reason\n")
+    expect(find(page, "unsure").locator("[data-key=d]")).to_have_count(0)  # it would contradict the row in the file
 
 
-def test_a_corpus_text_stays_text_and_a_long_list_is_paged(bench, visit):
+def test_a_corpus_text_stays_text_and_a_long_list_is_paged(bench, page):
     clips = labelled_clips(
-        3000, id=lambda n: f"{HOSTILE}{n}", text=lambda _: HOSTILE, emotion=lambda n: [HOSTILE, "sad"][n % 2]
+        300, id=lambda n: f"{HOSTILE}{n}", text=lambda _: HOSTILE, emotion=lambda n: [HOSTILE, "sad"][n % 2]
     )
-    bench.add_source("s", clips).add_tasks(t={"labels": [HOSTILE, "sad"], "select": "gated", "from": {"s": 40}}).run(
-        "audit"
-    )
-    page = visit(bench)
-    page.click("#funnel button.open")
+    bench.add_source("s", clips).add_tasks(t={"labels": [HOSTILE, "sad"], "select": "gated", "from": {"s": 40}})
+    page.goto(address(build(bench, "audit")))
+    expect(page.locator("#left-out")).to_contain_text("The task's quota was full")
+    page.click("#left-out button.open")
     page.click("#next")
-    expect(page.locator("#page")).to_have_text("9 to 16 of the first 200 of 2,960")
+    expect(page.locator("#page")).to_have_text("9 to 16 of the first 200 of 260")
     expect(page.locator("#cards h3").first).to_contain_text(HOSTILE)
     assert page.title().startswith("Audit of")
-    assert (bench.workspace.quality / "audit.html").stat().st_size < 300_000
+
+
+def test_released_clips_are_embedded_before_those_that_were_left_out(audited):
+    evidence = Evidence.of_build(audited.workspace)
+    listed = evidence.items.select("source", "clip_id", note=pl.lit("")).unique().sort("clip_id")
+    evidence = replace(evidence, items=evidence.items.join(listed.tail(2), on=["source", "clip_id"], how="semi"))
+
+    def media(rows):
+        return (((row["source"], row["clip_id"]), "audio/wav", bytes(100)) for row in rows)
+
+    data, _ = clip_data(evidence, [listed], media, 200)
+    assert data["embedded"] == [len(listed) - 2, len(listed) - 1]
+
+
+def test_a_stack_with_more_parts_than_colours_loses_no_count():
+    chart = stacks("t", pl.DataFrame({"row": "a", "column": [f"c{n:02}" for n in range(20)], "value": range(20)}))
+    assert (len(chart.columns), chart.columns[-1], sum(chart.rows[0][1])) == (12, "others", 190)

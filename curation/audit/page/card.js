@@ -47,7 +47,7 @@ async function drawWaveform(svg, bytes, seconds) {
 
 // Moments of one kind share a row. Words all share one.
 function lanes(clip, seconds) {
-  const place = ({ start, end }) => ({ left: share(start / seconds), width: share((end - start) / seconds) });
+  const place = ({ start, end, room = end }) => ({ left: share(start / seconds), width: share((room - start) / seconds) });
   const title = ({ text, start, end }) => `${text}, ${start.toFixed(1)} to ${end.toFixed(1)} s`;
   const row = (kind, name, moments) => [
     el("span.lane-name", { title: name }, name),
@@ -57,8 +57,11 @@ function lanes(clip, seconds) {
       moments.map((moment) => el("span", { style: place(moment), title: title(moment) }, kind === "words" && moment.text)),
     ),
   ];
-  return Object.entries(clip.lanes).map(([kind, moments]) => {
-    if (kind === "words") return moments.length > 0 && row(kind, "words", moments);
+  return ["words", "voice", "face"].map((kind) => {
+    const moments = clip.lanes[kind];
+    // Words take turns on two lines, so that each has room until the one after the next.
+    const roomy = (word, at) => ({ ...word, room: moments[at + 2]?.start ?? seconds });
+    if (kind === "words") return moments.length > 0 && row(kind, "words", moments.map(roomy));
     const names = [...new Set(moments.map((moment) => moment.text))];
     return names.map((name) => row(kind, name, moments.filter((moment) => moment.text === name)));
   });
@@ -91,7 +94,7 @@ function player(clip, media, spoken, autoplay) {
     if (!element.paused) requestAnimationFrame(follow);
   };
   for (const name of ["play", "seeked"]) element.addEventListener(name, follow);
-  spoken.forEach((word, at) => word.addEventListener("click", () => (element.currentTime = clip.lanes.words[at].start)));
+  spoken.forEach((word, at) => word.addEventListener("click", () => (element.currentTime = clip.lanes.words[at].start + 0.001)));
   element.addEventListener("error", async () => {
     const why = (await media.whyNot?.()) || "This browser cannot play it.";
     element.replaceWith(el("p.unplayable", {}, why));
@@ -175,6 +178,11 @@ function decisionForm({ action, offers, title, remark, submit, cancel }) {
     };
     fill(labels, el("legend", {}, `New ${offer().question}`), choices.map(box));
   };
+  const nextQuestion = () => {
+    question.selectedIndex = (question.selectedIndex + 1) % offers.length;
+    showLabels();
+    form.start();
+  };
   const form = el(
     "form.decision",
     {
@@ -199,13 +207,14 @@ function decisionForm({ action, offers, title, remark, submit, cancel }) {
         const box = !isTyping(event) && !hasModifier(event) && /^[1-9]$/.test(event.key) && boxes()[event.key - 1];
         if (event.key === "Escape") cancel();
         else if (box && !box.disabled) box.click(), box.type === "radio" && toReason();
+        else if (event.key === "r" && event.target.name === "label" && !hasModifier(event)) nextQuestion();
         else if (event.key === "Enter" && event.target.name === "label") toReason();
         else return;
         event.preventDefault();
       },
     },
     el("p", {}, el("b", {}, title), " ", remark && el("span.quiet", {}, remark)),
-    action === "relabel" && [question, labels],
+    action === "relabel" && [question, offers.length > 1 && [" ", el("kbd", { title: "The next question" }, "r")], labels],
     el("p.row", {}, reason, el("button.primary", {}, "Save"), el("button", { type: "button", onclick: cancel }, "Cancel")),
   );
   if (action === "relabel") showLabels(), question.addEventListener("change", showLabels);

@@ -11,15 +11,28 @@ from curation.core.errors import InputError
 from curation.core.tables import CLIP, Flag, Text
 from curation.io.user_files import column_name
 from curation.release.info import ReleaseInfo
+from curation.screening.clip_rows import clip_rows
 from curation.screening.labels import CURATOR
 from curation.tasks.candidates import candidates
 from curation.tasks.exclusions import USABLE
+from curation.tasks.rules import apply_rule
 from curation.tasks.shortlist import presume_sound
 from curation.workspace.layout import questions_of
 from curation.workspace.manifest import Task
 from curation.workspace.sources import Source
+from curation.workspace.where import columns_in
 
-_LABEL = ["choices", "answer", "label_origin", "votes", "agreement", "difficulty"]
+_LABEL = [
+    "choices",
+    "answer",
+    "label_origin",
+    "votes",
+    "agreement",
+    "raters",
+    "difficulty",
+    "modality",
+    "modalities_disagree",
+]
 _CLIPS = tables.Table(
     "audit",
     "clips",
@@ -65,7 +78,7 @@ class Catalog:
         clips = _CLIPS.conform(clips).with_columns(pl.col("is_clip").fill_null(False))
         labels = tables.FILTERED_LABELS.read(build)
         items, ledger = wanted(all_items), wanted(tables.LEDGER.scan(build))
-        prospects = pl.concat([_USES.of(), *_prospects(clips.filter("is_clip"), labels, tasks)])
+        prospects = pl.concat([_USES.of(), *_prospects(clips.filter("is_clip"), labels, tasks, clip_rows(build))])
         replies = wanted(all_items.select("source", "task", clip_id="answer_clip").drop_nulls().unique())
         turns = all_items.select("source", clip_id=pl.col("context").list.eval(pl.element().struct.field("clip_id")))
         return cls(
@@ -91,10 +104,13 @@ class Catalog:
         return cls(clips, uses, tables.FILTERED_LABELS.of(), copies, copies.clear(), tasks, info.sources)
 
     def takes_several(self, source: str, question: str) -> bool:
-        return questions_of(source, self.sources[source], list(self.tasks.values()))[question].level == "multi"
+        asked = questions_of(source, self.sources[source], list(self.tasks.values())) if source in self.sources else {}
+        return question in asked and asked[question].level == "multi"
 
 
-def _prospects(clips: pl.DataFrame, labels: pl.DataFrame, tasks: Mapping[str, Task]) -> Iterator[pl.DataFrame]:
+def _prospects(
+    clips: pl.DataFrame, labels: pl.DataFrame, tasks: Mapping[str, Task], measured: pl.LazyFrame
+) -> Iterator[pl.DataFrame]:
     """What each task would make of each clip after a decision, by the build's own code."""
     gated = pl.col("stage") == "filter"
     lifted = clips.select(name for name in clips.columns if name not in ("words", "context")).with_columns(
@@ -108,8 +124,9 @@ def _prospects(clips: pl.DataFrame, labels: pl.DataFrame, tasks: Mapping[str, Ta
             entry, own, answers = task.entry(source), lifted.filter(source=source), labels.filter(source=source)
             if own.is_empty():
                 continue
+            rules = [rule for rule in (task.where, entry.where) if rule]
             try:
-                kept = candidates(own, answers, task, entry, name)
+                kept = _under(rules, candidates(own, answers, task, entry, name), measured)
             except InputError:  # the task waits for votes, or was changed since the build
                 continue
             relabelled = [answers.filter(pl.col("origin") != CURATOR)]
@@ -118,16 +135,25 @@ def _prospects(clips: pl.DataFrame, labels: pl.DataFrame, tasks: Mapping[str, Ta
                 answer = pl.lit([taken], tables.Texts) if taken else pl.lit(answers["answer"].head(1)).first()
                 new = {"question": pl.lit(column_name(question)), "modality": pl.lit("any"), "origin": pl.lit(CURATOR)}
                 relabelled.append(tables.FILTERED_LABELS.conform(own.select(*CLIP, answer=answer, **new)))
-            usable = candidates(own, pl.concat(relabelled), task, entry, name).filter(USABLE)["clip_id"]
+            # Any label stood in for the new one, so a rule about labels cannot be judged.
+            rules = [rule for rule in rules if not {"label", "answer"} & {*columns_in(rule)}]
+            usable = _under(rules, candidates(own, pl.concat(relabelled), task, entry, name), measured)
+            usable = usable.filter(USABLE).select("clip_id")
             yield _USES.conform(
                 kept.select(
                     *CLIP,
                     *_LABEL,
                     task=pl.lit(name),
                     usable_if_kept=USABLE,
-                    usable_if_relabelled=pl.col("clip_id").is_in(usable.implode()),
+                    usable_if_relabelled=pl.col("clip_id").is_in(usable["clip_id"].implode()),
                 )
             )
+
+
+def _under(rules: list[str], rows: pl.DataFrame, measured: pl.LazyFrame) -> pl.DataFrame:
+    for rule in rules:
+        rows = apply_rule(rows, rule, measured, "where")
+    return rows
 
 
 def _uses(

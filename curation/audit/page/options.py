@@ -16,7 +16,7 @@ from curation.tasks.label_maps import label_rules
 from curation.tasks.selection import CONFLICT
 
 Clip = tuple[str, str]
-WAITING = ["over_quota", "class_balance", "not_shortlisted"]  # it would do, and others were taken
+WAITING = ["over_quota", "class_balance", "not_shortlisted", "shortcut"]  # it would do, and others were taken
 _COPY = ["duplicate", CONFLICT]
 
 

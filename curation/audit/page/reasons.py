@@ -1,5 +1,7 @@
 """The ledger's reasons in plain words."""
 
+import re
+
 from curation.core.registry import GATES
 
 _WORDS = {
@@ -48,19 +50,25 @@ _WORDS = {
     "other_split": "It is in a split of the corpus that the task does not use",
     "other_corpus": "It is in a part of the source that the task does not use",
     "no_official_split": "The corpus puts it in no split",
+    "no_official_fold": "The corpus puts it in no fold",
+    "other_speaker": "No split names its speaker",
+    "where_false": "It does not meet the task's rule",
+    "where_unknown": "The task's rule reads a value that it lacks",
+    "shortcut": "With it, guessing would score too well",
     "was_in_test": "It was a test clip in the last version, so it cannot be trained on",
     "no_task": "No task uses its source",
 }
 # Their details are a decoder's words or the manifest's, and add nothing to the sentence above for a reader.
 _TECHNICAL = {"no_media", "no_row", "unreadable_media", "damaged_media", "crashed", "label_dropped", "no_task"}
+_BEYOND = re.compile(r"^([\d.]+) [<>] ([\d.]+) \(.*\)$")  # a threshold, with votes that the card draws
 
 
 def in_words(reason: str) -> str:
     if reason in GATES and reason not in _WORDS:
-        return GATES[reason].title.replace("Clips that are", "It is")
+        return GATES[reason].title.replace("Clips that are", "It is").replace(" their ", " its ")
     return _WORDS.get(reason, reason.replace("_", " ").capitalize()).replace("`", "")
 
 
 def plain_detail(reason: str, detail: str | None) -> str:
     """The deciding value, where it needs no explaining. The ledger and `explain` give them all."""
-    return "" if reason in _TECHNICAL else detail or ""
+    return "" if reason in _TECHNICAL else _BEYOND.sub(r"\1, where the limit is \2", detail or "").replace("`", "")

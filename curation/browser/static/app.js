@@ -174,12 +174,15 @@ function mediaOf(clip, values) {
   };
 }
 
+const findingText = ({ gate, note }) => `${findings?.find((own) => own.gate === gate)?.title ?? gate}: ${note}`;
+
 function moreAbout(clip) {
   const asked = (item) => el("li", {}, el("b", {}, item.task), " ", el("span.quiet", {}, item.id), el("pre.response", {}, item.prompt));
   const measures = Object.entries(clip.measures).map(([name, value]) => [el("span", {}, name), el("span.n", {}, +value.toPrecision(4))]);
   return {
     first: itemResults(clip.items),
     last: [
+      clip.findings.length > 0 && el("details", {}, el("summary", {}, `In ${counted(clip.findings.length, "finding")}`), clip.findings.map((one) => el("p", {}, findingText(one)))),
       clip.items.length > 0 && el("details", {}, el("summary", {}, "Prompts"), el("ul", {}, clip.items.map(asked))),
       measures.length > 0 && el("details", {}, el("summary", {}, "Measures"), el("div.measures", {}, measures)),
     ],
@@ -198,7 +201,7 @@ const watching = {
     const onclick = (event) => hasModifier(event) || (event.preventDefault(), choose(clip, false), byId("clips").focus());
     return id ? el("a", { href: `/?${query({ ...view(), clip })}`, onclick }, text) : text;
   },
-  notes: (clip) => [...clip.warnings, ...clip.findings.map(({ gate, note }) => `${findings?.find((own) => own.gate === gate)?.title ?? gate}: ${note}`)],
+  notes: (clip) => [...clip.warnings, ...clip.findings.filter(({ gate }) => gate === view().finding).map(findingText)],
   more: moreAbout,
 };
 const deciding = {
