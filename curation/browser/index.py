@@ -92,10 +92,8 @@ class Index:
             )
             .rechunk()
         )
-        ids = self._rows.drop_nulls("id").group_by("clip").agg(ids=pl.col("id").str.join(" "))
-        searched = self._clips.with_row_index("clip").join(ids, on="clip", how="left", maintain_order="left")
-        words = pl.concat_str(QUALIFIED, "ids", "speaker", "text", "heard", separator=" ", ignore_nulls=True)
-        self._words = searched.select(_folded(words)).to_series()
+        words = pl.concat_str(QUALIFIED, "speaker", "text", "heard", separator=" ", ignore_nulls=True)
+        self._words = self._clips.select(_folded(words)).to_series()
         self._with_labels = [name for name, task in catalog.tasks.items() if KINDS[task.kind].has_labels]
         self._joint = [name for name, task in catalog.tasks.items() if KINDS[task.kind].several_questions]
         self._results = {
@@ -135,9 +133,10 @@ class Index:
         rows = self._rows.select("clip", *CLIP, "label", "reason", "status").with_row_index()
         if view.sort:
             rows = rows.with_columns(value=self._column(view.sort, view))
-        rows = rows.filter(self._all(tests)).filter(pl.col("clip").is_first_distinct())
+        rows = rows.filter(self._all(tests))
         if view.sort:
             rows = rows.sort("value", descending=view.descending, nulls_last=True, maintain_order=True)
+        rows = rows.filter(pl.col("clip").is_first_distinct())
         places = ((rows["source"] == around[0]) & (rows["clip_id"] == around[1])).arg_true() if around else []
         place = int(places[0]) if len(places) else None
         first = (min(first, max(len(rows) - 1, 0)) if place is None else place) // PAGE * PAGE
@@ -167,7 +166,7 @@ class Index:
             tests["label"] = rows["answer"].list.contains(view.label)
         if words := pl.select(_folded(pl.lit(view.q))).item().split():
             holds = pl.select(pl.all_horizontal(self._words.str.contains(word, literal=True) for word in words))
-            tests["q"] = holds.to_series().gather(rows["clip"])
+            tests["q"] = holds.to_series().gather(rows["clip"]) | rows["id"].is_in(words)
         if view.least is not None:
             tests["least"] = agreement >= view.least
         if view.most is not None:

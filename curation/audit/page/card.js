@@ -244,8 +244,9 @@ function decisionBox(clip, host) {
       relabel: clip.options.relabel_keeps && !has("keep") && "A gate holds it back, so it is kept too.",
     };
     const done = () => (show(), host.rest ? host.rest() : box.focus({ preventScroll: true }));
+    // The form closes at once, so that the next key does not land in it.
+    const submit = (decision) => (host.decide(clip, decision), done());
     const ask = (action) => {
-      const submit = async (decision) => (await host.decide(clip, decision), done());
       const form = decisionForm({ action, offers, title: ACTIONS[action], remark: remarks[action], submit, cancel: done });
       box.lastChild.replaceWith(form);
       form.start();
@@ -260,7 +261,7 @@ function decisionBox(clip, host) {
         el(decision.built ? "span.tag" : "span.tag.warn", {}, decision.removed ? "taken back, not yet built" : decision.built ? "built" : "not yet built"),
         " ",
         decision.fixed && el("span.quiet", {}, decision.fixed),
-        !decision.fixed && !decision.removed && el("button", { onclick: async () => (await host.takeBack(clip, decision), done()) }, "Take back"),
+        !decision.fixed && !decision.removed && el("button", { onclick: () => (host.takeBack(clip, decision), done()) }, "Take back"),
       );
     const button = (action) =>
       el("button", { "data-key": action[0], "aria-keyshortcuts": action[0], onclick: () => ask(action) }, ACTIONS[action], el("kbd", { "aria-hidden": "true" }, action[0]));

@@ -230,7 +230,13 @@ async function showClip(stay = false) {
 // Each tab undoes its own changes.
 const undoable = () => JSON.parse(sessionStorage.getItem("undo")) || [];
 
-async function change(path, body) {
+// Changes run in the order of their keys, however fast those come.
+let changing = Promise.resolve();
+const inTurn = (work) => (changing = changing.then(work, work));
+const change = (path, body) => inTurn(() => send(path, body));
+const undo = () => inTurn(undoLast);
+
+async function send(path, body) {
   try {
     const { change, clips, skipped } = await ask(path, {}, body);
     if (change) sessionStorage.setItem("undo", JSON.stringify([...undoable(), { change, clip: body.clip?.join("/") }]));
@@ -243,7 +249,7 @@ async function change(path, body) {
   await refresh();
 }
 
-async function undo() {
+async function undoLast() {
   const stack = undoable();
   const last = stack.pop();
   if (!last) return say("There is nothing to undo.");
@@ -320,7 +326,10 @@ document.addEventListener("keydown", (event) => {
   if (isTyping(event) || hasModifier(event)) return;
   const card = byId("clip").querySelector(".card");
   // The card may still be that of the clip before, and must then take no decision.
-  if ((shown && nameOf(shown) === view().clip && cardKey(event, card)) || !KEYS[event.key]) return;
+  if (shown && nameOf(shown) === view().clip && cardKey(event, card)) return;
+  const refused = about.decides && Object.keys(ACTIONS).find((action) => action[0] === event.key);
+  if (refused) say(`To ${refused} this clip would have no effect.`);
+  if (!KEYS[event.key]) return;
   event.preventDefault();
   KEYS[event.key]();
 });
