@@ -1,6 +1,7 @@
-"""A Transformers video model in this process."""
+"""A Transformers model in this process: one for text alone, for video, or for sound."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from io import BytesIO
 from typing import Any
@@ -8,12 +9,22 @@ from typing import Any
 import numpy as np
 import torch
 from PIL import Image
-from transformers import AutoModelForImageTextToText, AutoProcessor
+from transformers import (
+    MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING,
+    MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING,
+    AutoConfig,
+    AutoModelForCausalLM,
+    AutoModelForImageTextToText,
+    AutoModelForSeq2SeqLM,
+    AutoProcessor,
+    AutoTokenizer,
+)
 from transformers.video_utils import VideoMetadata
 
 from curation.clients.exchange import NoReplyError, Reply, Request
 from curation.core.errors import InputError, MachineError
 from curation.engine.models import Checkpoint
+from curation.media.sound import SPEECH_RATE, read_wav
 
 _TICKS = 100  # a second; processors work out a frame's time from its number and a rate
 
@@ -26,43 +37,86 @@ class LocalModel:
         self.place = "local"
 
     @cached_property
+    def takes(self) -> set[str]:
+        """Which of `video` and `audio` it can be shown beside text. Its weights are not loaded for this."""
+        sees = type(self._config) in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
+        hears = any(hasattr(self._config, key) for key in ("audio_config", "audio_token_index", "audio_token_id"))
+        return {kind for kind, able in (("video", sees), ("audio", hears)) if able}
+
+    @cached_property
+    def _config(self) -> Any:
+        with self._loading():
+            return self._pretrained(AutoConfig)
+
+    @cached_property
     def _loaded(self) -> tuple[Any, Any]:
-        found, on_gpu = self._found, torch.cuda.is_available()
-        location, pinned = (found.folder, {}) if found.folder else (found.name, {"revision": found.revision})
-        options = {**pinned, "trust_remote_code": False}
-        try:
-            processor = AutoProcessor.from_pretrained(location, **options)
-            if not hasattr(processor, "video_processor"):
-                raise ValueError("it has no video processor")
-            model = AutoModelForImageTextToText.from_pretrained(
-                location, dtype="auto" if on_gpu else torch.float32, **options
-            )
-        except ValueError as error:
-            raise InputError(
-                f"'{found.name}' is no video model that Transformers can load ({str(error).splitlines()[0]}). Serve it "
-                "and use --endpoint, or wrap it with --function."
-            ) from error
-        except OSError as error:
-            raise MachineError(f"'{found.name}' could not be loaded: {str(error).splitlines()[0]}") from error
+        on_gpu = torch.cuda.is_available()
+        family: Any = AutoModelForCausalLM
+        if "video" in self.takes:
+            family = AutoModelForImageTextToText
+        elif type(self._config) in MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING:  # where audio-language models are listed
+            family = AutoModelForSeq2SeqLM
+        with self._loading():
+            processor = self._pretrained(AutoProcessor if self.takes else AutoTokenizer)
+            if not processor.chat_template:
+                raise ValueError("it has no chat template; choose its instruction-tuned version")
+            model = self._pretrained(family, dtype="auto" if on_gpu else torch.float32)
         return processor, model.to("cuda" if on_gpu else "cpu")
 
-    def answer(self, request: Request) -> Reply:
+    def _pretrained(self, part: Any, **options: Any) -> Any:
+        found = self._found
+        location, pinned = (found.folder, {}) if found.folder else (found.name, {"revision": found.revision})
+        return part.from_pretrained(location, trust_remote_code=False, **pinned, **options)
+
+    @contextmanager
+    def _loading(self) -> Iterator[None]:
+        try:
+            yield
+        except ValueError as error:
+            raise InputError(
+                f"'{self._found.name}' is no chat model that Transformers can load ({str(error).splitlines()[0]}). "
+                "Serve it and use --endpoint, or wrap it with --function."
+            ) from error
+        except OSError as error:
+            raise MachineError(f"'{self._found.name}' could not be loaded: {str(error).splitlines()[0]}") from error
+
+    def _inputs(self, request: Request) -> Any:
+        """What the model cannot take is refused. Dropped in silence, it would seem to have been heard or seen."""
+        shown = [kind for kind, content in (("video", request.video), ("audio", request.audio)) if content]
+        for kind in shown:
+            if kind not in self.takes or (kind == "video" and not hasattr(self._loaded[0], "video_processor")):
+                raise InputError(
+                    f"'{self._found.label}' takes no {kind}. Choose a model that does, or leave {kind} out of "
+                    "--modalities."
+                )
         processor, model = self._loaded
         frames = [Image.open(BytesIO(frame)) for frame in request.frames()]
-        content = [*([{"type": "video"}] if frames else []), {"type": "text", "text": request.text}]
-        prompt = processor.apply_chat_template([{"role": "user", "content": content}], add_generation_prompt=True)
-        video = _as_video(frames, request.times) if frames else {}
+        parts, media = ([{"type": "video"}], _as_video(frames, request.times)) if frames else ([], {})
+        if request.audio:
+            parts.append({"type": "audio", "audio": ""})  # some templates look for the key, and some for the type
+            media |= {"audio": [read_wav(request.audio)], "sampling_rate": SPEECH_RATE}
+        content = [*parts, {"type": "text", "text": request.text}] if self.takes else request.text
+        turns = [{"role": "user", "content": content}]
+        prompt = processor.apply_chat_template(turns, add_generation_prompt=True, tokenize=False)
+        # A text model's template has already written its special tokens.
+        plain = {} if self.takes else {"add_special_tokens": False, "return_token_type_ids": False}
         try:
-            inputs = processor(text=[prompt], return_tensors="pt", **video).to(model.device, model.dtype)
+            inputs = processor(text=[prompt], return_tensors="pt", **media, **plain)
         except ValueError as error:  # such as a corpus's text that holds the model's own image token
             raise NoReplyError(str(error).splitlines()[0], passing=False) from error
+        return inputs.to(model.device, model.dtype) if self.takes else inputs.to(model.device)
+
+    def answer(self, request: Request) -> Reply:
+        inputs = self._inputs(request)
+        processor, model = self._loaded
         options = dict(self.about["options"])
         most, temperature = options.pop("max_tokens", 1024), options.pop("temperature", 0)
         torch.manual_seed(options.pop("seed", 0))
         sampling = {"do_sample": True, "temperature": float(temperature)} if temperature else {"do_sample": False}
         asked = inputs["input_ids"].shape[1]
+        echoed = 0 if model.config.is_encoder_decoder else asked
         try:
-            written = model.generate(**inputs, **{"max_new_tokens": most, **sampling, **options})[0, asked:]
+            written = model.generate(**inputs, **{"max_new_tokens": most, **sampling, **options})[0, echoed:]
         except ValueError as error:
             raise InputError(f"{self.about['model']} refuses its options: {error}") from error
         except torch.OutOfMemoryError as error:
