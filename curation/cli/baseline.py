@@ -46,7 +46,7 @@ from curation.cli import options
 @options.force_option
 @options.as_json_option
 def baseline(release: str, as_json: bool, **given: Any) -> None:
-    """Fit a linear probe on a frozen encoder, and write its predictions.
+    """Write the predictions of a linear probe on a frozen encoder.
 
     It learns from the train split where there is one, and else across folds of unseen speakers or dialogues.
     """

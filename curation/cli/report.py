@@ -20,7 +20,7 @@ from curation.cli.leaderboard import ranking_options
 @options.force_option
 @options.as_json_option
 def report(release: str, results: tuple[str, ...], as_json: bool, **given: Any) -> None:
-    """Write a paper's tables, figures, citations and methods, with a main.tex that uses them all.
+    """Write a paper's tables, figures, citations and methods.
 
     RESULTS are files from `score --out` or `judge --out`. Write NAME=FILE to name a model yourself.
     """

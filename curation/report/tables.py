@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from curation.core.tables import Row
-from curation.evaluation.baselines import reference_scores
 from curation.evaluation.intervals import Interval
 from curation.evaluation.leaderboard.board import Board
 from curation.evaluation.leaderboard.columns import blind_score, described
@@ -14,6 +13,7 @@ from curation.evaluation.leaderboard.entries import Entry
 from curation.evaluation.leaderboard.scores_table import BLIND, panels, raters_of
 from curation.evaluation.leaderboard.standings import Column
 from curation.evaluation.leaderboard.tables import Cell, Table, difference_tables
+from curation.evaluation.reference import reference_scores
 from curation.evaluation.score_result import about_metric
 from curation.evaluation.score_text import figure
 from curation.release.reader import Release
