@@ -6,9 +6,7 @@ from typing import get_args
 
 import polars as pl
 
-from curation.agreement.ballots import JOINER as JOINER
 from curation.agreement.ballots import NO_VOTE, VoteReader
-from curation.agreement.ballots import split_labels as split_labels
 from curation.core.errors import InputError, suggest
 from curation.io.user_files import LINE, TableSource, column_name, first_row, place, read_table, require_filled
 from curation.workspace.sources import RaterKind

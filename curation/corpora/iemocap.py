@@ -12,7 +12,7 @@ from curation.core.tables import Row
 from curation.corpora.annotation_files import UNEDITED, decoded
 from curation.corpora.corpus import Corpus
 from curation.corpora.folder import VIDEO_SUFFIXES
-from curation.io.user_files import read_text
+from curation.io.text_files import read_text
 from curation.media.crop import SIDES
 
 EMOTIONS = {

@@ -1,6 +1,6 @@
 """Media sorted into folders that are named after their labels, as in train/happy/001.mp4."""
 
-from curation.agreement.votes import split_labels
+from curation.agreement.ballots import split_labels
 from curation.core.errors import InputError, some
 from curation.core.tables import Row
 from curation.corpora.corpus import SPLIT_NAMES, Corpus, official_split

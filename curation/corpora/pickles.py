@@ -9,7 +9,7 @@ import numpy as np
 
 from curation.core.errors import InputError
 from curation.corpora.annotation_files import UNEDITED
-from curation.io.user_files import require_file
+from curation.io.text_files import require_file
 
 
 class _NumberType:

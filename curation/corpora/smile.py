@@ -8,7 +8,7 @@ from pydantic import Field
 
 from curation.corpora.annotation_files import shaped
 from curation.corpora.corpus import Corpus, official_split
-from curation.io.user_files import read_json_file
+from curation.io.text_files import read_json_file
 
 
 @dataclass

@@ -14,12 +14,7 @@ from curation.core.errors import InputError, some
 from curation.core.progress import say
 from curation.io.frames import Frame, as_cell
 from curation.io.numbers import NO_NUMBER, read_number
-from curation.io.table_formats import TABLE_SUFFIXES as TABLE_SUFFIXES
 from curation.io.table_formats import Coded, Rows, readings
-from curation.io.text_files import is_lfs_pointer as is_lfs_pointer
-from curation.io.text_files import read_json_file as read_json_file
-from curation.io.text_files import read_text as read_text
-from curation.io.text_files import require_file as require_file
 
 LINE = "_line"  # the column that says where each row stands in its file
 ROW_NAMES = "_column0"  # a first column with no title

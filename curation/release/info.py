@@ -9,7 +9,7 @@ from typing_extensions import TypedDict  # pydantic takes the standard one from 
 from curation.core.errors import InputError
 from curation.core.progress import say_once
 from curation.core.registry import KINDS, Registry, plugins_in_use
-from curation.io.user_files import read_json_file
+from curation.io.text_files import read_json_file
 from curation.io.yaml_files import Name
 from curation.kinds.base import TaskKind
 from curation.workspace.manifest import Published, Scoring, Task

@@ -2,9 +2,9 @@
 
 import polars as pl
 
+from curation.agreement.ballots import split_labels
 from curation.agreement.thresholds import apply_thresholds
 from curation.agreement.units import Questions
-from curation.agreement.votes import split_labels
 from curation.core import tables
 from curation.workspace.settings import AgreementSettings
 

@@ -10,7 +10,7 @@ from curation.corpora.benchmarks.avamerg_media import UNCLEAR_NAME, Take, find_t
 from curation.corpora.benchmarks.records import records
 from curation.corpora.corpus import Corpus
 from curation.corpora.folder import File
-from curation.io.user_files import read_json_file
+from curation.io.text_files import read_json_file
 
 _FILES = {"train": ["train*.json"], "validation": ["val*.json", "dev*.json"], "test": ["test*.json", "sample*.json"]}
 # Some dialogues name their emotion in a free word. The authors' loader says which label each word stands for.

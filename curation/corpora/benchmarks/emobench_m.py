@@ -8,7 +8,7 @@ from curation.corpora.annotation_files import UNEDITED
 from curation.corpora.benchmarks.records import Occurrences, records
 from curation.corpora.corpus import Corpus
 from curation.corpora.folder import MediaNames
-from curation.io.user_files import read_json_file
+from curation.io.text_files import read_json_file
 
 SCENARIOS = {
     "RAVDSS_song": "SOER",

@@ -7,7 +7,7 @@ from curation.core.errors import InputError
 from curation.corpora.benchmarks.records import Occurrences, records
 from curation.corpora.corpus import Corpus
 from curation.corpora.folder import VIDEO_SUFFIXES
-from curation.io.user_files import read_json_file, read_text
+from curation.io.text_files import read_json_file, read_text
 from curation.kinds.responses import read_actions
 
 _FILES = {"train": ["train*.json"], "test": ["testset_100.json", "test*.json"]}

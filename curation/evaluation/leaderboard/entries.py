@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from curation.core.errors import InputError, some, suggest
 from curation.core.tables import Row
-from curation.io.user_files import read_json_file
+from curation.io.text_files import read_json_file
 
 _NEWEST_FORMAT = 1
 GivenResult = str | Path | Mapping[str, Any]

@@ -21,7 +21,7 @@ from curation.evaluation.predictions import RUN_FORMAT
 from curation.evaluation.probe.features import Features, encoded, measured
 from curation.evaluation.probe.linear import Probe, group_folds
 from curation.io.outputs import OutputFile
-from curation.io.user_files import TABLE_SUFFIXES
+from curation.io.table_formats import TABLE_SUFFIXES
 from curation.release.info import TaskInfo
 from curation.release.reader import Release
 

@@ -8,7 +8,7 @@ from curation.core.errors import InputError
 from curation.core.tables import Row
 from curation.evaluation.run.spoken import MediaFolder
 from curation.io.outputs import OutputFile
-from curation.io.user_files import TABLE_SUFFIXES
+from curation.io.table_formats import TABLE_SUFFIXES
 
 
 class PredictionsFile:

@@ -9,7 +9,7 @@ import polars as pl
 
 from curation.core.errors import InputError, suggest
 from curation.core.tables import Row
-from curation.io.user_files import read_text
+from curation.io.text_files import read_text
 from curation.kinds.base import TaskKind
 from curation.release.conventions import authors_notes, plain_prompt
 
