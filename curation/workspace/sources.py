@@ -20,9 +20,13 @@ _METHODS = {"nominal": ["majority", "dawid_skene"], "multi": ["share"]}
 
 class License(Section):
     name: str = "unknown"
+    """The licence's name, such as `cc-by-4.0`."""
     share: Sharing = "ids"
+    """What a published edition may hold: `ids`, `annotations` or `media`. For `links`, the default is `annotations`."""
     url: str | None = None
+    """Where the licence is."""
     terms: str | None = None
+    """Further terms, for the card."""
 
     @model_validator(mode="before")
     @classmethod
@@ -32,7 +36,9 @@ class License(Section):
 
 class Bins(Section):
     edges: list[float] = Field(min_length=1)
+    """The borders between the bins, from low to high."""
     labels: list[Label]
+    """The bins' names: one more than the edges."""
 
     @model_validator(mode="after")
     def _fit(self) -> Self:
@@ -43,11 +49,17 @@ class Bins(Section):
 
 class Question(Section):
     level: Level = "nominal"
-    label_by: Method | None = None  # by default majority, median, mean or share, as the level suggests
-    order: list[Label] | None = Field(default=None, min_length=2)  # an ordinal question's labels, from low to high
-    scale: tuple[float, float] | None = None  # the lowest and the highest number that a rater can give
+    """The kind of vote. A question that a `multi` task asks needs no entry."""
+    label_by: Method | None = None
+    """How votes become a label. The default follows from `level`."""
+    order: list[Label] | None = Field(default=None, min_length=2)
+    """An ordinal question's labels, from low to high."""
+    scale: tuple[float, float] | None = None
+    """The lowest and the highest number that a rater can give."""
     bins: Bins | None = None
-    of: Annotated[str, AfterValidator(column_name)] | None = None  # another question, whose votes this one reads
+    """Turns numbers into labels."""
+    of: Annotated[str, AfterValidator(column_name)] | None = None
+    """Another question, whose votes this one reads. So one scale can be binned in several ways."""
 
     @model_validator(mode="after")
     def _fit(self) -> Self:
@@ -71,25 +83,41 @@ class Question(Section):
 
 class Source(Section):
     reader: str
+    """How the folder is read: `table`, `folders`, `links`, a corpus's reader, or a plug-in's."""
     title: str | None = None
+    """For the card."""
     description: str | None = None
+    """For the card."""
     labelled_by: str | None = None
+    """Who made the labels, for the card."""
     url: str | None = None
+    """For the card."""
     citation: str | None = None
+    """For the card and the report."""
     license: License = License()
+    """The licence's name, or a mapping of the keys below."""
     language: str | None = None
+    """Of the clips that do not state theirs. By default Whisper detects it."""
     group_by: GroupBy | None = None
+    """What stays in one split or fold. By default the `dialogue`, else the `speaker`, else the `recording`."""
     questions: dict[str, Question] = Field(default_factory=dict)
+    """How each question's votes become a label. By default the majority decides."""
     faces: bool = True
-    shared_media: bool = False  # several items use one video by design, so they are no duplicates
+    """`false` never runs the face model on this source."""
+    shared_media: bool = False
+    """`true` says that several items use one video by design, so they are no duplicates."""
     demonstration: bool = False
-    consent: str | None = None  # for `generate`: who agreed to the use of their portrait or voice
-    # For the table and links readers:
+    """`true` makes the card and the audit say that the data are made up."""
+    consent: str | None = None
+    """For `generate`: who agreed to the use of their portrait or voice. The card shows it."""
     raters: RaterKind = "human"
+    """The kind of rater, where the votes do not say."""
     origin: Origin = "perceived"
+    """For `table`, `links` and `folders`: where the final labels come from."""
     uncut: list[str] = Field(default=["uncut/*"])
-    # For the folders reader: what the folders just above each file name, outermost first.
+    """For `table`: patterns of the files that are footage to cut."""
     folders: list[Label] | None = Field(default=None, min_length=1)
+    """For `folders`: what the folders above each file name, outermost first. By default the split and the emotion."""
 
     @model_validator(mode="before")
     @classmethod
