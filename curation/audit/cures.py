@@ -8,7 +8,7 @@ from io import StringIO
 from typing import TYPE_CHECKING, Any, get_args
 
 import polars as pl
-from ruamel.yaml import YAML
+from ruamel.yaml import YAML, CommentedMap, CommentedSeq
 
 from curation.audit.checks import run_check, run_checks
 from curation.audit.evidence import Evidence
@@ -149,7 +149,7 @@ def _as_lines(edit: Edit, sizes: Mapping[str, tuple[int, int]]) -> str:
     yaml, lines = YAML(), ["tasks:"]
     yaml.width = 10_000
     for name, keys in edit.items():
-        document = yaml.map({name: yaml.map({key: _on_one_line(yaml, key, value) for key, value in keys.items()})})
+        document = CommentedMap({name: CommentedMap({key: _on_one_line(key, value) for key, value in keys.items()})})
         if name in sizes and sizes[name][0] != sizes[name][1]:
             document.yaml_add_eol_comment("from {:,} items to {:,}".format(*sizes[name]), name)
         yaml.dump(document, text := StringIO())
@@ -157,10 +157,10 @@ def _as_lines(edit: Edit, sizes: Mapping[str, tuple[int, int]]) -> str:
     return "\n".join(lines)
 
 
-def _on_one_line(yaml: YAML, key: str, value: Any) -> Any:
+def _on_one_line(key: str, value: Any) -> Any:
     if key == "from":
-        return {source: _on_one_line(yaml, "", entry) for source, entry in value.items()}
+        return {source: _on_one_line("", entry) for source, entry in value.items()}
     if isinstance(value, list | dict):
-        value = (yaml.seq if isinstance(value, list) else yaml.map)(value)
+        value = (CommentedSeq if isinstance(value, list) else CommentedMap)(value)
         value.fa.set_flow_style()
     return value
