@@ -22,10 +22,10 @@ _EVIDENCE = ["question", "reference", "situation", "transcript", "audio", "visua
 def _placeholders(required: Sequence[str], optional: Sequence[str] = ()) -> AfterValidator:
     def check(prompt: str) -> str:
         found, known = _PLACEHOLDER.findall(prompt), [*required, *optional]
-        for name in (name for name in found if name not in known):
-            raise ValueError(f"this prompt cannot use {{{name}}}. {suggest(name, known)}")
-        for name in (name for name in required if name not in found):
-            raise ValueError(f"this prompt needs {{{name}}}")
+        if unknown := [name for name in found if name not in known]:
+            raise ValueError(f"this prompt cannot use {{{unknown[0]}}}. {suggest(unknown[0], known)}")
+        if absent := [name for name in required if name not in found]:
+            raise ValueError(f"this prompt needs {{{absent[0]}}}")
         return prompt
 
     return AfterValidator(check)
@@ -61,8 +61,8 @@ class Rubric(Section):
             raise ValueError("give either `steps`, or `prompt` and `dimensions`")
         if not 0 <= self.scale[0] < self.scale[1] <= 100:
             raise ValueError("`scale` is the lowest and the highest rating, within 0 to 100, such as [1, 5]")
-        for name in sorted({"id", "rater", "step", "rating", "score", "legality"} & set(self.dimensions)):
-            raise ValueError(f"a dimension cannot be named '{name}'")
+        if reserved := {"id", "rater", "step", "rating", "score", "legality"} & set(self.dimensions):
+            raise ValueError(f"a dimension cannot be named '{min(reserved)}'")
         return self
 
     @property
