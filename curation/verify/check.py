@@ -80,7 +80,7 @@ def _check_tasks(
     configs = [*([None] if is_whole else []), *info.tasks]
     listed = release.folder, configs, release.items.select("task", "split", "id"), info.cue_columns
     with meanwhile(workers, loading_faults, *listed) as loaded:
-        from curation.evaluation.baselines import reference_scores  # slow to import, so it too overlaps the loading
+        from curation.evaluation.reference import reference_scores  # slow to import, so it too overlaps the loading
 
         tasks = reference_scores(release)
         require_none(release, loaded())

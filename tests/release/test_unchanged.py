@@ -6,7 +6,7 @@ import datasets
 import pytest
 
 from curation import InputError
-from curation.evaluation import baselines
+from curation.evaluation import reference
 from helpers import SAMPLE, Bench, labelled_clips
 
 QUIET = {"speech": {"model": None}, "cues": {"audio": False, "visual": False}}
@@ -29,10 +29,10 @@ def study(tmp_path):
 
 def test_only_a_changed_task_is_written_and_checked_and_all_equals_a_clean_build(study, tmp_path, monkeypatch):
     before, loaded, scored = identities(study), [], []
-    load, reference_scores = datasets.load_dataset, baselines.reference_scores
+    load, reference_scores = datasets.load_dataset, reference.reference_scores
     monkeypatch.setattr(datasets, "load_dataset", lambda *given, **how: loaded.append(given[1]) or load(*given, **how))
     monkeypatch.setattr(
-        baselines, "reference_scores", lambda own: scored.extend(own.info.tasks) or reference_scores(own)
+        reference, "reference_scores", lambda own: scored.extend(own.info.tasks) or reference_scores(own)
     )
     after = identities(study.add_tasks(same={}, other={"from": {"s": 24}}).run("check", start="split"))
     assert (after["same"] == before["same"], after["other"] == before["other"]) == (True, False)
