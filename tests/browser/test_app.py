@@ -6,7 +6,9 @@ import json
 import shutil
 import threading
 from contextlib import contextmanager
+from urllib.parse import urlencode
 
+import polars as pl
 import pytest
 from playwright.sync_api import expect
 from waitress import wasyncore
@@ -16,6 +18,7 @@ from curation import score
 from curation.browser.app import make_app
 from curation.browser.library import Library
 from curation.browser.server import open_server
+from curation.core import tables
 from curation.core.errors import InputError
 from helpers import Bench, write_json
 
@@ -139,6 +142,43 @@ def test_decisions_that_an_editor_overwrote_are_offered_again(study):
     assert file.read_text().splitlines()[1:] == ["s,c001,drop,by hand", "s,c000,drop,noisy"]
 
 
+def files_in(root):
+    files = (path for path in root.rglob("*") if path.is_file() and path.name != "decisions.lock")
+    return {path.relative_to(root).as_posix(): path.read_bytes() for path in files}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"a stranger's words\n",
+        b"name,amount\nann,3\n",
+        b"PK\x03\x04\x00\xff a workbook under another name",
+        b"source,clip_id,action,reason\ns,c001,drop,noisy\na stranger's words\n",
+    ],
+)
+def test_a_strangers_file_is_never_replaced(study, content):
+    study.workspace.decisions_file.write_bytes(content)
+    before, client = files_in(study.root), client_of(study.root)
+    assert "decisions.csv" in client.get("/api/about").json["problem"]
+    for path in ("decide", "take-back", "lost/restore"):
+        body = {"clip": ["s", "c001"], "action": "drop", "reason": "why"}
+        assert "decisions.csv" in client.post(f"/api/{path}", json=body).json["error"]
+    assert files_in(study.root) == before
+
+
+def test_a_decision_changes_one_file_and_undo_leaves_a_row_that_was_edited_since(study):
+    file = study.workspace.decisions_file
+    file.with_stem("mine").write_text("a stranger's words\n")
+    before, client = files_in(study.root), client_of(study.root)
+    change = client.post("/api/decide", json={"clip": ["s", "c000"], "action": "drop", "reason": "noisy"}).json[
+        "change"
+    ]
+    assert [name for name, now in files_in(study.root).items() if now != before.get(name)] == ["quality/decisions.csv"]
+    file.write_text(edited := file.read_text().replace("noisy", "a stranger's words"))
+    client.post(f"/api/undo/{change}", json={})
+    assert file.read_text() == edited
+
+
 def test_other_pages_and_other_paths_are_refused(reader):
     for headers in ({"Origin": "http://localhost:1"}, {"Sec-Fetch-Site": "same-site"}, {"Host": "other.test"}):
         assert reader.get("/api/clips", headers=headers).status_code in (400, 403)
@@ -176,6 +216,26 @@ def test_from_a_key_to_a_rebuilt_release(study, page):
         assert items.filter(clip_id="tied")["answer"].to_list() == [["sad"]]
         assert (len(items), "unsure" in items["clip_id"]) == (25, False)
         expect(page.locator("#unbuilt")).to_be_hidden(timeout=30_000)
+
+
+def test_a_left_out_clip_that_was_not_measured_says_so_plays_and_is_found(filmed, page, tmp_path):
+    bench = Bench.existing(shutil.copytree(filmed.root, tmp_path / "copy"))
+    folder = bench.workspace.build
+    clip = tables.CLIPS.read(folder).filter("has_video", pl.col("text").is_not_null()).row(0, named=True)
+    bench.workspace.decisions_file.write_text(f"source,clip_id,action,reason\nsample,{clip['clip_id']},drop,why\n")
+    bench.run("release", start="filter")
+    for table in (tables.TRANSCRIPTS, tables.CUES):
+        table.write(folder, table.read(folder).filter(pl.col("clip_id") != clip["clip_id"]))
+    with served(bench.root) as address:
+        page.goto(f"{address}/?{urlencode({'q': clip['text'], 'decision': 'drop', 'sort': 'snr_db'})}")
+        expect(page.locator(".card h3")).to_have_text(f"sample/{clip['clip_id']}")
+        expect(page.locator(".not-measured")).to_contain_text("no transcript and no cues")
+        expect(page.locator(".not-measured code").first).to_have_text("measure: all")
+        expect(page.locator("#notices")).to_contain_text("snr_db: not measured on 1 left-out clip")
+        page.locator("video").evaluate(PLAY)
+        page.goto(f"{address}/?status=released&sort=snr_db")
+        expect(page.locator(".word").first).to_be_visible()
+        expect(page.locator(".not-measured, #notices p")).to_have_count(0)
 
 
 def test_a_clip_plays_and_seeks_and_a_result_of_an_earlier_version_opens(filmed, page):

@@ -19,6 +19,7 @@ const byId = (id) => document.getElementById(id);
 const share = (part) => `${(100 * part).toFixed(2)}%`;
 const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 const labelText = (answer) => (answer?.length ? answer.join(", ") : "no label");
+const withCode = (text) => text.split("`").map((part, at) => (at % 2 ? el("code", {}, part) : part));
 const section = (title, ...content) => el("section", {}, el("h4", {}, title), content);
 const isTyping = (event) => event.target.matches("textarea, select, input:not([type=radio], [type=checkbox])");
 const hasModifier = (event) => event.ctrlKey || event.metaKey || event.altKey;
@@ -299,6 +300,7 @@ function clipCard(clip, host) {
       stage,
       clip.text && el("p.transcript", {}, spoken.length ? spoken.map((word) => [word, spaced]) : clip.text),
       clip.heard && el("p.quiet", {}, `Heard: ${clip.heard}`),
+      clip.not_measured && el("p.quiet.not-measured", {}, withCode(clip.not_measured)),
     ),
     el(
       "div.facts",
@@ -311,7 +313,7 @@ function clipCard(clip, host) {
       clip.dialogue.length > 1 && section("Dialogue", el("ul.dialogue", {}, clip.dialogue.map(turn))),
       clip.copies.length > 0 && section("Copies", el("ul", {}, clip.copies.map(copy))),
       clip.cues.length > 0 && section("Cues", el("p", {}, clip.cues.join("; "))),
-      clip.not_measured.length > 0 && el("p.quiet", {}, `Not measured: ${clip.not_measured.join("; ").replaceAll("`", "")}.`),
+      clip.gaps.length > 0 && el("p.quiet", {}, withCode(`Some measures are missing: ${clip.gaps.join("; ")}.`)),
       more.last,
     ),
   );

@@ -15,6 +15,7 @@ from curation.screening.labels import CURATOR
 
 _TIMED = re.compile(r"(.+) (?:at|from) (\d+\.\d) s(?: to (\d+\.\d) s)?")
 DECIDED = [*CLIP, "action", "question", "label"]
+NOT_MEASURED = "To measure every clip, set `measure: all` in params.yaml and run `dvc repro`."
 _EARLIER_TURNS = 3
 _MOST_COPIES = 20
 
@@ -41,7 +42,8 @@ class Card(TypedDict):
     heard: str | None  # where the recogniser's words differ
     lanes: dict[str, list[Moment]]  # what is drawn below the waveform
     cues: list[str]
-    not_measured: list[str]
+    not_measured: str | None  # why it has no transcript or cues
+    gaps: list[str]  # why single measures are missing
     warnings: list[str]
     uses: list[Row]  # the label in each task, and the split or the reason why it has none
     other_labels: list[Row]
@@ -77,7 +79,8 @@ def cards_for(catalog: Catalog, wanted: pl.DataFrame) -> list[Card]:
                 "heard": row["heard"] if _letters(row["heard"]) != _letters(text) else None,
                 "lanes": {"words": words, "voice": sound, "face": face},
                 "cues": [*sound_cues, *face_cues],
-                "not_measured": _not_measured(row),
+                "not_measured": _not_measured(row, uses[clip]),
+                "gaps": _gaps(row),
                 "warnings": [f"{_warning(note['name'])}: {note['detail']}" for note in row["warnings"] or []],
                 "uses": [_use(use) for use in uses[clip]],
                 "other_labels": [_label(label) for label in labels[clip] if not _is_used(label, uses[clip])],
@@ -127,12 +130,23 @@ def _warning(gate: str) -> str:
     return in_words(gate) if gate in GATES else gate
 
 
-def _not_measured(row: Row) -> list[str]:
+def _not_measured(row: Row, uses: list[Row]) -> str | None:
+    """A step that ran on a clip leaves a list, if only an empty one."""
     if row["stage"] == "shortlist":
-        return ["it was left off the shortlist. To measure every clip, empty `shortlist.reserve` in params.yaml"]
+        return "Not measured, as it is not on the shortlist. To measure it, empty `shortlist.reserve` in params.yaml."
+    released, failed = any(not use["reason"] for use in uses), row["stage"] in ("transcribe", "cues")
+    if released or failed or not row["duration"] or row["unmeasured"] is not None:
+        return None
+    lacking = "cues" if row["words"] is not None or not row["has_audio"] else "transcript and no cues"
+    return f"Not measured, as it is not released: it has no {lacking}. {NOT_MEASURED}"
+
+
+def _gaps(row: Row) -> list[str]:
     reasons = list(dict.fromkeys(note["detail"] for note in row["unmeasured"] or []))
-    if row["duration"] and row["has_audio"] and row["transcript"] is None and row["heard"] is None:
-        reasons.append("it has no transcript, as no speech was heard or `speech.model` is empty")
+    if row["words"] is not None and row["transcript"] is None:
+        reasons.append("no speech was heard")
+    elif row["has_audio"] and row["words"] is None and row["unmeasured"] is not None:
+        reasons.append("it was not transcribed (see `measure` and `speech.model` in params.yaml)")
     return reasons
 
 

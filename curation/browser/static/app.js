@@ -137,6 +137,7 @@ async function showList({ at = 0, stay = false } = {}) {
   listing = answer;
   const { clips, first, total } = listing;
   showFilters();
+  notify("remark", listing.remark && el("p.warn", {}, withCode(listing.remark)));
   fill(byId("clips"), clips.map(listRow));
   byId("total").textContent = counted(total, "clip");
   byId("span").textContent = total ? `${first + 1} to ${first + clips.length}` : "";
