@@ -130,9 +130,10 @@ def _prospects(
             except InputError:  # the task waits for votes, or was changed since the build
                 continue
             relabelled = [answers.filter(pl.col("origin") != CURATOR)]
+            known = (kept if entry.numeric else answers)["answer"].drop_nulls()  # a number must lie on the task's scale
             for question, offered in entry.questions.items():
                 taken = next((label for label in offered or [] if entry.map.get(label, label)), None)
-                answer = pl.lit([taken], tables.Texts) if taken else pl.lit(answers["answer"].head(1)).first()
+                answer = pl.lit([taken], tables.Texts) if taken else pl.lit(known.head(1)).first()
                 new = {"question": pl.lit(column_name(question)), "modality": pl.lit("any"), "origin": pl.lit(CURATOR)}
                 relabelled.append(tables.FILTERED_LABELS.conform(own.select(*CLIP, answer=answer, **new)))
             # Any label stood in for the new one, so a rule about labels cannot be judged.
