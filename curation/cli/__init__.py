@@ -28,12 +28,13 @@ from curation.cli import (
 from curation.core import plugins
 from curation.core.errors import ClipError, InputError, MachineError
 from curation.engine.quiet import quiet_libraries
+from curation.io.text_files import remembering_pipes
 from curation.version import __version__
 
 _EXTRAS = {  # any other package that is missing belongs to `build`
     **dict.fromkeys("bibtexparser decord ffmpeg flask h5py matplotlib openai pebble PIL psutil".split(), "eval"),
-    **dict.fromkeys("soundfile vl_convert waitress yt_dlp".split(), "eval"),
-    **dict.fromkeys("onnx piper speechmos".split(), "generate"),
+    **dict.fromkeys("pylatexenc soundfile waitress yt_dlp".split(), "eval"),
+    **dict.fromkeys("librosa onnx piper skimage speechmos".split(), "generate"),
     "ray": "ray",
 }
 
@@ -43,13 +44,14 @@ class _Commands(click.Group):
         """Turn what a user can mend into one message with no traceback."""
         quiet_libraries()
         try:
-            return super().invoke(ctx)
+            with remembering_pipes():
+                return super().invoke(ctx)
         except (InputError, MachineError, ClipError) as error:
             raise click.ClickException(str(error)) from error
         except ModuleNotFoundError as error:
             if _blames_plugin(error):
                 raise click.ClickException(f"A plug-in raised {plugins.describe_error(error)}.") from error
-            extra = _EXTRAS.get(str(error.name), "build")
+            extra = _EXTRAS.get(str(error.name).partition(".")[0], "build")
             if extra == "eval" and ctx.invoked_subcommand in ("stage", "doctor"):
                 extra = "build"
             raise click.ClickException(

@@ -25,6 +25,14 @@ TABLE_SUFFIXES = (".csv", ".tsv", *_WORKBOOKS)
 DATA_SUFFIXES = (".sav", ".zsav", ".dta", ".parquet")  # tables too, but no spreadsheet opens them
 _R_SUFFIXES = (".rds", ".rda", ".rdata")
 _SEPARATORS = ",;\t|"
+_BEGINNINGS = {  # for what has no suffix, as a pipe has none
+    ".parquet": rb"PAR1\x15",
+    ".sav": rb"\$FL[23]@",
+    ".dta": rb"<stata_dta>|[\x69-\x73][\x01\x02]\x01",
+    ".xls": rb"\xd0\xcf\x11\xe0",
+    ".json": rb"(\xef\xbb\xbf)?\s*\[\s*\{",
+    ".jsonl": rb'(\xef\xbb\xbf)?\s*\{\s*"',
+}
 
 Rows = Iterator[tuple[int, list[str] | None]]  # None for a row that a stray quotation mark has spoilt
 Coded = Callable[[str], bool]  # whether a column of SPSS or Stata is wanted as its numbers, not as their labels
@@ -35,17 +43,27 @@ def readings(table: Path | Frame, quoted: bool = True, coded: Coded | None = Non
     if not isinstance(table, Path):
         yield "", enumerate(frame_rows(table), start=-1)
         return
-    content, suffix = read_bytes(table), table.suffix.lower()
+    content = read_bytes(table)
+    suffix = table.suffix.lower() or _suffix_by_content(content)
     if suffix in _R_SUFFIXES:
         raise InputError(f"{table} is in R's own format. Save the table with write.csv().")
     if suffix in _WORKBOOKS or content.startswith(b"PK\x03\x04"):
         yield from _sheets(table, content)
     elif suffix in DATA_SUFFIXES:
-        yield "", enumerate(_data_file(table, content, coded), start=1)
+        yield "", enumerate(_data_file(table, suffix, content, coded), start=1)
     elif suffix in (".json", ".jsonl"):
-        yield "", enumerate(record_rows(_records(table, as_text(table, content))))
+        yield "", enumerate(record_rows(_records(table, suffix, as_text(table, content))))
     else:
         yield from _separated(as_text(table, content), quoted)
+
+
+def format_of(path: Path) -> str:
+    """A file's suffix in lower case. A pipe has the suffix that its content would have."""
+    return path.suffix.lower() or _suffix_by_content(read_bytes(path))
+
+
+def _suffix_by_content(content: bytes) -> str:
+    return next((suffix for suffix, start in _BEGINNINGS.items() if re.match(start, content)), ".csv")
 
 
 def _separated(text: str, quoted: bool) -> Iterator[tuple[str, Rows]]:
@@ -122,8 +140,7 @@ def _require_small_workbook(path: Path, content: bytes) -> None:
                 )
 
 
-def _data_file(path: Path, content: bytes, coded: Coded | None) -> Iterator[list[str]]:
-    suffix = path.suffix.lower()
+def _data_file(path: Path, suffix: str, content: bytes, coded: Coded | None) -> Iterator[list[str]]:
     try:
         if suffix == ".parquet":
             yield from frame_rows(pl.read_parquet(content))
@@ -138,8 +155,8 @@ def _data_file(path: Path, content: bytes, coded: Coded | None) -> Iterator[list
     yield from map(list, zip(*columns, strict=False))
 
 
-def _records(path: Path, text: str) -> list[dict[str, object]]:
-    if path.suffix.lower() == ".jsonl":
+def _records(path: Path, suffix: str, text: str) -> list[dict[str, object]]:
+    if suffix == ".jsonl":
         records = [parse_json(path, line, n) for n, line in enumerate(text.split("\n"), start=1) if line.strip()]
     else:
         records = parse_json(path, text)

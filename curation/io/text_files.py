@@ -2,6 +2,9 @@
 
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +16,7 @@ _LFS_POINTER = b"version https://git-lfs"
 _NOT_ASCII = re.compile(rb'(?<![^,;\t\r\n"])[^,;\t\r\n"\x80-\xff]*+[\x80-\xff][^,;\t\r\n"]*')
 # What Excel writes as CSV in Western Europe, China, Japan, Korea and Taiwan. Other one-byte pages are too alike.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030", "cp932", "cp949", "big5hkscs"]
+_piped: ContextVar[dict[Path, bytes]] = ContextVar("piped")
 
 
 def is_lfs_pointer(path: Path) -> bool:
@@ -20,8 +24,12 @@ def is_lfs_pointer(path: Path) -> bool:
 
 
 def require_file(path: Path, limit: int = MAX_BYTES) -> None:
+    if not path.exists():
+        raise InputError(f"{path} does not exist.")
+    if path.is_dir():
+        raise InputError(f"{path} is a folder, not a file.")
     if not path.is_file():
-        raise InputError(f"{path} {'is a folder, not a file' if path.is_dir() else 'does not exist'}.")
+        raise InputError(f"{path} is a pipe or a device, not a file. Save its content in a file first.")
     _require_within(path, path.stat().st_size, limit)
     if is_lfs_pointer(path):
         raise InputError(f"{path} is a Git LFS pointer, not the file itself. Run `git lfs pull`.")
@@ -32,11 +40,28 @@ def _require_within(path: Path, size: int, limit: int) -> None:
         raise InputError(f"{path} is larger than the limit of {limit // 1024**2:,} MiB. Split it.")
 
 
+@contextmanager
+def remembering_pipes() -> Iterator[None]:
+    """A pipe gives its content only once, and a command may look at its input several times."""
+    token = _piped.set({})
+    try:
+        yield
+    finally:
+        _piped.reset(token)
+
+
 def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
-    """Of a file, or of a pipe such as /dev/stdin, which can be read only once."""
-    if not path.is_fifo():
+    """Of a file, of a pipe such as /dev/stdin, or of what is typed at a terminal."""
+    if not (path.is_fifo() or path.is_char_device()):
         require_file(path, limit)
         return path.read_bytes()
+    known = _piped.get({})
+    if path not in known:
+        known[path] = _drained(path, limit)
+    return known[path]
+
+
+def _drained(path: Path, limit: int) -> bytes:
     content = bytearray()
     with path.open("rb") as pipe:
         while chunk := pipe.read(1024**2):
