@@ -28,7 +28,10 @@ def suggest(wrong: str, valid: Iterable[str]) -> str:
     """A sentence that names the nearest valid word, or some valid words when none is near."""
     options = sorted(valid)
     spelling = {option.lower(): option for option in options}
-    if nearest := get_close_matches(wrong.lower(), spelling, n=1):
+    # Words that begin differently must be closer: otherwise 'train' passes for a misspelling of 'stratify'.
+    begin_alike = [option for option in spelling if option[:1] == wrong[:1].lower()]
+    close = get_close_matches(wrong.lower(), spelling, n=1, cutoff=0.66)
+    if nearest := close or get_close_matches(wrong.lower(), begin_alike, n=1, cutoff=0.6):
         return f"Did you mean '{spelling[nearest[0]]}'?"
     return f"Choose from: {some(options, 15)}." if options else "There are none."
 
