@@ -47,6 +47,8 @@ def download(repository: str, revision: str | None, patterns: list[str], suffice
     """A folder with a repository's files. Once a revision is here, a newer upload does not change a build."""
 
     def snapshot(revision: str | None, local: bool) -> Path:
+        if not local:
+            _require_hub(repository, revision)
         return Path(
             huggingface_hub.snapshot_download(
                 repository, revision=revision, allow_patterns=patterns, local_files_only=local
@@ -59,6 +61,18 @@ def download(repository: str, revision: str | None, patterns: list[str], suffice
         return snapshot(revision, local=False)
     # huggingface-hub hands back whatever an interrupted download left, as if it were whole.
     return folder if suffices(folder) else snapshot(folder.name, local=False)
+
+
+def _require_hub(repository: str, revision: str | None) -> None:
+    """Left alone, huggingface-hub waits for ever on a silent network, and takes a refusal for a finished download."""
+    from huggingface_hub import constants, errors
+
+    try:
+        huggingface_hub.repo_info(repository, revision=revision, timeout=constants.HF_HUB_ETAG_TIMEOUT)
+    except (errors.HfHubHTTPError, errors.HFValidationError):
+        raise
+    except Exception as error:  # the types depend on which HTTP library this version uses
+        raise ConnectionError(f"the Hub was not reached: {type(error).__name__}") from error
 
 
 def _snapshot(name: str, revision: str | None, patterns: list[str], suffices: Callable[[Path], bool]) -> Path:
