@@ -1,8 +1,8 @@
 import os
 import shutil
+from contextlib import suppress
 
 import pytest
-import torch  # noqa: F401  (before decord: see curation/media/frames.py)
 
 from curation.core import plugins
 from curation.core.registry import REGISTRIES
@@ -10,6 +10,8 @@ from curation.engine.quiet import NO_TELEMETRY
 from helpers import Bench
 
 os.environ.update(NO_TELEMETRY)  # before any test imports datasets
+with suppress(ModuleNotFoundError):
+    import torch  # noqa: F401  (before decord: see curation/media/frames.py)
 
 
 @pytest.hookimpl(tryfirst=True)
