@@ -10,6 +10,7 @@ from curation.agreement.scales import as_label, with_numbers
 from curation.agreement.ticks import TICKS
 from curation.agreement.units import Panel, is_named, tally, without_raters
 from curation.core.tables import Row
+from curation.workspace.mean_questions import MeanQuestion
 from curation.workspace.settings import AgreementSettings
 from curation.workspace.sources import Question
 
@@ -43,8 +44,10 @@ def describe_panel(
         return alpha_of(classed.with_columns(pl.col("value").replace_strict(sides)), "nominal")
 
     overall, languages = alpha_of(counted, level), by_clip.drop_nulls("language").partition_by("language", as_dict=True)
-    # A model's votes say nothing about how well people do, and a bare number is no class to get right.
-    scorable = panel["origin"] != "model" and len(counted) and (level != "interval" or question.bins)
+    # A bare number is no class to get right. Only a task that asks for the mean scores it, by its own metrics.
+    has_classes = level != "interval" or question.bins
+    # A model's votes say nothing about how well people do.
+    scorable = panel["origin"] != "model" and len(counted) and (has_classes or isinstance(question, MeanQuestion))
     reserved = votes.filter(is_named(rules.reserve_raters, source))
     trials = held_out_votes(counted, reserved, question, rules) if scorable else None
     statistics = {
@@ -59,7 +62,7 @@ def describe_panel(
             for (language,), part in sorted(languages.items())
         },
         "confusion": confusion(classed) if classes and level != "multi" else {},
-        "human": None if trials is None else human_score(trials),
+        "human": human_score(trials) if trials is not None and has_classes else None,
         "raters": rater_statistics(_numbered(without_raters(votes, rules.exclude_raters, source), question), question),
     }
     return statistics, trials
