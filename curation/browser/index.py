@@ -133,7 +133,7 @@ class Index:
     ) -> Listing:
         """`found` are the clips of the finding. The page starts at `first`, or is the one that holds `around`."""
         tests = self._tests(view, decisions, found)
-        rows = self._rows.select("clip", *CLIP, "label", "reason", "status").with_row_index()
+        rows = self._rows.select("clip", *CLIP, "task", "label", "reason", "status").with_row_index()
         if view.sort:
             rows = rows.with_columns(value=self._column(view.sort, view))
         rows = rows.filter(self._all(tests))
@@ -146,7 +146,7 @@ class Index:
         page = rows.slice(first, PAGE)
         page = page.hstack(self._clips.select(pl.col("text").str.head(160), "duration")[page["clip"]])
         if view.model:
-            page = page.hstack(self._result(view.model).select("read", "wrong")[page["index"]])
+            page = page.hstack(self._result(view.model).select("read", "wrong", "unread")[page["index"]])
         marks = decisions.group_by(CLIP).agg(decided=pl.col("action").filter(~pl.col("removed")), built=pl.all("built"))
         facets = {name: self._facet(name, tests) for name in _FACETS}
         return {
@@ -276,6 +276,8 @@ class Index:
     def _confusion(self, view: View, tests: dict[str, pl.Series]) -> list[tuple[str, str, int]] | None:
         """Counts of items, as `score` counts them: in a set, each gold label meets each given one."""
         result = self._result(view.model).filter(self._all(tests, but="cell"))
+        if result["task"].n_unique() > 1:  # their labels may mean different things
+            return None
         cells = self._classes(result).explode("gold").explode("given").drop_nulls().group_by("gold", "given").len()
         return cells.rows() if 0 < cells["gold"].n_unique() <= _MOST_CLASSES else None
 

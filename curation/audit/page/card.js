@@ -23,6 +23,7 @@ const withCode = (text) => text.split("`").map((part, at) => (at % 2 ? el("code"
 const section = (title, ...content) => el("section", {}, el("h4", {}, title), content);
 const isTyping = (event) => event.target.matches("textarea, select, input:not([type=radio], [type=checkbox])");
 const hasModifier = (event) => event.ctrlKey || event.metaKey || event.altKey;
+const playOrPause = (media) => (media.paused ? media.play().catch(() => {}) : media.pause()); // a pause ends a pending play
 
 document.addEventListener(
   "play",
@@ -70,7 +71,13 @@ function lanes(clip, seconds) {
 
 // `media` has the `kind` of element, its `url`, and perhaps `sound`, a function that gives the bytes of its sound.
 function player(clip, media, spoken, autoplay) {
-  const element = el(media.kind, { controls: true, preload: "auto", src: media.url, playsinline: true });
+  const element = el(media.kind, { controls: media.kind === "audio", preload: "auto", src: media.url, playsinline: true });
+  // A video's own controls would cover the mouth, so they show only under the pointer.
+  for (const name of ["pointerenter", "pointerleave"]) {
+    element.addEventListener(name, () => (element.controls = media.kind === "audio" || name === "pointerenter"));
+  }
+  const toggle = el("button.toggle", { onclick: (event) => (event.stopPropagation(), playOrPause(element)) }, "Play");
+  for (const name of ["play", "pause"]) element.addEventListener(name, () => (toggle.textContent = element.paused ? "Play" : "Pause"));
   const svg = document.createElementNS("http://www.w3.org/2000/svg", "svg");
   svg.setAttribute("viewBox", "0 0 400 40");
   svg.setAttribute("preserveAspectRatio", "none");
@@ -83,8 +90,8 @@ function player(clip, media, spoken, autoplay) {
   const timeline = el(
     "div.timeline",
     { onclick: seek },
-    el("span.lane-name", {}, media.sound ? "sound" : "no sound"),
-    el("div.lane.wave", {}, svg),
+    toggle,
+    el("div.lane.wave", {}, svg, !media.sound && el("p.quiet", {}, "no sound")),
     lanes(clip, seconds()),
     el("div.track", {}, cursor),
   );
@@ -98,9 +105,10 @@ function player(clip, media, spoken, autoplay) {
   spoken.forEach((word, at) => word.addEventListener("click", () => (element.currentTime = clip.lanes.words[at].start + 0.001)));
   element.addEventListener("error", async () => {
     const why = (await media.whyNot?.()) || "This browser cannot play it.";
-    element.replaceWith(el("p.unplayable", {}, why));
+    element.replaceWith(el("p.unplayable", {}, withCode(why)));
+    toggle.disabled = true;
   });
-  if (media.sound) drawWaveform(svg, media.sound(), clip.seconds).catch(() => svg.classList.add("absent"));
+  if (media.sound) drawWaveform(svg, media.sound(), clip.seconds).catch(() => {}); // the player says what is wrong
   if (autoplay) element.play().catch(() => {}); // refused until the first click or key
   return [element, timeline];
 }
@@ -251,6 +259,7 @@ function decisionBox(clip, host) {
       const form = decisionForm({ action, offers, title: ACTIONS[action], remark: remarks[action], submit, cancel: done });
       box.lastChild.replaceWith(form);
       form.start();
+      form.scrollIntoView({ block: "nearest" });
     };
     const line = (decision) =>
       el(
@@ -275,7 +284,8 @@ function decisionBox(clip, host) {
   return box;
 }
 
-// The host has `media(clip)`, which gives a promise of what `player` takes or of a sentence, and `link(source, id)`.
+// The host has `media(clip)`, which gives a promise of what `player` takes or of a sentence, `link(source, id)`
+// and `notes(clip)`.
 function clipCard(clip, host) {
   const stage = el("div.player", {}, el("p.unplayable", {}, "Loading…"));
   const spoken = clip.lanes.words.map((word) => el("span.word", {}, word.text));
@@ -301,14 +311,12 @@ function clipCard(clip, host) {
       clip.text && el("p.transcript", {}, spoken.length ? spoken.map((word) => [word, spaced]) : clip.text),
       clip.heard && el("p.quiet", {}, `Heard: ${clip.heard}`),
       clip.not_measured && el("p.quiet.not-measured", {}, withCode(clip.not_measured)),
+      el("div.acts", {}, host.decide && decisionBox(clip, host), more.first),
     ),
     el(
       "div.facts",
       {},
-      el("section.standing", {}, standing(clip, { playItem })),
-      [...(host.notes?.(clip) ?? clip.warnings)].map((note) => el("p.warning", {}, note)),
-      host.decide && decisionBox(clip, host),
-      more.first,
+      el("section.standing", {}, standing(clip, { playItem }), host.notes(clip).map((note) => el("p.warning", {}, note))),
       otherLabels(clip.other_labels),
       clip.dialogue.length > 1 && section("Dialogue", el("ul.dialogue", {}, clip.dialogue.map(turn))),
       clip.copies.length > 0 && section("Copies", el("ul", {}, clip.copies.map(copy))),
@@ -328,7 +336,7 @@ function cardKey(event, card) {
   if (button) button.click();
   else if (!media || event.target === media) return false;
   else if (step) media.currentTime = Math.max(0, media.currentTime + step);
-  else if (event.key === " " && !event.target.matches("button, summary, input")) media.paused ? media.play() : media.pause();
+  else if (event.key === " " && !event.target.matches("button, summary, input")) playOrPause(media);
   else return false;
   event.preventDefault();
   return true;

@@ -27,6 +27,7 @@ class Choice(TypedDict):
 
 class Relabelling(TypedDict):
     question: str
+    tasks: list[str]  # that ask it
     several: bool
     choices: list[Choice]
     current: list[str]  # the values that would change nothing
@@ -133,6 +134,7 @@ def _relabelling(catalog: Catalog, source: str, question: str, places: dict[str,
 
     return {
         "question": question,
+        "tasks": list(places),
         "several": several,
         "choices": [
             {"value": value, "shown": " / ".join(dict.fromkeys(filter(None, outcome)))}

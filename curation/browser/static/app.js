@@ -1,6 +1,7 @@
 "use strict";
 // The address holds the view: every filter, the order and the chosen clip. All else is drawn from it.
 const PAGE = 100;
+const TYPING_PAUSE = 700; // milliseconds
 const FACETS = ["status", "task", "split", "fold", "source", "speaker", "reason"];
 const NOT_FILTERS = ["clip", "sort", "descending", "given"];
 const DECISIONS = { any: "decided", unbuilt: "not yet built", keep: "kept", drop: "dropped", relabel: "relabelled" };
@@ -14,6 +15,7 @@ let findings = null;
 let listing = { clips: [], first: 0, total: 0 };
 let shown = null; // the clip on the card
 let saidTimer;
+let lastRefused = -Infinity;
 
 async function ask(path, values, body) {
   const post = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
@@ -106,8 +108,10 @@ function showFilters() {
     return el("button.chip", { onclick, title: "Remove this filter" }, `✕ ${text}`);
   };
   redraw(byId("active"), Object.entries(now).filter(([name]) => !NOT_FILTERS.includes(name)).map(chip));
-  byId("matrix").hidden = !listing.confusion;
-  redraw(byId("matrix").lastChild, listing.confusion && confusionMatrix(listing.confusion, now, filter));
+  const taskButton = ([task]) => el("button.chip", { onclick: () => filter({ task }) }, task);
+  const tasks = now.model && !now.task && listing.facets.task.length > 1 && el("p.row", {}, "Choose its task:", listing.facets.task.map(taskButton));
+  byId("matrix").hidden = !listing.confusion && !tasks;
+  redraw(byId("matrix").lastChild, listing.confusion ? confusionMatrix(listing.confusion, now, filter) : tasks);
 }
 
 function listRow(clip, at) {
@@ -116,7 +120,7 @@ function listRow(clip, at) {
   const aside =
     (decided && el(clip.built ? "span.tag" : "span.tag.warn", {}, decided)) ||
     ("value" in clip && `${value ?? "not measured"}`) ||
-    (clip.wrong != null && el(clip.wrong ? "span.tag.fail" : "span.tag.pass", {}, clip.read ? labelText(clip.read) : clip.wrong ? "wrong" : "right")) ||
+    (clip.wrong != null && el(clip.wrong ? "span.tag.fail" : "span.tag.pass", {}, clip.unread ? "no answer" : clip.read ? labelText(clip.read) : clip.wrong ? "wrong" : "right")) ||
     (clip.reason && el("span.tag", { title: listing.reasons[clip.reason] }, clip.reason.replaceAll("_", " "))) ||
     (clip.duration && `${clip.duration.toFixed(1)} s`);
   return el(
@@ -212,6 +216,17 @@ const deciding = {
   rest: () => byId("clips").focus(),
 };
 
+// What the filters are about comes first on the card: the task's label, its question and the chosen model's answer.
+function orderByView(clip) {
+  const { task, model, versus } = view();
+  const own = listing.clips[chosenPlace()]?.task ?? task;
+  const first = (all, isOwn) => all.sort((one, other) => isOwn(other) - isOwn(one));
+  first(clip.uses, (use) => use.task === own);
+  first(clip.items, (item) => item.task === own);
+  first(clip.options.relabel, (offer) => offer.tasks.includes(own));
+  for (const item of clip.items) item.results = first(Object.entries(item.results), ([name]) => 2 * (name === model) + (name === versus));
+}
+
 // With `stay`, a clip that is playing goes on, and only its decisions are drawn again.
 async function showClip(stay = false) {
   const place = chosenPlace();
@@ -221,6 +236,7 @@ async function showClip(stay = false) {
   if (!view().clip) return fill(byId("clip"), el("p.unplayable", {}, "No clip matches. Remove a filter."));
   const clip = await askLatest("clip", { clip: view().clip });
   if (!clip) return;
+  orderByView(clip);
   const same = stay && shown && JSON.stringify([nameOf(shown), shown.uses]) === JSON.stringify([nameOf(clip), clip.uses]);
   shown = clip;
   if (same) return byId("clip").querySelector(".decide")?.refresh();
@@ -325,11 +341,15 @@ document.addEventListener("keydown", (event) => {
   if (event.key === "Escape") return event.preventDefault(), toggleFilters(false), byId("clips").focus();
   if (event.key === "Enter" && event.target.matches("input[form]")) return event.preventDefault(), byId("clips").focus();
   if (isTyping(event) || hasModifier(event)) return;
-  const card = byId("clip").querySelector(".card");
-  // The card may still be that of the clip before, and must then take no decision.
-  if (shown && nameOf(shown) === view().clip && cardKey(event, card)) return;
+  // Someone whose key was refused may type on, and the letters of their reason must not undo or decide anything.
+  if (event.key.length === 1 && event.timeStamp - lastRefused < TYPING_PAUSE) return (lastRefused = event.timeStamp);
+  const ready = shown && nameOf(shown) === view().clip; // the card may still be that of the clip before
+  if (ready && cardKey(event, byId("clip").querySelector(".card"))) return;
   const refused = about.decides && Object.keys(ACTIONS).find((action) => action[0] === event.key);
-  if (refused) say(`To ${refused} this clip would have no effect.`);
+  if (refused) {
+    lastRefused = event.timeStamp;
+    say(ready ? `To ${refused} this clip would have no effect.` : "The clip is still loading. Press the key again.");
+  }
   if (!KEYS[event.key]) return;
   event.preventDefault();
   KEYS[event.key]();

@@ -28,16 +28,14 @@ function modelResult([name, result]) {
 }
 
 function itemResults(items) {
-  return items.map((item) => {
-    const results = Object.entries(item.results);
-    return results.length > 0 && section(`Answers in ${item.task}`, results.map(modelResult));
-  });
+  return items.map(({ task, results }) => results.length > 0 && section(`Answers in ${task}`, results.map(modelResult)));
 }
 
 // `cells` are [gold, given, count]. A cell's shade is its share of its row.
 function confusionMatrix(cells, chosen, choose) {
   const golds = [...new Set(cells.map(([gold]) => gold))].sort();
-  const givens = [...new Set([...golds, ...cells.map(([, given]) => given).sort()])];
+  const isNone = (label) => label === "(no answer)";
+  const givens = [...new Set([...golds, ...cells.map(([, given]) => given)])].sort().sort((one, other) => isNone(one) - isNone(other));
   const row = (gold) => {
     const counts = new Map(cells.filter(([own]) => own === gold).map(([, given, count]) => [given, count]));
     const total = [...counts.values()].reduce((sum, count) => sum + count);
@@ -50,6 +48,6 @@ function confusionMatrix(cells, chosen, choose) {
     };
     return el("tr", {}, el("th", { scope: "row" }, gold), givens.map(cell));
   };
-  const caption = el("caption", {}, "Items by label (rows) and by answer (columns). A cell opens its clips.");
+  const caption = el("caption", {}, "Rows are labels, columns are answers. A cell opens its clips.");
   return el("table", {}, caption, el("tr", {}, el("td"), givens.map((given) => el("th", { scope: "col" }, given))), golds.map(row));
 }
