@@ -2,10 +2,14 @@
 
 import shutil
 import tarfile
+import threading
+from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import sync_playwright
+from waitress import wasyncore
 
+from curation.browser.server import open_server
 from helpers import ROOT, Bench, ballots, labelled_clips
 from without_models import build
 
@@ -40,6 +44,17 @@ def filmed(tmp_path_factory):
     with tarfile.open(ROOT / "tests" / "stored" / "0.3.0.tar.xz") as archive:
         archive.extractall(root, filter="data")
     return Bench.existing(root)
+
+
+@contextmanager
+def served(*arguments):
+    server = open_server(*arguments, port=0)
+    thread = threading.Thread(target=server.run, daemon=True)
+    thread.start()
+    assert server.effective_host == "127.0.0.1"
+    yield f"http://127.0.0.1:{server.effective_port}"
+    server.trigger.pull_trigger(lambda: wasyncore.close_all(server._map))
+    thread.join()
 
 
 def voted_study(bench, until="release"):

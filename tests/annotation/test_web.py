@@ -1,5 +1,7 @@
 """`annotate export --format web`: the page in Chromium, its file, and the checks on raters."""
 
+# ruff: noqa: F811
+
 import json
 import re
 import shutil
@@ -9,8 +11,9 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from chromium import browser  # noqa: F401
 from curation.agreement.vote_store import read_answers, read_codes
 from curation.annotation.checks import check_files, with_checks
 from curation.annotation.consistency import doubt_about, likeness, rater_consistency
@@ -41,14 +44,6 @@ def cut(tmp_path_factory, cache):
 def study(cut, bench):
     shutil.copytree(cut.root, bench.root, dirs_exist_ok=True)
     return bench
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
 
 
 @pytest.fixture

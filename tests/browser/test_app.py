@@ -4,20 +4,16 @@
 
 import json
 import shutil
-import threading
-from contextlib import contextmanager
 from urllib.parse import urlencode
 
 import polars as pl
 import pytest
 from playwright.sync_api import expect
-from waitress import wasyncore
 
-from chromium import HOSTILE, PLAY, browser, filmed, page, voted_study  # noqa: F401
+from chromium import HOSTILE, PLAY, browser, filmed, page, served, voted_study  # noqa: F401
 from curation import score
 from curation.browser.app import make_app
 from curation.browser.library import Library
-from curation.browser.server import open_server
 from curation.core import tables
 from curation.core.errors import InputError
 from helpers import Bench, write_json
@@ -49,17 +45,6 @@ def reader(built_study):
 
 def listing(client, **view):
     return client.get("/api/clips", query_string=view).json
-
-
-@contextmanager
-def served(*arguments):
-    server = open_server(*arguments, port=0)
-    thread = threading.Thread(target=server.run, daemon=True)
-    thread.start()
-    assert server.effective_host == "127.0.0.1"
-    yield f"http://127.0.0.1:{server.effective_port}"
-    server.trigger.pull_trigger(lambda: wasyncore.close_all(server._map))
-    thread.join()
 
 
 @pytest.mark.parametrize(
@@ -197,6 +182,11 @@ def test_from_a_key_to_a_rebuilt_release(study, page):
         page.keyboard.press("ArrowDown")
         expect(page.locator(".card h3")).to_have_text("s/unsure")
         page.keyboard.type("dunclear\n")
+        expect(page.locator("#unbuilt")).to_have_text("2 clips not yet built")
+        expect(page.locator(".made")).to_contain_text("drop: unclear")
+        page.keyboard.type("du")  # a second drop is refused, and the first letter of its reason is no undo
+        expect(page.locator("#said")).to_have_text("To drop this clip would have no effect.")
+        page.wait_for_timeout(1000)
         expect(page.locator("#unbuilt")).to_have_text("2 clips not yet built")
         page.keyboard.press("u")
         expect(page.locator("#unbuilt")).to_have_text("1 clip not yet built")
