@@ -270,7 +270,8 @@ def test_empathyagents_real_references_score_100(bench, tmp_path):
     assert task["baselines"]["majority"]["overlap"] == pytest.approx(0.407, abs=0.01)
     cli("export", release.folder, tmp_path, "--split", "test", "--format", "preferences")
     pairs = pl.read_ndjson(tmp_path / "test-preferences.jsonl")
-    assert (len(pairs), (pairs["chosen"] == pairs["rejected"]).any()) == (200, False)
+    # One of the 200 has an empty plan as its worse response, which makes no pair.
+    assert (len(pairs), (pairs["chosen"] == pairs["rejected"]).any()) == (199, False)
 
 
 def test_empathyagents_shared_videos_are_no_duplicates_and_its_prompts_are_kept(built, bench, tmp_path):
