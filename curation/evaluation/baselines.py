@@ -4,57 +4,23 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import compress
 from typing import Any
 
 import polars as pl
 
 from curation.core.registry import METRICS
-from curation.evaluation.classifiers import predict_from_cues, predict_from_metadata, predict_from_text
 from curation.evaluation.metrics.answers import Answers
 from curation.evaluation.metrics.declaration import Scores, score_answers
 from curation.kinds.base import Answer
 from curation.release.info import TaskInfo
-from curation.release.reader import Release
 
 _RANDOM_DRAWS = 3000  # a small task is guessed at many times over, so that luck evens out
 _SEARCHED, _SEARCHED_TEXTS = 5000, 200  # items on which the constant answer is chosen; texts are slow to score
-_CLASSIFIERS = {"cues": predict_from_cues, "text": predict_from_text, "metadata": predict_from_metadata}
 
 
 def task_scores(items: pl.DataFrame, given: Sequence[Answer | None], task: TaskInfo) -> dict[str, float]:
     """By metric, with the main one first."""
     return score_answers(Answers.of(task, items, given)).values
-
-
-def reference_scores(release: Release) -> dict[str, Any]:
-    """For each task whose answers are at hand: the gold answers, the blind baselines and the small classifiers."""
-    answered = release.items.filter(pl.col("answer").is_not_null())
-    tasks = {name: task for name, task in release.info.tasks.items() if name in answered["task"]}
-    return {name: _reference_scores(answered.filter(task=name), task) for name, task in tasks.items()}
-
-
-def _reference_scores(items: pl.DataFrame, task: TaskInfo) -> dict[str, Any]:
-    # The gold answers go through the same reading as a model's text.
-    kind, rows = task.rules, items.select("answer", pl.col("choices").fill_null([])).iter_rows()
-    read = score_answers(Answers.of(task, items, [kind.read(kind.write(a, choices), choices) for a, choices in rows]))
-    is_tested = items["split"] == ("test" if "test" in items["split"] else items["split"][0])
-    tested = items.filter(is_tested)
-    baselines, untried = {"gold": read.values, **blind_baselines(tested, task)}, {}
-    for name, classifier in _CLASSIFIERS.items() if task.has_labels else ():
-        if isinstance(predicted := classifier(items), str):
-            untried[name] = predicted
-        else:
-            baselines[name] = task_scores(tested, list(compress(predicted, is_tested)), task)
-    return {
-        "items": len(items),
-        "tested": len(tested),
-        # The audit's limits are for scores that rise to 1, so an error such as `mae` gives way to the next metric.
-        "main_metric": next((name for name in read.measures if read.declared[name].higher_is_better), read.main),
-        "about_metrics": read.about,
-        "baselines": baselines,
-        "untried": untried,
-    }
 
 
 def blind_baselines(items: pl.DataFrame, task: TaskInfo) -> dict[str, dict[str, Any]]:
