@@ -17,7 +17,7 @@ from curation.core.characters import whole_characters
 from curation.core.errors import InputError, some
 from curation.evaluation.probabilities import label_columns
 from curation.io.frames import Frame, as_cell, frame_records, is_frame
-from curation.io.table_formats import TABLE_SUFFIXES
+from curation.io.table_formats import TABLE_SUFFIXES, format_of
 from curation.io.text_files import read_text
 from curation.io.user_files import column_name, place, read_table
 from curation.release.conventions import NAME_KEYS, RESPONSE_KEYS, VIDEO, authors_notes, plain_predictions
@@ -68,10 +68,11 @@ def _finite(text: str) -> float | None:
 def match_predictions(predictions: Predictions, items: pl.DataFrame, tasks: list[str], split: str) -> Responses:
     """Our ids are looked up among all `items`; the authors' names only in the `tasks` and `split` being scored."""
     known, names = set(items["id"]), _AuthorsNames(items.filter(pl.col("task").is_in(tasks), split=split))
-    columns = label_columns(items["choices"].explode().drop_nulls().unique().sort().to_list())
+    labels = items["choices"].explode().drop_nulls().unique().sort().to_list()
+    columns, spellings = label_columns(labels), set(map(column_name, labels))
     given, unknown, records = defaultdict(list), set(), {}
     for file, batch in _batches(predictions, columns):
-        entries = [entry for where, record in batch for entry in _entries(where, record, columns)]
+        entries = [entry for where, record in batch for entry in _entries(where, record, columns, spellings)]
         matches = [
             {"": [e.name]} if e.form == "id" and e.name in known else names.find(e.form, e.name) for e in entries
         ]
@@ -145,7 +146,7 @@ class _AuthorsNames:
         }
 
 
-def _entries(where: str, record: Any, columns: Mapping[str, str]) -> Iterator[_Entry]:
+def _entries(where: str, record: Any, columns: Mapping[str, str], spellings: set[str]) -> Iterator[_Entry]:
     if not isinstance(record, Mapping):
         raise InputError(f'{where}: a prediction is an object such as {{"id": ..., "response": ...}}.')
     for fields in plain_predictions(_fields(record), where):
@@ -153,7 +154,7 @@ def _entries(where: str, record: Any, columns: Mapping[str, str]) -> Iterator[_E
         response, probabilities = fields.get(key or ""), fields.get("probabilities")
         if hasattr(probabilities, "tolist") and not hasattr(probabilities, "items"):  # pandas keeps a list as an array
             probabilities = probabilities.tolist()
-        if probabilities is None and _names_labels(response, columns):
+        if probabilities is None and _names_labels(response, spellings):
             response, probabilities = None, response
         elif probabilities is None and not key:
             probabilities = _from_columns(fields, columns)
@@ -169,9 +170,9 @@ def _entries(where: str, record: Any, columns: Mapping[str, str]) -> Iterator[_E
         )
 
 
-def _names_labels(response: Any, columns: Mapping[str, str]) -> bool:
+def _names_labels(response: Any, spellings: set[str]) -> bool:
     """Whether a response is itself a mapping from labels to numbers, as in `{id: {label: probability}}`."""
-    if not isinstance(response, Mapping) or sum(column_name(str(key)) in columns for key in response) < 2:
+    if not isinstance(response, Mapping) or sum(column_name(str(key)) in spellings for key in response) < 2:
         return False
     return all(
         value is None or (isinstance(value, Real) and not isinstance(value, bool)) for value in response.values()
@@ -231,7 +232,7 @@ def _batches(predictions: Predictions, columns: Collection[str]) -> Iterator[tup
 
 def read_records(path: Path, columns: Collection[str] = ()) -> list[tuple[str, Any]]:
     """JSON Lines, a JSON array, or a table. `columns` may stand in a table in place of the response."""
-    if path.suffix.lower() in TABLE_SUFFIXES:
+    if format_of(path) in TABLE_SUFFIXES:
         try:
             table = read_table(path, [], any_of=[*_RESPONSE_KEYS, "probabilities"])
         except InputError as no_response:

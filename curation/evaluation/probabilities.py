@@ -1,6 +1,7 @@
 """Read a prediction's probabilities, and refuse what is no distribution over the item's choices."""
 
 import json
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
@@ -19,9 +20,9 @@ _ROUNDING, _MOST_ROUNDING = 0.005, 0.05  # of one number that was written with t
 
 def label_columns(labels: Collection[str]) -> dict[str, str]:
     """The names that a column of one label's probabilities may have, each with that label."""
-    named = [(prefix + column_name(label), label) for prefix in _PREFIXES for label in labels]
-    # The labels -1 and 1 would give one name.
-    return dict(named) if len(set(map(column_name, labels))) == len(labels) else {}
+    uses = Counter(map(column_name, labels))
+    distinct = [label for label in labels if uses[column_name(label)] == 1]  # -1 and 1 would give one name
+    return {prefix + column_name(label): label for prefix in _PREFIXES for label in distinct}
 
 
 def distribution(given: Any, kind: TaskKind, choices: Sequence[str] | None, where: str) -> Distribution:
