@@ -1,40 +1,40 @@
-# What a clip and a release must pass. docs/audit.md explains each gate.
+# What a clip and a release must pass. Each comment says when the gate trips.
 
-clip:                                            # action: drop, warn or off
-  too_short: {action: drop, limit: 0.5}          # seconds
-  too_long: {action: drop, limit: 60}
-  silent: {action: drop, limit: -60}             # the peak, in dBFS; a clip with no sound track is not silent
-  clipped: {action: warn, limit: 0.01}           # share of the samples at full scale
-  black: {action: drop, limit: 0.9}              # share of the frames
-  frozen: {action: warn, limit: 0.95}
-  duplicate: {action: drop}                      # exact or near; in each task the longest copy stays
-  # noisy: {where: "snr_db > 10", action: drop}  # a gate of your own; see docs/repair.md
-  # These rest on a model's output. If they drop, another machine may build another fingerprint.
-  no_face: {action: warn, limit: 0.1}            # share of the frames with a face
-  transcript_mismatch: {action: warn, limit: 0.4}
+clip:                                             # action: drop, warn or off
+  too_short: {action: drop, limit: 0.5}           # the clip is shorter than the limit, in seconds
+  too_long: {action: drop, limit: 60}             # the clip is longer than the limit, in seconds
+  silent: {action: drop, limit: -60}              # the peak is under the limit, in dBFS. A clip with no sound track passes
+  clipped: {action: warn, limit: 0.01}            # more than this share of the samples is at full scale
+  black: {action: drop, limit: 0.9}               # more than this share of the frames is black
+  frozen: {action: warn, limit: 0.95}             # more than this share of the frames repeats the frame before
+  duplicate: {action: drop}                       # the clip is an exact or near copy. Each task keeps one copy
+  # noisy: {where: "snr_db > 10", action: drop}   # a gate of your own; see docs/repair.md
+  # The next two use a model's output. If they drop, another machine may build another fingerprint.
+  no_face: {action: warn, limit: 0.1}             # less than this share of the frames has a face
+  transcript_mismatch: {action: warn, limit: 0.4} # the corpus's text matches the sound by less than the limit
 
-release:                                         # action: fail, warn or off. A failure stops `publish`.
-  accounting: {action: fail}                     # every row and file is in the release or in the ledger
-  leakage: {action: fail}                        # a group or a duplicate on both sides of a split that we made
-  official_leakage: {action: warn}               # the same, in a corpus's official split
-  overlap: {action: warn}                        # speakers, dialogues, episodes or files shared between splits
-  unknown_speakers: {action: warn}               # in uncut footage, so that the recording is the unit for splits
-  duplicates: {action: warn}                     # copies of one clip within a task
-  conflicting_duplicates: {action: warn}         # copies with different labels
-  answer_in_prompt: {action: fail, limit: 0.2}   # share of a task's prompts; fewer only warn
-  answer_in_evidence: {action: warn, limit: 0.2} # share of the items whose clues or other notes name the label
-  constant_answer: {action: warn, max_lead: 0.1} # over chance; beating the best published model also trips this
-  text_shortcut: {action: warn, limit: 0.15}     # over the constant answer, or over chance with classes weighed alike
-  metadata_shortcut: {action: warn, limit: 0.15}
-  choice_shortcut: {action: warn, limit: 0.1}    # over chance, where choices or their order differ by item
-  broken_items: {action: warn}                   # an answer that is not among the choices, or a choice given twice
-  low_agreement: {action: warn, limit: 0.4}      # Krippendorff's alpha before the filter
-  doubtful_raters: {action: warn}
-  inconsistent_raters: {action: warn, limit: 0.6} # share of their repeats, or of known labels, that a rater matches
-  small_panel: {action: warn}                    # the human score rests on fewer than seven raters a clip
-  few_items: {action: warn, limit: 30}           # in a task's split or fold
-  imbalance: {action: warn, limit: 10}           # a split's commonest label over its rarest; a missing class trips it too
-  lost_links: {action: warn, limit: 0}           # share of a source's rows, or of a class, whose video was not fetched
-  still_published: {action: warn}                # a published version holds a clip that you have since dropped
-  withdrawn_named: {action: warn}                # other people's words, or an id, hold a withdrawn speaker's name
-  unmatched_decisions: {action: warn}
+release:                                          # action: fail, warn or off. A failure stops `publish`
+  accounting: {action: fail}                      # a row or a file is neither in the release nor in the ledger
+  leakage: {action: fail}                         # a group or a duplicate is in two splits (also across tasks) or two folds
+  official_leakage: {action: warn}                # a group or a duplicate is in two of a corpus's official splits
+  overlap: {action: warn}                         # splits share a speaker, a dialogue, an episode or a file
+  unknown_speakers: {action: warn}                # footage does not say who speaks, so each recording is a group
+  duplicates: {action: warn}                      # a task holds a clip twice
+  conflicting_duplicates: {action: warn}          # copies of a clip have different labels
+  answer_in_prompt: {action: fail, limit: 0.2}    # prompts or transcripts name the answer. Under this share, it only warns
+  answer_in_evidence: {action: warn, limit: 0.2}  # cues or `extra` name the label in more than this share of the items
+  constant_answer: {action: warn, max_lead: 0.1}  # a constant answer leads chance by more, or reaches `best_published`
+  text_shortcut: {action: warn, limit: 0.15}      # a model of the words leads the constant answer, or chance, by the limit
+  metadata_shortcut: {action: warn, limit: 0.15}  # a model of source, speaker and duration leads in that way
+  choice_shortcut: {action: warn, limit: 0.1}     # the length, wording or place of a choice leads chance by the limit
+  broken_items: {action: warn}                    # an answer is not among its choices, or a choice is given twice
+  low_agreement: {action: warn, limit: 0.4}       # Krippendorff's alpha before the filter is under the limit
+  doubtful_raters: {action: warn}                 # a rater is biased, is far from the others, or has too few answers
+  inconsistent_raters: {action: warn, limit: 0.6} # a rater matches less than this share of the repeats or known labels
+  small_panel: {action: warn}                     # the human score rests on fewer than seven raters a clip
+  few_items: {action: warn, limit: 30}            # a split or a fold has fewer items than the limit
+  imbalance: {action: warn, limit: 10}            # a split lacks a class, or its commonest over its rarest passes the limit
+  lost_links: {action: warn, limit: 0}            # more than this share of a source's links, or of a class's, has no video
+  still_published: {action: warn}                 # a published version holds a clip that you have since dropped
+  withdrawn_named: {action: warn}                 # another item's text or id holds a dropped speaker's name
+  unmatched_decisions: {action: warn}             # a decision matches no clip or question

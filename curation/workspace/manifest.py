@@ -14,7 +14,6 @@ from curation.workspace.where import Rule
 
 TextMetric = Literal["bleu_4", "bertscore", "dist_1", "dist_2"]  # beside ROUGE-L, which every text task has
 Shortcut = Literal["constant", "metadata", "text"]
-LABEL_KINDS = ("single", "multi", "joint")
 PLACEHOLDER = re.compile(r"\{([A-Za-z_][\w.]*)\}")  # other braces, such as a JSON example's, stay as they are
 PROMPT_FIELDS = ["choices", "text", "context", "profile"]
 
@@ -51,32 +50,45 @@ class Variant(Section):
     """A change to a clip's media that makes a harder task of it."""
 
     noise_snr_db: float | None = None
-    blur: PositiveFloat | None = None  # the Gaussian's sigma, in percent of the frame's height
+    """Adds noise at this signal-to-noise ratio, in dB."""
+    blur: PositiveFloat | None = None
+    """Blurs the picture. This is the Gaussian's sigma, in percent of the frame's height."""
     drop: Literal["audio", "video"] | None = None
+    """Removes the `audio` or the `video`."""
     seed: int = 0
+    """Decides the noise."""
 
 
 class BertScore(Section):
     model: str = "FacebookAI/roberta-large"
+    """The encoder for BERTScore."""
     layer: PositiveInt = 17
+    """The encoder's layer that is compared."""
 
 
 class Published(Section):
     """The best score in the benchmark's paper, which the audit compares blind answers with."""
 
     model: str
+    """The best model in the paper."""
     score: float = Field(ge=0, le=1)
+    """That model's score, from 0 to 1."""
 
 
 class Scoring(Section):
     """How a task is scored, beyond what its kind implies."""
 
-    main_metric: str | None = None  # by default its kind's
-    level: str | None = None  # for a benchmark that averages its tasks by level
+    main_metric: str | None = None
+    """The metric that ranks models. By default it is that of the task's `kind`."""
+    level: str | None = None
+    """The task's level, for `headline: levels`."""
     text_metrics: list[TextMetric] = Field(default=["bleu_4", "bertscore"])
+    """The metrics of a `text` task, beside ROUGE-L."""
     bertscore: BertScore = BertScore()
-    best_published: Published | None = None  # on the task's main metric
-    coarse: dict[Label, list[Label]] = Field(default_factory=dict)  # wider classes, each with its labels
+    best_published: Published | None = None
+    """The paper's best score on the main metric. The audit compares constant answers with it."""
+    coarse: dict[Label, list[Label]] = Field(default_factory=dict)
+    """Wider classes, each with its labels. They give `coarse_accuracy`."""
 
 
 class SourceEntry(Section):
@@ -85,18 +97,31 @@ class SourceEntry(Section):
     items: Annotated[
         PositiveInt | None, BeforeValidator(lambda value: None if str(value).lower() == "all" else value)
     ] = None
+    """The quota, or `all`."""
     question: str | list[str] | None = None
+    """Replaces the task's `question`."""
     origin: Origin | None = None
+    """Which of the source's labels to use. By default, the first of these values that it has."""
     map: dict[Label, Label | None] = Field(default_factory=dict)
-    merge_votes: bool = False  # apply the map to each vote before the votes are counted
+    """Renames labels after the votes are counted. `null` drops the clip. Every label must be the task's, or mapped."""
+    merge_votes: bool = False
+    """`true` applies `map` to each vote, before the votes are counted."""
     labels: Labels | dict[str, Labels] | None = None
+    """Replaces the task's `labels`."""
     splits: SplitsOrOfficial = None
-    within: list[Split] | None = None  # only clips from these official splits
-    corpus: str | None = None  # only this part of a source that has several
-    where: Rule | None = None  # holds beside the task's rule, not in its place
+    """Replaces the task's `splits`."""
+    within: list[Split] | None = None
+    """Takes only clips from these official splits."""
+    corpus: str | None = None
+    """Takes only this part of a source that has several."""
+    where: Rule | None = None
+    """A rule that must hold as well as the task's `where`."""
     group_by: GroupBy | None = None
+    """Replaces `group_by` of the source's file."""
     variant: Variant | None = None
+    """Replaces the task's `variant`."""
     prompt: str | None = None
+    """Replaces the task's `prompt`."""
 
     _numeric: bool = PrivateAttr(default=False)  # its task's answer is a number
 
@@ -118,23 +143,42 @@ class SourceEntry(Section):
 
 class Task(Section):
     title: str | None = None
+    """For the card."""
     question: str | list[str]
+    """The source's question. A `joint` task lists several."""
     kind: Annotated[str, AfterValidator(_registered)] = "single"
+    """`single`, `multi`, `joint`, `regression`, `text`, `actions`, or a plug-in's kind."""
     labels: Labels | dict[str, Labels] | None = None
+    """The choices. For `joint`, a list under each question. For `actions`, the legal actions."""
     prompt: str | None = None
-    authors_prompt: bool = True  # where a benchmark's download holds prompts, they come before `prompt`
+    """May hold `{choices}`, `{text}`, `{context}` and `{profile}`. `{text}` is the corpus's own text, so a clip without
+    one is left out. The default is a plain question."""
+    authors_prompt: bool = True
+    """`true` uses the prompts in a benchmark's download, where it has any, in place of `prompt`."""
     entries: dict[Name, SourceEntry] = Field(alias="from")
+    """The sources that the task takes clips from, each with its entry."""
     merge_votes: bool = False
+    """The default of `merge_votes` for each source."""
     where: Rule | None = None
+    """A condition in SQL that a clip must meet, such as `duration < 8`."""
     balance: bool = False
+    """`true` makes the classes equal in size, as far as the clips allow."""
     without_shortcuts: Annotated[list[Shortcut], BeforeValidator(_listed)] = Field(default_factory=list)
+    """Selects the items so that these blind guessers stay near chance."""
     max_lead: Annotated[float, Field(ge=0), AfterValidator(_share)] = 0.03
-    drop_extra: Annotated[list[str], BeforeValidator(_listed)] = Field(default_factory=list)  # keys of `extra`
+    """How far those guessers may lead chance, as a share."""
+    drop_extra: Annotated[list[str], BeforeValidator(_listed)] = Field(default_factory=list)
+    """Keys to remove from the column `extra`."""
     splits: SplitsOrOfficial = ALL_TEST
+    """Shares, named speakers, folds, or `official`. By default all items are for testing."""
     stratify: bool = False
+    """`true` gives every split or fold its share of the items and of each class."""
     select: Literal["gated", "given"] = "gated"
+    """`gated` applies your thresholds and gates. `given` takes the source's items as they are, and only warns."""
     media: Literal["required", "optional"] = "required"
+    """With `required`, an item needs its media. `optional` keeps items whose media are missing or broken."""
     variant: Variant | None = None
+    """Changes the clips' media, to make a harder task."""
     scoring: Scoring = Scoring()
 
     def entry(self, source: str) -> SourceEntry:
@@ -193,14 +237,21 @@ class Task(Section):
 
 class Manifest(Section):
     title: str | None = None
+    """For the card."""
     description: str | None = None
+    """For the card."""
     citation: str | None = None
+    """For the card."""
     creator: str | None = None
+    """For the card."""
     url: str | None = None
-    # The paper's own overall score: pooled over items (MME-Emotion), or the mean of levels (EmoBench-M).
+    """For the card."""
     headline: Literal["rec_s", "levels"] | None = None
-    best_published: Published | None = None  # on that overall score
+    """The paper's overall score. `rec_s` pools the items (MME-Emotion). `levels` averages levels (EmoBench-M)."""
+    best_published: Published | None = None
+    """The paper's best overall score. The audit compares constant answers with it."""
     tasks: dict[Name, Task] = Field(min_length=1)
+    """Each task, under its name."""
 
     @model_validator(mode="after")
     def _usable(self) -> Self:

@@ -37,9 +37,13 @@ def _folds(value: Any) -> Any:
 
 class Splits(Section):
     train: _ShareOrSpeakers | None = None
+    """A share, or a list of speakers."""
     validation: _ShareOrSpeakers | None = None
+    """A share, or a list of speakers."""
     test: _ShareOrSpeakers | None = None
+    """A share, or a list of speakers."""
     folds: Annotated[int | Literal["each", "official"] | None, BeforeValidator(_folds)] = None
+    """A number from 2 to 100, `each` for a fold for each group, or `official`."""
 
     @property
     def speakers(self) -> dict[str, list[str]]:
