@@ -9,9 +9,10 @@ from typing import Any, TypedDict, cast
 
 import polars as pl
 
-from curation.audit.any_table.files import ON_THE_HUB, Benchmark, column_names
+from curation.audit.any_table.files import ON_THE_HUB, SUFFIXES, Benchmark, column_names
 from curation.audit.any_table.findings import for_table
 from curation.audit.any_table.items import SOURCE, Columns, Table, read_table_benchmark
+from curation.audit.any_table.usual_columns import ask_for_columns
 from curation.audit.checks import run_checks
 from curation.audit.cures import with_cures
 from curation.audit.evidence import Evidence
@@ -19,11 +20,11 @@ from curation.audit.finding import Cure, Finding
 from curation.audit.metrics import cures_of, metrics
 from curation.audit.sweep import Threshold, threshold_sweep
 from curation.core import tables
-from curation.core.errors import InputError, some
+from curation.core.errors import InputError
 from curation.core.plugins import PluginFiles, load_files
 from curation.core.tables import Row
 from curation.io.outputs import OutputFile, text_with
-from curation.io.text_files import read_json_file
+from curation.io.text_files import read_json_file, require_file
 from curation.io.yaml_files import read_yaml
 from curation.release.audited import release_digest
 from curation.release.info import FILE
@@ -134,17 +135,14 @@ def audit_benchmark(
 
 def _open(release: Benchmark, names_columns: bool) -> Release:
     """What is no release is somebody's table, and the message says what to add."""
-    is_path = isinstance(release, str | Path)
-    if isinstance(release, str | Path) and not names_columns:
-        path, named = Path(release), ON_THE_HUB.fullmatch(str(release))
-        if (path / FILE).is_file() or (not path.exists() and (not named or named[2] or path.suffix)):
-            return Release.open(release)
-    found = column_names(Path(str(release))) if is_path and Path(str(release)).exists() else []
-    raise InputError(
-        f"{release if is_path else 'The table'} is not a release, so name the column that holds its answers: add "
-        "--answer COLUMN, and any of --prompt, --choices, --text, --speaker, --split and --media."
-        + (f" Its columns: {some(found, 20)}." if found else " A release is a built folder, or ORG/NAME@VERSION.")
-    )
+    if not isinstance(release, str | Path):
+        raise InputError('Name the table\'s column of answers, as in answer="label".')
+    path, named = Path(release), ON_THE_HUB.fullmatch(str(release))
+    if not path.exists() and path.suffix.lower() in SUFFIXES:
+        require_file(path)
+    if not names_columns and ((path / FILE).is_file() or (not path.exists() and (not named or named[2]))):
+        return Release.open(release)
+    raise InputError(ask_for_columns(str(release), column_names(path) if path.exists() else []))
 
 
 def _copies(release: Release, scratch: Path) -> pl.DataFrame:

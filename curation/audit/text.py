@@ -57,5 +57,5 @@ def _blind_scores(tasks: Mapping[str, Mapping[str, Any]]) -> str:
     tasks = {name: {"chance": own.get("random"), **own} for name, own in tasks.items() if "majority" in own}
     shown = [key for key in _GUESSERS if any(key in scores for scores in tasks.values())]
     rows = [[name, f"{own['items']:,}", *(percent(own.get(key)) for key in shown)] for name, own in tasks.items()]
-    headers = ["task", "items", *(_GUESSERS[key] for key in shown)]
+    headers = ["task", "all items", *(_GUESSERS[key] for key in shown)]
     return f"What guessers score on the test items, out of 100:\n{table(rows, headers)}" if shown else ""

@@ -143,7 +143,8 @@ def test_every_format_gives_the_same_audit(tmp_path):
 def test_without_flags_it_says_what_to_add_and_with_them_needs_no_extra(tmp_path):
     pl.DataFrame(questions(40, lambda n: n % 4)).write_ndjson(table := tmp_path / "q.jsonl")
     refused = cli("audit", table, "--out", tmp_path / "audit.html")
-    assert "add --answer COLUMN" in refused.stderr and "Its columns: options, gold." in refused.stderr
+    assert f"mme-emotion audit {table} --answer gold --choices options\nIts columns: options, gold." in refused.stderr
+    assert "is not a release" not in cli("audit", tmp_path / "mistyped.jsonl").stderr
     extras = "decord ffmpeg h5py openai pebble psutil soundfile vl_convert yt_dlp PIL torch dvc".split()
     program = f"import sys; sys.modules.update(dict.fromkeys({extras})); from curation.cli import main; main()"
     command = [sys.executable, "-c", program, "audit", table, "--answer", "gold", "--choices", "options"]

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 SOURCE = "table"
 _MOST_SPLITS = 30
+_QUICK_ITEMS = 2000  # with more, the classifiers take long enough to say so
 _LEAST_BYTES = 30  # many clips say "What?", and are no copies of each other
 
 
@@ -88,6 +89,8 @@ def read_table_benchmark(benchmark: Benchmark, named: Columns, scratch: Path) ->
     items = _as_items(rows)
     release = TableRelease(scratch, _info(name, items, kinds, _description(items, readings)), items)
     unplayable = rows.drop_nulls("damage").select(*tables.CLIP, note=pl.format("{} ({})", "media", "damage"))
+    if len(items) > _QUICK_ITEMS:
+        say(f"Trying the blind guessers on {len(items):,} items.")
     evidence = Evidence(release, items, reference_scores(release), None, True, not named.media, unplayable)
     return Table(evidence, rows["comparable"].any(), media, dict(rows.select("clip_id", "media").drop_nulls().rows()))
 
