@@ -88,7 +88,7 @@ def sentences(report: Report) -> Iterator[str]:
         said = [f"{score:.1%} after training on {what}" for what, score in scores.items() if score is not None]
         yield f"A forest on the words, which selection never saw, scores {' and '.join(said)}."
     before, after = report["before"], report["after"]
-    if before and after:
+    if before and after and report["items"] < report["candidates"]:
         human = before["human"] is not None and after["human"] is not None
         yield f"Mean agreement goes from {before['agreement']:.2f} to {after['agreement']:.2f}" + (
             f", and the human score from {before['human']:.1%} to {after['human']:.1%}." if human else "."

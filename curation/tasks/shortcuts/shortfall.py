@@ -1,12 +1,12 @@
 """Where selection fell short: which class or speaker ran out, and what would help."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
 
-from curation.core.errors import counted
+from curation.core.errors import counted, some
 from curation.core.registry import KINDS
 from curation.kinds.base import TaskKind
 from curation.tasks.exclusions import CANDIDATE, SHORTCUT, USABLE
@@ -45,30 +45,30 @@ def _absent(pool: pl.DataFrame, kind: TaskKind, part: str) -> Iterator[str]:
     answers = Answers.of(pool, kind)
     if absent := [*np.array(answers.classes)[(answers.offered & ~answers.present).any(0)]]:
         yield (
-            f"No candidate in {part} is {_some(absent)}, so chance may be out of reach. Add such clips, or take the "
-            "label out of `labels` and map it to null."
+            f"No candidate in {part} is {some(absent, _NAMED)}, so chance may be out of reach. Add such clips, or "
+            "take the label out of `labels` and map it to null."
         )
 
 
 def _used_up(pool: pl.DataFrame, rows: pl.DataFrame, kind: TaskKind, part: str) -> Iterator[str]:
     """The classes that are scarcer than others among the items, and of which (nearly) every candidate was taken."""
     answers, chosen = Answers.of(pool, kind), pool["reason"].is_null().to_numpy()
-    scarce = []
+    scarce: Counter[str] = Counter()
     for label_set in np.unique(answers.label_set):
         own = answers.label_set == label_set
         have, taken = answers.given[own].sum(0), answers.given[own & chosen].sum(0)
         gone = (have > 0) & (taken >= 0.9 * have) & (have < have.max())
         if (have > taken).any():
-            scarce += [(have[at] / have.max(), have[at], answers.classes[at]) for at in np.flatnonzero(gone)]
+            scarce.update({answers.classes[at]: int(have[at]) for at in np.flatnonzero(gone)})
     if not scarce:
         return
-    scarce.sort()
-    rarest = scarce[0][2]
+    names = sorted(scarce, key=lambda name: (scarce[name], name))
+    rarest = names[0]
     lost = rows.filter(~CANDIDATE, pl.col("answer").list.join(" + ") == rarest)["reason"]
     causes = sorted(Counter(lost).items(), key=lambda cause: (-cause[1], cause[0]))[:2]
     others = " Others were left out as " + " and ".join(f"{why} ({count:,})" for why, count in causes) + "."
     yield (
-        f"In {part}, these ran out: {_some(f'{name} ({count:,})' for _, count, name in scarce)}. "
+        f"In {part}, these ran out: {some((f'{name} ({scarce[name]:,})' for name in names), _NAMED)}. "
         f"More clips of {rarest} would help most.{others if causes else ''}"
     )
 
@@ -85,9 +85,4 @@ def _one_sided(pool: pl.DataFrame, task: Task) -> Iterator[str]:
         if len(cells):
             ranked = cells.sort("lost", "name", descending=[True, False]).iter_rows()
             named = (f"{name} (loses {count:,} of {clips:,}, mostly {label})" for name, clips, count, label in ranked)
-            yield f"By {guesser}, these have too few clips of the other classes: {_some(named)}."
-
-
-def _some(names: Iterable[str]) -> str:
-    listed = list(names)
-    return ", ".join(listed[:_NAMED]) + (f" and {len(listed) - _NAMED:,} more" if len(listed) > _NAMED else "")
+            yield f"By {guesser}, these have too few clips of the other classes: {some(named, _NAMED)}."
