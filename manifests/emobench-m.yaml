@@ -11,6 +11,7 @@ tasks:
     question: emotion
     labels: [neutral, calm, happy, sad, angry, fearful]
     prompt: &emotion "Which emotion does the person express? Choose one of: {choices}."
+    without_shortcuts: [constant]
     from:
       ravdess: {items: 500, corpus: ravdess-song, map: {disgusted: null, surprised: null}}
     scoring: {level: FER}
@@ -19,6 +20,7 @@ tasks:
     question: emotion
     labels: [neutral, calm, happy, sad, angry, fearful, surprised, disgust]
     prompt: *emotion
+    without_shortcuts: [constant]
     from:
       ravdess: {items: 500, corpus: ravdess-speech, map: {disgusted: disgust}}
       sample: {map: {disgusted: disgust}}
@@ -28,6 +30,7 @@ tasks:
     question: sentiment
     labels: [negative, neutral, positive]
     prompt: &sentiment "What sentiment does the speaker convey? Choose one of: {choices}."
+    without_shortcuts: [constant]
     from:
       cmu-mosi: 500
       sample: all
@@ -37,6 +40,7 @@ tasks:
     question: sentiment
     labels: [negative, neutral, positive]
     prompt: *sentiment
+    without_shortcuts: [constant]
     from:
       cmu-mosei: 500
     scoring: {level: FER}
@@ -45,6 +49,7 @@ tasks:
     question: fine_sentiment
     labels: [strong negative, weak negative, neutral, weak positive, strong positive]
     prompt: *sentiment
+    without_shortcuts: [constant]
     from:
       fmsa-sc: 250
       sample: all
@@ -54,6 +59,7 @@ tasks:
     question: emotion
     labels: [happy, sad, neutral, angry, worried, surprise]
     prompt: *emotion
+    without_shortcuts: [constant]
     from:
       mer2023: 411
     scoring: {level: CEU}
@@ -62,6 +68,7 @@ tasks:
     question: sentiment
     labels: [negative, neutral, positive]
     prompt: *sentiment
+    without_shortcuts: [constant]
     from:
       ch-sims-v2: 500
     scoring: {level: CEU}
@@ -70,6 +77,7 @@ tasks:
     question: sentiment
     labels: [negative, neutral, positive]
     prompt: *sentiment
+    without_shortcuts: [constant]
     from:
       ch-sims: 457
     scoring: {level: CEU}
@@ -81,6 +89,7 @@ tasks:
       emotion: [happy, surprise, sad, disgust, anger, fear, neutral]
       intent: [questioning, agreeing, acknowledging, encouraging, consoling, suggesting, wishing, neutral]
     prompt: "Give the speaker's emotion and intent, one line for each. Choose from:\n{choices}"
+    without_shortcuts: [constant]
     from:
       mc-eiu: {items: 500, map: {sympathizing: null}}
       sample: {map: {angry: anger, disgusted: disgust, fearful: fear, surprised: surprise}}
@@ -90,6 +99,7 @@ tasks:
     question: emotion
     labels: [neutral, surprise, fear, sadness, joy, disgust, anger]
     prompt: "Earlier:\n{context}\nThe speaker now says: \"{text}\"\nWhich emotion do they express? Choose one of: {choices}."
+    without_shortcuts: [constant]
     from:
       meld: 500
     scoring: {level: CEU}
@@ -98,6 +108,7 @@ tasks:
     question: humour
     labels: ["true", "false"]
     prompt: "Is the last line a punchline? Answer true or false."
+    without_shortcuts: [constant]
     from:
       ur-funny: 448
     scoring: {level: SCEA}
@@ -106,6 +117,7 @@ tasks:
     question: sarcasm
     labels: ["true", "false"]
     prompt: "Is the speaker being sarcastic? Answer true or false."
+    without_shortcuts: [constant, metadata]  # some characters are nearly always sarcastic
     from:
       mustard: 500
       mustard-pp: {corpus: sv}  # not in the paper: the one show that MUStARD lacks

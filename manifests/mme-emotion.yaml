@@ -1,5 +1,6 @@
 # MME-Emotion's eight tasks, selected afresh from the sources that params.yaml enables.
 # The benchmark is zero-shot, so every item is in `test`, which is the default.
+# Each task keeps a constant answer within 3 points of chance. docs/repair.md has the other guessers.
 title: MME-Emotion tasks, selected afresh
 description: >-
   The eight tasks of MME-Emotion (arXiv 2508.09210), filled from source corpora.
@@ -13,8 +14,9 @@ tasks:
     kind: single
     labels: [angry, disgusted, fearful, happy, neutral, sad]
     prompt: &emotion "Which emotion does the speaker express? Choose one of: {choices}."
+    without_shortcuts: [constant]
     from:
-      sample: {items: 500, map: {surprised: null}}
+      sample: {map: {surprised: null}}
       crema-d: {items: 300, origin: perceived}
       ravdess: {items: 200, map: {calm: neutral, surprised: null}}
       iemocap:
@@ -22,8 +24,6 @@ tasks:
         labels: [angry, excited, fearful, frustrated, happy, neutral, other, sad, surprised]
         map: {anger: angry, disgust: null, fear: fearful, frustration: frustrated, happiness: happy, sadness: sad,
               surprise: surprised}
-    balance: true
-    splits: {test: 1.0}
 
   ER-Wild:
     title: emotion, in the wild
@@ -31,6 +31,7 @@ tasks:
     kind: single
     labels: &seven [angry, disgusted, fearful, happy, neutral, sad, surprised]
     prompt: *emotion
+    without_shortcuts: [constant]
     from:
       sample: all
       meld:
@@ -57,6 +58,7 @@ tasks:
     kind: single
     labels: *seven
     prompt: *emotion
+    without_shortcuts: [constant]
     from:
       sample: {items: 14, variant: {noise_snr_db: 5, blur: 1}}
       mer2024:  # the paper takes the challenge's own noisy clips; here the noise is added to the labelled ones
@@ -64,7 +66,6 @@ tasks:
         labels: [angry, happy, neutral, sad, surprised, worried]
         map: {surprise: surprised}
         variant: {noise_snr_db: 5, blur: 1}
-    balance: true
 
   FG-ER:
     title: fine-grained emotions
@@ -74,6 +75,7 @@ tasks:
              disquietment, doubt/confusion, embarrassment, engagement, esteem, excitement, fatigue, fear, happiness,
              pain, peace, pleasure, sadness, sensitivity, suffering, surprise, sympathy, yearning]
     prompt: &emotions "Which emotions does the person show? Choose all that apply from: {choices}."
+    without_shortcuts: [constant]
     from:
       sample: all
       bold: 500
@@ -84,6 +86,7 @@ tasks:
     kind: multi
     labels: *seven
     prompt: *emotions
+    without_shortcuts: [constant]
     from:
       sample: all
       mafw: {items: 300, labels: *eleven, map: *mafw}
@@ -99,6 +102,7 @@ tasks:
     kind: single
     labels: [negative, neutral, positive]
     prompt: "The speaker says: \"{text}\"\nWhat sentiment do they convey? Choose one of: {choices}."
+    without_shortcuts: [constant]
     from:
       sample: all
       meld: 400
@@ -113,6 +117,7 @@ tasks:
     labels: [very strong negative, strong negative, negative, weak negative, neutral,
              weak positive, positive, strong positive, very strong positive]
     prompt: "What sentiment does the speaker convey, and how strongly? Choose one of: {choices}."
+    without_shortcuts: [constant]
     from:
       sample:
         labels: [strong negative, weak negative, neutral, weak positive, strong positive]
@@ -124,6 +129,7 @@ tasks:
     kind: single
     labels: [acknowledging, agreeing, consoling, encouraging, neutral, questioning, suggesting, wishing]
     prompt: "What is the speaker's intent in saying this? Choose one of: {choices}."
+    without_shortcuts: [constant]
     from:
       sample: all
       mc-eiu: {items: 500, map: {sympathizing: null}}
