@@ -22,32 +22,13 @@ markdown_extensions:
 
 nav:
   - Home: README.md
-  - Audit a benchmark:
-      - audit.md
-  - Build a benchmark:
-      - corpora.md
-      - footage.md
-      - benchmarks.md
-      - splits.md
-      - clips.md
-      - generate.md
-  - Collect ratings:
-      - tutorial.md
-      - raters.md
-      - vote-tables.md
-      - agreement.md
-  - Publish:
-      - releases.md
-  - Evaluate a model:
-      - running.md
-      - evaluation.md
-      - judging.md
-      - leaderboard.md
-  - Extend the toolkit:
-      - python.md
-      - plugins.md
-      - architecture.md
-      - CONTRIBUTING.md
+  - Audit a benchmark: [audit.md]
+  - Build a benchmark: [build.md, corpora.md, links.md, footage.md, benchmarks.md, splits.md, clips.md, generate.md]
+  - Repair it: [repair.md, browse.md]
+  - Collect ratings: [tutorial.md, raters.md, agreement.md, vote-tables.md]
+  - Publish: [releases.md, report.md]
+  - Evaluate a model: [running.md, evaluation.md, judging.md, baseline.md, leaderboard.md, replies.md]
+  - Extend the toolkit: [python.md, plugins.md, architecture.md, CONTRIBUTING.md]
   - Reference:
       - glossary.md
       - commands.md
@@ -55,6 +36,7 @@ nav:
       - source-keys.md
       - manifest-keys.md
       - gates.md
+      - columns.md
       - files.md
       - performance.md
       - measurements.md
