@@ -1,10 +1,11 @@
-"""Spoil replies, and see whether each measure falls. Then shift the sound of real faces.
+"""Spoil replies, and see whether each measure falls. Or shift the sound of real faces, and see whether lip sync does.
 
-python benchmarks/reply_measures.py MODELS_FOLDER replies REPLY.mp4... --text "What each one says."
-python benchmarks/reply_measures.py MODELS_FOLDER faces CLIP.mp4...
+python benchmarks/reply_measures.py replies predictions.jsonl
+python benchmarks/reply_measures.py faces CLIP.mp4...
 """
 
 import argparse
+import json
 import tempfile
 from pathlib import Path
 
@@ -13,11 +14,13 @@ import numpy as np
 
 from curation.core.digests import file_digest
 from curation.core.errors import ClipError
+from curation.cues.face_model import face_model_path, fetch_face_model
 from curation.engine.cache import Cache
 from curation.evaluation.reply_media.lip_sync import mouth_openings, synchrony
 from curation.evaluation.reply_media.measures import measures
 from curation.evaluation.reply_media.playback import read_speech
 from curation.evaluation.reply_media.replies import Reply
+from curation.kinds.responses import read_text_answer
 from curation.media.sound import SPEECH_RATE, add_noise, write_wav
 
 SHIFT = round(0.3 * SPEECH_RATE)
@@ -31,50 +34,62 @@ def spoilt(video: Path, text: str, how: str, folder: Path) -> Reply:
     write_wav(files["audio"], changed.get(how, samples))
     if how == "blur":
         files["video"] = folder / f"{name}.mp4"
-        ffmpeg.input(str(video)).output(str(files["video"]), vf="gblur=sigma=2").run(quiet=True, overwrite_output=True)
+        ffmpeg.input(str(video)).output(str(files["video"]), vf="gblur=sigma=2").run(quiet=True)
     said = "The last train has left, so we shall have to walk." if how == "words" else text
     return Reply(name, said, "en", files, digests={kind: file_digest(file) for kind, file in files.items()})
 
 
-def replies(models: Path, videos: list[Path], text: str, speech_model: str) -> None:
+def replies(predictions: Path, limit: int, models: Path | None, speech_model: str) -> None:
+    """The first replies with a video. Each is its own reference."""
+    lines = [line for line in map(json.loads, predictions.read_text("utf-8").splitlines()) if line.get("video")]
+    texts = {predictions.parent / line["video"]: read_text_answer(line["response"])[0] for line in lines[:limit]}
     with tempfile.TemporaryDirectory() as scratch:
-        cache, references = Cache(Path(scratch)), {f"{v.stem}-{how}": v for v in videos for how in ("whole", "blur")}
+        versions = {
+            how: [spoilt(video, text, how, Path(scratch)) for video, text in texts.items()]
+            for how in {"whole", *SPOILT_BY.values()}
+        }
+        cache, references = Cache(Path(scratch)), {f"{video.stem}-{how}": video for video in texts for how in versions}
         for measure in measures(speech_model, models, cache, references):
             how = SPOILT_BY[measure.name]
-            pairs = [spoilt(video, text, way, Path(scratch)) for video in videos for way in ("whole", how)]
-            found = [o[measure.name] for o in measure.take(pairs, cache, 1).values() if not isinstance(o, ClipError)]
-            whole, worse = np.array(found, float).reshape(len(videos), 2).T
-            print(f"{measure.name}: {whole.mean():.2f}; {how}: {worse.mean():.2f}; lower in {(worse < whole).sum()}")
+            outcomes = measure.take(versions["whole"] + versions[how], cache, 1).values()
+            found = np.array([np.nan if isinstance(o, ClipError) else o[measure.name] for o in outcomes], float)
+            pairs = found.reshape(2, -1)
+            whole, worse = pairs[:, ~np.isnan(pairs).any(axis=0)]
+            print(f"{measure.name}: {whole.mean():.2f}; {how}: {compared(worse, whole)}", flush=True)
 
 
-def faces(models: Path, videos: list[Path]) -> None:
+def faces(videos: list[Path], models: Path | None) -> None:
+    fetch_face_model(models)
     scores, lags, other = [], [], read_speech(videos[-1])
     for video in videos:
-        samples = read_speech(video)
         try:
-            mouth = mouth_openings(models / "face_landmarker.task", video)
+            samples, mouth = read_speech(video), mouth_openings(face_model_path(models), video)
         except ClipError as fault:
             print(f"{video.name}: {fault.detail}")
             continue
         found = [synchrony(*mouth, sound) for sound in (samples, np.pad(samples, (SHIFT, 0)), samples[SHIFT:], other)]
         scores.append([one["lip_sync"] for one in found])
-        lags.append(found[0]["lag"] or 0)
+        lags.append([one["lag"] for one in found])
         other = samples
-    whole, *others = np.array(scores).T
-    print(f"{len(whole)} faces: {whole.mean():.2f}, at a median lag of {np.median(lags):.2f} s")
-    for name, worse in zip(["300 ms late", "300 ms early", "another clip's sound"], others, strict=True):
-        print(f"{name}: {worse.mean():.2f}; lower in {(worse < whole).sum()}")
+    (whole, *others), medians = np.array(scores).T, np.nanmedian(np.array(lags, float), axis=0)
+    print(f"{len(whole)} faces of {len(videos)} clips: {whole.mean():.2f}; median lag {medians[0]:.2f} s")
+    for name, worse, lag in zip(["300 ms late", "300 ms early", "another clip's"], others, medians[1:], strict=True):
+        print(f"sound {name}: {compared(worse, whole)}; median lag {lag:.2f} s")
+
+
+def compared(worse: np.ndarray, whole: np.ndarray) -> str:
+    return f"{worse.mean():.2f}, lower in {(worse < whole).sum()} of {len(whole)}"
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", type=Path)
     parser.add_argument("what", choices=["replies", "faces"])
-    parser.add_argument("videos", type=Path, nargs="+")
-    parser.add_argument("--text", default="")
+    parser.add_argument("files", type=Path, nargs="+")
+    parser.add_argument("--limit", type=int, default=10, help="of replies")
+    parser.add_argument("--models-folder", type=Path)
     parser.add_argument("--speech-model", default="openai/whisper-small")
     given = parser.parse_args()
     if given.what == "faces":
-        faces(given.models, given.videos)
+        faces(given.files, given.models_folder)
     else:
-        replies(given.models, given.videos, given.text, given.speech_model)
+        replies(given.files[0], given.limit, given.models_folder, given.speech_model)

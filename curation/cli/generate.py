@@ -30,7 +30,7 @@ from curation.cli.run import avatar_options, model_options
 @options.force_option
 @options.as_json_option
 def generate(source: str, as_json: bool, **given: Any) -> None:
-    """Have models make a corpus: spoken dialogues, or scenarios with ranked responses.
+    """Have models make spoken dialogues, or scenarios.
 
     SOURCE is a name under `sources` in params.yaml. Its folder holds the text to start from, and receives the corpus.
     Say where the language model runs with one of --endpoint, --local and --function. Run the command again to resume.

@@ -44,7 +44,9 @@ def tuned(start: str, name: str, trainer: Any, config: Any, examples: Dataset, l
     tuning = trainer(
         model, args=settings, train_dataset=examples, processing_class=AutoTokenizer.from_pretrained(start)
     )
+    torch.set_float32_matmul_precision("medium")  # about twice as fast on a CPU that has bfloat16
     tuning.train()
+    torch.set_float32_matmul_precision("highest")
     tuning.save_model()
     return str(OUT / name)
 

@@ -10,7 +10,7 @@ import pytest
 from curation import run_model
 from curation.core.errors import InputError
 from curation.media.sound import read_wav
-from helpers import ROOT, SAMPLE, cli, labelled_clips
+from helpers import ROOT, SAMPLE, cli, labelled_clips, real
 from loopback_model import read_lines, serving
 from scripted_author import SPOKEN_REPLY, author
 
@@ -47,11 +47,11 @@ def test_a_function_may_return_its_own_media(talks):
     assert [file.read_bytes() for file in files] == [video.read_bytes()] * 3
 
 
-def run_the_page(lab, *to_generate, **stand_ins):
-    """Its shell blocks in order. The stages run in this process, in place of `dvc repro`."""
-    page, printed = (ROOT / "docs/generate.md").read_text(), {}
-    script = "".join(re.findall(r"^```sh\n(.*?)^```", page, re.M | re.S)).replace("\\\n", "")
-    settings = iter(re.findall(r"^benchmark: (\w+)\nsources: \{\1: (\S+)\}", page, re.M))
+def run_the_pages(lab, *to_generate, **stand_ins):
+    """Their shell blocks in order. The stages run in this process, in place of `dvc repro`."""
+    pages, printed = "".join((ROOT / f"docs/{name}.md").read_text() for name in ("generate", "replies")), {}
+    script = "".join(re.findall(r"^```sh\n(.*?)^```", pages, re.M | re.S)).replace("\\\n", "")
+    settings = iter(re.findall(r"^benchmark: (\w+)\nsources: \{\1: (\S+)\}", pages, re.M))
     with serving(author) as server:
         for program, *arguments in (shlex.split(line, comments=True) for line in script.splitlines()):
             arguments = [server.url if word.startswith("http://") else word for word in arguments]
@@ -68,17 +68,21 @@ def run_the_page(lab, *to_generate, **stand_ins):
     return printed
 
 
-def test_the_manuals_page_runs(lab):
+def test_the_manuals_pages_run(lab):
     """With real Piper voices and the drawn face, on the first dialogue."""
-    scores = json.loads(run_the_page(lab, "--limit", "1", score=["--json", "--no-measure-media"])["score"])
-    assert (scores["reply_media"]["replies"], scores["reply_media"]["files"]["video"]["missing"]) == (2, 0)
+    scores = json.loads(run_the_pages(lab, "--limit", "1", score=["--json", "--no-measure-media"])["score"])
+    assert scores["reply_media"]["files"] == {
+        kind: {"play": 2, "missing": 0, "broken": 0} for kind in ("audio", "video")
+    }
+    assert Path("pages/ann/index.html").is_file()
+    assert Path("pairs/train-preferences.jsonl").is_file()
 
 
 @pytest.mark.slow
-def test_the_manuals_page_runs_in_full_and_the_replies_say_their_text_in_time(lab):
+def test_the_manuals_pages_run_in_full_and_the_replies_say_their_text_in_time(lab):
     lab.set(speech={"model": "openai/whisper-tiny"})
-    scores = json.loads(run_the_page(lab, score=["--json", "--speech-model", "openai/whisper-tiny"])["score"])
-    measures = scores["reply_media"]["measures"]
-    assert scores["reply_media"]["replies"] == 20
-    assert measures["says_the_text"]["mean"] > 0.8
-    assert measures["lip_sync"]["mean"] > 0.4
+    options = ["--json", "--speech-model", "openai/whisper-tiny", "--models-folder", real("models")]
+    media = json.loads(run_the_pages(lab, score=options)["score"])["reply_media"]
+    assert media["replies"] == 20
+    assert media["measures"]["says_the_text"]["mean"] > 0.8
+    assert media["measures"]["lip_sync"]["mean"] > 0.4
