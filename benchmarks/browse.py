@@ -86,6 +86,12 @@ def main(folder: Path, count: int) -> None:
         drop = {"clip": ["many", "77"], "action": "drop", "reason": "a trial"}
         print("a decision: {:.2f} s, {:.2f} s of CPU".format(*cost("decide", {}, drop)))
         cost("take-back", {}, drop)
+        view = {"label": "sad", "split": "test"}
+        total = requests.get(f"{address}api/clips", params=view).json()["total"]
+        drop_all = {"view": view, "total": total, "action": "drop", "reason": "a trial"}
+        print("a decision on {:,} clips: {:.2f} s, {:.2f} s of CPU".format(total, *cost("decide", {}, drop_all)))
+        print("the next filter: {:.2f} s, {:.2f} s of CPU".format(*cost("clips", {"decision": "unbuilt"})))
+        cost("take-back", {}, drop_all)
         print("the findings, once: {:.1f} s, {:.1f} s of CPU".format(*cost("findings", {})))
         status = Path(f"/proc/{server.pid}/status").read_text()
         print(f"peak memory: {int(status.split('VmHWM:')[1].split()[0]) * 1024 / 1e9:.2f} GB")

@@ -113,8 +113,9 @@ function player(clip, media, spoken, autoplay) {
   return [element, timeline];
 }
 
-function voteBars(votes, answer) {
-  const total = votes.reduce((sum, vote) => sum + vote.count, 0);
+// A bar is a share of the raters, who may each have given several labels.
+function voteBars({ votes, raters, answer }) {
+  const total = Math.max(raters ?? 0, ...votes.map((vote) => vote.count));
   const bar = ({ label, count }) => [
     el("span", {}, label),
     el("span.meter", {}, el(answer?.includes(label) ? "i.chosen" : "i", { style: { width: share(count / total) } })),
@@ -140,7 +141,7 @@ function standing(clip, host) {
       {},
       use.answer && el("p", {}, el(use.why ? "span.label" : "strong.label", {}, labelText(use.answer)), " ", el("span.quiet", {}, basis(use))),
       !use.why && el("p.chips", {}, uses.map(place)),
-      use.votes?.length > 0 && voteBars(use.votes, use.answer),
+      use.votes?.length > 0 && voteBars(use),
     );
   };
   const leftOut = (uses) => {

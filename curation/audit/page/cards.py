@@ -151,7 +151,8 @@ def _gaps(row: Row) -> list[str]:
 
 
 def _use(use: Row) -> Row:
-    shown = {name: use[name] for name in ("task", "id", "split", "fold", "answer", "votes", "agreement", "variant")}
+    names = ["task", "id", "split", "fold", "answer", "votes", "raters", "agreement", "variant"]
+    shown = {name: use[name] for name in names}
     if use["reason"] and not use["usable_if_kept"] and use["reason"] in ("tie", "opposed_votes", "outvoted"):
         shown["answer"] = None
     return shown | {

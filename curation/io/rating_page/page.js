@@ -68,10 +68,14 @@ function play(player) {
 }
 
 function playerOf([caption, file]) {
-  const player = element(file.endsWith(".wav") ? "audio" : "video", { controls: true, preload: "auto", playsInline: true });
+  const player = element(file.endsWith(".wav") ? "audio" : "video", { preload: "auto", playsInline: true });
   player.setAttribute("controlslist", "nodownload noplaybackrate");
   player.setAttribute("aria-label", caption || "The clip");
   const on = (event, act) => player.addEventListener(event, () => player.isConnected && act());
+  // A video's own controls would shade the mouth, so they show only under the pointer.
+  player.controls = player.localName === "audio";
+  on("pointerenter", () => (player.controls = true));
+  on("pointerleave", () => (player.controls = player.localName === "audio"));
   on("play", () => players().forEach(other => other !== player && other.pause()));
   on("timeupdate", () => {
     if (!states[position].played && players().every(wasHeard)) {
@@ -295,6 +299,10 @@ $("review").onclick = () => showTrial(firstOpen() < 0 ? trials.length - 1 : firs
 $("help").onclick = showWelcome;
 $("next").onclick = forward;
 $("back").onclick = backward;
+$("play").onclick = () => {
+  playOrPause();
+  focusOn(active);
+};
 $("save").onclick = $("save-now").onclick = save;
 $("load").onclick = () => $("file").click();
 $("file").onchange = async ({ target }) => {
