@@ -1,20 +1,25 @@
-"""The commands and links of the README and the manual. The tutorial has a test of its own."""
+"""The manual: its site, its commands and their output. Some pages are run by the tests of their own area."""
 
+import json
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 
 import click
 import datasets
 import openpyxl
 import pytest
+from ruamel.yaml import YAML
 
 from curation.cli import main
 from curation.release.reader import Release
-from helpers import ROOT, cli, labelled_clips, write_json, write_rows
+from curation.version import __version__
+from helpers import ROOT, SAMPLE, cli, labelled_clips, write_json, write_rows
 from loopback_model import read_lines, serving, small_release, write_lines
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def commands(page):
@@ -33,21 +38,83 @@ def test_every_command_and_flag_exists(page):
         command.make_parser(click.Context(command)).parse_args(arguments)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_every_link_leads_somewhere(page):
-    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
-        target = page.parent / (file or page.name)
-        assert target.exists()
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
-            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+def test_the_links_lead_to_files_in_the_repository():
+    """The site finds a page wherever it lies, so it would not notice a missing `docs/` or `../`."""
+    links = [(page, file) for page in PAGES for file in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())]
+    assert links
+    assert [(page.name, file) for page, file in links if not (page.parent / file).exists()] == []
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """A broken link or anchor, a page outside the contents, or a key with no description fails this build."""
+    folder = tmp_path_factory.mktemp("site")
+    command = [sys.executable, "-m", "mkdocs", "build", "--strict", "--site-dir", folder]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return folder
+
+
+def test_the_reference_is_written_from_the_code_and_can_be_searched(site):
+    index = json.loads((site / "search/search_index.json").read_text())["docs"]
+    text = {entry["location"]: " ".join(entry["text"].split()) for entry in index}
+    assert "agreement.min_share 0.6 The share of a clip's votes" in text["settings.html"]
+    assert "license.share ids What a published edition may hold" in text["source-keys.html"]
+    assert "from required The sources" in text["manifest-keys.html"]
+    assert "silent action: drop limit: -60" in text["gates.html"]
+    assert "--revert" in text["commands.html#annotate-import"]
+
+
+def test_the_site_loads_nothing_from_the_network(site):
+    loaded = [
+        address
+        for file in [*site.rglob("*.html"), *site.rglob("*.css")]
+        for address in re.findall(r"""(?:\bsrc=|<link[^>]* href=|url\()["']?([^"')]+)""", file.read_text())
+    ]
+    assert "site.css" in loaded
+    assert [address for address in loaded if re.match(r"(https?:)?//", address)] == []
+
+
+def test_the_citation_and_the_changelog_name_this_version():
+    assert YAML().load(ROOT / "CITATION.cff")["version"] == __version__
+    assert f"\n## {__version__}\n" in (ROOT / "CHANGELOG.md").read_text()
+
+
+def assert_shown(name, output, number=0):
+    """The output is what the page's block of text shows. There, `...` stands for anything."""
+    shown = re.findall(r"^```text\n(.*?)^```", (ROOT / "docs" / name).read_text(), re.M | re.S)[number]
+    parts = (re.escape(part.strip()) for part in shown.split("..."))
+    assert re.fullmatch(".*?".join(parts), output.strip(), re.S), f"docs/{name} does not show:\n{output}"
+
+
+@pytest.mark.parametrize("name", ["agreement.md", "clips.md", "footage.md"])
+def test_a_guide_shows_what_its_command_prints_for_the_sample(built, monkeypatch, name):
+    monkeypatch.chdir(built.root)
+    assert_shown(name, run_page(name, {})[0])
+
+
+def test_the_first_build_is_as_shown(built, monkeypatch, tmp_path):
+    monkeypatch.chdir(built.root)
+    monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "datasets")
+    assert_shown("build.md", built.output)
+    assert_shown("build.md", run_page("build.md", {"my-benchmark": tmp_path / "new"})[1], 1)
+    exec(python_block("build.md"), names := {})
+    assert len(names["items"]) == len(built.items.filter(task="ER-Lab"))
+
+
+def test_the_plugin_gives_the_output_that_is_shown(bench, monkeypatch):
+    monkeypatch.chdir(bench.root)
+    (bench.root / "my_lab.py").write_text(python_block("plugins.md"))
+    bench.keep_sample_clips("clip-02", "bad-silent").add_tasks(emotion={"select": "given", "labels": None})
+    bench.set(plugins=["my_lab.py"], speech={"model": None}).run("split")
+    assert_shown("plugins.md", run_page("plugins.md", {})[0])
 
 
 def test_the_readmes_evaluation_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.move(small_release(tmp_path), "mme-emotion")
     with serving(lambda _: "sad") as server:
-        outputs = run_page("../README.md", {"http://localhost:8000/v1": server.url}, skipped=["doctor", "explain"])
+        outputs = run_page("../README.md", {"http://localhost:8000/v1": server.url}, skipped=["audit"])
     assert "33.3" in outputs[-1]
     assert "MODEL" in (tmp_path / "leaderboard.html").read_text()
 
@@ -129,12 +196,13 @@ def test_the_python_example_scores_the_sample(built, monkeypatch, capsys):
     assert float(capsys.readouterr().out) == pytest.approx(1 / len(built.items), abs=1e-4)
 
 
-def test_the_python_page_runs(rebuilt, monkeypatch, tmp_path):
+def test_the_python_page_runs(rebuilt, monkeypatch, tmp_path, capsys):
     monkeypatch.chdir(rebuilt.root)
     monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "datasets")
     names = {}
     for block in re.findall(r"^```python\n(.*?)^```", (ROOT / "docs/python.md").read_text(), re.M | re.S):
         exec(block, names)
+    assert_shown("python.md", capsys.readouterr().out)
     batch, answers = names["batch"], dict(names["items"].select("id", "answer").rows())
     assert (batch["audio"].shape, batch["frames"].shape) == ((4, 48_000), (4, 2, 224, 224, 3))
     assert [[names["examples"].labels[n]] for n in batch["label"]] == [answers[id_] for id_ in batch["id"]]
@@ -152,6 +220,6 @@ def test_the_agreement_pages_commands_run(tmp_path, monkeypatch):
         book.active.append(row)
     book.save("sheet.xlsx")
     (tmp_path / "survey.csv").write_text("pid,c1,c2\nx,a,b\ny,a,b\n")
-    outputs = run_page("vote-tables.md", {})
+    of_sample, *outputs = run_page("vote-tables.md", {"sources/sample/votes.csv": SAMPLE / "votes.csv"})
+    assert_shown("vote-tables.md", of_sample)
     assert [bool(re.search(r"\b1\.0", output)) for output in outputs] == [True] * 5
-    exec(python_block("vote-tables.md"), {})
