@@ -25,8 +25,8 @@ def simulated(
         number = number.round().clip(-2, 2) + 0.0 if shape == "ordinal" else number
     else:
         shares = [0.8, 0.15, 0.05] if shape == "skewed" else [0.25] * 4
-        own, guess = (chance.choice(len(shares), (clips, width), p=shares) for width in (1, raters))
-        number = np.where(chance.rand(clips, raters) < np.sqrt(reliability), own, guess)
+        label, guess = (chance.choice(len(shares), (clips, width), p=shares) for width in (1, raters))
+        number = np.where(chance.rand(clips, raters) < np.sqrt(reliability), label, guess)
     value = np.array(["a", "a;b", "b;c", "c"])[number] if shape == "multi" else number.astype(str)
     clip = np.repeat(np.arange(clips), raters)
     votes = pl.DataFrame({"clip_id": clip, "number": number.ravel() * 1.0, "value": value.ravel(), "count": 1})

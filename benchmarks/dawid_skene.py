@@ -57,8 +57,8 @@ def random_votes(seed: int) -> Iterator[dict[str, float]]:
         row = {"random_share": share, "labels": labels, "per_clip": per_clip, "raters": raters}
         for method in ("majority", "dawid_skene"):
             rows, random = labelled(votes, method), pl.col("clip_id") < share * 1000
-            row[f"{method}_random"] = rows.filter(random)["passes"].mean()
-            row[f"{method}_others"] = rows.filter(~random)["passes"].mean()
+            row[f"{method}_random"] = rows.filter(random).select(pl.mean("passes")).item()
+            row[f"{method}_others"] = rows.filter(~random).select(pl.mean("passes")).item()
         yield row
 
 
