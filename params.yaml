@@ -12,6 +12,7 @@ plugins: []                       # your own Python files, such as `[my_lab.py]`
 
 seed: 0                           # decides which clips fill a quota, and which groups go to which split
 workers: 2                        # the number of processes. Each takes one core and up to 2 GB
+measure: released                 # or all: transcripts and cues for the clips that are left out too
 
 cache:
   folder: .cache                  # keeps the work on single clips. Deleting it costs only time

@@ -37,7 +37,7 @@ def nodes():
 def test_a_node_is_killed_and_the_rows_equal_a_local_builds(nodes, built, tmp_path):
     second = nodes.add_node(**NODE)
     bench = Bench(tmp_path / "workspace", tmp_path / "cache").keep_sample_clips(*CLIPS)
-    bench.set(workers=2, cluster={"address": nodes.address}).run("segment")
+    bench.set(workers=2, measure="all", cluster={"address": nodes.address}).run("segment")
 
     def kill_in_mid_run():
         wait_until(lambda: list((tmp_path / "cache" / "transcribe").rglob("*.json")))
@@ -85,6 +85,7 @@ def test_a_plugins_cue_runs_there_and_its_warning_comes_back(nodes, bench, capsy
     plugin = f"import curation, warnings\n@curation.cue(needs=['sound'])\n{work}"
     (bench.root / "far_lab.py").write_text(plugin)
     bench.keep_sample_clips("sound-only").set(speech={"model": None}, cues={"audio": False, "visual": False})
+    bench.set(measure="all")
     bench.run("transcribe").set(plugins=["far_lab.py"], cluster={"address": nodes.address}).run("cues", start="cues")
     assert tables.CUE_COLUMNS.read(bench.workspace.build)["size"].min() > 16_000
     assert "far_lab warns: far" in capsys.readouterr().err

@@ -21,7 +21,7 @@ CLIPS = [f"clip-{number:02}" for number in range(1, 9)]
 def small_sample(root):
     bench = Bench(root / "workspace", root / "cache").keep_sample_clips(*CLIPS)
     labels = ["angry", "disgusted", "fearful", "happy", "neutral", "sad", "surprised"]
-    return bench.set(speech={"model": "openai/whisper-tiny"}).add_tasks(emotion={"labels": labels})
+    return bench.set(measure="all", speech={"model": "openai/whisper-tiny"}).add_tasks(emotion={"labels": labels})
 
 
 def rows(bench):

@@ -51,7 +51,7 @@ def test_a_description_is_label_blind_and_leaves_with_the_sound_only(study, tmp_
     asked = []
     with serving(lambda request: asked.append(request) or "<think>hm</think>A low, slow voice.") as server:
         study.set(cues=OFF | {"description": {"model": "listener", "endpoint": server.url}}).run("release")
-        study.run("cues", start="cues")
+        study.run(start="cues")
     assert len(asked) == 4
     assert not any("sad" in request.text for request in asked)
     assert set(column(study, "sound_description").values()) == {"A low, slow voice."}
@@ -69,7 +69,7 @@ def test_an_endpoint_that_is_down_is_no_fault_of_a_clip(study):
     with serving(lambda _: "") as server:
         study.set(cues=OFF | {"description": {"model": "gone", "endpoint": server.url}})
     with pytest.raises(MachineError, match="cannot be reached"):
-        study.run("cues")
+        study.run()
 
 
 @pytest.mark.slow
@@ -77,7 +77,7 @@ def test_a_model_that_is_no_encoder_is_named(study):
     (study.root / "empty").mkdir()
     (study.root / "empty/config.json").write_text("{}")
     with pytest.raises(InputError, match=r"holds no .*encoder"):
-        study.set(cues=OFF | {"embedding": {"model": "empty"}}).run("cues")
+        study.set(cues=OFF | {"embedding": {"model": "empty"}}).run()
 
 
 @pytest.mark.slow

@@ -85,7 +85,7 @@ def peak(clip):
 def test_a_cue_that_breaks_its_contract_is_told_how(study, body, message):
     write_plugin(study, f"@curation.cue(needs=['sound'])\ndef own(clip): return {body}")
     with pytest.raises(InputError, match=message):
-        study.run("cues")
+        study.run()
 
 
 def test_a_cues_parameters_are_its_settings(study):

@@ -29,6 +29,7 @@ def peak(clip):
 # In the order in which they are made, each on top of the last. Speech comes last, because it is slow.
 CHANGES = {
     "segment.max_height": 96,
+    "measure": "all",
     "cues.frames_per_second": 2,
     "models.folder": "models",
     "cues.faces": True,
@@ -199,7 +200,7 @@ def test_another_ffmpeg_cuts_and_measures_again(study, monkeypatch):
     before = stamp.stamps(study.workspace)
     monkeypatch.setattr(clips, "ffmpeg_version", lambda: "99")
     after = stamp.stamps(study.workspace)
-    assert {name for name in before if before[name] != after[name]} == {"segment", "cues", "match"}
+    assert {name for name in before if before[name] != after[name]} == {"segment", "cues", "match", "split"}
 
 
 def test_a_missing_decoder_is_the_machines_fault_and_is_not_cached(study, tmp_path):

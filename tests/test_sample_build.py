@@ -14,6 +14,7 @@ from curation.core import tables
 from curation.media.clips import ClipStore, Recipe
 from curation.media.signatures import sign
 from curation.stages.match import sign_clips
+from curation.steps.measuring import transcribe
 from helpers import SAMPLE, cli, ffmpeg
 
 TASKS = ["ER-Lab", "ER-Wild", "Noise-ER", "FG-ER", "ML-ER", "SA", "FG-SA", "IR"]
@@ -85,9 +86,16 @@ def test_every_clip_is_in_or_out_of_every_task_exactly_once(built):
 def test_uncut_footage_keeps_its_rated_spans_and_the_rest_is_found(built):
     clips = tables.CLIPS.read(built.workspace.build).filter(path="uncut/conversation.mp4").sort("start")
     assert clips["found"].to_list() == [False] * 4 + [True] * 2
-    heard = clips.join(tables.TRANSCRIPTS.read(built.workspace.build), on=tables.CLIP, maintain_order="left")["heard"]
-    assert "larger one" in heard[4]
-    assert "nothing else to sell" in heard[5]
+    problems = []
+    heard = transcribe(built.workspace, clips.filter("found"), problems).join(clips, on=tables.CLIP).sort("start")
+    assert "larger one" in heard["heard"][0]
+    assert "nothing else to sell" in heard["heard"][1]
+
+
+def test_only_the_released_clips_are_transcribed(built):
+    transcribed = tables.TRANSCRIPTS.read(built.workspace.build)["clip_id"]
+    assert set(transcribed) <= set(built.items["clip_id"])
+    assert len(transcribed) > 40 and "bad-tie" not in transcribed
 
 
 def test_evidence_follows_what_an_item_ships(built):
@@ -128,7 +136,7 @@ def test_rebuilds_do_only_what_changed(rebuilt, monkeypatch, tmp_path):
     ffmpeg("-i", folder / "media/bad-no-row.mp4", "-af", "atempo=0.8", folder / "media/extra.mp4")
     with (folder / "clips.csv").open("a") as clips:
         clips.write("extra,media/extra.mp4,voice-a,female,\n")
-    steps = ["segment", "transcribe", "visual-cues", "audio-cues"]
+    steps = ["segment", "visual-cues", "audio-cues"]  # it has no label, so its levels alone are measured
     assert processed(rebuilt.shell("dvc", "repro", "match", "cues")) == dict.fromkeys(steps, 1)
 
 
@@ -137,7 +145,7 @@ def test_the_cues_pass_signs_a_video_as_match_would_and_spares_the_check_its_dec
     row = clips.filter(clip_id="clip-02").row(0, named=True)
     files = ClipStore.of(built.workspace).files(Recipe.of(row))
     assert sign_clips(built.workspace, [row]) == [sign(files.video, files.audio)]
-    assert processed(built.output).get("signatures", 0) <= clips.filter(~pl.col("has_video")).height
+    assert "signatures" not in processed(built.output)
     # Only the variants, which `cues` never sees, are left to decode.
     items = built.release.items.filter(pl.col("variant").is_null()).unique("clip_id")
     assert len(tables.DECODED.read(built.workspace.build)) >= items["has_video"].sum() + items["has_audio"].sum() > 60

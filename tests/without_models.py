@@ -3,17 +3,17 @@
 from importlib import import_module
 
 from curation.core import tables
-from curation.workspace.layout import Workspace
+from helpers import Bench
 
 LATER = ["filter", "split", "release", "check", "audit", "publish"]
 
 
 def run_stages(root, until="publish", cut=True):
     """With `cut` false the clips must be the last build's: only the votes have changed."""
-    workspace = Workspace(root)
+    workspace = Bench.existing(root).set(measure="all").workspace  # or `split` would measure the released clips
     for table in (tables.TRANSCRIPTS, tables.CUES, tables.COPIES, *tables.PROBLEMS):
         if table.stage in ("transcribe", "cues", "match"):
-            table.write(workspace.build, table.of())
+            table.begun.write(workspace.build, table.of())
     earlier = ["gather", "agree", *["shortlist", "segment"] * cut]
     steps = [("ingest", name) for name in workspace.sources]
     for stage, *arguments in steps + [(stage,) for stage in earlier + LATER[: LATER.index(until) + 1]]:

@@ -1,7 +1,7 @@
 """Every table that passes between stages, declared once."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import BytesIO
 from itertools import islice
 from pathlib import Path
@@ -53,6 +53,7 @@ VOICE_MEASURES = [
     "high_band_db",
     "first_formant_hz",
 ]
+SOUND_LEVELS = ["peak_dbfs", "clipped_share"]
 AUDIO_MEASURES = [
     *VOICE_MEASURES,
     *(f"{name}_relative" for name in VOICE_MEASURES),
@@ -62,6 +63,7 @@ FACE_ACTIONS = ["smile", "mouth_open", "lips_pressed", "brows_raised", "brows_lo
 PICTURE_MEASURES = ["shot_changes", "motion", "brightness", "contrast", "sharpness", "frozen_share", "black_share"]
 FACE_MEASURES = ["face_share", "face_count", "face_size", "head_movement", *FACE_ACTIONS]
 VISUAL_MEASURES = [*PICTURE_MEASURES, *FACE_MEASURES]
+NOT_MEASURED = "only released clips are measured. To measure every clip, set `measure: all` in params.yaml"
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,16 @@ class Table:
     key: list[str]
     columns: Mapping[str, Any]
     open_ended: bool = False  # it also keeps the columns that it does not declare
+    completed_by: str | None = None  # a later stage that may write a fuller version, which readers then get
+
+    @property
+    def begun(self) -> "Table":
+        """As its own stage wrote it."""
+        return replace(self, completed_by=None)
+
+    @property
+    def completed(self) -> "Table":
+        return replace(self, stage=self.completed_by or self.stage, completed_by=None)
 
     def of(self, rows: Iterable[Mapping[str, Any]] = ()) -> pl.DataFrame:
         """A frame from rows. Columns that a row lacks are null, and a key that is no column is a mistake."""
@@ -98,6 +110,8 @@ class Table:
 
     def path(self, build: Path, source: str | None = None) -> Path:
         """Where the table lies: the whole of it, or the part that ingesting one source wrote."""
+        if self.completed_by and (later := self.completed.path(build)).is_file():
+            return later
         return (build / "ingest" / source if source else build / self.stage) / f"{self.name}.parquet"
 
     def write(self, build: Path, frame: pl.DataFrame, source: str | None = None) -> None:
@@ -250,6 +264,7 @@ TRANSCRIPTS = Table(
         "turns": Turns,
         "overlap_seconds": Number,
     },
+    completed_by="split",
 )
 TRANSCRIBE_PROBLEMS = Table("transcribe", "problems", CLIP, _PROBLEM)
 
@@ -265,8 +280,10 @@ CUES = Table(
         "visual_measures": pl.Struct(dict.fromkeys(VISUAL_MEASURES, Number)),
         "unmeasured": Notes,
     },
+    completed_by="split",
 )
-CUE_COLUMNS = Table("cues", "columns", CLIP, _CLIP, open_ended=True)  # of the embedding, and of plug-ins' cues
+# Of the embedding, and of plug-ins' cues.
+CUE_COLUMNS = Table("cues", "columns", CLIP, _CLIP, open_ended=True, completed_by="split")
 CUE_TYPES: dict[str, Any] = {"number": Number, "text": Text, "vector": pl.List(pl.Float32)}
 # What the cues learnt by decoding, so that `match` and `check` need not decode it again. Both go by content.
 DECODED = Table("cues", "decoded", ["sha256"], {"sha256": Text, "seconds": Number})
@@ -292,6 +309,7 @@ OUTCOMES = Table(
         "kept": Flag,  # by the curator, whatever the gates say
         "withdrawn": Flag,  # dropped by the curator, which holds even where gates only warn
     },
+    completed_by="split",
 )
 FILTERED_LABELS = Table("filter", "answers", _ANSWER_KEY, {**_ANSWER, "reason": Text, "detail": Text})
 TRIALS = Table(
@@ -331,6 +349,7 @@ ITEMS = Table(
     },
 )
 LEDGER = Table("split", "ledger", [*CLIP, "task"], _PROBLEM)
+COMPLETED = [TRANSCRIPTS, CUES, CUE_COLUMNS, OUTCOMES]
 
 # What a cue may not call a column.
 TAKEN_NAMES = {
@@ -341,18 +360,24 @@ TAKEN_NAMES = {
 }
 
 
-def cue_columns(build: Path) -> list[str]:
-    names = CUE_COLUMNS.scan(build).collect_schema() if CUE_COLUMNS.path(build).is_file() else {}
+def cue_columns(build: Path, begun: bool = False) -> list[str]:
+    """With `begun`, here and below, the answer is that from before selection."""
+    table = CUE_COLUMNS.begun if begun else CUE_COLUMNS
+    names = table.scan(build).collect_schema() if table.path(build).is_file() else {}
     return [name for name in names if name not in CLIP]
 
 
-def measured_clips(build: Path) -> pl.LazyFrame:
+def about_cue_columns(build: Path, begun: bool = False) -> Path:
+    """The file that says which cue gave each column, and what it holds."""
+    return (CUE_COLUMNS.begun if begun else CUE_COLUMNS).path(build).with_suffix(".json")
+
+
+def measured_clips(build: Path, begun: bool = False) -> pl.LazyFrame:
     """Every clip, with its transcript and cues where it has them."""
     clips = CLIPS.scan(build)
-    for table in (TRANSCRIPTS, CUES):
-        clips = clips.join(table.scan(build), on=CLIP, how="left", suffix=f"_{table.name}", maintain_order="left")
-    if cue_columns(build):
-        clips = clips.join(CUE_COLUMNS.scan(build), on=CLIP, how="left", maintain_order="left")
+    for table in (TRANSCRIPTS, CUES, *[CUE_COLUMNS] * bool(cue_columns(build, begun))):
+        rows = (table.begun if begun else table).scan(build)
+        clips = clips.join(rows, on=CLIP, how="left", suffix=f"_{table.name}", maintain_order="left")
     return clips
 
 

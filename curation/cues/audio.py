@@ -9,22 +9,20 @@ from parselmouth.praat import call
 from scipy.signal import find_peaks, welch
 
 from curation.core.tables import VOICE_MEASURES
+from curation.cues.levels import measure_levels
 from curation.cues.measured import Measured
 from curation.media.signals import runs
 from curation.media.sound import SPEECH_RATE, Samples
 
 _STEP = 0.01
 _FULL_SCALE_DB = 93.98  # Praat reads samples as pascals
-_CLIPPED = 0.98  # resampling and lossy coding leave a flattened top a little under full scale
 _MIN_PAUSE = 0.25
 _ALL = [*VOICE_MEASURES, "pitch_hz", "pause_count", "snr_db"]
 Track = NDArray[np.float64]
 
 
 def measure_audio(samples: Samples) -> dict[str, Any]:
-    found = Measured()
-    peak = float(np.abs(samples).max())
-    found.record(peak_dbfs=20 * np.log10(max(peak, 2**-16)), clipped_share=np.mean(np.abs(samples) >= _CLIPPED))
+    found = measure_levels(samples)
     if len(samples) < 0.2 * SPEECH_RATE or np.ptp(samples) < 2e-4:
         found.skip(_ALL, "the sound is silent" if np.ptp(samples) < 2e-4 else "under 0.2 s of sound")
         return found.result()

@@ -5,12 +5,19 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from curation.core.tables import AUDIO_MEASURES, FACE_MEASURES, SOUND_LEVELS
 from curation.cues import description, embedding, face_model  # noqa: F401  (importing a cue registers it)
 from curation.cues.clip import Clip
 from curation.cues.declaration import cue
+from curation.cues.levels import measure_levels
 
 
-@cue(version=f"2 with {face_model.SHA256}", needs=["picture"], libraries=["decord2", "mediapipe"])
+@cue(
+    version=f"2 with {face_model.SHA256}",
+    needs=["picture"],
+    columns=[*FACE_MEASURES, "visual_cues"],  # the other measures are among every clip's levels
+    libraries=["decord2", "mediapipe"],
+)
 def visual(clip: Clip, faces: bool = True, frames_per_second: float = 5) -> Mapping[str, Any]:
     from curation.cues.visual import measure_frames
 
@@ -18,11 +25,18 @@ def visual(clip: Clip, faces: bool = True, frames_per_second: float = 5) -> Mapp
     return measure_frames(clip.every_frame(), landmarker, frames_per_second)
 
 
-@cue(version=1, needs=["sound"], libraries=["praat-parselmouth"])
+@cue(
+    version=1,
+    needs=["sound"],
+    columns=[*(name for name in AUDIO_MEASURES if name not in SOUND_LEVELS), "audio_cues"],
+    libraries=["praat-parselmouth"],
+)
 def audio(clip: Clip) -> Mapping[str, Any]:
+    assert clip.samples is not None
+    if clip._levels_only:
+        return measure_levels(clip.samples).result()
     from curation.cues.audio import measure_audio
 
-    assert clip.samples is not None
     return measure_audio(clip.samples)
 
 

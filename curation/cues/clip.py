@@ -32,6 +32,7 @@ class Clip:
     _files: ClipFiles
     _transcript: str | None
     _models_folder: Path | None
+    _levels_only: bool = False  # the clip may not be released, so costly measures can wait
     _thumbnails: Thumbnails | None = field(default=None, init=False)  # once every frame has been decoded
     _read: set[Need] = field(default_factory=set, init=False)
     sample_rate = SPEECH_RATE

@@ -17,7 +17,10 @@ _HOLDS = {float: "number", str: "text", list: "vector"}
 
 
 def measures_table(clips: pl.DataFrame, heard: ByClip | None, seen: ByClip | None, min_clips: int) -> pl.DataFrame:
-    """The audio and visual cues of `clips`, which have `speaker` and `words`. A cue that is off is None."""
+    """The audio and visual cues of `clips`, which have `speaker`, `usual_voice` and `words`.
+
+    A cue that is off is None. The column `put_off` names the steps that run only if the clip is released.
+    """
     voices = pl.DataFrame(
         [dict(zip(tables.CLIP, clip, strict=True)) | result["measures"] for clip, result in (heard or {}).items()],
         _KEY | dict.fromkeys(tables.AUDIO_MEASURES, pl.Float64),
@@ -25,7 +28,7 @@ def measures_table(clips: pl.DataFrame, heard: ByClip | None, seen: ByClip | Non
     words = pl.col("words")
     seconds = words.list.last().struct.field("end") - words.list.first().struct.field("start")
     rate = pl.when(seconds > 0.2).then((words.list.len() / seconds).round(3))
-    voices = clips.select(*tables.CLIP, "speaker", word_rate=rate).join(
+    voices = clips.select(*tables.CLIP, "speaker", "usual_voice", "put_off", word_rate=rate).join(
         voices.drop("word_rate"), on=tables.CLIP, how="left", maintain_order="left"
     )
     voices = relative_to_speaker(voices, min_clips)
@@ -35,24 +38,29 @@ def measures_table(clips: pl.DataFrame, heard: ByClip | None, seen: ByClip | Non
 def _cues(voice: Row, heard: ByClip | None, seen: ByClip | None) -> Row:
     clip = (voice["source"], voice["clip_id"])
     row: Row = dict(zip(tables.CLIP, clip, strict=True))
-    unmeasured: dict[str, str] = {}
+    unmeasured = dict.fromkeys(voice["put_off"], tables.NOT_MEASURED)
     if sound := (heard or {}).get(clip):
         row["audio_measures"] = {name: voice[name] for name in tables.AUDIO_MEASURES}
-        row["audio_cues"] = audio_sentences(voice, sound["events"])
-        unmeasured |= sound["unmeasured"]
-        if voice["word_rate"] is None:
-            unmeasured["word_rate"] = "no timed words"
-        if any(voice[name] is not None and voice[f"{name}_relative"] is None for name in tables.VOICE_MEASURES):
-            unmeasured["*_relative"] = "too few clips of this speaker" if voice["speaker"] else "the speaker is unknown"
+        if "audio" not in voice["put_off"]:
+            row["audio_cues"] = audio_sentences(voice, sound["events"])
+            unmeasured |= sound["unmeasured"] | _unknown_of_voice(voice)
     else:
         unmeasured["audio_measures"] = "cues.audio is off" if heard is None else "the clip has no usable sound"
     if picture := (seen or {}).get(clip):
         row["visual_measures"] = {name: picture["measures"].get(name) for name in tables.VISUAL_MEASURES}
-        row["visual_cues"] = visual_sentences(picture["measures"], picture["events"])
-        unmeasured |= picture["unmeasured"]
+        if "visual" not in voice["put_off"]:
+            row["visual_cues"] = visual_sentences(picture["measures"], picture["events"])
+            unmeasured |= picture["unmeasured"]
     else:
         unmeasured["visual_measures"] = "cues.visual is off" if seen is None else "the clip has no usable picture"
     return row | {"unmeasured": [{"name": name, "detail": reason} for name, reason in unmeasured.items()]}
+
+
+def _unknown_of_voice(voice: Row) -> dict[str, str]:
+    unknown = {"word_rate": "no timed words"} if voice["word_rate"] is None else {}
+    if any(voice[name] is not None and voice[f"{name}_relative"] is None for name in tables.VOICE_MEASURES):
+        unknown["*_relative"] = "too few clips of this speaker" if voice["speaker"] else "the speaker is unknown"
+    return unknown
 
 
 def own_columns(clips: pl.DataFrame, results: Mapping[str, ByClip]) -> tuple[pl.DataFrame, dict[str, Row]]:

@@ -21,6 +21,7 @@ class Cue:
     work: Callable[..., Mapping[str, Any] | None]
     version: int | str
     needs: tuple[Need, ...]
+    columns: tuple[str, ...]
     libraries: tuple[str, ...]
     models: Callable[[Settings], Sequence[str]]
     uses_gpu: bool
@@ -45,6 +46,7 @@ def cue(
     version: int | str = 1,
     name: str | None = None,
     needs: Sequence[Need] = (),
+    columns: Sequence[str] = (),
     libraries: Sequence[str] = (),
     models: Sequence[str] | Callable[[Settings], Sequence[str]] = (),
     uses_gpu: bool = False,
@@ -60,6 +62,8 @@ def cue(
         name: By default the function's name.
         needs: What it reads of a clip: `sound`, `picture`, `transcript`. It skips a clip that lacks one of them. By
             default it may read all three, and is given every clip.
+        columns: The columns that it gives. A cue measures only the released clips, unless a rule reads one of these.
+            Without this list, a rule that reads any plug-in's column has the cue measure every clip.
         libraries: Installed packages whose versions change its results.
         models: The settings that name a model on the Hub or in a folder, or a function that picks them from the
             settings. Each model is pinned and downloaded, and the cue is given its folder in place of its name.
@@ -72,7 +76,8 @@ def cue(
 
     def register(work: Function) -> Function:
         called = name or work.__name__
-        declared = Cue(called, audible(work), version, tuple(needs), tuple(libraries), chosen, uses_gpu, seconds)
+        lists = tuple(needs), tuple(columns), tuple(libraries)
+        declared = Cue(called, audible(work), version, *lists, chosen, uses_gpu, seconds)
         CUES.add(called, declared, work.__module__)
         return work
 

@@ -31,7 +31,13 @@ PROMPTS = {
 _TIMEOUT, _RETRIES = 300, 5
 
 
-@cue(version=1, models=lambda settings: [] if settings["endpoint"] else ["model"], uses_gpu=True, seconds=2400)
+@cue(
+    version=1,
+    columns=[f"{of}_description" for of in PROMPTS],
+    models=lambda settings: [] if settings["endpoint"] else ["model"],
+    uses_gpu=True,
+    seconds=2400,
+)
 def description(
     clip: Clip,
     model: str,

@@ -22,7 +22,7 @@ Layers = Literal["mean", "last"]
 Vector = NDArray[np.float32]
 
 
-@cue(version=VERSION, libraries=LIBRARIES, models=["model"], uses_gpu=True)
+@cue(version=VERSION, columns=["embedding"], libraries=LIBRARIES, models=["model"], uses_gpu=True)
 def embedding(clip: Clip, model: str, layers: Layers = "mean") -> dict[str, Vector | None]:
     """The encoder's hidden states, averaged over time, over the frames or over the words."""
     encoder = load_encoder(str(model))

@@ -55,7 +55,7 @@ def joined_items(workspace: Workspace) -> pl.DataFrame:
 
 
 def _cue_columns(workspace: Workspace) -> dict[str, Row]:
-    return read_json(workspace.cue_columns_file) if tables.cue_columns(workspace.build) else {}
+    return read_json(tables.about_cue_columns(workspace.build)) if tables.cue_columns(workspace.build) else {}
 
 
 def _with_cue_columns(items: pl.DataFrame, workspace: Workspace) -> pl.DataFrame:

@@ -15,9 +15,9 @@ _FROM_MODELS = {*tables.TRANSCRIPTS.columns, *tables.FACE_MEASURES, "word_rate",
 }
 
 
-def clip_rows(build: Path) -> pl.LazyFrame:
+def clip_rows(build: Path, begun: bool = False) -> pl.LazyFrame:
     """Named as in a release, but with a column for each measure."""
-    rows = tables.measured_clips(build).with_columns(
+    rows = tables.measured_clips(build, begun).with_columns(
         corpus=pl.coalesce("corpus", "source"),
         language=pl.coalesce("language", "language_transcripts"),
         transcript=pl.coalesce("transcript", "text"),

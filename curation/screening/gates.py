@@ -107,6 +107,20 @@ def gate_of(name: str, setting: ClipGate) -> Gate:
     return Gate(fails, "above", setting, f"Clips that fail `{rule}`", _ADVICE, "{}")
 
 
+def columns_read(name: str, setting: ClipGate) -> list[str] | None:
+    """None where that cannot be known: only a rule or a polars expression shows what it reads."""
+    if setting.where:
+        return columns_in(setting.where)
+    clips = tables.CUES.of().join(tables.CLIPS.of(), on=tables.CLIP).join(tables.TRANSCRIPTS.of(), on=tables.CLIP)
+    try:
+        given = GATES[name].measure(flat_measures(clips, []))
+    except Exception:  # a plug-in's gate need not work on no clips; if it is broken, `filter` says so
+        return None
+    if isinstance(given, pl.Expr) and not given.meta.has_multiple_outputs():
+        return given.meta.root_names()
+    return [] if name == "duplicate" else None
+
+
 def place_of_gate(name: str) -> str:
     return f"quality/gates.yaml, clip.{name}"
 

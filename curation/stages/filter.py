@@ -1,7 +1,5 @@
 """Apply the agreement thresholds, the clip gates and the curator's decisions."""
 
-from collections.abc import Iterator
-
 import polars as pl
 
 from curation.agreement.panels import describe_panel
@@ -15,25 +13,25 @@ from curation.corpora.recordings import NO_CONSENT
 from curation.io.user_files import LINE
 from curation.release.raters import left_out_raters
 from curation.screening import withdrawal
-from curation.screening.clip_rows import clip_rows, note_model_columns
 from curation.screening.decisions import (
     COLUMNS,
     decisions_digest,
     in_sources_spelling,
     read_decisions,
 )
-from curation.screening.gates import flat_measures, gate_values, place_of_gate, tripped_gates
 from curation.screening.labels import screen_labels
-from curation.screening.outcomes import DECIDED_BY, clip_outcomes, decisions_on
+from curation.screening.verdicts import screen_clips
 from curation.tasks.shortlist import passed_over
 from curation.workspace.layout import Workspace
-from curation.workspace.where import columns_in, meets
 
 
 def run(workspace: Workspace) -> None:
     as_written = read_decisions(workspace.decisions_file)
     decisions = in_sources_spelling(as_written, workspace.sources)
-    decided = _write_outcomes(workspace)
+    decided = screen_clips(workspace, passed_over(workspace), begun=True)
+    consensus, rules = tables.CONSENSUS.read(workspace.build), workspace.settings.agreement
+    tables.FILTERED_LABELS.write(workspace.build, screen_labels(consensus, workspace.all_questions, rules, decided))
+    del consensus
     turns = _write_redactions(workspace, decisions, decided)
     applied = pl.col(LINE).is_in(pl.concat([decided[LINE], turns[LINE]]).implode())
     unmatched = decisions.filter(~applied).to_dicts()
@@ -50,35 +48,6 @@ def run(workspace: Workspace) -> None:
         "left_out_raters": left_out_raters(votes, workspace.sources, workspace.settings.agreement),
     }
     write_json(workspace.screening_file, summary)
-
-
-def _write_outcomes(workspace: Workspace) -> pl.DataFrame:
-    build, gates, consensus = workspace.build, workspace.gates.clip, tables.CONSENSUS.read(workspace.build)
-    measured = tables.measured_clips(build)
-    clips = measured.join(tables.COPIES.scan(build), on=tables.CLIP, how="left").select(DECIDED_BY).collect()
-    decided = decisions_on(workspace, clips, consensus)
-    measures = flat_measures(measured.drop_nulls("duration"), tables.cue_columns(build)).collect()
-    registered = {name: setting for name, setting in gates.items() if not setting.where}
-    values = gate_values(measures, registered) if len(measures) else {}
-    tripped = pl.concat([tripped_gates(measures, values, gates), *_tripped_rules(workspace)])
-    problems = pl.concat([*(table.read(build) for table in tables.PROBLEMS), passed_over(workspace)])
-    outcomes = clip_outcomes(clips, problems, tripped, decided)
-    tables.OUTCOMES.write(build, outcomes.drop("copy_of") if gates["duplicate"].action == "off" else outcomes)
-    labels = screen_labels(consensus, workspace.all_questions, workspace.settings.agreement, decided)
-    tables.FILTERED_LABELS.write(build, labels)
-    return decided
-
-
-def _tripped_rules(workspace: Workspace) -> Iterator[pl.DataFrame]:
-    """For each gate with a `where`, the playable clips that trip it."""
-    for name, setting in workspace.gates.clip.items():
-        if setting.where and setting.action != "off":
-            rows, place = clip_rows(workspace.build).drop_nulls("duration"), place_of_gate(name)
-            meets(rows.clear().collect(), setting.where, place)  # refuses a misspelt column, with the nearest one
-            read = rows.select(*{*tables.CLIP, *columns_in(setting.where)}).collect()
-            if setting.action == "drop":
-                note_model_columns(setting.where, tables.cue_columns(workspace.build), place)
-            yield tripped_gates(read, gate_values(read, {name: setting}), {name: setting})
 
 
 def _write_redactions(workspace: Workspace, decisions: pl.DataFrame, decided: pl.DataFrame) -> pl.DataFrame:
@@ -105,10 +74,11 @@ def _for_the_card(decisions: pl.DataFrame, decided: pl.DataFrame, names: list[st
 
 def _measure_agreement(workspace: Workspace) -> list[Row]:
     """By the thresholds alone, before any decision of the curator's."""
+    clips = tables.measured_clips(workspace.build, begun=True)
     language = pl.coalesce("language_transcripts", "language")
     filtered = (
         apply_thresholds(tables.CONSENSUS.scan(workspace.build), workspace.settings.agreement)
-        .join(tables.measured_clips(workspace.build).select(*tables.CLIP, language=language), tables.CLIP, "left")
+        .join(clips.select(*tables.CLIP, language=language), tables.CLIP, "left")
         .select(*PANEL, "clip_id", "reason", "language")
         .collect()
     )

@@ -26,7 +26,7 @@ def run(workspace: Workspace) -> None:
 
 
 def sign_clips(workspace: Workspace, clips: list[Row]) -> list[StepResult | ClipError]:
-    """A video that a cue has decoded comes with its signature, and is not decoded again."""
+    """A clip that a cue has decoded comes with its signature, and is not decoded again."""
     store = ClipStore.of(workspace)
     known = tables.SIGNATURES.read_if_built(workspace.build).rows_by_key("clip", named=True, unique=True)
     keys = [store.key(Recipe.of(row)) for row in clips]

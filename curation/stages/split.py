@@ -1,4 +1,4 @@
-"""Make the tasks' items, and the ledger of what is left out."""
+"""Choose the tasks' items, measure their clips, and write the ledger of what is left out."""
 
 from collections.abc import Mapping
 
@@ -11,17 +11,29 @@ from curation.core.files import write_json
 from curation.core.progress import say
 from curation.release.versions import previous_lock
 from curation.screening.clip_rows import note_model_columns
+from curation.screening.verdicts import screen_clips
+from curation.steps.released import measure_released
 from curation.tasks.agreement import STANDING, task_agreement
 from curation.tasks.items import items_and_ledger, task_rows
 from curation.tasks.pools import Supply
 from curation.tasks.shortcuts.report import report_on, write_reports
+from curation.tasks.shortlist import passed_over
 from curation.workspace.layout import Workspace, with_sources
 from curation.workspace.manifest import Task
 
 
 def run(workspace: Workspace) -> None:
     votes, trials = tables.VOTES.scan(workspace.build), tables.TRIALS.read(workspace.build)
-    tasks, rows = _write_items(workspace, trials)
+    for table in tables.COMPLETED:
+        table.completed.path(workspace.build).unlink(missing_ok=True)
+    problems = passed_over(workspace)
+    while True:  # a clip on which a step fails gives its place to the next
+        tasks, rows = _write_items(workspace, trials)
+        failed = measure_released(workspace)
+        problems = pl.concat([problems, failed])
+        screen_clips(workspace, problems, begun=False)
+        if failed.is_empty():
+            break
     agreement = {name: task_agreement(workspace, tasks[name], part, votes, trials) for name, part in rows.items()}
     write_json(workspace.task_agreement_file, agreement)
 

@@ -4,6 +4,7 @@ This is the one stage that always runs. DVC reruns another only when its stamp o
 a wrong setting or path stops the build before DVC deletes any output, and DVC never hashes a corpus.
 """
 
+from dataclasses import asdict
 from importlib.metadata import version
 from typing import Any
 
@@ -21,6 +22,7 @@ from curation.release.writer import require_replaceable
 from curation.screening.decisions import read_decisions
 from curation.stages import ingest
 from curation.steps.cues import chosen_cues
+from curation.steps.demand import Demand
 from curation.steps.plan import steps_by_stage
 from curation.workspace.layout import Workspace
 from curation.workspace.sources import sharing_media
@@ -41,6 +43,7 @@ def stamps(workspace: Workspace) -> dict[str, dict[str, Any]]:
         by_stage = steps_by_stage(workspace)
         for stage, steps in by_stage.items():
             own[stage]["steps"] = {step.name: step.identity for step in steps}
+        own["split"]["steps"] = {stage: own[stage]["steps"] for stage in ("transcribe", "cues")}
         own["release"]["models"] = [m.label for steps in by_stage.values() for s in steps for m in s.models.values()]
     # Any edit runs every stage again. That is cheap, since the cache spares the work on clips.
     code = code_digest()
@@ -63,20 +66,31 @@ def _settings_by_stage(workspace: Workspace) -> dict[str, dict[str, Any]]:
         "duplicates": gates["clip"]["duplicate"],
         "reserve": settings.shortlist.reserve,
     }
+    transcription = {"use_corpus_text": settings.speech.use_corpus_text}
+    cues = {
+        "cues": chosen_cues(workspace),
+        "min_speaker_clips": settings.cues.min_speaker_clips,
+        "faces": [name for name, source in sources.items() if source.faces],
+        "transcribes": settings.speech.model is not None,
+    }
+    demand = asdict(Demand.of(workspace))
     return {
         "gather": {"sources": list(sources)},
         "agree": labels,
         "shortlist": {} if settings.shortlist.reserve is None else {"decisions": decisions, **selection},
         "segment": settings.segment.model_dump(),
-        "transcribe": {"use_corpus_text": settings.speech.use_corpus_text},
-        "cues": {
-            "cues": chosen_cues(workspace),
-            "min_speaker_clips": settings.cues.min_speaker_clips,
-            "faces": [name for name, source in sources.items() if source.faces],
-        },
+        "transcribe": {**transcription, "demand": demand},
+        "cues": {**cues, "demand": demand},
         "match": {"shared_media": sharing_media(sources)},
         "filter": {**labels, "gates": gates["clip"], "decisions": decisions},
-        "split": selection,
+        "split": {
+            **selection,
+            **transcription,
+            **cues,
+            "demand": demand,
+            "gates": gates["clip"],
+            "decisions": decisions,
+        },
         "release": {
             "manifest": manifest,
             "sources": {name: source.model_dump() for name, source in sources.items()},

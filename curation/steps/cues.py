@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from curation.core import plugins, tables
 from curation.core.errors import InputError
@@ -61,13 +62,20 @@ def cue_steps(workspace: Workspace) -> dict[str, Step]:
     return steps
 
 
+def looks_for_faces(workspace: Workspace) -> pl.Expr:
+    allowed = [name for name, source in workspace.sources.items() if source.faces]
+    return pl.col("source").is_in(allowed if chosen_cues(workspace)["visual"]["faces"] else [])
+
+
 def facts_for(cue: Cue, workspace: Workspace, row: Row) -> Row:
-    return {
+    """With `levels_only`, the measures of sound and picture leave out the voice and the faces."""
+    facts = {
         "duration": row["duration"],
         "language": row["language"],
-        "faces": cue.may_read("picture") and workspace.sources[row["source"]].faces,
+        "faces": cue.may_read("picture") and workspace.sources[row["source"]].faces and not row["levels_only"],
         "transcript": row["transcript"] if cue.may_read("transcript") else None,
     }
+    return facts | {"levels_only": True} if row["levels_only"] else facts
 
 
 @dataclass(frozen=True)
@@ -85,9 +93,8 @@ def _measure(work: _Work, store: ClipStore, recipe: Recipe, facts: Row) -> StepR
     """`values`, and what was learnt on the way: decoding is most of a video's cost, so later stages reuse it."""
     plugins.load_files(path for path in work.plugin_files if path not in plugins.loaded_files)
     cue, files = CUES.named(work.name, "a worker"), store.files(recipe)
-    clip = Clip(
-        facts["duration"], facts["language"], facts["faces"], cue, files, facts["transcript"], work.models_folder
-    )
+    known = facts["duration"], facts["language"], facts["faces"]
+    clip = Clip(*known, cue, files, facts["transcript"], work.models_folder, "levels_only" in facts)
     values = cue.work(clip, **work.settings | {key: str(model.fetch()) for key, model in work.models.items()})
     result: StepResult = {"values": values if cue.name in MEASURING else _as_columns(cue.name, values), "decoded": {}}
     result["read"] = sorted(clip._read)
@@ -95,6 +102,7 @@ def _measure(work: _Work, store: ClipStore, recipe: Recipe, facts: Row) -> StepR
         result["decoded"][files.sha256[".wav"]] = len(samples) / SPEECH_RATE
     if clip._thumbnails:
         result["decoded"][files.sha256[".mp4"]] = clip._thumbnails.times[-1]
+    if clip._thumbnails or (cue.name == "audio" and not files.video):
         result["signature"] = signatures.sign_decoded(clip._thumbnails, files.audio)
     return result
 

@@ -138,10 +138,6 @@ class Workspace:
         return self.root / "build"
 
     @property
-    def cue_columns_file(self) -> Path:
-        return self.build / "cues" / "columns.json"
-
-    @property
     def screening_file(self) -> Path:
         return self.build / "filter" / "summary.json"
 

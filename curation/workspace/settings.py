@@ -144,6 +144,7 @@ class Settings(PluginSettings):
     sources: dict[Name, str]
     seed: int = 0
     workers: PositiveInt = 2
+    measure: Literal["released", "all"] = "released"
     cache: CacheSettings = CacheSettings()
     models: ModelSettings = ModelSettings()
     cluster: ClusterSettings = ClusterSettings()

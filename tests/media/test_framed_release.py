@@ -21,7 +21,7 @@ def test_hydrate_cuts_the_curators_crop_and_channel(bench, tmp_path, in_this_pro
     bench.set(release={"version": "1.0.0", "publish_to": "out"}).run("segment")
     for table in (tables.TRANSCRIPTS, tables.CUES, tables.COPIES, *tables.PROBLEMS[2:]):  # what the models would add
         table.write(bench.workspace.build, table.of())
-    bench.run("release", start="filter").publish()
+    bench.set(measure="all").run("release", start="filter").publish()
 
     (folder / "recordings.csv").unlink()  # the edition itself says what to cut
     edition = Release.open(bench.root / "out/study/1.0.0")
