@@ -68,7 +68,8 @@ Form = tuple[Field, ...]
 def rated_entries(workspace: Workspace, source: str) -> Iterator[tuple[str, Task, SourceEntry]]:
     """The tasks whose answers votes on this source can give."""
     for name, task in workspace.tasks.items():
-        if source in task.entries and KINDS[task.kind].has_labels and task.select == "gated":
+        kind = KINDS[task.kind]
+        if source in task.entries and (kind.has_labels or kind.numeric) and task.select == "gated":
             yield name, task, task.entry(source)
 
 
@@ -89,7 +90,10 @@ def forms_of(
         question = min(unasked)
         raise InputError(f"--question: no task takes votes on '{question}'. {suggest(question, known)}")
     if not known:
-        raise InputError(f"{workspace.manifest_file} has no task with `labels` for raters to pick from. Add one.")
+        raise InputError(
+            f"{workspace.manifest_file} has no task with `labels` for raters to pick from. Add one. A regression task "
+            "needs a `scale` in the source's file."
+        )
     forms = {source: tuple(f for f in form if f.question in (wanted or known)) for source, form in forms.items()}
     return {source: form for source, form in forms.items() if form}
 
@@ -115,7 +119,7 @@ def _field(question: str, specs: list[Question], uses: list[tuple[list[str], Sou
             stepped = spec.level == "ordinal" and low % 1 == high % 1 == 0 and high - low < _MOST_STEPS
             steps = range(int(low), int(high) + 1) if stepped else []
             return Field(question, tuple(map(str, steps)), scale=spec.scale)
-    if not uses:
+    if not uses or any(entry.numeric for _, entry in uses):  # a number needs a scale
         return None
     rules = [label_rules(labels, entry.map) for labels, entry in uses]
     # A vote that one task neither lists nor maps would stop the build.

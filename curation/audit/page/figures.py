@@ -96,16 +96,17 @@ def funnel(evidence: Evidence) -> list[Chart]:
 
 
 def baselines(evidence: Evidence) -> list[Chart]:
-    """Of the tasks whose scores run from 0 to 1."""
+    """Of the tasks whose scores rise to 1. A correlation under 0, as a random guess may have, stands at 0."""
     cells = []
     for name, scores in evidence.scores.items():
         metric, about = scores["main_metric"], evidence.release.info.tasks[name]
         own = {who: scores["baselines"].get(key, {}).get(metric) for key, who in BASELINES.items()}
         for part in [] if about.rules.several_questions else about.agreement:
             if part["human"]:
-                own[_RATERS[part["origin"] != "perceived"]] = part["human"]["score"]
-        known = {who: score for who, score in own.items() if score is not None}
-        if all(0 <= score <= 1 for score in known.values()):
+                by_metric = part["human"].get("scores") or {about.rules.main_metric: part["human"]["score"]}
+                own[_RATERS[part["origin"] != "perceived"]] = by_metric.get(metric)
+        known = {who: max(score, 0) for who, score in own.items() if score is not None}
+        if all(score <= 1 for score in known.values()):
             cells += [(f"{name} ({metric})", who, score) for who, score in known.items()]
     frame = pl.DataFrame(cells, _CELLS, orient="row")
     return [grid("dots", "Baselines and the human score", frame, [*BASELINES.values(), *_RATERS])]
