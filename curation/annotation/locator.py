@@ -60,7 +60,7 @@ class SourceClips:
             try:
                 self._durations[recording] = probe(path).duration
             except ClipError as error:
-                raise InputError(f"{path} cannot be played ({error.detail}). Mend it, or remove its rows.") from error
+                raise InputError(f"{path} cannot be played ({error.detail}). Fix it, or remove its rows.") from error
         return self._durations[recording]
 
     @cached_property

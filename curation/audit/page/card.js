@@ -291,7 +291,7 @@ function clipCard(clip, host) {
   const stage = el("div.player", {}, el("p.unplayable", {}, "Loading…"));
   const spoken = clip.lanes.words.map((word) => el("span.word", {}, word.text));
   const play = (media, autoplay) =>
-    fill(stage, typeof media === "string" ? el("p.unplayable", {}, media) : player(clip, media, spoken, autoplay));
+    fill(stage, typeof media === "string" ? el("p.unplayable", {}, withCode(media)) : player(clip, media, spoken, autoplay));
   host.media(clip).then((media) => play(media, host.autoplay?.()));
   const playItem = host.itemMedia && ((use) => play(host.itemMedia(clip, use), true));
   const turn = ({ clip_id, speaker, text }) => {

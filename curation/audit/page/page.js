@@ -4,6 +4,8 @@ const COLUMNS = ["source", "clip_id", "speaker", "action", "question", "label", 
 const data = JSON.parse(byId("data").textContent);
 const numbers = new Map(data.clips.map((clip, number) => [JSON.stringify([clip.source, clip.clip_id]), number]));
 const numberOf = (source, id) => numbers.get(JSON.stringify([source, id]));
+const isTable = "table" in document.body.dataset;
+const NOT_FOUND = `Not among the ${data.clips.length} on this page.${isTable ? "" : " `mme-emotion browse` finds every clip."}`;
 const loaded = new Promise((done) => document.addEventListener("DOMContentLoaded", done));
 let shown = { entries: [], total: 0, first: 0 };
 
@@ -62,7 +64,7 @@ const marking = {
 async function media(clip) {
   const number = numberOf(clip.source, clip.clip_id);
   if (!data.embedded.includes(number)) {
-    return clip.seconds ? "Not embedded, to keep this page small. mme-emotion browse plays every clip." : "No playable media.";
+    return clip.seconds ? "Not embedded, to keep this page small. `mme-emotion browse` plays every clip." : "No playable media.";
   }
   if (!byId(`media-${number}`)?.nextSibling) await loaded; // its text may be only partly there
   const file = byId(`media-${number}`);
@@ -81,7 +83,7 @@ function card([number, note]) {
   const clip = data.clips[number];
   const told = [...clip.warnings, ...clip.uses.map((use) => use.detail || "")].some((line) => line.includes(note));
   const notes = () => [...(told || !note ? [] : [note]), ...clip.warnings];
-  return clipCard(clip, { media, link, notes, ...("table" in document.body.dataset ? {} : marking) });
+  return clipCard(clip, { media, link, notes, ...(isTable ? {} : marking) });
 }
 
 function clearCards() {
@@ -94,12 +96,13 @@ function turnTo(first) {
   shown.first = first;
   clearCards();
   fill(byId("cards"), entries.slice(first, first + PAGE).map(card));
+  if (!entries.length) fill(byId("cards"), el("p.unplayable", { tabindex: -1 }, withCode(NOT_FOUND)));
   const of = total > entries.length ? `the first ${entries.length} of ${total.toLocaleString("en")}` : total;
   const span = `${first + 1} to ${Math.min(first + PAGE, entries.length)} of ${of}`;
-  byId("page").textContent = entries.length ? span : `None of the ${data.clips.length} on this page`;
+  byId("page").textContent = entries.length ? span : "";
   byId("back").disabled = first === 0;
   byId("next").disabled = first + PAGE >= entries.length;
-  (byId("cards").firstChild || byId("close")).focus();
+  byId("cards").firstChild.focus();
   byId("viewer").scrollTop = 0;
 }
 
