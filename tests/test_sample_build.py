@@ -99,7 +99,7 @@ def test_only_the_released_clips_are_transcribed(built):
 
 
 def test_evidence_follows_what_an_item_ships(built):
-    rows = {row["clip_id"]: row for row in built.release.items.filter(task="IR").to_dicts()}
+    rows = {row["clip_id"]: row for row in built.release.items.filter(task="ML-ER").to_dicts()}
     assert (rows["sound-only"]["has_video"], rows["sound-only"]["visual_cues"]) == (False, None)
     assert (rows["picture-only"]["has_audio"], rows["picture-only"]["transcript"]) == (False, None)
     assert (rows["clip-02"]["transcript_origin"], rows["clip-40"]["transcript_origin"]) == ("corpus", "model")

@@ -112,7 +112,7 @@ def _work(work: Callable[..., StepResult], arguments: tuple[Any, ...]) -> StepRe
             raise
         except (Exception, SystemExit) as error:
             if _is_the_machines(error):
-                raise MachineError(f"{describe_error(error)}. Mend that and run again.") from error
+                raise MachineError(f"{describe_error(error)}. Fix that and run again.") from error
             return Lost(describe_error(error))
 
 

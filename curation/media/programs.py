@@ -63,7 +63,7 @@ def run(command: list[str], reason: str, feed: bytes | None = None) -> bytes:
             complaint = complaint.replace(f"{argument}: ", "").replace(argument, "the file")
     files = [argument.removeprefix("file:") for argument in command if argument.startswith("file:")]
     if fault := _MACHINE_FAULTS.search(complaint):
-        raise MachineError(f"{command[0]} failed on {' or '.join(files)}: {fault[0]}. Mend that and run again.")
+        raise MachineError(f"{command[0]} failed on {' or '.join(files)}: {fault[0]}. Fix that and run again.")
     if lacking := _NO_DECODER.search(complaint):
         raise MachineError(
             f"This ffmpeg has no decoder for {lacking[1] or lacking[2]}, which {files[0]} needs. Install one that has, "

@@ -100,13 +100,14 @@ class Examples:
     """A task's items as dictionaries that all have the same keys and shapes, and no None.
 
     `label` is an index into `labels`, or one for each question. Where an answer is a set, it is a row of 0 and 1.
+    Where it is a number, it is that number, and `labels` has the two ends of the scale.
     """
 
     def __init__(
         self, release: Release, task: str, items: pl.DataFrame, seconds: float | None, frames: int, columns: list[str]
     ) -> None:
         self._items, self._kind = items, release.info.tasks[task].rules
-        if not self._kind.has_labels:
+        if not (self._kind.has_labels or self._kind.numeric):
             raise InputError(f"The task {task} has no labels to number. Use `dataset` in place of `torch_dataset`.")
         if self._items["withheld"].count():
             raise InputError(f"{release.folder} withholds parts of {task}. Complete it with `mme-emotion hydrate`.")
@@ -141,6 +142,8 @@ class Examples:
         return example | {name: self._value(name, item[name]) for name in self._columns}
 
     def _label(self, answer: list[str]) -> Any:
+        if self._kind.numeric:
+            return np.float32(answer[0])
         if self._kind.several_labels:
             return np.array([label in answer for label in self.labels], np.int64)
         numbers = [labels.index(label) for label, labels in zip(answer, self._questions, strict=True)]

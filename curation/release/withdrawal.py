@@ -29,7 +29,7 @@ def require_drops_applied(workspace: Workspace, release: Release) -> None:
         listed = "".join(f"\n  - {fault}" for fault in faults[:20])
         raise InputError(
             f"{path}: a `drop` matches nothing, so the release may still hold that speaker or clip, and is not "
-            f"published. Mend the row, or remove it if the source no longer has them.{listed}"
+            f"published. Fix the row, or remove it if the source no longer has them.{listed}"
         )
 
 

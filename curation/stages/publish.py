@@ -31,7 +31,7 @@ def run(workspace: Workspace) -> None:
     if failed:
         raise InputError(
             f"The release was built, but failed its audit ({', '.join(failed)}) and is not published. "
-            f"Read {report}; then mend the cause, or change the gate in quality/gates.yaml."
+            f"Read {report}; then fix the cause, or change the gate in quality/gates.yaml."
         )
     # A published version never changes, so none goes out without a source that its manifest counts on.
     held = Outcome("no; first get the missing votes, or take their source out of the task")

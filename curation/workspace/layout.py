@@ -90,7 +90,7 @@ class Workspace:
         tasks = with_sources(self.manifest.tasks, lambda _, source: source in self.sources)
         if not tasks:
             raise InputError(
-                f"No task in {self.manifest_file} draws from an enabled source ({', '.join(self.sources)}). "
+                f"No task in {self.manifest_file} takes clips from an enabled source ({', '.join(self.sources)}). "
                 "Add the source under a task's `from`, or change `benchmark` or `sources` in params.yaml."
             )
         return tasks
