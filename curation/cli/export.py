@@ -28,7 +28,7 @@ from curation.cli.options import task_option
 @options.force_option
 @options.as_json_option
 def export(release: str, folder: Path, as_json: bool, **chosen: Any) -> None:
-    """Write a split for fine-tuning, or as tasks for lmms-eval.
+    """Write a split for fine-tuning, or tasks for lmms-eval.
 
     DIR receives JSON Lines with the media beside them. --modalities, --prompting and --instruction are for lmms-eval.
     """

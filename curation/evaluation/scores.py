@@ -84,7 +84,7 @@ def score(
         force: Replace `out` even if `score` did not write it, or it was changed since.
         endpoint: An OpenAI-compatible server, whose `model` is given the responses that the rules cannot read, with
             their choices. This needs the `eval` extra. The arguments after `model` are as for `mme-emotion run`.
-        measure_media: False skips the measures of replies' `audio` and `video` files. docs/reply-media.md explains
+        measure_media: False skips the measures of replies' `audio` and `video` files. docs/replies.md explains
             this argument and those up to `ratings`.
         plugins: Files of plug-ins to load first.
 

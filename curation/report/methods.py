@@ -53,7 +53,7 @@ def methods(release: Release, columns: list[Column]) -> list[Paragraph]:
     paragraphs = [
         [*_overview(release), *_screening(release), *_tools(info)],
         *(list(_task(name, task, release.items.filter(task=name))) for name, task in info.tasks.items()),
-        list(_evaluation(columns)),
+        list(_evaluation(info, columns)),
     ]
     return [list(paragraph) for paragraph in paragraphs if paragraph]
 
@@ -185,15 +185,18 @@ def _splits(task: TaskInfo, items: pl.DataFrame) -> str:
     return f"{text}. No {unit} is in more than one {noun}."
 
 
-def _evaluation(columns: list[Column]) -> Iterator[str]:
+def _evaluation(info: ReleaseInfo, columns: list[Column]) -> Iterator[str]:
     if not columns:
         return
     tasks: dict[str, list[str]] = {}
     for column in (column for column in columns if len(column.tasks) == 1):
         tasks.setdefault(column.metric, []).append(column.title)
     yield f"Models are scored by {'; '.join(f'{metric} on {_listed(names)}' for metric, names in tasks.items())}. "
+    yield "A missing or unreadable answer counts as wrong. "
+    if any(info.tasks[task].rules.numeric for column in columns for task in column.tasks):
+        yield "On a scale, it counts as the end that is farthest from the true answer. "
     yield (
-        "A missing or unreadable answer counts as wrong. The 95% intervals come from a jackknife that leaves out one "
+        "The 95% intervals come from a jackknife that leaves out one "
         "speaker or dialogue at a time. Two models are compared by a permutation test that swaps their scores within "
         "these groups, with p-values adjusted by Benjamini and Hochberg's method."
     )
