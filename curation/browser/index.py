@@ -6,14 +6,13 @@ from typing import Literal, TypedDict
 import polars as pl
 from pydantic import BaseModel
 
-from curation.audit.page.cards import NOT_MEASURED
 from curation.audit.page.catalog import Catalog
 from curation.audit.page.options import Clip
 from curation.audit.page.reasons import in_words
 from curation.browser.results import Result
 from curation.core.errors import InputError, counted, suggest
 from curation.core.registry import KINDS
-from curation.core.tables import CLIP, CLIPS, OUTCOMES, QUALIFIED, Row
+from curation.core.tables import CLIP, CLIPS, NOT_MEASURED, OUTCOMES, QUALIFIED, Row
 from curation.workspace.where import columns_in, meets
 
 PAGE = 100
@@ -95,7 +94,8 @@ class Index:
             .rechunk()
         )
         words = pl.concat_str(QUALIFIED, "speaker", "text", "heard", separator=" ", ignore_nulls=True)
-        self._unmeasured = catalog.clips.select(pl.col("duration").is_not_null() & pl.col("unmeasured").is_null())
+        put_off = pl.col("unmeasured").list.eval(pl.element().struct.field("detail") == NOT_MEASURED).list.any()
+        self._put_off = catalog.clips.select(put_off).to_series()
         self._words = self._clips.select(_folded(words)).to_series()
         self._with_labels = [name for name, task in catalog.tasks.items() if KINDS[task.kind].has_labels]
         self._joint = [name for name, task in catalog.tasks.items() if KINDS[task.kind].several_questions]
@@ -163,12 +163,11 @@ class Index:
     def _remark(self, view: View, tests: dict[str, pl.Series]) -> str | None:
         """A rule about a measure would silently miss the clips that were never measured."""
         named = {view.sort, *(columns_in(view.where) if "where" in tests else [])}
-        if not (measures := sorted(named - {"", "score", *self._rows.columns, *CLIPS.columns, *OUTCOMES.columns})):
-            return None
-        clips = self._rows.filter(self._all(tests, but="where"), status="left out")["clip"].unique()
-        if not (count := self._unmeasured.to_series().gather(clips).sum()):
-            return None
-        return f"{', '.join(measures)}: not measured on {counted(int(count), 'left-out clip')}. {NOT_MEASURED}"
+        clips = self._rows["clip"].filter(self._all(tests, but="where"))
+        for name in sorted((named & {*self._clips.columns}) - {*CLIPS.columns, *OUTCOMES.columns}):
+            if count := clips.filter((self._put_off & self._clips[name].is_null()).gather(clips)).n_unique():
+                return f"{name} is unknown for {counted(count, 'clip')}, because {NOT_MEASURED}."
+        return None
 
     def _tests(self, view: View, decisions: pl.DataFrame, found: pl.DataFrame) -> dict[str, pl.Series]:
         """For each filter that is set, whether each row meets it."""

@@ -4,9 +4,7 @@
 
 import json
 import shutil
-from urllib.parse import urlencode
 
-import polars as pl
 import pytest
 from playwright.sync_api import expect
 
@@ -14,9 +12,8 @@ from chromium import HOSTILE, PLAY, browser, filmed, page, served, voted_study  
 from curation import score
 from curation.browser.app import make_app
 from curation.browser.library import Library
-from curation.core import tables
 from curation.core.errors import InputError
-from helpers import Bench, write_json
+from helpers import Bench, ffmpeg, labelled_clips, write_json
 
 
 @pytest.fixture(scope="module")
@@ -208,24 +205,24 @@ def test_from_a_key_to_a_rebuilt_release(study, page):
         expect(page.locator("#unbuilt")).to_be_hidden(timeout=30_000)
 
 
-def test_a_left_out_clip_that_was_not_measured_says_so_plays_and_is_found(filmed, page, tmp_path):
-    bench = Bench.existing(shutil.copytree(filmed.root, tmp_path / "copy"))
-    folder = bench.workspace.build
-    clip = tables.CLIPS.read(folder).filter("has_video", pl.col("text").is_not_null()).row(0, named=True)
-    bench.workspace.decisions_file.write_text(f"source,clip_id,action,reason\nsample,{clip['clip_id']},drop,why\n")
-    bench.run("release", start="filter")
-    for table in (tables.TRANSCRIPTS, tables.CUES):
-        table.write(folder, table.read(folder).filter(pl.col("clip_id") != clip["clip_id"]))
+def test_a_left_out_clip_that_was_not_measured_says_so_plays_and_is_found(bench, page):
+    bench.add_source("s", labelled_clips(3, file=lambda n: f"{n}.wav", text=lambda n: f"Take{n} is here"))
+    for n in range(3):
+        ffmpeg("-f", "lavfi", "-i", f"anoisesrc=d=1:seed={n}:a=0.3", bench.root / f"data/s/{n}.wav")
+    bench.workspace.decisions_file.write_text("source,clip_id,action,reason\ns,c001,drop,why\n")
+    bench.add_tasks(t={"media": "required"}).set(speech={"model": None}).run("release")
     with served(bench.root) as address:
-        page.goto(f"{address}/?{urlencode({'q': clip['text'], 'decision': 'drop', 'sort': 'snr_db'})}")
-        expect(page.locator(".card h3")).to_have_text(f"sample/{clip['clip_id']}")
-        expect(page.locator(".not-measured")).to_contain_text("no transcript and no cues")
-        expect(page.locator(".not-measured code").first).to_have_text("measure: all")
-        expect(page.locator("#notices")).to_contain_text("snr_db: not measured on 1 left-out clip")
-        page.locator("video").evaluate(PLAY)
-        page.goto(f"{address}/?status=released&sort=snr_db")
-        expect(page.locator(".word").first).to_be_visible()
-        expect(page.locator(".not-measured, #notices p")).to_have_count(0)
+        page.goto(f"{address}/?q=take1&sort=snr_db")
+        expect(page.locator(".card h3")).to_have_text("s/c001")
+        expect(page.locator(".not-measured")).to_contain_text("it has no audio cues")
+        expect(page.locator(".not-measured code")).to_have_text("measure: all")
+        expect(page.locator("#notices")).to_contain_text("snr_db is unknown for 1 clip")
+        page.locator("audio").evaluate(PLAY)
+        for view, total in (("status=released&sort=snr_db", "2 clips"), ("sort=peak_dbfs&where=duration>0", "3 clips")):
+            page.goto(f"{address}/?{view}")
+            expect(page.locator("#total")).to_have_text(total)
+            expect(page.locator("#notices p")).to_have_count(0)
+    assert client_of(bench.root).get("/api/clip?clip=s/c000").json["not_measured"] is None
 
 
 def test_a_clip_plays_and_seeks_and_a_result_of_an_earlier_version_opens(filmed, page):

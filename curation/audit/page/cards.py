@@ -10,12 +10,11 @@ from curation.audit.page.catalog import Catalog
 from curation.audit.page.options import Clip, Options, options_for
 from curation.audit.page.reasons import in_words, plain_detail
 from curation.core.registry import GATES
-from curation.core.tables import CLIP, Row
+from curation.core.tables import CLIP, NOT_MEASURED, Row
 from curation.screening.labels import CURATOR
 
 _TIMED = re.compile(r"(.+) (?:at|from) (\d+\.\d) s(?: to (\d+\.\d) s)?")
 DECIDED = [*CLIP, "action", "question", "label"]
-NOT_MEASURED = "To measure every clip, set `measure: all` in params.yaml and run `dvc repro`."
 _EARLIER_TURNS = 3
 _MOST_COPIES = 20
 
@@ -79,7 +78,7 @@ def cards_for(catalog: Catalog, wanted: pl.DataFrame) -> list[Card]:
                 "heard": row["heard"] if _letters(row["heard"]) != _letters(text) else None,
                 "lanes": {"words": words, "voice": sound, "face": face},
                 "cues": [*sound_cues, *face_cues],
-                "not_measured": _not_measured(row, uses[clip]),
+                "not_measured": _not_measured(row),
                 "gaps": _gaps(row),
                 "warnings": [f"{_warning(note['name'])}: {note['detail']}" for note in row["warnings"] or []],
                 "uses": [_use(use) for use in uses[clip]],
@@ -130,24 +129,19 @@ def _warning(gate: str) -> str:
     return in_words(gate) if gate in GATES else gate
 
 
-def _not_measured(row: Row, uses: list[Row]) -> str | None:
-    """A step that ran on a clip leaves a list, if only an empty one."""
+def _not_measured(row: Row) -> str | None:
     if row["stage"] == "shortlist":
         return "Not measured, as it is not on the shortlist. To measure it, empty `shortlist.reserve` in params.yaml."
-    released, failed = any(not use["reason"] for use in uses), row["stage"] in ("transcribe", "cues")
-    if released or failed or not row["duration"] or row["unmeasured"] is not None:
-        return None
-    lacking = "cues" if row["words"] is not None or not row["has_audio"] else "transcript and no cues"
-    return f"Not measured, as it is not released: it has no {lacking}. {NOT_MEASURED}"
+    steps = [note["name"] for note in row["unmeasured"] or [] if note["detail"] == NOT_MEASURED]
+    lacking = ", no ".join(step if step == "transcript" else f"{step} cues" for step in steps)
+    return f"Not measured: it has no {lacking}, because {NOT_MEASURED}." if steps else None
 
 
 def _gaps(row: Row) -> list[str]:
-    reasons = list(dict.fromkeys(note["detail"] for note in row["unmeasured"] or []))
+    reasons = [note["detail"] for note in row["unmeasured"] or [] if note["detail"] != NOT_MEASURED]
     if row["words"] is not None and row["transcript"] is None:
         reasons.append("no speech was heard")
-    elif row["has_audio"] and row["words"] is None and row["unmeasured"] is not None:
-        reasons.append("it was not transcribed (see `measure` and `speech.model` in params.yaml)")
-    return reasons
+    return list(dict.fromkeys(reasons))
 
 
 def _use(use: Row) -> Row:
