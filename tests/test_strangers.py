@@ -42,6 +42,10 @@ WRITERS = {  # each way of writing: the workspace that it starts from, and its c
     "leaderboard": ("published", "leaderboard scores.json --out board.html"),
     "report": ("published", "report study scores.json --out paper"),
 }
+MANY_FILES = {  # of the files that have this in common, one stands for all
+    "init": lambda path: (path.parent, path.suffix),
+    "report": lambda path: path.parent,  # every try draws all the figures, and one call moves all the files in
+}
 ONLY_PRINT = {"doctor", "explain", "check", "diff"}
 OWN_TEST = {"cache", "baseline", "browse"}  # these need a build, a model or a browser
 INPUTS = {"--cookies", "--gates", "--instruction", "--ratings", "--lock", "--function", "--rubric", "--source"}
@@ -184,8 +188,7 @@ def test_no_file_is_lost_that_we_did_not_write_or_that_was_changed_since(writer,
     done = run(workspaces[start], {})
     written = {name: content for name, content in contents(done).items() if before.get(name) != content}
     assert written, faults
-    # Of the many files of one kind that `init` copies, one stands for all.
-    places = {(Path(name).parent, Path(name).suffix) if writer == "init" else name: name for name in written}.values()
+    places = {MANY_FILES.get(writer, Path)(Path(name)): name for name in written}.values()
     for name in places:
         run(workspaces[start], {name: MARK})
         run(done, {name: written[name] + MARK})

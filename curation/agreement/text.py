@@ -40,7 +40,7 @@ def alpha_cells(part: Row) -> list[str]:
 def human_remark(human: Row) -> str:
     how = "the reserved raters" if human["reserved"] else "a vote kept out of the label and the filter"
     caution = (
-        f" The panel is small ({human['raters']:g} raters, under {SMALL_PANEL}), which flatters this figure; "
+        f" With so few raters ({human['raters']:g}, under {SMALL_PANEL}), this figure is too high; "
         "reserve a rater for it."
     )
     return (

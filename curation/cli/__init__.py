@@ -65,7 +65,7 @@ class _Commands(click.Group):
         except Exception as error:
             if isinstance(error, OSError) and error.errno not in (None, errno.EPIPE):
                 where = f"{error.filename}: " if error.filename else ""
-                raise click.ClickException(f"{where}{error.strerror}. Mend that and run again.") from error
+                raise click.ClickException(f"{where}{error.strerror}. Fix that and run again.") from error
             if isinstance(error, click.ClickException | click.exceptions.Exit) or not _blames_plugin(error):
                 raise
             raise click.ClickException(f"A plug-in raised {plugins.describe_error(error)}.") from error
@@ -120,6 +120,8 @@ _COMMANDS = [
 @click.version_option(__version__, prog_name="mme-emotion")
 def main() -> None:
     """Build an emotion benchmark from your corpora, and score answers to it.
+
+    To find faults in any benchmark, run `audit`.
 
     To build, make a workspace with `mme-emotion init DIR`, and run `dvc repro` in it.
 

@@ -45,7 +45,7 @@ def doctor() -> None:
         click.echo(f"{'ok  ' if healthy else 'FAIL'}  {subject}: {remark}")
         faults += not healthy
     if faults:
-        raise click.ClickException(f"{counted(faults, 'check')} failed. Mend that before `dvc repro`.")
+        raise click.ClickException(f"{counted(faults, 'check')} failed. Fix that before `dvc repro`.")
 
 
 @click.command()

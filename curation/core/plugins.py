@@ -116,7 +116,7 @@ def _load(name: str, load: Callable[..., object], *arguments: object) -> None:
     except InputError:
         raise
     except Exception as error:
-        raise InputError(f"The plug-in {name} does not load. {describe_error(error)}. Mend it or remove it.") from error
+        raise InputError(f"The plug-in {name} does not load. {describe_error(error)}. Fix it or remove it.") from error
 
 
 def describe_error(error: BaseException) -> str:

@@ -134,14 +134,14 @@ def _fetch(client: YoutubeDL, url: str, folder: Path, log: _Log) -> Fetched:
         return Fetched(File("media", Path(done["requested_downloads"][0]["filepath"]).name))
     except Exception as error:  # where a site has changed, yt-dlp passes on whatever its extractor raises
         if _DISK_FAULTS.search(str(error)):
-            raise MachineError(f"Could not write to {folder} ({error}). Mend that and run again.") from error
+            raise MachineError(f"Could not write to {folder} ({error}). Fix that and run again.") from error
         if isinstance(error, OSError) and error.filename:  # this machine's fault, not the link's
             raise
         if isinstance(error, YoutubeDLError):
             if any(map(_UNSOLVED.search, log.warnings)):  # whatever the error says, the video is not lost
                 return Fetched(None, FAILED, _NEEDS_JAVASCRIPT)
             return failure(str(error))
-        return Fetched(None, FAILED, f"yt-dlp failed ({type(error).__name__}); a newer version may mend that")
+        return Fetched(None, FAILED, f"yt-dlp failed ({type(error).__name__}); a newer version may fix that")
 
 
 def failure(message: str) -> Fetched:
