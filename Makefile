@@ -19,8 +19,10 @@ test: setup-all
 	mypy
 	$(PYTEST) --durations 15
 
+# The tests of scoring and tables that tests/quick.txt lists. They need no torch and no model.
 test-quick: .venv/installed-test
-	$(PYTEST) --quick
+	@sh scripts/install_system.sh
+	HF_HUB_OFFLINE=1 $(PYTEST) -m 'not slow and not built' @tests/quick.txt
 
 coverage: setup-all
 	coverage erase

@@ -18,6 +18,8 @@ with suppress(ModuleNotFoundError):
 def pytest_collection_modifyitems(items):
     """With several pytest workers, one builds the sample, and each file's fixtures are made once."""
     for item in items:
+        if "built" in item.fixturenames:
+            item.add_marker(pytest.mark.built)
         item.add_marker(pytest.mark.xdist_group("built" if "built" in item.fixturenames else item.path.stem))
     items.sort(key=lambda item: "built" not in item.fixturenames)
 

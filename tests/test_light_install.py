@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from helpers import ENVIRONMENT, ROOT, SAMPLE
+from helpers import ENVIRONMENT, ROOT, SAMPLE, write_rows
 
 
 @pytest.fixture(scope="module")
@@ -60,6 +60,13 @@ raw = items.cast_column("video", Video(decode=False)).cast_column("audio", Audio
 print(raw[0]["audio"]["bytes"][:4])
 """
     assert run("python", "-c", code).stdout.strip() == "b'RIFF'"
+
+
+def test_a_table_is_audited(run):
+    write_rows(run.folder / "t.csv", [{"text": f"line {n}", "label": "sad" if n % 8 else "happy"} for n in range(40)])
+    done = run("mme-emotion", "audit", "t.csv", "--answer", "label", "--json")
+    assert done.stdout, done.stderr
+    assert "constant_answer" in json.loads(done.stdout)["findings"]
 
 
 def test_init_works_and_commands_that_need_an_extra_say_so(run, built):
