@@ -1,10 +1,10 @@
-# The paper's own items, without those that let a constant answer score well. docs/repair.md goes through it.
+# The paper's own items, without those that let a blind guesser score well. docs/repair.md goes through it.
 # In params.yaml, set `benchmark: mme-emotion-repaired` and the source `mme-emotion-paper`.
 title: MME-Emotion, repaired
 description: >-
-  A subset of MME-Emotion's items on which a constant answer is near chance. Sets of labels are scored by F1, where the
-  paper's recall rewards naming every label. The audio clues, most of which name the label, are left out. Scores do
-  not compare with the paper's.
+  A subset of MME-Emotion's items on which a constant answer is near chance, even one for each corpus or dialogue. Sets
+  of labels are scored by F1, where the paper's recall rewards naming every label. The audio clues, most of which name
+  the label, are left out. Scores do not compare with the paper's.
 citation: MME-Emotion, arXiv 2508.09210.
 
 tasks:
@@ -18,7 +18,7 @@ tasks:
     select: given
     splits: official
     media: optional
-    without_shortcuts: [constant]
+    without_shortcuts: [constant, metadata]  # SA's four corpora differ in their commonest answer
     max_lead: 0.03
     drop_extra: [audio_clue]
   ER-Wild:

@@ -146,7 +146,9 @@ def test_without_flags_it_says_what_to_add_and_with_them_needs_no_extra(tmp_path
     assert f"mme-emotion audit {table} --answer gold --choices options\nIts columns: options, gold." in refused.stderr
     assert "is not a release" not in cli("audit", tmp_path / "mistyped.jsonl").stderr
     extras = "decord ffmpeg h5py openai pebble psutil soundfile vl_convert yt_dlp PIL torch dvc".split()
-    program = f"import sys; sys.modules.update(dict.fromkeys({extras})); from curation.cli import main; main()"
+    for name in extras:  # the current folder comes first on the path
+        (tmp_path / f"{name}.py").write_text(f"raise ModuleNotFoundError(name={name!r})")
+    program = "from curation.cli import main; main()"
     command = [sys.executable, "-c", program, "audit", table, "--answer", "gold", "--choices", "options"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert "Read 40 items" in done.stdout, done.stderr

@@ -42,7 +42,7 @@ CURABLE = {
     "few_items": (108, {}, {"t": {"from": {"s": 20}}}),
     "leakage": (108, {}, {"a": {"splits": SHARES}, "b": {}}),
     "official_leakage": (108, {"split": lambda n: ["train", "test"][n // 54]}, {"t": {"splits": "official"}}),
-    "overlap": (108, {"group": lambda n: n // 6}, {"t": {"splits": SHARES}}),
+    "overlap": (108, {"group": lambda n: n % 36}, {"t": {"splits": SHARES}}),
     "answer_in_prompt": (108, {"text": lambda n: "So Sad." if n % 4 == 0 else f"line {n}"}, {"t": {}}),
 }
 

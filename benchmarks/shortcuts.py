@@ -1,0 +1,177 @@
+"""What `without_shortcuts` leaves for guessers that it never saw, and what it costs in time and memory.
+
+    python benchmarks/shortcuts.py meld DATA/meld [SEED...]
+    python benchmarks/shortcuts.py mustard DATA/mustard [SEED...]
+    python benchmarks/shortcuts.py votes DATA/crema-d
+    python benchmarks/shortcuts.py scale [CANDIDATES]
+
+Labels are enough: no clip is cut.
+"""
+
+import resource
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from ruamel.yaml import YAML
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GroupKFold, KFold, cross_val_score
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
+from sklearn.svm import SVC
+
+from curation.core import tables
+from curation.stages import run_stage
+from curation.workspace.layout import Workspace
+from curation.workspace.scaffold import make_workspace
+
+EMOTIONS = ["anger", "disgust", "fear", "joy", "neutral", "sadness", "surprise"]
+ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+MEANINGS: dict[str, NDArray[np.float32]] = {}
+
+
+def meanings(texts: list[str]) -> NDArray[np.float32]:
+    """The encoder's mean vector for each text. Each is worked out once."""
+    import torch  # not at the top, where `scale` would count its memory
+    from transformers import AutoModel, AutoTokenizer
+
+    if new := sorted(set(texts) - MEANINGS.keys(), key=len):
+        tokenizer, encoder = AutoTokenizer.from_pretrained(ENCODER), AutoModel.from_pretrained(ENCODER)
+        for batch in (new[start : start + 64] for start in range(0, len(new), 64)):
+            tokens = tokenizer(batch, padding=True, return_tensors="pt")
+            with torch.inference_mode():
+                sums = (encoder(**tokens).last_hidden_state * tokens["attention_mask"][..., None]).sum(1)
+            MEANINGS.update(zip(batch, torch.nn.functional.normalize(sums).numpy(), strict=True))
+    return np.array([MEANINGS[text] for text in texts])
+
+
+def text_models() -> dict[str, Pipeline]:
+    """Selection uses none of these kinds."""
+    words = TfidfVectorizer(token_pattern=r"\w+|[^\w\s]", ngram_range=(1, 2), min_df=2, sublinear_tf=True)
+    forest = RandomForestClassifier(60, min_samples_leaf=2, class_weight="balanced", random_state=0)
+    return {
+        "random forest": make_pipeline(words, forest),
+        "kernel SVM": make_pipeline(words, SVC(class_weight="balanced")),
+        "pretrained encoder": make_pipeline(FunctionTransformer(meanings), LogisticRegression(class_weight="balanced")),
+    }
+
+
+def edit(path: Path, **changes: object) -> None:
+    yaml = YAML(typ="safe", pure=True)
+    yaml.dump({**(yaml.load(path) if path.exists() else {}), **changes}, path)
+
+
+def prepare(root: Path, source: str, folder: Path, task: dict[str, Any]) -> None:
+    """A workspace that has run up to `split`, with no clip cut."""
+    edit(root / "params.yaml", benchmark="trial", sources={source: str(folder)})
+    edit(root / "manifests/trial.yaml", tasks={"t": task})
+    workspace = Workspace(root)
+    run_stage(workspace, "ingest", source)
+    run_stage(workspace, "gather")
+    run_stage(workspace, "agree")
+    for table in (tables.TRANSCRIPTS, tables.CUES, tables.COPIES, *tables.PROBLEMS[1:]):
+        table.write(workspace.build, table.of())
+    spans = tables.SPANS.read(workspace.build)
+    tables.CLIPS.write(workspace.build, spans.with_columns(duration=pl.col("end") - pl.col("start")))
+    run_stage(workspace, "filter")
+
+
+def select(root: Path, task: dict[str, Any], seed: int = 0) -> pl.DataFrame:
+    """Every clip, with `label`, and whether it is `chosen`."""
+    edit(root / "params.yaml", seed=seed)
+    edit(root / "manifests/trial.yaml", tasks={"t": task})
+    run_stage(Workspace(root), "split")
+    build = root / "build"
+    labels = (
+        tables.LABELS.read(build).filter(question=task["question"]).select("clip_id", label=pl.col("answer").list[0])
+    )
+    clips = tables.CLIPS.read(build).join(labels, on="clip_id").sort("clip_id")
+    return clips.with_columns(chosen=pl.col("clip_id").is_in(tables.ITEMS.read(build)["clip_id"].implode()))
+
+
+def meld(root: Path, folder: str, *seeds: str) -> None:
+    task = {"question": "emotion", "labels": EMOTIONS, "media": "optional", "from": {"meld": 490}}
+    prepare(root, "meld", Path(folder).absolute(), task)
+    for seed in map(int, seeds or ["1"]):
+        for keys in ({"balance": True}, {"without_shortcuts": ["text"]}):
+            clips = select(root, task | keys, seed).sample(fraction=1, shuffle=True, seed=0)
+            items = clips.filter("chosen")
+            others = clips.filter(~pl.col("chosen")).group_by("label").head(600).sort("clip_id")
+            texts, labels = items["text"].to_list(), items["label"].to_list()
+            for name, model in text_models().items():
+                across = cross_val_score(model, texts, labels, groups=items["dialogue"].to_list(), cv=GroupKFold(5))
+                outside = model.fit(others["text"].to_list(), others["label"].to_list()).score(texts, labels)
+                print(
+                    f"seed {seed}, {keys}, {len(items)} items, {name}: "
+                    f"{outside:.1%} from other clips, {across.mean():.1%} across folds",
+                    flush=True,
+                )
+
+
+def mustard(root: Path, folder: str, *seeds: str) -> None:
+    task = {"question": "sarcasm", "labels": ["true", "false"], "media": "optional", "from": {"mustard": "all"}}
+    prepare(root, "mustard", Path(folder).absolute(), task)
+    model = make_pipeline(OneHotEncoder(handle_unknown="ignore"), LogisticRegression())
+    for seed in map(int, seeds or ["1"]):
+        for keys in ({}, {"without_shortcuts": ["metadata"]}):
+            items = select(root, task | keys, seed).filter("chosen")
+            told, labels = items.select("corpus", "speaker").fill_null("").to_numpy(), items["label"].to_list()
+            scores = [cross_val_score(model, told, labels, cv=KFold(5, shuffle=True, random_state=n)) for n in range(5)]
+            print(f"seed {seed}, {keys}, {len(items)} items: show and speaker give {np.mean(scores):.1%}")
+
+
+def votes(root: Path, folder: str) -> None:
+    """Does selection favour doubtful labels? The stage `split` prints agreement and the human score."""
+    labels = ["angry", "disgusted", "fearful", "happy", "neutral", "sad"]
+    task = {"question": "emotion", "labels": labels, "media": "optional", "from": {"crema-d": "all"}}
+    prepare(root, "crema-d", Path(folder).absolute(), task)
+    select(root, task | {"without_shortcuts": ["constant", "metadata", "text"]})
+
+
+def scale(root: Path, candidates: str = "100000") -> None:
+    """Made-up candidates, whose 500 speakers, lengths and words all lean towards their labels."""
+    count, random = int(candidates), np.random.default_rng(0)
+    speaker = random.integers(500, size=count)
+    usual = random.choice(7, count, p=[0.12, 0.05, 0.05, 0.17, 0.4, 0.09, 0.12])
+    label = np.where(random.random(count) < 0.15, speaker % 7, usual)
+    words = random.zipf(1.3, (count, 9)) % 20_000
+    words = np.where(random.random(words.shape) < 0.06, 20_000 + 50 * label[:, None] + words % 50, words)
+    clips = {
+        "id": [f"c{n}" for n in range(count)],
+        "file": [""] * count,
+        "speaker": [f"p{n}" for n in speaker],
+        "text": [" ".join(f"w{word:x}" for word in row) for row in words],
+        "emotion": np.array(EMOTIONS)[label],
+    }
+    (root / "data").mkdir()
+    pl.DataFrame(clips).write_csv(root / "data/clips.csv")
+    edit(root / "sources/made-up.yaml", reader="table", license={"name": "mit", "share": "media"}, group_by="speaker")
+    task = {"question": "emotion", "labels": EMOTIONS, "media": "optional", "from": {"made-up": "all"}}
+    prepare(root, "made-up", root / "data", task)
+    seconds = pl.Series(random.lognormal(1 + label / 30, 0.4))
+    tables.CLIPS.write(root / "build", tables.CLIPS.read(root / "build").with_columns(duration=seconds))
+    everything = ["constant", "metadata", "text"]
+    for guessers, quota in ((everything[:1], "all"), (everything, 5000), (everything, "all")):
+        start = time.process_time()
+        clips = select(root, task | {"without_shortcuts": guessers, "from": {"made-up": quota}})
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+        print(
+            f"{guessers}, items: {quota}: {clips['chosen'].sum():,} chosen in {time.process_time() - start:.0f} s of "
+            f"CPU; the peak so far is {peak:.2f} GB",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        make_workspace(Path(scratch) / "workspace")
+        trials: dict[str, Callable[..., None]] = {"meld": meld, "mustard": mustard, "votes": votes, "scale": scale}
+        trials[sys.argv[1]](Path(scratch) / "workspace", *sys.argv[2:])
