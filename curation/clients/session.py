@@ -79,11 +79,11 @@ class Session:
 
 def usage_text(usage: Mapping[str, int]) -> str:
     counts = Counter(usage)
+    replies = f"{counts['replies']:,} replies ({counts['cached']:,} from the cache)"
+    if counts["uncounted"] == counts["replies"]:  # as from a function
+        return replies
     uncounted = f"; {counts['uncounted']:,} replies came with no count" if counts["uncounted"] else ""
-    return (
-        f"{counts['replies']:,} replies ({counts['cached']:,} from the cache), {counts['input_tokens']:,} tokens in "
-        f"and {counts['output_tokens']:,} out{uncounted}"
-    )
+    return f"{replies}, {counts['input_tokens']:,} tokens in and {counts['output_tokens']:,} out{uncounted}"
 
 
 def for_each_item(

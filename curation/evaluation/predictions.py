@@ -249,7 +249,7 @@ def read_records(path: Path, columns: Collection[str] = ()) -> list[tuple[str, A
             value, position = decoder.raw_decode(text, start.start())
         except json.JSONDecodeError as error:
             raise InputError(
-                f"{path}, line {error.lineno}: not valid JSON ({error.msg}). Mend or remove it."
+                f"{path}, line {error.lineno}: not valid JSON ({error.msg}). Fix or remove it."
             ) from error
         except (RecursionError, ValueError) as error:
             raise InputError(

@@ -10,7 +10,7 @@ from curation.evaluation.intervals import Interval
 from curation.evaluation.leaderboard.board import Board
 from curation.evaluation.leaderboard.columns import blind_score, described
 from curation.evaluation.leaderboard.entries import Entry
-from curation.evaluation.leaderboard.scores_table import BLIND, panels, raters_of
+from curation.evaluation.leaderboard.scores_table import BLIND, FEW_RATERS, panels, raters_of
 from curation.evaluation.leaderboard.standings import Column
 from curation.evaluation.leaderboard.tables import Cell, Table, difference_tables
 from curation.evaluation.reference import reference_scores
@@ -141,7 +141,7 @@ def baselines_table(release: Release) -> Iterator[PaperTable]:
         "out of the label."
     ]
     if any("*" in row[-1].text for row in rows):
-        notes.append("A * marks a small panel, which flatters that score.")
+        notes.append(FEW_RATERS)
     headers = _cells("Task", "Metric", *_BASELINES.values(), "Raters")
     if rows:
         yield PaperTable("baselines", Table("Baselines", headers, rows, notes, 2), _frame(numbers).drop_nulls("score"))

@@ -113,8 +113,8 @@ def test_results_read_by_different_readers_are_named(release):
     del old["reader"], old["tasks"]["one"]["shown"]
     helped["reader"] |= {"model": "reader-7b", "read_by_model": 3}
     summary = " ".join(rank_models({"new": new, "old": old, "helped": helped})["summary"])
-    assert "old by rules version 1; helped by rules version" in summary
-    assert "and the model reader-7b" in summary
+    assert "old by rules version 1." in summary
+    assert f"helped by rules version {new['reader']['version']} and the model reader-7b" in summary
     assert "The results of old do not say which transcripts were shown" in summary
     assert len(rank_models({"a": new, "b": new})["summary"]) == 1
     assert "The model reader-7b read 3 answers" in format_scores(helped, details=False)

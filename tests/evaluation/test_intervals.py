@@ -6,6 +6,7 @@ from scipy.stats import binomtest, permutation_test
 from curation import score
 from curation.evaluation.intervals import Groups
 from curation.evaluation.leaderboard.paired import Difference, differences
+from curation.evaluation.leaderboard.standings import make_column
 from curation.evaluation.leaderboard.tables import gap_cell
 from curation.evaluation.score_text import format_scores
 from curation.release.reader import Release
@@ -81,4 +82,5 @@ def test_scipys_exact_test_refuses_any_gap_outside_the_interval():
 
 
 def test_an_end_near_zero_is_not_rounded_onto_it():
-    assert gap_cell(Difference("a", "b", 0.01, [0.0002, 0.02], 0.04, 0.04), "b").detail == "-2.0 to -0.02"
+    column = make_column("t", {"t": "accuracy"}, {})
+    assert gap_cell(Difference("a", "b", 0.01, [0.0002, 0.02], 0.04, 0.04), -1, column).detail == "-2.0 to -0.02"

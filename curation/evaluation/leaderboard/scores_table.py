@@ -10,6 +10,7 @@ from curation.evaluation.leaderboard.standings import Column
 from curation.evaluation.leaderboard.tables import Cell, Table, ranking, ranking_notes
 
 BLIND = {"majority": "Best constant answer", "random": "Random guess"}
+FEW_RATERS = "A * marks a score that is too high, because there are few raters."
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ def _notes(entries: list[Entry], columns: list[Column], people: list[Panel]) -> 
             "them."
         )
     if any(panel.is_small and panel.score is not None for panel in people):
-        yield "A * marks a small panel, which flatters that score."
+        yield FEW_RATERS
     if untested := [entry.name for entry in entries if "items" not in entry.scores]:
         yield f"Score {', '.join(untested)} again for paired tests and intervals: it lists no item scores."
     if lacking := [entry.name for entry in entries if any(entry.name not in column.values for column in columns)]:
