@@ -34,7 +34,7 @@ def page(browser):
     context.on("request", lambda request: request.url.startswith(own) or trouble.append(request.url))
     yield context.new_page()
     context.close()
-    assert trouble == []
+    assert not trouble, [getattr(one, "stack", one) for one in trouble]
 
 
 @pytest.fixture(scope="module")

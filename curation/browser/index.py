@@ -17,9 +17,17 @@ from curation.workspace.where import columns_in, meets
 
 PAGE = 100
 NO_ANSWER = "(no answer)"
+# The element that plays a clip. One that is not on the shortlist is cut when it is asked for.
+PLAYER = pl.coalesce(
+    pl.when(pl.col("has_video") | ((pl.col("stage") == "shortlist") & pl.col("path").is_not_null())).then(
+        pl.lit("video")
+    ),
+    pl.when("has_audio").then(pl.lit("audio")),
+)
+_PLAYABLE = "audio or video"
 _MOST_VALUES = 300  # of one facet
 _MOST_CLASSES = 40  # of a confusion matrix
-_FACETS = ["status", "task", "split", "fold", "label", "source", "speaker", "reason"]
+_FACETS = ["status", "media", "task", "split", "fold", "label", "source", "speaker", "reason"]
 _BULKY = ["words", "turns", "context", "unmeasured", "warnings", "audio_cues", "visual_cues"]
 # So that utt2 comes before utt10.
 _NATURAL = pl.col("clip_id").str.replace_all(r"\d+", "00000000${0}").str.replace_all(r"0*(\d{9})", "${1}")
@@ -32,6 +40,7 @@ class View(BaseModel):
     q: str = ""
     where: str = ""
     status: Literal["", "released", "left out"] = ""
+    media: str = ""
     task: str = ""
     split: str = ""
     fold: str = ""
@@ -72,7 +81,8 @@ class Index:
             transcript=pl.coalesce("transcript", "text"),
             corpus=pl.coalesce("corpus", "source"),
         ).rechunk()
-        numbered = self._clips.select(*CLIP, "speaker", "duration").with_row_index("clip")
+        media = pl.when(PLAYER.is_null()).then(pl.lit("none")).otherwise(PLAYER)
+        numbered = catalog.clips.select(*CLIP, "speaker", "duration", media=media).with_row_index("clip")
         released = pl.col("reason").is_null()
         rows = catalog.uses.drop("prompt", "choices", "votes").join(numbered, on=CLIP, maintain_order="left")
         # Released clips come first, and then those that can at least be watched.
@@ -175,6 +185,8 @@ class Index:
         tests = {name: rows[name].cast(pl.String) == value for name in _FACETS if (value := getattr(view, name))}
         if view.status:
             tests["status"] = self._is_of_status(view)
+        if view.media == _PLAYABLE:
+            tests["media"] = rows["media"] != "none"
         if view.label:
             tests["label"] = rows["answer"].list.contains(view.label)
         if words := pl.select(_folded(pl.lit(view.q))).item().split():
@@ -254,6 +266,8 @@ class Index:
             rows = rows.filter(pl.col("task").is_in(self._with_labels)).explode("value")
         if name == "status" and tests.keys() & {"task", "reason"}:
             rows = rows.with_columns(value=pl.when("released").then(pl.lit("released")).otherwise(pl.lit("left out")))
+        if name == "media":
+            rows = pl.concat([rows, rows.filter(pl.col("value") != "none").with_columns(value=pl.lit(_PLAYABLE))])
         counts = rows.drop_nulls("value").group_by("value").agg(pl.col("clip").n_unique())
         commonest = counts.sort("clip", "value", descending=[True, False]).head(_MOST_VALUES)
         ordered = commonest if name in ("label", "reason") else commonest.sort("value")

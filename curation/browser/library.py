@@ -15,7 +15,7 @@ from curation.audit.page.cards import Turn, cards_for
 from curation.audit.page.catalog import Catalog
 from curation.audit.page.options import Clip
 from curation.browser.curator import NO_DECISIONS, Curator, Standing, standing_decisions
-from curation.browser.index import Index
+from curation.browser.index import PLAYER, Index
 from curation.browser.playback import Playback
 from curation.browser.results import Result, read_results
 from curation.core import tables
@@ -89,7 +89,7 @@ class Snapshot:
         return {
             **card,
             "dialogue": self._dialogue(row) or card["dialogue"],
-            "kind": _kind(row),
+            "kind": self.catalog.clips.slice(self.index.number_of(clip), 1).select(PLAYER).item(),
             "findings": notes.unique("gate", keep="first", maintain_order=True).select("gate", "note").to_dicts(),
             "decisions": self.standing.rows.filter(**this).to_dicts(),
             "measures": self.index.measured(clip),
@@ -158,12 +158,6 @@ def _open(location: str | Path | None) -> tuple[Release | None, Workspace | None
 
 def _release_of(workspace: Workspace) -> Release | None:
     return Release.open(workspace.release) if (workspace.release / FILE).is_file() else None
-
-
-def _kind(row: Row) -> str | None:
-    if row["has_video"] or row["has_audio"]:
-        return "video" if row["has_video"] else "audio"
-    return "video" if row["stage"] == "shortlist" and row["path"] else None  # it is cut when it is asked for
 
 
 def _stamp(path: Path) -> tuple[int, ...]:

@@ -55,6 +55,9 @@ def listing(client, **view):
         ({"task": "mood", "label": "sad"}, 0),
         ({"label": "happy", "speaker": "p1", "split": "test", "source": "s"}, 1),
         ({"reason": "tie"}, 1),
+        ({"reason": "tie", "where": "label is null"}, 1),
+        ({"media": "none"}, 39),
+        ({"media": "audio or video"}, 0),
         ({"least": 0.4, "most": 0.6, "reason": "low_share"}, 1),
         ({"where": "text like 'Line 1%' and label = 'happy'"}, 8),
         ({"model": "gloomy", "answers": "wrong"}, 24),
@@ -72,6 +75,7 @@ def test_counts_follow_the_other_filters_and_the_matrix_is_that_of_score(reader,
     scored = score(built_study.workspace.release, built_study.root / "gloomy.jsonl")["tasks"]["emotion"]["confusion"]
     cells = listing(reader, model="gloomy")["confusion"]
     assert {gold: {given: count} for gold, given, count in cells} == scored
+    assert listing(reader, task="emotion", reason="tie")["facets"]["label"] == []
     assert listing(reader, sort="agreement", descending=True)["clips"][0]["clip_id"] in ("tied", "unsure")
     assert "Did you mean 'duration'" in listing(reader, where="duratoin > 1")["error"]
 
@@ -212,7 +216,7 @@ def test_a_left_out_clip_that_was_not_measured_says_so_plays_and_is_found(bench,
     bench.workspace.decisions_file.write_text("source,clip_id,action,reason\ns,c001,drop,why\n")
     bench.add_tasks(t={"media": "required"}).set(speech={"model": None}).run("release")
     with served(bench.root) as address:
-        page.goto(f"{address}/?q=take1&sort=snr_db")
+        page.goto(f"{address}/?q=take1&sort=snr_db&media=audio+or+video")
         expect(page.locator(".card h3")).to_have_text("s/c001")
         expect(page.locator(".not-measured")).to_contain_text("it has no audio cues")
         expect(page.locator(".not-measured code")).to_have_text("measure: all")

@@ -16,6 +16,8 @@ from curation.core.errors import counted
 from curation.core.tables import CLIP
 from curation.core.terminal import percent
 
+_MOST_LISTED, _MOST_OF_A_TASK = 200, 500  # so that the page does not grow with the corpus
+
 
 def render_page(
     evidence: Evidence, findings: list[Finding], sweep: DataFrame, media: MediaSource, megabytes: float
@@ -28,7 +30,9 @@ def render_page(
     exits = figures.funnel_rows(evidence)
     tasks = figures.task_rows(evidence)
     lists = [fault.clips for finding in findings for fault in finding.faults] + [row["clips"] for row in tasks + exits]
-    data, files = clip_data(evidence, lists, media, int(megabytes * 1e6))
+    released = {id(row["clips"]) for row in tasks}
+    listed = [clips.head(_MOST_OF_A_TASK if id(clips) in released else _MOST_LISTED) for clips in lists]
+    data, files = clip_data(evidence, listed, media, int(megabytes * 1e6))
     return environment.get_template("page.html.j2").render(
         info=evidence.release.info,
         evidence=evidence,
@@ -37,7 +41,7 @@ def render_page(
         exits=exits,
         tasks=tasks,
         clip_count=evidence.items.select(CLIP).n_unique(),
-        guessers=figures.BASELINES,
+        guessers=figures.guessers(evidence),
         sentences=sweep_sentences(evidence),
         list_number={id(clips): number for number, clips in enumerate(lists)},
         identity=id,

@@ -80,7 +80,7 @@ def cards_for(catalog: Catalog, wanted: pl.DataFrame) -> list[Card]:
                 "cues": [*sound_cues, *face_cues],
                 "not_measured": _not_measured(row),
                 "gaps": _gaps(row),
-                "warnings": [f"{_warning(note['name'])}: {note['detail']}" for note in row["warnings"] or []],
+                "warnings": _warnings(row, uses[clip]),
                 "uses": [_use(use) for use in uses[clip]],
                 "other_labels": [_label(label) for label in labels[clip] if not _is_used(label, uses[clip])],
                 "dialogue": [*row["context"][-_EARLIER_TURNS:], turn] if row["context"] else [],
@@ -125,8 +125,11 @@ def _facts(row: Row) -> list[str]:
     return [fact for fact in facts if fact]
 
 
-def _warning(gate: str) -> str:
-    return in_words(gate) if gate in GATES else gate
+def _warnings(row: Row, uses: list[Row]) -> list[str]:
+    """Without the gate that the card already gives as a reason."""
+    told = {use["reason"] for use in uses}
+    notes = [(note["name"], note["detail"]) for note in row["warnings"] or [] if note["name"] not in told]
+    return [f"{in_words(gate) if gate in GATES else gate}: {detail}" for gate, detail in notes]
 
 
 def _not_measured(row: Row) -> str | None:
@@ -138,7 +141,9 @@ def _not_measured(row: Row) -> str | None:
 
 
 def _gaps(row: Row) -> list[str]:
-    reasons = [note["detail"] for note in row["unmeasured"] or [] if note["detail"] != NOT_MEASURED]
+    absent = {"audio_measures": not row["has_audio"], "visual_measures": not row["has_video"]}  # as the player shows
+    notes = [note for note in row["unmeasured"] or [] if not absent.get(note["name"])]
+    reasons = [note["detail"] for note in notes if note["detail"] != NOT_MEASURED]
     if row["words"] is not None and row["transcript"] is None:
         reasons.append("no speech was heard")
     return list(dict.fromkeys(reasons))
@@ -147,8 +152,6 @@ def _gaps(row: Row) -> list[str]:
 def _use(use: Row) -> Row:
     names = ["task", "id", "split", "fold", "answer", "votes", "raters", "agreement", "variant"]
     shown = {name: use[name] for name in names}
-    if use["reason"] and not use["usable_if_kept"] and use["reason"] in ("tie", "opposed_votes", "outvoted"):
-        shown["answer"] = None
     return shown | {
         "origin": use["label_origin"],
         "why": use["reason"] and in_words(use["reason"]),

@@ -33,6 +33,8 @@ _LABEL = [
     "modality",
     "modalities_disagree",
 ]
+# The votes give no label. The row still holds one of the leading answers, which must not be shown or counted.
+_UNDECIDED = pl.col("objection").is_not_null() | pl.col("reason").is_in(["opposed_votes", "outvoted"]).fill_null(False)
 _CLIPS = tables.Table(
     "audit",
     "clips",
@@ -141,7 +143,7 @@ def _prospects(
             usable = _under(rules, candidates(own, pl.concat(relabelled), task, entry, name), measured)
             usable = usable.filter(USABLE).select("clip_id")
             yield _USES.conform(
-                kept.select(
+                kept.with_columns(answer=pl.when(~_UNDECIDED).then("answer")).select(
                     *CLIP,
                     *_LABEL,
                     task=pl.lit(name),

@@ -18,8 +18,8 @@ from curation.release.reader import Release
 if TYPE_CHECKING:
     from curation.media.clips import ClipStore
 
-MOST_LISTED = 200  # for each finding, so that the page does not grow with the corpus
-_LEFT_OUT_SHARE = 0.1  # of the budget, which clips that were left out may take before the released ones
+# A few clips that were left out go before the released ones: at most so many, in this share of the budget.
+_LEFT_OUT_FIRST, _LEFT_OUT_SHARE = 10, 0.1
 _MOST_MISFITS = 10  # reading a clip costs time, whether it then fits or not
 MediaSource = Callable[[list[Row]], Iterator[tuple[Clip, str, bytes]]]  # gives each clip's type and bytes
 _TYPES = {"video": "video/mp4", "audio": "audio/wav"}
@@ -53,7 +53,7 @@ def media_from_release(release: Release) -> MediaSource:
 
 def clip_data(evidence: Evidence, lists: list[pl.DataFrame], media: MediaSource, budget: int) -> tuple[Row, list[Row]]:
     """What the page's script needs, and the files to embed."""
-    listed = [clips.head(MOST_LISTED).rows() for clips in lists]
+    listed = [clips.rows() for clips in lists]
     # The first clip of every list comes before the second of any.
     order = dict.fromkeys(entry[:2] for rank in zip_longest(*listed) for entry in rank if entry)
     wanted = pl.DataFrame(list(order), dict.fromkeys(tables.CLIP, pl.String), orient="row")
@@ -74,7 +74,8 @@ def clip_data(evidence: Evidence, lists: list[pl.DataFrame], media: MediaSource,
         for how in ("semi", "anti")
     )
     files: dict[Clip, tuple[str, bytes]] = {}
-    for rows, limit in ((left_out, _LEFT_OUT_SHARE * budget), (released, budget), (left_out, budget)):
+    examples = left_out[:_LEFT_OUT_FIRST]
+    for rows, limit in ((examples, _LEFT_OUT_SHARE * budget), (released, budget), (left_out, budget)):
         _embed(files, [row for row in rows if (row["source"], row["clip_id"]) not in files], media, limit)
     return {
         "benchmark": info.benchmark,

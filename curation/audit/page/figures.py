@@ -95,6 +95,12 @@ def funnel(evidence: Evidence) -> list[Chart]:
     return charts
 
 
+def guessers(evidence: Evidence) -> dict[str, str]:
+    """Those that have a score in some task."""
+    scored = {key for scores in evidence.scores.values() for key, own in scores["baselines"].items() if own}
+    return {key: title for key, title in BASELINES.items() if key in scored}
+
+
 def baselines(evidence: Evidence) -> list[Chart]:
     """Of the tasks whose scores rise to 1. A correlation under 0, as a random guess may have, stands at 0."""
     cells = []

@@ -2,7 +2,7 @@
 // The address holds the view: every filter, the order and the chosen clip. All else is drawn from it.
 const PAGE = 100;
 const TYPING_PAUSE = 700; // milliseconds
-const FACETS = ["status", "task", "split", "fold", "source", "speaker", "reason"];
+const FACETS = ["status", "media", "task", "split", "fold", "source", "speaker", "reason"];
 const NOT_FILTERS = ["clip", "sort", "descending", "given"];
 const DECISIONS = { any: "decided", unbuilt: "not yet built", keep: "kept", drop: "dropped", relabel: "relabelled" };
 const fields = byId("view").elements;
