@@ -7,8 +7,6 @@ import subprocess
 from pathlib import Path
 from typing import Any, Protocol
 
-import ffmpeg
-
 from curation.avatar import drawing
 from curation.avatar.own_code import OwnFunction
 from curation.avatar.person import Person
@@ -16,9 +14,10 @@ from curation.avatar.voices import Speech
 from curation.core.digests import digest, file_digest
 from curation.core.errors import ClipError, InputError
 from curation.core.terminal import printable
-from curation.media.programs import address, open_input, run_ffmpeg
+from curation.media.mux import mux_frames, mux_video
 
 _FIELDS = re.compile(r"\{(portrait|audio|emotion|out|folder)\}")
+_TALKING = "talking.mp4"
 
 
 class Face(Protocol):
@@ -35,9 +34,8 @@ class DrawnFace:
         self.about: dict[str, Any] = {"model": "a drawn avatar", "revision": 1}
 
     def animate(self, speech: Speech, audio: Path, person: Person, emotion: str, scratch: Path) -> Path:
-        size = f"{drawing.SIDE}x{drawing.SIDE}"
-        picture = ffmpeg.input("pipe:", f="rawvideo", pix_fmt="rgb24", s=size, r=drawing.FRAME_RATE)
-        return _with_sound(picture, audio, scratch, b"".join(drawing.frames(speech, person, emotion)))
+        frames = b"".join(drawing.frames(speech, person, emotion))
+        return mux_frames(frames, drawing.SIDE, drawing.FRAME_RATE, audio, scratch / _TALKING)
 
 
 class ProgramFace:
@@ -74,7 +72,7 @@ class ProgramFace:
             said = printable(done.stderr.decode(errors="replace").strip().rpartition("\n")[2])[:200]
             outcome = f"ended with status {done.returncode}, and wrote {len(made)} MP4 files"
             raise ClipError("not_animated", f"{self.about['model']} {outcome}. {said}".strip())
-        return _with_sound(open_input(made[0]).video, audio, scratch)
+        return mux_video(made[0], audio, scratch / _TALKING)
 
 
 class FunctionFace:
@@ -84,7 +82,7 @@ class FunctionFace:
 
     def animate(self, speech: Speech, audio: Path, person: Person, emotion: str, scratch: Path) -> Path:
         given = {"portrait": _portrait(person, scratch), "audio": audio, "emotion": emotion, "person": person}
-        return _with_sound(open_input(self._function.make_file(scratch, **given)).video, audio, scratch)
+        return mux_video(self._function.make_file(scratch, **given), audio, scratch / _TALKING)
 
 
 def _portrait(person: Person, scratch: Path) -> Path:
@@ -92,11 +90,3 @@ def _portrait(person: Person, scratch: Path) -> Path:
         return person.portrait
     drawing.portrait(person).save(scratch / "portrait.png")
     return scratch / "portrait.png"
-
-
-def _with_sound(picture: Any, audio: Path, scratch: Path, feed: bytes | None = None) -> Path:
-    even = picture.filter("crop", "trunc(iw/2)*2", "trunc(ih/2)*2").filter("setpts", "PTS-STARTPTS")
-    options = {"vcodec": "libx264", "pix_fmt": "yuv420p", "crf": 20, "preset": "veryfast", "threads": 1}
-    out = scratch / "talking.mp4"
-    run_ffmpeg(ffmpeg.output(even, open_input(audio).audio, address(out), acodec="aac", **options), feed)
-    return out

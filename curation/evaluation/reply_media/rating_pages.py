@@ -4,7 +4,6 @@ import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import ffmpeg
 import polars as pl
 
 from curation.core.digests import seeded_rank
@@ -17,7 +16,7 @@ from curation.evaluation.reply_media.replies import Reply
 from curation.io.outputs import new_folder
 from curation.io.rating_page.page import Trial, write_page
 from curation.media.cut import cut
-from curation.media.programs import address, open_input, run_ffmpeg
+from curation.media.mux import mux_video
 from curation.media.sound import write_wav
 from curation.workspace.settings import SegmentSettings
 
@@ -64,9 +63,7 @@ def _playable_video(reply: Reply, speech: Path) -> Path:
     mp4, settings = speech.with_suffix(".mp4"), SegmentSettings(max_seconds=LONGEST)
     cut(reply.files["video"], (None, None), mp4, speech.with_name("unused.wav"), settings)
     if not reply.video_has_sound:
-        silent = mp4.replace(mp4.with_name("silent.mp4"))
-        both = open_input(silent).video, open_input(speech).audio
-        run_ffmpeg(ffmpeg.output(*both, address(mp4), vcodec="copy", acodec="aac", movflags="+faststart"))
+        mux_video(mp4.replace(mp4.with_name("silent.mp4")), speech, mp4)
     return mp4
 
 
