@@ -50,9 +50,14 @@ def generate(source: str, as_json: bool, **given: Any) -> None:
             f"Wrote {result['made']:,} of {result['wanted']} to {result['folder']}: {usage_text(result['usage'])}."
         )
         click.echo(
-            f"Of {forms['asked']:,} requests, {forms['at_once']:,} got a usable reply at once, and {forms['later']:,} "
+            f"Of {forms['asked']:,} requests, {forms['at_once']:,} got a reply that fit at once, and {forms['later']:,} "
             "when asked again."
         )
+        if forms["echoes"]:
+            click.echo(
+                f"In {forms['echoes']:,} of them the model copied an instruction as its answer. It is probably too "
+                "small: read what it wrote, or use a larger one."
+            )
         for reason, count in Counter(entry["reason"] for entry in lost).most_common():
             first = next(entry for entry in lost if entry["reason"] == reason)
             click.echo(printable(f"Left out {count:,} as {reason}, such as {first['clip_id']} ({first['detail']})"))

@@ -1,5 +1,6 @@
 """Ask a language model to fill in a form, and ask again where its reply does not fit."""
 
+import re
 import threading
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -7,6 +8,7 @@ from typing import Annotated, TypeVar
 
 import json_repair
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
+from rapidfuzz import fuzz, utils
 
 from curation.clients.exchange import NoReplyError, Reply, Request
 from curation.clients.session import Session, for_each_item
@@ -19,6 +21,7 @@ TRIES = 3
 NO_REPLY, UNFIT = "no_reply", "unfit_reply"
 AGAIN = "{prompt}\n\nThis is try {number}. Your last reply could not be used: {fault}. Give only the JSON object."
 _MOST_WORDS = 80
+_ECHO = 90  # of 100, by the letters that a value shares with the prompt's description of it
 
 
 def _plain_words(text: str) -> str:
@@ -52,8 +55,11 @@ class Author:
 
     @property
     def tally(self) -> dict[str, int]:
-        """The forms that it was given, and those that it filled in at the first try and at a later one."""
-        return {name: self._tally[name] for name in ("asked", "at_once", "later")}
+        """The forms that it was given, and those that it filled in at the first try and at a later one.
+
+        `echoes` are those among them with a value that only repeats its instruction.
+        """
+        return {name: self._tally[name] for name in ("asked", "at_once", "later", "echoes")}
 
     def fill(self, form: type[Filled], prompt: str, check: Callable[[Filled], None] = lambda _: None) -> Filled:
         """`check` raises ClipError for what else is wrong. After the last try, so does this."""
@@ -69,6 +75,8 @@ class Author:
                 text = AGAIN.format(prompt=prompt, number=number + 1, fault=error.detail)
             else:
                 self._count("at_once" if number == 1 else "later")
+                if _echoes(filled, prompt):
+                    self._count("echoes")
                 return filled
         raise fault
 
@@ -88,6 +96,17 @@ class Author:
     def _count(self, name: str) -> None:
         with self._lock:
             self._tally[name] += 1
+
+
+def _echoes(filled: Form, prompt: str) -> bool:
+    """A model that is too small, when held to a schema, copies the instruction for a key as its value."""
+    described = dict(re.findall(r"(?m)^(\w+): (.+)$", prompt))
+    return any(
+        fuzz.ratio(value, wanted, processor=utils.default_process) >= _ECHO
+        for key, value in filled
+        if isinstance(value, str) and key in described
+        for wanted in (described[key], described[key].partition(", in ")[0])
+    )
 
 
 def _read(form: type[Filled], reply: Reply) -> Filled:

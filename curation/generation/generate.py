@@ -34,7 +34,7 @@ class Generation(TypedDict):
     wanted: str  # such as "10 dialogues"
     requests: int  # if every reply fits at once
     made: int  # of those wanted
-    forms: dict[str, int]  # `asked`, and of those the usable ones: `at_once` or `later`
+    forms: dict[str, int]  # `asked`, those that fit `at_once` or `later`, and the `echoes` among these
     usage: dict[str, int]
     left_out: list[dict[str, str]]  # `clip_id`, `reason` and `detail`, as in the ledger
 

@@ -41,7 +41,8 @@ def test_what_does_not_fit_is_asked_again_and_then_goes_to_the_ledger(lab):
 
     def script(asked):
         if "speaker_age" in asked.text:  # it casts each dialogue otherwise
-            return json.dumps(PROFILES | ({"speaker_age": "child"} if "Hello there" in asked.text else {}))
+            odd = {"speaker_age": "child", "topic": "What they talk about."}
+            return json.dumps(PROFILES | (odd if "Hello there" in asked.text else {}))
         if "second try" in asked.text and "try 2" not in asked.text:
             return "Sorry, I cannot."
         return json.dumps(CHAIN | ({"speaker_emotion": "blue"} if "hopeless" in asked.text else {}))
@@ -49,7 +50,7 @@ def test_what_does_not_fit_is_asked_again_and_then_goes_to_the_ledger(lab):
     with serving(script) as server:
         assert "7 requests" in cli("generate", "dialogues", "--dry-run", *SOUND_ONLY).stderr
         result = generate("dialogues", server, *SOUND_ONLY)
-        assert (result["forms"], len(server.asked)) == ({"asked": 7, "at_once": 5, "later": 1}, 7 + 1 + 2)
+        assert (result["forms"], len(server.asked)) == ({"asked": 7, "at_once": 5, "later": 1, "echoes": 1}, 7 + 1 + 2)
         assert generate("dialogues", server, *SOUND_ONLY)["left_out"] == result["left_out"]
         assert len(server.asked) == 10
     mended, cut = written("dialogues/test.json")

@@ -47,7 +47,7 @@ def test_a_function_may_return_its_own_media(talks):
     assert [file.read_bytes() for file in files] == [video.read_bytes()] * 3
 
 
-def run_the_pages(lab, *to_generate, **stand_ins):
+def run_the_pages(lab, *for_dialogues, **stand_ins):
     """Their shell blocks in order. The stages run in this process, in place of `dvc repro`."""
     pages, printed = "".join((ROOT / f"docs/{name}.md").read_text() for name in ("generate", "replies")), {}
     script = "".join(re.findall(r"^```sh\n(.*?)^```", pages, re.M | re.S)).replace("\\\n", "")
@@ -61,7 +61,7 @@ def run_the_pages(lab, *to_generate, **stand_ins):
                 if arguments[0] == "generate":
                     name, folder = next(settings)
                     lab.set(benchmark=name, sources={name: folder})
-                    arguments += to_generate
+                    arguments += for_dialogues if name == "dialogues" else []
                 result = cli(*arguments, *stand_ins.get(arguments[0], []))
                 assert result.exit_code == 0, result.output
                 printed[arguments[0]] = result.stdout
