@@ -41,6 +41,7 @@ speech:
   aligners:                       # a wav2vec2 model for each language. Other languages get coarse word times
     en: facebook/wav2vec2-base-960h
   use_corpus_text: true           # `false` uses Whisper's text, even where the corpus has its own
+  batch_size: 16                  # clips that a worker hears at once; lower it when memory runs out
   diarization: null               # a pyannote pipeline that tells speakers apart in footage: a folder, or a Hub name
 
 cues:                             # `NAME: false` turns a cue off, and `NAME: {...}` gives its settings

@@ -75,7 +75,12 @@ def test_relative_measures_need_a_known_speaker_with_enough_clips():
         {"source": "s", "speaker": [*"aaabb", None, None, None], **dict.fromkeys(tables.VOICE_MEASURES, pitches)},
         strict=False,
     )
-    assert relative_to_speaker(measures.with_columns(usual_voice=True), 3)["pitch_semitones_relative"].to_list() == [-1, 0, 1, *[None] * 5]
+    assert relative_to_speaker(measures.with_columns(usual_voice=True), 3)["pitch_semitones_relative"].to_list() == [
+        -1,
+        0,
+        1,
+        *[None] * 5,
+    ]
 
 
 def test_a_shot_change_is_found_where_it_is_and_movement_is_none(tmp_path):

@@ -52,6 +52,30 @@ def test_an_unexpected_exception_costs_one_clip_names_it_and_is_not_cached(run, 
     assert run("raise", "a")[1] == ["raise", "raise"]
 
 
+def in_batches(folder, *behaviours):
+    jobs = [Job(how, how, (how, folder / "log")) for how in behaviours]
+    results = run_step(Step("step", {}, worker_steps.ask_a_model, batch_size=4), jobs, Cache(folder), 1)
+    return [result.reason if isinstance(result, ClipError) else tuple(result.values()) for result in results]
+
+
+def test_like_calls_of_a_batch_are_made_as_one(tmp_path):
+    results = in_batches(tmp_path, "a", "bad", "unlike", "b", "c")
+    assert results == [("a", 1), "damaged_media", ("unlike", 0), ("b", 1), ("c", 0)]
+
+
+@pytest.mark.parametrize(("how", "reason"), [("poison", "step_failed"), ("SIGSEGV", "crashed")])
+def test_a_clip_that_breaks_its_batch_is_the_only_one_lost(tmp_path, how, reason):
+    assert in_batches(tmp_path, "aa", how, "bb") == [("aa", 0), reason, ("bb", 0)]
+
+
+def test_workers_take_the_gpus_in_turn(tmp_path, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "2,5")
+    (tmp_path / "met").mkdir()
+    step = Step("step", {}, worker_steps.meet_on_a_gpu, uses_gpu=True)
+    results = run_step(step, [Job(name, name, (tmp_path / "met",)) for name in "ab"], Cache(tmp_path), 2)
+    assert {result["gpu"] for result in results} == {"2", "5"}
+
+
 def test_where_every_clip_fails_the_run_stops(run):
     with pytest.raises(MachineError, match=r"Every clip failed.*ZeroDivisionError"):
         run(*(f"raise{n}" for n in range(5)))

@@ -66,6 +66,7 @@ CHANGES = {
     "release.private": False,
     "release.gated": "auto",
     "speech.diarization": "voices",
+    "speech.batch_size": 2,
     "speech.aligners": {},
     "speech.model": "openai/whisper-tiny",
     "speech.use_corpus_text": False,

@@ -1,14 +1,18 @@
 """The real default models."""
 
+from functools import cache, partial
+
 import numpy as np
 import pytest
+import torch
 
 from curation.core.errors import MachineError
+from curation.engine.batches import together
 from curation.engine.cache import Cache
 from curation.engine.models import find_model
 from curation.media.probe import probe
 from curation.media.sound import decode_sound, read_wav
-from curation.speech import alignment
+from curation.speech import acoustic_model, alignment
 from curation.speech.languages import language_code, text_match
 from curation.speech.transcript import Transcriber
 from curation.speech.vad import overlap_seconds, speaker_activity, speaker_turns
@@ -61,16 +65,36 @@ def test_a_word_before_a_full_stop_ends_before_the_pause(speech):
     assert words[8]["end"] < len(said) / 16_000 < words[9]["start"] - 2
 
 
-def test_bfloat16_and_float32_time_words_alike(speech, monkeypatch):
-    """Both run on any CPU, so each is tested whichever this one would choose."""
-    monkeypatch.setattr(alignment, "_load", alignment._load.__wrapped__)
-    starts = []
-    for fast in (False, True):
-        monkeypatch.setattr(alignment, "has_fast_bfloat16", lambda fast=fast: fast)
+def test_small_numbers_time_words_as_float32_does(speech, monkeypatch):
+    """bfloat16 runs on any CPU, so it is tested whichever this one would choose."""
+    starts, load = [], acoustic_model.load.__wrapped__
+    for bfloat16, eight_bits in [(False, lambda _: None), (True, acoustic_model._use_eight_bits)]:
+        monkeypatch.setattr(acoustic_model, "load", cache(load))
+        monkeypatch.setattr(acoustic_model, "has_fast_bfloat16", lambda bfloat16=bfloat16: bfloat16)
+        monkeypatch.setattr(acoustic_model, "_use_eight_bits", eight_bits)
         reading = alignment.Reading(speech.aligners["en"], sound("media/sound-only.flac"))
         assert text_match(TEXT, reading.text, "en") > 0.85
         starts.append([word["start"] for word in reading.align(TEXT.split(), 0)])
     assert starts[1] == pytest.approx(starts[0], abs=0.04)
+
+
+def test_clips_heard_together_get_what_each_gets_alone(speech):
+    clips = [sound(f"media/{name}") for name in ("sound-only.flac", "clip-01.mp4", "clip-02.mp4")]
+    works = [partial(speech.transcribe, samples, None, "en") for samples in clips]
+    alone = [work() for work in works]
+    assert len({result["transcript"] for result in alone}) == 3
+    assert together(works) == alone
+
+
+def test_the_padded_batch_that_a_gpu_takes_leaves_each_clip_as_it_is(speech):
+    base = acoustic_model.load(speech.aligners["en"])[0].wav2vec2
+    torch.manual_seed(0)
+    features = [torch.randn(length, 512) / 10 for length in (30, 70)]
+    with torch.inference_mode():
+        batch = acoustic_model.encode(base, features)
+        alone = [acoustic_model.encode(base, [own])[0] for own in features]
+    for ours, theirs in zip(batch, alone, strict=True):
+        assert torch.cosine_similarity(ours, theirs, dim=-1).min() > 0.99
 
 
 def test_a_language_with_no_aligner_gets_coarse_times(speech):

@@ -7,6 +7,27 @@ import subprocess
 import time
 
 from curation.core.errors import ClipError, MachineError
+from curation.engine.batches import batched
+
+
+@batched
+def _model(_, names):
+    if "poison" in names:
+        raise ZeroDivisionError("on purpose")
+    return [{"did": name, "beside": len(names) - 1} for name in names]
+
+
+def ask_a_model(how, log):
+    behave(how, log)
+    return _model(len(how) > 1, how)
+
+
+def meet_on_a_gpu(folder):
+    """Waits for a second worker, so that one does not take both jobs."""
+    (folder / str(os.getpid())).touch()
+    while len(list(folder.iterdir())) < 2:
+        time.sleep(0.01)
+    return {"gpu": os.environ["CUDA_VISIBLE_DEVICES"]}
 
 
 def behave(how, log):

@@ -50,8 +50,8 @@ def generate(source: str, as_json: bool, **given: Any) -> None:
             f"Wrote {result['made']:,} of {result['wanted']} to {result['folder']}: {usage_text(result['usage'])}."
         )
         click.echo(
-            f"Of {forms['asked']:,} requests, {forms['at_once']:,} got a reply that fit at once, and {forms['later']:,} "
-            "when asked again."
+            f"Of {forms['asked']:,} requests, {forms['at_once']:,} got a reply that fit at once, "
+            f"and {forms['later']:,} when asked again."
         )
         if forms["echoes"]:
             click.echo(

@@ -88,5 +88,9 @@ def cache(prune: bool) -> None:
 @click.argument("arguments", nargs=-1)
 def stage(name: str, arguments: tuple[str, ...]) -> None:
     """Run one stage of dvc.yaml."""
+    from curation.cli.stage_server import run_on_server
+
+    if (status := run_on_server()) is not None:
+        raise SystemExit(status)
     collect_garbage_rarely()
     stages.run_stage(_workspace(), name, *arguments)

@@ -3,12 +3,13 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 from tqdm import tqdm
 
 _said: set[str] = set()
-_collectors: list[list[str]] = []
+_collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
 
 
 def bar(title: str, total: int, unit: str = "clip") -> Any:
@@ -29,8 +30,8 @@ def say(message: str) -> None:
 
 def say_once(message: str) -> None:
     """For a remark that each of many clips or items may give rise to."""
-    if _collectors:
-        _collectors[-1] += [message] if message not in _collectors[-1] else []
+    if (remarks := _collected.get()) is not None:
+        remarks += [message] if message not in remarks else []
     elif message not in _said:
         _said.add(message)
         say(message)
@@ -39,8 +40,9 @@ def say_once(message: str) -> None:
 @contextmanager
 def collected_remarks() -> Iterator[list[str]]:
     """In a worker, whose standard error nobody reads: what `say_once` is told goes back with the result."""
-    _collectors.append([])
+    remarks: list[str] = []
+    token = _collected.set(remarks)
     try:
-        yield _collectors[-1]
+        yield remarks
     finally:
-        _collectors.pop()
+        _collected.reset(token)

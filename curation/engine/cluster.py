@@ -4,7 +4,7 @@ import os
 import socket
 import time
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Generator, Mapping
 from contextlib import ExitStack
 from functools import lru_cache
 from itertools import islice
@@ -28,7 +28,7 @@ _MOST_NODE_LOSSES = 3  # under one clip
 
 def run_on_cluster(
     step: Step, jobs: Mapping[str, Job], cluster: Cluster, shared_folder: Path
-) -> Iterator[tuple[str, StepResult | Lost]]:
+) -> Generator[tuple[str, StepResult | Lost], None, None]:
     """Each job's key and outcome, as they finish. Ray gives a job whose node is lost to another."""
     gpus = cluster.gpus_per_worker if step.uses_gpu else 0
     with ExitStack() as cleanup:

@@ -34,6 +34,7 @@ class Step:
     libraries: Sequence[str] = ()
     models: Mapping[str, Checkpoint] = field(default_factory=dict)  # by their role
     needs: Sequence["Step"] = ()
+    batch_size: int = 1  # neighbouring jobs that share their calls to `batched` functions; results do not depend on it
 
     @cached_property
     def identity(self) -> dict[str, Any]:

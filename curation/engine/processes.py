@@ -7,9 +7,10 @@ import re
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 import psutil
@@ -18,6 +19,8 @@ from pebble import ProcessExpired, ProcessPool
 from curation.core.errors import ClipError, InputError, MachineError
 from curation.core.plugins import describe_error
 from curation.core.progress import collected_remarks
+from curation.engine.batches import together
+from curation.engine.capacity import visible_gpus
 from curation.engine.jobs import Job, Lost, Step, StepResult
 from curation.engine.quiet import quiet_libraries
 from curation.engine.startup import collect_garbage_rarely
@@ -28,9 +31,11 @@ _MACHINE_ERRNOS = {getattr(errno, name) for name in "ENOSPC EDQUOT EFBIG ENOMEM 
 _MACHINE_WORDS = re.compile(r"out of memory|allocate memory|bad_alloc|\bCUDA\b|\bcuDNN\b|\bcuBLAS", re.IGNORECASE)
 
 
-def run_locally(step: Step, jobs: Mapping[str, Job], workers: int) -> Iterator[tuple[str, StepResult | Lost]]:
+def run_locally(
+    step: Step, jobs: Mapping[str, Job], workers: int
+) -> Generator[tuple[str, StepResult | Lost], None, None]:
     """Each job's key and outcome, as they finish."""
-    pool = open_pool(min(workers, len(jobs)))
+    pool = open_pool(min(workers, len(jobs)), visible_gpus() if step.uses_gpu else [])
     try:
         for key, future in as_finished(((key, submit(pool, step.work, job)) for key, job in jobs.items()), 8 * workers):
             yield key, outcome_of(future)
@@ -55,9 +60,11 @@ def meanwhile(workers: int, work: Callable[..., Any], *arguments: object) -> Ite
         pool.join()
 
 
-def open_pool(size: int) -> ProcessPool:
+def open_pool(size: int, gpus: Sequence[str] = ()) -> ProcessPool:
+    """The workers take `gpus` in turn."""
     spawn: Any = multiprocessing.get_context("spawn")
-    return ProcessPool(size, initializer=start_worker, context=spawn)
+    shares = [gpus, spawn.Value("i")] if len(gpus) > 1 else []
+    return ProcessPool(size, initializer=start_worker, initargs=shares, context=spawn)
 
 
 def submit(pool: ProcessPool, work: Callable[..., StepResult], job: Job) -> Future[StepResult | Lost]:
@@ -73,14 +80,18 @@ def outcome_of(future: Future[StepResult | Lost]) -> StepResult | Lost:
         return Lost()
 
 
-def start_worker() -> None:
+def start_worker(gpus: Sequence[str] = (), started: Any = None) -> None:
+    if gpus:
+        with started.get_lock():
+            os.environ["CUDA_VISIBLE_DEVICES"] = gpus[started.value % len(gpus)]
+            started.value += 1
     quiet_libraries()
     collect_garbage_rarely()
     # One thread each: faster than sharing cores, and sums come out the same whatever the number of workers.
     threads = ["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"]
     os.environ.update(dict.fromkeys(threads, "1"))
     # torch would otherwise keep a compiled kernel, with its buffers, for every length of clip that it meets.
-    os.environ.update(dict.fromkeys(["ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"], "1"))
+    os.environ.update(dict.fromkeys(["ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"], "32"))
     if not os.environ.get("MME_EMOTION_DEBUG"):
         # Native libraries log straight to the descriptor. Errors still reach the parent, as exceptions.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
@@ -100,6 +111,11 @@ def _leave(*_: object) -> None:
         with suppress(psutil.NoSuchProcess):
             child.kill()
     os._exit(128 + signal.SIGTERM)
+
+
+def work_together(work: Callable[..., StepResult], *jobs: tuple[Any, ...]) -> Any:
+    """Each job's outcome, given its arguments."""
+    return together([partial(_work, work, arguments) for arguments in jobs])
 
 
 def _work(work: Callable[..., StepResult], arguments: tuple[Any, ...]) -> StepResult | Lost:

@@ -1,10 +1,11 @@
 """Run one step over many clips, here or on a cluster, skipping what the cache holds."""
 
+import math
 import signal
-from collections.abc import Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
 from curation.core.digests import digest
 from curation.core.errors import ClipError, MachineError
@@ -13,10 +14,11 @@ from curation.engine.cache import Cache
 from curation.engine.capacity import Workers
 from curation.engine.claims import claim
 from curation.engine.jobs import Job, Lost, Step, StepResult
-from curation.engine.processes import run_locally
+from curation.engine.processes import run_locally, work_together
 
 _TOO_MANY_TO_BLAME = 5
 _SHOWN = 10
+_Outcomes = Generator[tuple[str, StepResult | Lost], None, None]
 
 
 def run_step(step: Step, jobs: Sequence[Job], cache: Cache, workers: Workers) -> list[StepResult | ClipError]:
@@ -36,7 +38,7 @@ def run_step(step: Step, jobs: Sequence[Job], cache: Cache, workers: Workers) ->
     lost = _attempt(step, pending, cache, workers)
     # A worker may have died or stalled only because of its neighbours, so try again with the machine to itself.
     alone = 1 if isinstance(workers, int) else replace(workers, workers=1)
-    lost = _attempt(step, {key: pending[key] for key in lost}, cache, alone)
+    lost = _attempt(replace(step, batch_size=1), {key: pending[key] for key in lost}, cache, alone)
     # Never cached: another machine may do better.
     blamed = {key: _blame(step, pending[key], loss) for key, loss in lost.items()}
     if len(distinct) >= _TOO_MANY_TO_BLAME and len(blamed) == len(distinct):
@@ -55,13 +57,7 @@ def _attempt(step: Step, jobs: Mapping[str, Job], cache: Cache, workers: Workers
     lost: dict[str, Lost] = {}
     if not jobs:
         return lost
-    outcomes: Any
-    if isinstance(workers, int):
-        outcomes = run_locally(step, jobs, workers)
-    else:
-        from curation.engine.cluster import run_on_cluster
-
-        outcomes = run_on_cluster(step, jobs, workers, cache.folder)
+    outcomes = _in_batches(step, jobs, cache, workers) if step.batch_size > 1 else _run(step, jobs, cache, workers)
     with closing(outcomes), bar(step.name, len(jobs)) as progress:
         for key, outcome in outcomes:
             if isinstance(outcome, Lost):
@@ -70,6 +66,34 @@ def _attempt(step: Step, jobs: Mapping[str, Job], cache: Cache, workers: Workers
                 cache.put(step.name, key, outcome)
             progress.update()
     return lost
+
+
+def _run(step: Step, jobs: Mapping[str, Job], cache: Cache, workers: Workers) -> _Outcomes:
+    if isinstance(workers, int):
+        return run_locally(step, jobs, workers)
+    from curation.engine.cluster import run_on_cluster
+
+    return run_on_cluster(step, jobs, workers, cache.folder)
+
+
+def _in_batches(step: Step, jobs: Mapping[str, Job], cache: Cache, workers: Workers) -> _Outcomes:
+    """A batch is one job to its worker. Batches shrink towards the end, so that the workers finish together."""
+    count, keys, start = workers if isinstance(workers, int) else workers.workers, list(jobs), 0
+    members: dict[str, list[str]] = {}
+    while start < len(keys):
+        size = min(step.batch_size, math.ceil((len(keys) - start) / (2 * count - 1)))
+        members[keys[start]], start = keys[start : start + size], start + size
+    batches = {first: _as_one([jobs[key] for key in own]) for first, own in members.items()}
+    with closing(_run(replace(step, work=partial(work_together, step.work)), batches, cache, workers)) as outcomes:
+        for first, outcome in outcomes:
+            own = members[first]
+            yield from zip(own, [outcome] * len(own) if isinstance(outcome, Lost) else outcome["result"], strict=True)
+
+
+def _as_one(jobs: list[Job]) -> Job:
+    """Time limits are generous, so the longest clip's will do. A batch that exceeds it is tried clip by clip."""
+    timeout = max(job.timeout or 0 for job in jobs) or None
+    return Job(jobs[0].name, None, tuple(job.arguments for job in jobs), timeout)
 
 
 def _stored(step: Step, key: str, cache: Cache) -> StepResult | ClipError:

@@ -248,9 +248,7 @@ def read_records(path: Path, columns: Collection[str] = ()) -> list[tuple[str, A
         try:
             value, position = decoder.raw_decode(text, start.start())
         except json.JSONDecodeError as error:
-            raise InputError(
-                f"{path}, line {error.lineno}: not valid JSON ({error.msg}). Fix or remove it."
-            ) from error
+            raise InputError(f"{path}, line {error.lineno}: not valid JSON ({error.msg}). Fix or remove it.") from error
         except (RecursionError, ValueError) as error:
             raise InputError(
                 f"{path}, line {line}: its JSON is nested too deeply, or has a number that is too long. Write the "

@@ -1,17 +1,14 @@
 """Time the words of a text against its sound."""
 
 import re
-from functools import cache
 from itertools import islice
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-from curation.core.errors import InputError
 from curation.engine.models import Checkpoint
 from curation.media.sound import SPEECH_RATE, Samples
-from curation.speech.device import best_device, has_fast_bfloat16
 
 LONGEST = 60  # seconds; the aligner's memory grows with the square of a clip's length
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # kana and Chinese characters are timed one by one
@@ -23,35 +20,14 @@ def split_words(text: str) -> list[str]:
     return [piece for piece in pieces if re.search(r"[^\W_]", piece)]
 
 
-@cache
-def _load(model: Checkpoint) -> tuple[Any, dict[str, Any]]:
-    import whisperx.alignment
-    from torch.nn.utils import parametrize
-
-    # WhisperX would download a sentence splitter, and sentences play no part here.
-    whisperx.alignment.nltk_load = lambda _: SimpleNamespace(span_tokenize=lambda text: [(0, len(text))])
-    try:
-        # Words arrive already split by spaces, so WhisperX is told English whatever the language.
-        aligner, metadata = whisperx.alignment.load_align_model("en", best_device(), model_name=str(model.fetch()))
-    except ValueError as error:
-        raise InputError(f"params.yaml, speech.aligners: '{model.name}' is not a wav2vec2 CTC model.") from error
-    for layer in filter(parametrize.is_parametrized, list(aligner.modules())):
-        parametrize.remove_parametrizations(layer, "weight")  # or it is normalised again for every clip
-    return (aligner.bfloat16() if has_fast_bfloat16() else aligner).eval(), metadata
-
-
 class Reading:
     """An aligner's one pass over a stretch of sound. It gives both its own spelling of it, and any text's times."""
 
     def __init__(self, model: Checkpoint, samples: Samples) -> None:
-        import torch
+        from curation.speech.acoustic_model import letter_scores, load  # needs torch, which only workers import
 
-        aligner, self._metadata = _load(model)
-        self._samples = samples
-        level = (samples - samples.mean()) / (samples.std() + 1e-7)  # as wav2vec2 was trained
-        with torch.inference_mode():
-            self._output = aligner(torch.from_numpy(level)[None].to(best_device(), aligner.dtype))
-        self._output.logits = self._output.logits.float()  # WhisperX sums them along the whole clip
+        self._metadata, self._samples = load(model)[1], samples
+        self._output = SimpleNamespace(logits=letter_scores(model, samples))
 
     @classmethod
     def of(cls, model: Checkpoint | None, samples: Samples) -> "Reading | None":

@@ -14,7 +14,7 @@ from curation.speech.languages import language_code, text_match
 from curation.speech.numerals import has_numeral, spell_numerals
 from curation.speech.vad import STEP, overlap_seconds, speaker_activity, speaker_turns, split_at_lulls
 
-VERSION = 4
+VERSION = 5
 LIBRARIES = ["whisperx", "faster-whisper", "ctranslate2", "pyannote.audio", "torch", "num2words"]
 _CONFIRMED = 0.85  # a match between the corpus's text and the aligner's own spelling that needs no second opinion
 

@@ -15,12 +15,15 @@ from platformdirs import user_cache_path
 
 from curation.core.errors import InputError
 from curation.core.progress import say
+from curation.engine.batches import batched
 from curation.engine.models import Checkpoint
 from curation.engine.quiet import quiet_libraries
 from curation.media.sound import SPEECH_RATE, Samples
 from curation.speech.device import best_device
 
 LONGEST = 30  # seconds
+_BEAM = 5  # as in WhisperX. A first try without it costs more in second tries than it saves
+_MOST_FRAMES = 6000  # in one call of the decoder on a CPU, where each takes 0.1 MB
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,8 @@ def _convert(name: str, original: Path, target: Path) -> None:
 def _load(model: Checkpoint) -> Any:
     from whisperx.asr import WhisperModel
 
-    return WhisperModel(str(prepare_whisper(model)), device=best_device(), compute_type="int8", cpu_threads=1)
+    numbers = "float16" if best_device() == "cuda" else "int8"
+    return WhisperModel(str(prepare_whisper(model)), device=best_device(), compute_type=numbers, cpu_threads=1)
 
 
 def recognise(model: Checkpoint, samples: Samples, language: str | None) -> Heard:
@@ -108,7 +112,7 @@ def _known_language(whisper: Any, language: str | None) -> str | None:
 
 
 def _detect(whisper: Any, encoded: Any) -> tuple[str, float]:
-    token, probability = whisper.model.detect_language(encoded)[0][0]
+    token, probability = whisper.model.detect_language(_stacked([encoded]))[0][0]
     return token.strip("<|>"), probability
 
 
@@ -117,24 +121,67 @@ def _encode(whisper: Any, samples: Samples, seconds: int) -> Any:
 
     level = samples * (0.5 / max(float(np.abs(samples).max()), 1e-3))
     features = log_mel_spectrogram(level, whisper.model.n_mels, padding=max(0, seconds * SPEECH_RATE - len(samples)))
-    return whisper.encode(features.numpy()[:, : 100 * seconds])
+    return _encode_all((whisper, seconds), features.numpy()[:, : 100 * seconds])
 
 
-def _decode(whisper: Any, encoded: Any, language: str, seconds: float, **search: int) -> Heard:
+@batched
+def _encode_all(shared: tuple[Any, int], features: list[Any]) -> list[Any]:
+    """Only clips of one padded length go together, so none bears on another's result."""
+    whisper, _ = shared
+    groups = [features] if best_device() == "cuda" else [[own] for own in features]  # a CPU gains nothing
+    return [own for group in groups for own in np.array(whisper.model.encode(_stacked(group), to_cpu=True))]
+
+
+def _decode(whisper: Any, encoded: Any, language: str, seconds: float, no_repeat_ngram_size: int = 0) -> Heard:
+    # Nobody speaks faster than 30 tokens a second, and a loop ends sooner with this limit.
+    most = min(whisper.max_length, 40 + 30 * max(3, math.ceil(seconds)))
+    return _decode_all(_Search(whisper, len(encoded), most, no_repeat_ngram_size), (encoded, language))
+
+
+@dataclass(frozen=True)
+class _Search:
+    """What the clips that are decoded together have in common."""
+
+    whisper: Any
+    frames: int
+    max_length: int
+    no_repeat_ngram_size: int
+
+
+@batched
+def _decode_all(search: _Search, clips: list[tuple[Any, str]]) -> list[Heard]:
+    """The decoder reads all its weights for each token, so even a CPU is much faster with several clips at once."""
+    size = len(clips) if best_device() == "cuda" else _MOST_FRAMES // search.frames
+    return [heard for start in range(0, len(clips), size) for heard in _generate(search, clips[start : start + size])]
+
+
+def _generate(search: _Search, clips: list[tuple[Any, str]]) -> list[Heard]:
     from faster_whisper.tokenizer import Tokenizer
 
-    tokenizer = Tokenizer(whisper.hf_tokenizer, whisper.model.is_multilingual, task="transcribe", language=language)
-    (result,) = whisper.model.generate(
-        encoded,
-        [whisper.get_prompt(tokenizer, [], without_timestamps=True)],
-        max_length=min(whisper.max_length, 40 + round(30 * seconds)),  # nobody speaks faster; a loop ends sooner
-        beam_size=5,  # as WhisperX does; one guess at a time saves a tenth, and loses words in noisy speech
+    whisper, languages = search.whisper, [language for _, language in clips]
+    tokenizers = [
+        Tokenizer(whisper.hf_tokenizer, whisper.model.is_multilingual, "transcribe", own) for own in languages
+    ]
+    results = whisper.model.generate(
+        _stacked([encoded for encoded, _ in clips]),
+        [whisper.get_prompt(tokenizer, [], without_timestamps=True) for tokenizer in tokenizers],
+        max_length=search.max_length,
+        beam_size=_BEAM,
+        no_repeat_ngram_size=search.no_repeat_ngram_size,
         suppress_tokens=[-1],
         return_scores=True,
         return_no_speech_prob=True,
-        **search,
     )
-    return Heard(tokenizer.decode(result.sequences_ids[0]).strip(), language, result.no_speech_prob, result.scores[0])
+    return [
+        Heard(tokenizer.decode(result.sequences_ids[0]).strip(), language, result.no_speech_prob, result.scores[0])
+        for tokenizer, language, result in zip(tokenizers, languages, results, strict=True)
+    ]
+
+
+def _stacked(arrays: list[Any]) -> Any:
+    from ctranslate2 import StorageView
+
+    return StorageView.from_array(np.stack(arrays))
 
 
 def _repeats(text: str) -> bool:

@@ -39,7 +39,7 @@ def playable_clips(workspace: Workspace) -> pl.DataFrame:
 
 
 def transcribe(workspace: Workspace, clips: pl.DataFrame, problems: list[Row]) -> pl.DataFrame:
-    rows = clips.filter("has_audio").to_dicts()
+    rows = clips.filter("has_audio").sort("duration", descending=True).to_dicts()  # like lengths make a batch
     if not rows or not (step := transcription_step(workspace)):
         return tables.TRANSCRIPTS.of()
 

@@ -37,6 +37,7 @@ def transcription_step(workspace: Workspace) -> Step | None:
         partial(_transcribe, speech),
         prepare=partial(prepare_whisper, speech.recogniser),
         uses_gpu=True,
+        batch_size=workspace.settings.speech.batch_size,
         version=VERSION,
         libraries=LIBRARIES,
         models={"recogniser": speech.recogniser, **speech.aligners},

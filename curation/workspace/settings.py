@@ -52,6 +52,7 @@ class SpeechSettings(Section):
     model: str | None = "openai/whisper-small"
     aligners: dict[str, str] = Field(default={"en": "facebook/wav2vec2-base-960h"})
     use_corpus_text: bool = True
+    batch_size: int = Field(default=16, ge=1, le=256)
     diarization: str | None = None
 
 
