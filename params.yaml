@@ -12,7 +12,7 @@ plugins: []                       # your own Python files, such as `[my_lab.py]`
 
 seed: 0                           # decides which clips fill a quota, and which groups go to which split
 workers: 2                        # the number of processes. Each takes one core and up to 2 GB
-measure: released                 # or all: transcripts and cues for the clips that are left out too
+measure: released                 # `all` also makes transcripts and cues for the clips that are left out
 
 cache:
   folder: .cache                  # keeps the work on single clips. Deleting it costs only time
@@ -25,7 +25,7 @@ cluster:                          # a Ray cluster. It needs the `ray` extra, and
   gpus_per_worker: 0              # for the speech models. 0.25 puts four workers on one GPU
 
 shortlist:
-  reserve: null                   # 0.3 processes only each quota plus 30%. `null` processes every clip
+  reserve: null                   # 0.3 cuts only each quota plus 30%. `null` cuts every clip
 
 segment:
   max_height: 1080                # taller video is scaled down
@@ -41,7 +41,7 @@ speech:
   aligners:                       # a wav2vec2 model for each language. Other languages get coarse word times
     en: facebook/wav2vec2-base-960h
   use_corpus_text: true           # `false` uses Whisper's text, even where the corpus has its own
-  batch_size: 16                  # clips that a worker hears at once; lower it when memory runs out
+  batch_size: 16                  # the clips that a worker transcribes at once. Lower it if memory runs out
   diarization: null               # a pyannote pipeline that tells speakers apart in footage: a folder, or a Hub name
 
 cues:                             # `NAME: false` turns a cue off, and `NAME: {...}` gives its settings
