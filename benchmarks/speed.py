@@ -59,18 +59,22 @@ def compare(name: str, data: Path, work: Path, earlier: Path, sample: int | None
         return Build(code, work / folder, settings, {MANIFEST: (earlier / MANIFEST).read_text()})
 
     withheld, given, earlier_given = build(THIS_VERSION, False), build(THIS_VERSION, True), build(earlier, True)
-    cold_withheld, earlier_withheld = withheld.cold(), build(earlier, False).cold()
+    earlier_withheld = build(earlier, False)
+    cold_withheld, earlier_cold_withheld = withheld.cold(), earlier_withheld.cold()
     cold, earlier_cold = given.cold(), earlier_given.cold()
     heard, timed = withheld.clips, given.clips
     print(f"{name}, {len(heard)} clips, against the earlier version:")
-    print(f"  cold, transcripts withheld: {ratio(cold_withheld, earlier_withheld)}")
+    print(f"  cold, transcripts withheld: {ratio(cold_withheld, earlier_cold_withheld)}")
     print(f"  cold, with transcripts: {ratio(cold, earlier_cold)}")
     rebuilt, earlier_rebuilt = given.rebuilds(timed), earlier_given.rebuilds(timed)
     for change, seconds in rebuilt.items():
         print(f"  {change}: {ratio(seconds, earlier_rebuilt[change])}", flush=True)
 
     # The first half in this order is for reports. Tune on the second half.
-    chosen = sorted(heard["clip_id"], key=lambda clip: seeded_rank("speed", clip))[: len(heard) // 2][:sample]
+    half = sorted(heard["clip_id"], key=lambda clip: seeded_rank("speed", clip))[: len(heard) // 2]
+    rates = [word_error_rate(own.filter(pl.col("clip_id").is_in(half))) for own in (heard, earlier_withheld.clips)]
+    print(f"  word error rate on {len(half)} clips: {rates[0]:.1%} against {rates[1]:.1%}", flush=True)
+    chosen = half[:sample]
     heard_sample, timed = (clips.filter(pl.col("clip_id").is_in(chosen)) for clips in (heard, timed))
     plain = plain_script(heard_sample, data / name, data / "models", work / f"{name}-plain")
 

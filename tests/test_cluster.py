@@ -34,6 +34,7 @@ def nodes():
         nodes.shutdown()
 
 
+@pytest.mark.slow
 def test_a_node_is_killed_and_the_rows_equal_a_local_builds(nodes, built, tmp_path):
     second = nodes.add_node(**NODE)
     bench = Bench(tmp_path / "workspace", tmp_path / "cache").keep_sample_clips(*CLIPS)

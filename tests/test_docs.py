@@ -170,7 +170,10 @@ def test_the_pages_on_releases_the_audit_and_the_cache_run(study):
     names = {"org/name@1.0.0": "published/mme-emotion/1.0.0", "meld=/data/MELD.Raw": "meld=data/meld"}
     assert "The items are the same" in run_page("releases.md", names)[1]
     assert Release.open("mme-emotion-hydrated").items["answer"].null_count() == 0
-    assert "few_items" in run_page("audit.md", {"mme-emotion-paper": "mme-emotion"})[0]
+    write_json(study.root / "ER_Lab.json", [{"label": "sad", "label_set": ["sad", "calm"]}] * 9)
+    of_table, of_release = run_page("audit.md", {})[:2]
+    assert "constant_answer" in of_table
+    assert "few_items" in of_release
     study.set(cache={"folder": "own-cache"})
     assert "removed MB" in run_page("performance.md", {})[1]
 

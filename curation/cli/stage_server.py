@@ -34,8 +34,9 @@ _STREAMS = [0, 1, 2]
 _LONGEST_REQUEST = 65_536
 # In the order in which the stages need them. None may run a query, since a fork would lose polars' workers.
 SHARED = """
-    curation.stages.agree curation.stages.shortlist curation.stages.filter curation.stages.split
-    curation.stages.release datasets curation.stages.check curation.stages.audit curation.stages.publish
+    curation.cli curation.stages.agree curation.engine.claims curation.kinds.standard curation.cues.builtin
+    curation.stages.shortlist curation.stages.filter curation.stages.split num2words curation.stages.release
+    datasets curation.stages.check curation.stages.audit curation.stages.publish scipy.optimize sklearn.linear_model
 """.split()
 _in_fork = False
 
@@ -91,6 +92,8 @@ def serve(descriptor: int, dvc: int) -> None:
     quiet_libraries()
     gc.disable()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # forks report to their own clients
+    with suppress(Exception):  # a stage will say what is wrong with the files
+        import_module("curation.workspace.layout").Workspace(Path()).parse_ahead()
     while psutil.pid_exists(dvc) and time.monotonic() < last_used + _IDLE_SECONDS:
         if select.select([listener], [], [], 0 if unloaded else 0.2)[0]:
             with listener.accept()[0] as client:

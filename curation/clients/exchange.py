@@ -5,8 +5,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from curation.media.stills import silent_video, stills
-
 
 @dataclass(frozen=True)
 class Request:
@@ -24,9 +22,13 @@ class Request:
         return [self.text, picture, self.audio and hashlib.sha256(self.audio).hexdigest(), self.schema]
 
     def frames(self) -> list[bytes]:
+        from curation.media.stills import stills  # needs the `eval` extra, which scoring does without
+
         return stills(self.video, self.times, self.frame_size) if self.video and self.times else []
 
     def video_file(self) -> bytes | None:
+        from curation.media.stills import silent_video
+
         return silent_video(self.video) if self.video and not self.times else None
 
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
@@ -82,10 +83,16 @@ class Section(BaseModel):
 SectionT = TypeVar("SectionT", bound=Section)
 
 
+@lru_cache(maxsize=64)
+def parsed(text: str) -> Any:
+    """Shared by all who read this text, so never change it. Parsing takes a third of a short stage."""
+    return YAML().load(text)
+
+
 def read_yaml(path: Path, model: type[SectionT]) -> SectionT:
     text = read_text(path, MAX_BYTES)
     try:
-        document = YAML().load(text)
+        document = parsed(text)
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         where = f"{path}, line {mark.line + 1}" if mark else str(path)

@@ -11,8 +11,9 @@ from curation.core.registry import KINDS
 from curation.engine.cache import Cache
 from curation.engine.capacity import Cluster, Workers
 from curation.engine.models import Checkpoint, find_model
+from curation.io.text_files import read_text
 from curation.io.user_files import column_name
-from curation.io.yaml_files import read_yaml
+from curation.io.yaml_files import parsed, read_yaml
 from curation.workspace.gates import Gates
 from curation.workspace.manifest import Manifest, Task
 from curation.workspace.merged_questions import with_merged_questions
@@ -94,6 +95,13 @@ class Workspace:
                 "Add the source under a task's `from`, or change `benchmark` or `sources` in params.yaml."
             )
         return tasks
+
+    def parse_ahead(self) -> None:
+        """Spare later readers the parsing of the curator's files. This loads no plug-in."""
+        settings = parsed(read_text(self.root / "params.yaml"))
+        sources = [f"sources/{name}" for name in settings["sources"]]
+        for name in [f"manifests/{settings['benchmark']}", *sources, "quality/gates"]:
+            parsed(read_text(self.root / f"{name}.yaml"))
 
     def questions(self, source: str) -> dict[str, Question]:
         return questions_of(source, self.sources[source], self.tasks.values())

@@ -39,7 +39,7 @@ def test_the_verdict_comes_first_and_charts_stay_legible_in_a_narrow_dark_window
         expect(page.locator(f"#{section} figure").first).to_be_visible()
     sizes = page.locator("figure *").evaluate_all("all => all.map(one => parseFloat(getComputedStyle(one).fontSize))")
     assert min(sizes) >= 12
-    page.locator(".cure pre").first.evaluate("lines => lines.append('x'.repeat(300))")  # as a rule that lists words
+    page.locator(".finding p").first.evaluate("text => text.append('x'.repeat(300))")  # as a rule that lists words
     assert page.evaluate("document.documentElement.scrollWidth") <= 800
     expect(page.locator("body")).to_have_css("background-color", "rgb(20, 24, 30)")
     expect(page.locator("#funnel")).to_contain_text("a clip is one item in each task")

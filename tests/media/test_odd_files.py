@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import soundfile
 
+from curation.core.digests import file_digest
 from curation.core.errors import ClipError
 from curation.engine.cache import Cache
 from curation.media.clips import ClipStore, Recipe
@@ -160,7 +161,7 @@ def test_a_picture_over_the_limit_is_refused_from_its_header(make, tmp_path):
 def test_cached_clips_that_are_gone_or_damaged_are_cut_again(tmp_path, in_this_process):
     soundfile.write(tmp_path / "a.wav", np.random.RandomState(0).randn(16_000, 2) / 9, 16_000)
     store = ClipStore(Cache(tmp_path / "cache"), {"s": tmp_path}, SegmentSettings())
-    recipes = [Recipe("s", "a.wav", "0" * 64, None, None, channel=channel) for channel in (1, 2)]
+    recipes = [Recipe("s", "a.wav", file_digest(tmp_path / "a.wav"), None, None, channel=channel) for channel in (1, 2)]
     store.make_all(recipes, 1)
     gone, damaged = paths = [store.sound(recipe) for recipe in recipes]
     before = [path.read_bytes() for path in paths]

@@ -1,6 +1,7 @@
 """The real huggingface-hub and datasets clients, against a Hub of our own on loopback."""
 
 import re
+import shutil
 import subprocess
 import sys
 
@@ -137,7 +138,7 @@ print(len(list(load_dataset("{NAME}", revision="v1.0.0", split="test", streaming
 def test_the_same_content_does_nothing_and_other_content_is_refused(hub, study):
     push(push(study), build=False)
     assert hub.calls.count("commit") == hub.calls.count("tag") == 1
-    study.workspace.lock_file("1.0.0").unlink()  # as for a colleague who never saw it
+    shutil.rmtree(study.workspace.lock_file("1.0.0").parent)  # as for a colleague who never saw it
     with pytest.raises(InputError, match=r"already holds version 1\.0\.0 with other items"):
         push(study.add_source("s", labelled_clips(40)))
     with pytest.raises(InputError, match=r"too small a step.* 2\.0\.0"):
