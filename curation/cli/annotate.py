@@ -41,7 +41,7 @@ def annotate() -> None:
 @click.option("--known-from", type=FILE, help="For web: take those from this table, with `clip` and each question.")
 @click.option("--out", type=click.Path(path_type=Path), help="A new folder to write.  [default: rating/round-N]")
 def export(**options: Any) -> None:
-    """Write workbooks and a Label Studio project for raters, or a page for each.
+    """Write a rating page, a workbook or a Label Studio project.
 
     They hold the last build's clips that have no votes, too few, or split ones. Answers to repeats and to known clips
     are no votes: they give each rater's consistency in the audit.

@@ -147,9 +147,8 @@ def _headline(headline: Row | None) -> Iterator[str]:
 def _notes(result: ScoreResult) -> Iterator[str]:
     tasks = result["tasks"].values()
     yield from dict.fromkeys(f"* {metric} is {note}." for task in tasks for metric, note in task["gameable"].items())
-    yield from dict.fromkeys(
-        f"{metric} was not computed: {why}" for task in tasks for metric, why in task["not_computed"].items()
-    )
+    for name, task in result["tasks"].items():
+        yield from (f"{name}: {metric} was not computed: {why}" for metric, why in task["not_computed"].items())
     if errors := dict.fromkeys(m for t in tasks for m in t["metrics"] if not about_metric(t, m)["higher_is_better"]):
         yield f"Lower is better for {', '.join(errors)}."
     yield from no_interval_notes(result["tasks"])

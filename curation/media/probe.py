@@ -121,7 +121,7 @@ def _require_one_clock(path: Path, stream: int) -> None:
     """Where such streams are joined end to end, a time names several moments and the stated length is one part's."""
     decoded = _packet_times(path, "-select_streams", str(stream))[:, 1]
     if (np.diff(decoded[~np.isnan(decoded)]) < -1).any():
-        raise ClipError("broken_clock", "its time starts again partway; `ffmpeg -i FILE -c copy NEW.mkv` mends that")
+        raise ClipError("broken_clock", "its time starts again partway; `ffmpeg -i FILE -c copy NEW.mkv` fixes that")
 
 
 def _ratio(text: str | None) -> Fraction:

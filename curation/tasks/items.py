@@ -64,7 +64,7 @@ def _require_items(rows: pl.DataFrame, where: str) -> None:
         listed = "; ".join(
             f"{count:,} {reason} (such as: {detail})" for reason, count, detail in reasons.head(4).rows()
         )
-        raise InputError(f"{where}: no clip qualifies. Left out: {listed}. Mend these, or remove the task.")
+        raise InputError(f"{where}: no clip qualifies. Left out: {listed}. Fix these, or remove the task.")
 
 
 def _ledger(by_task: pl.DataFrame, items: pl.DataFrame, outcomes: pl.DataFrame) -> pl.DataFrame:

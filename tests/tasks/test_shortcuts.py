@@ -12,12 +12,12 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.neighbors import NearestCentroid
 
 from curation.core import tables
+from curation.core.files import read_json
 from curation.tasks.dry_run import DryRun
 from curation.tasks.exclusions import USABLE
 from curation.tasks.selection import select_with_reserve
 from curation.tasks.shortcuts import solver
 from curation.tasks.shortcuts.choice import without_shortcuts
-from curation.tasks.shortcuts.report import read_reports
 from curation.tasks.shortcuts.shortfall import shortfalls
 from curation.workspace.manifest import Task
 from helpers import EMOTIONS, real
@@ -158,7 +158,7 @@ def test_a_shortfall_is_explained_and_a_dry_run_foretells_it(bench):
     assert set(foretold["id"]) == set(bench.items["id"])
     assert Counter(bench.answers.values()) == dict.fromkeys(EMOTIONS, 4)
     assert set(bench.reasons.values()) == {"shortcut"}
-    remarks = " ".join(read_reports(bench.workspace.build)["t"]["remarks"])
+    remarks = " ".join(read_json(bench.root / "build/split/selection.json")["tasks"]["t"]["remarks"])
     for said in ("s gives 12 of the 40", "No candidate in test is calm", "ran out: sad (4)"):
         assert said in remarks
 

@@ -6,7 +6,7 @@ from typing import TypedDict
 
 import polars as pl
 
-from curation.core.files import read_json, write_json
+from curation.core.files import write_json
 from curation.core.progress import say
 from curation.core.registry import KINDS
 from curation.core.terminal import printable
@@ -70,13 +70,9 @@ def report_on(rows: pl.DataFrame, task: Task, trials: pl.DataFrame) -> Report:
 
 def write_reports(build: Path, reports: Mapping[str, Report]) -> None:
     """They are also said, since nobody should have to look for a shortfall."""
-    write_json(_path(build), {"format": FORMAT, "tasks": reports})
+    write_json(build / "split" / "selection.json", {"format": FORMAT, "tasks": reports})
     for name, report in reports.items():
         say(f"{name}: " + "\n  ".join(map(printable, sentences(report))))
-
-
-def read_reports(build: Path) -> dict[str, Report]:
-    return read_json(_path(build))["tasks"] if _path(build).is_file() else {}
 
 
 def sentences(report: Report) -> Iterator[str]:
@@ -97,7 +93,3 @@ def sentences(report: Report) -> Iterator[str]:
             f", and the human score from {before['human']:.1%} to {after['human']:.1%}." if human else "."
         )
     yield from report["remarks"]
-
-
-def _path(build: Path) -> Path:
-    return build / "split" / "selection.json"
