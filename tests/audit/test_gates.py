@@ -157,7 +157,7 @@ def planted(built, bench):
     add("two", "same-words.mp4", "media/clip-41.mp4", "sad")
     for source, rows in clips.items():
         bench.add_source(source, rows)
-    return bench.add_tasks(t={"media": "required"})
+    return bench.set(speech={"model": None}).add_tasks(t={"media": "required"})
 
 
 def test_copies_are_found_across_corpora_and_faulty_clips_are_shown(planted):

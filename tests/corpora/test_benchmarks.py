@@ -219,7 +219,7 @@ def test_avamerg_with_splits_reply_media_and_a_submission(built, bench, tmp_path
         write_json(folder / f"{name}.json", [dialogue(*spec) for spec in dialogues])
     for index, clip in enumerate(["clip-01", "clip-02"]):
         shutil.copy(SAMPLE / f"media/{clip}.mp4", folder / f"dia00003utt{index}_3.mp4")
-    release = build(bench.set(cues={"faces": False}), "avamerg", folder, "audit").release
+    release = build(bench.set(cues={"faces": False}, speech={"model": None}), "avamerg", folder, "audit").release
     assert bench.metrics["sources"]["avamerg"] == {"ingested": 9, "released": 9, "left_out": 0}
     assert {split: part.items for split, part in release.info.tasks["reply"].splits.items()} == {
         "train": 2,

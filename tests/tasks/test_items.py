@@ -127,7 +127,7 @@ def test_a_joint_task_needs_every_question_to_pass(bench):
 
 
 def test_given_items_pass_every_gate_with_a_warning(rebuilt):
-    rebuilt.add_tasks(t={"select": "given", "labels": None}).run("release", start="agree")
+    rebuilt.set(speech={"model": None}).add_tasks(t={"select": "given", "labels": None}).run("release", start="agree")
     rows = {row["clip_id"]: row for row in rebuilt.release.items.to_dicts()}
     assert {"bad-split-vote", "copy-of-clip-01", "bad-missing"} <= rows.keys()
     assert "silent" in [warning["name"] for warning in rows["bad-silent"]["warnings"]]
@@ -145,7 +145,7 @@ def decide(bench, *rows):
 
 def test_the_curator_decides(rebuilt):
     decide(
-        rebuilt,
+        rebuilt.set(speech={"model": None}),
         "bad-short,,Keep,,,short but clear",
         "bad-split-vote,,keep,,,the majority is right",
         "bad-tie,,relabel,Emotion,happy,a smile | <b>plainly</b>",

@@ -93,7 +93,9 @@ def relaxed(limits: Sequence[Limit], worth: NDArray[np.float64]) -> NDArray[np.f
         _add(programme, limit)
     bounds = np.concatenate(programme.bounds)
     costs = np.pad(-worth, (0, len(bounds) - len(worth)))
-    result = linprog(costs, programme.matrix(), np.concatenate(programme.most), bounds=bounds, method="highs-ipm")
+    # Presolving compares the many like columns with each other, which takes longer than solving.
+    solver = {"method": "highs-ipm", "options": {"presolve": False}}
+    result = linprog(costs, programme.matrix(), np.concatenate(programme.most), bounds=bounds, **solver)
     if not result.success:
         raise InputError(f"The solver for `without_shortcuts` failed: {result.message} Try another `seed`.")
     return result.x[: len(worth)]

@@ -14,7 +14,7 @@ from curation.tasks.shortcuts.limits import Whole
 from curation.tasks.shortcuts.text_models import text_features
 
 _LEAST_ITEMS = 30  # on fewer, a score is luck
-_MOST_ITEMS = 3000  # of the chosen items, and of the others
+_MOST_ITEMS = 1000  # of the chosen items, and of the others
 
 
 class Unseen(NamedTuple):
