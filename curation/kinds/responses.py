@@ -11,6 +11,8 @@ from curation.kinds.turns import without_reasoning
 READER_VERSION = 2  # raise it with any change to what a response is read as
 LONGEST = 1_000_000  # characters of a response outside its thinking; a longer one is unreadable
 
+_CHAIN_STEP = re.compile(r"(?im)^[^\w\n]{0,8}(?:\d{1,3}\W{1,4})?(?:event|emotion|cause|goal)[ *]*+:.*")
+
 
 def readable_part(response: str) -> str:
     text = without_reasoning(response)
@@ -86,5 +88,7 @@ def read_text_answer(response: str) -> list[str] | None:
         text = headed[-1]
     elif "</response>" in text:  # AvaMERG's own prompt ends the reply so, and opens no tag
         text = text.partition("</response>")[0].rstrip().rpartition("\n")[2]
+    elif len(_CHAIN_STEP.findall(text)) >= 3:  # a chain of empathy is no reply, though what follows it may be
+        text = _CHAIN_STEP.sub("", text)
     text = re.sub(r"(?is)<emo>[^<]*+</emo>|</response>", "", text).strip()
     return [text] if text else None

@@ -40,6 +40,19 @@ def test_only_the_replys_own_words_are_spoken_and_what_cannot_be_is_counted(talk
         run_model("study", function=model, reply="speech", tasks=["emotion"], out=None)
 
 
+def test_a_chain_with_no_reply_is_never_spoken_and_the_reply_is_asked_for(talks):
+    chain = "Event: a move\nEmotion: sad\nCause: no friends\nGoal: comfort"
+
+    def model(prompt):
+        return "That is hard." if chain in prompt and "line 0" in prompt else chain
+
+    result = run_model("study", function=model, reply="speech", voice="tone.py:speak", tasks=["reply"])
+    lines = {line["response"]: line for line in result["predictions"]}
+    assert lines.keys() == {chain, f"{chain}\nReply: That is hard."}
+    assert lines.pop(chain)["audio"] is None
+    assert len(read_wav(Path(lines.popitem()[1]["audio"]))) == 3 * 4000 + 8000  # three words
+
+
 def test_a_function_may_return_its_own_media(talks):
     video = SAMPLE / "media/clip-01.mp4"
     run_model("study", function=lambda prompt: {"response": "Hi.", "video": video}, tasks=["reply"], out="to/p.jsonl")

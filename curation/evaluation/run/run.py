@@ -29,6 +29,7 @@ from curation.evaluation.run.spoken import (
     name_in_cache,
     own_media,
     parse_reply,
+    with_reply,
 )
 from curation.evaluation.shown import has_noise, text_digest
 from curation.kinds.base import TaskKind
@@ -250,8 +251,9 @@ class _Asker:
         }
 
     def _outcome(self, item: Row, request: Request) -> Row:
+        spoken = self.spoken and is_spoken(self.kinds[item["task"]])
         try:
-            reply = self.session.ask(request)
+            reply = with_reply(self.session.ask, request) if spoken else self.session.ask(request)
         except NoReplyError as error:
             return {"response": None, "error": str(error)}
         outcome: Row = {"response": reply.text}

@@ -4,14 +4,15 @@ import json
 import re
 import shutil
 from base64 import b64decode
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from curation.avatar.manner import manner_named_in
 from curation.avatar.person import Cast, Person
+from curation.clients.exchange import Reply, Request
 from curation.core.digests import digest
 from curation.core.errors import ClipError, InputError, suggest
 from curation.core.files import replacing
@@ -31,6 +32,7 @@ _SUFFIXES = {"audio": ".wav", "video": ".mp4"}
 _EMOTION_THEN_REPLY = """Write two lines, each beginning with its heading:
 Emotion: what the person feels
 Reply: the words that you say"""
+_ONLY_THE_REPLY = "Now write only the words that you say to them, in one or two sentences, with no heading."
 _EMOTION = re.compile(r"(?im)(?:^[^a-z\n]{0,12}(?:speaker(?:'s)?[ _])?emotion[ *\"]*:|<emo>)\s*(.*)")
 
 
@@ -48,6 +50,21 @@ def is_spoken(kind: TaskKind) -> bool:
 
 def chain_instruction(item: Row) -> str:
     return authors_notes(item).steps or _EMOTION_THEN_REPLY
+
+
+def with_reply(ask: Callable[[Request], Reply], request: Request) -> Reply:
+    """A small model often ends after its chain. It is then asked for the reply alone."""
+    chain = ask(request)
+    steps = readable_part(chain.text).strip()
+    if chain.media or not steps or read_text_answer(chain.text):
+        return chain
+    rest = ask(replace(request, text=f"{request.text}\n\nYou have written:\n{steps}\n\n{_ONLY_THE_REPLY}"))
+    tokens = {
+        count: None if getattr(chain, count) is None else getattr(chain, count) + (getattr(rest, count) or 0)
+        for count in ("input_tokens", "output_tokens")
+    }
+    words = read_text_answer(rest.text)
+    return replace(rest, text=f"{chain.text}\nReply: {words[0]}" if words else chain.text, **tokens)
 
 
 @dataclass(frozen=True)
