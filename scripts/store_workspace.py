@@ -33,6 +33,9 @@ def shrink(workspace: Path) -> None:
     benchmark, settings = yaml.load(manifest), yaml.load(params)
     for task in set(benchmark["tasks"]) - set(TASKS):
         del benchmark["tasks"][task]
+    for task in benchmark["tasks"].values():
+        task["without_shortcuts"] = []  # so few clips cannot be brought to chance
+    benchmark["tasks"]["ML-ER"]["splits"] = {"folds": 2}
     settings["release"].update(version="1.0.0", publish_to="published")
     settings["speech"]["model"] = "openai/whisper-tiny"
     yaml.dump(benchmark, manifest)
