@@ -39,7 +39,7 @@ def main(workspace: Workspace, count: int, models: list[str]) -> None:
     chosen = sorted(clips["clip_id"], key=lambda clip: seeded_rank("speed", clip))[:count]
     clips = clips.filter(pl.col("clip_id").is_in(chosen))
     files = [workspace.source_folder("meld") / path for path in clips["path"]]
-    sounds = [decode_sound(file, probe(file).sound, 0, None, SPEECH_RATE) for file in files]
+    sounds = [decode_sound(file, track, 0, None, SPEECH_RATE) for file in files if (track := probe(file).sound)]
     for name in models:
         speech = Transcriber(workspace.find_model(name), {})
         invented = [speech.transcribe(sound, None, "en")["transcript"] for sound in without_speech()]

@@ -42,7 +42,8 @@ def spoilt(video: Path, text: str, how: str, folder: Path) -> Reply:
 def replies(predictions: Path, limit: int, models: Path | None, speech_model: str) -> None:
     """The first replies with a video. Each is its own reference."""
     lines = [line for line in map(json.loads, predictions.read_text("utf-8").splitlines()) if line.get("video")]
-    texts = {predictions.parent / line["video"]: read_text_answer(line["response"])[0] for line in lines[:limit]}
+    read = ((line["video"], read_text_answer(line["response"])) for line in lines[:limit])
+    texts = {predictions.parent / video: words[0] for video, words in read if words}
     with tempfile.TemporaryDirectory() as scratch:
         versions = {
             how: [spoilt(video, text, how, Path(scratch)) for video, text in texts.items()]

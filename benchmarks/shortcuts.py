@@ -161,10 +161,10 @@ def scale(root: Path, candidates: str = "100000") -> None:
     everything = ["constant", "metadata", "text"]
     for guessers, quota in ((everything[:1], "all"), (everything, 5000), (everything, "all")):
         start = time.process_time()
-        clips = select(root, task | {"without_shortcuts": guessers, "from": {"made-up": quota}})
+        chosen = select(root, task | {"without_shortcuts": guessers, "from": {"made-up": quota}})["chosen"]
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
         print(
-            f"{guessers}, items: {quota}: {clips['chosen'].sum():,} chosen in {time.process_time() - start:.0f} s of "
+            f"{guessers}, items: {quota}: {chosen.sum():,} chosen in {time.process_time() - start:.0f} s of "
             f"CPU; the peak so far is {peak:.2f} GB",
             flush=True,
         )

@@ -1,5 +1,7 @@
 """An honest human score: a vote that had no part in the label or the filter, scored against the others."""
 
+from typing import TYPE_CHECKING
+
 import polars as pl
 
 from curation.agreement.ballots import JOINER
@@ -11,9 +13,11 @@ from curation.agreement.ticks import by_tick
 from curation.agreement.units import tally
 from curation.core.digests import seeded_rank
 from curation.core.tables import Row
-from curation.kinds.base import TaskKind
 from curation.workspace.settings import AgreementSettings
 from curation.workspace.sources import Question
+
+if TYPE_CHECKING:
+    from curation.kinds.base import TaskKind
 
 SMALL_PANEL = 7  # with fewer raters, the clips that pass without one vote are easier than the released ones
 _MOST_CLIPS = 50_000
@@ -68,7 +72,7 @@ def _sample(votes: pl.DataFrame) -> pl.DataFrame:
 
 
 def human_score(
-    trials: pl.DataFrame, balance: dict[str, float] | None = None, kind: TaskKind | None = None
+    trials: pl.DataFrame, balance: dict[str, float] | None = None, kind: "TaskKind | None" = None
 ) -> Row | None:
     """`score` is accuracy, F1 for sets, or CCC for numbers. With a `kind`, `scores` has it and others by their names.
 
@@ -96,7 +100,7 @@ def human_score(
     }
 
 
-def _of_labels(trials: pl.DataFrame, kind: TaskKind | None) -> dict[str, float]:
+def _of_labels(trials: pl.DataFrame, kind: "TaskKind | None") -> dict[str, float]:
     answer, given, weight = pl.col("answer"), pl.col("given"), pl.col("weight")
     match = 2 * answer.list.set_intersection(given).list.len() / (answer.list.len() + given.list.len())
     share = (match * weight).sum() / weight.sum()

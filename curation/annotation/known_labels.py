@@ -84,7 +84,8 @@ def _settled(clips: list[Row], rules: Rules) -> list[tuple[Row, dict[str, str]]]
 
 
 def _listed(path: Path, clips: list[Row], rules: Rules) -> list[tuple[Row, dict[str, str]]]:
-    by_name, found = defaultdict(list), {}
+    by_name = defaultdict(list)
+    found: dict[str, tuple[Row, dict[str, str]]] = {}
     for clip in clips:
         for name in (clip["code"], clip["clip_id"], f"{clip['source']}/{clip['clip_id']}"):
             by_name[name].append(clip)

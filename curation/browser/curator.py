@@ -78,9 +78,9 @@ class Curator:
             dropped, decisions = set(standing.select(CLIP).iter_rows()), []
             for clip in clips.select(CLIP).iter_rows():
                 if clip not in dropped and allows(options[clip], {**asked, "label": label}):
-                    decisions.append(Decision(*clip, None, action, question, label, reason))
+                    decisions.append(Decision(clip[0], clip[1], None, action, question, label, reason))
                     if action == "relabel" and options[clip]["relabel_keeps"]:
-                        decisions.append(Decision(*clip, None, "keep", None, None, reason))
+                        decisions.append(Decision(clip[0], clip[1], None, "keep", None, None, reason))
             if action == "drop":
                 _require_items_left(catalog, [*dropped, *(decision[:2] for decision in decisions)])
             return with_decisions(records, decisions)

@@ -150,7 +150,7 @@ class Index:
         if view.sort:
             rows = rows.sort("value", descending=view.descending, nulls_last=True, maintain_order=True)
         rows = rows.filter(pl.col("clip").is_first_distinct())
-        places = ((rows["source"] == around[0]) & (rows["clip_id"] == around[1])).arg_true() if around else []
+        places = ((rows["source"] == around[0]) & (rows["clip_id"] == around[1])).arg_true() if around else pl.Series()
         place = int(places[0]) if len(places) else None
         first = (min(first, max(len(rows) - 1, 0)) if place is None else place) // PAGE * PAGE
         page = rows.slice(first, PAGE)

@@ -44,7 +44,7 @@ class Playback:
 
     @cached_property
     def _places(self) -> dict[str, tuple[Path, int, int]]:
-        places = {}
+        places: dict[str, tuple[Path, int, int]] = {}
         for _, _, shard in self._release.shards if self._release else []:
             file = pq.ParquetFile(shard)
             for group in range(file.num_row_groups):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -12,7 +13,7 @@ from curation.evaluation.scores import FORMAT, score
 from curation.io.text_files import read_json_file
 from curation.release.reader import Release
 
-_SCHEMA = {
+_SCHEMA: dict[str, Any] = {
     "id": pl.String,
     "score": pl.Float64,
     "wrong": pl.Boolean,
@@ -40,9 +41,9 @@ def read_results(files: Sequence[str | Path], release: Release) -> dict[str, Res
 
 
 def _result(name: str, path: Path, release: Release) -> Result:
-    stored = read_json_file(path) if path.suffix.lower() == ".json" else None
+    stored: Any = read_json_file(path) if path.suffix.lower() == ".json" else None
     if not (isinstance(stored, dict) and {"format", "tasks", "items"} <= stored.keys()):
-        stored = score(release.folder, path, bertscore=False, only_answered=True)
+        stored = dict[str, Any](score(release.folder, path, bertscore=False, only_answered=True))
     try:
         scores = stored["scores"] if "judge" in stored else stored
         if scores["format"] > FORMAT:

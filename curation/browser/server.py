@@ -21,7 +21,8 @@ PORT = 8765
 def open_server(release: str | Path | None, results: Sequence[str | Path] = (), *, port: int | None = None) -> Any:
     """A server that listens, and answers once it is `run`. Without a `port`, the usual one or else any that is free."""
     if release and Path(release).is_file():  # `browse scores.json`, in a workspace
-        release, results = None, [release, *results]
+        results = [release, *results]
+        release = None
     app = make_app(Library(release, results))
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns whenever a request waits
     for tried in [PORT, 0] if port is None else [port]:

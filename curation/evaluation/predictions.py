@@ -151,7 +151,8 @@ def _entries(where: str, record: Any, columns: Mapping[str, str], spellings: set
         raise InputError(f'{where}: a prediction is an object such as {{"id": ..., "response": ...}}.')
     for fields in plain_predictions(_fields(record), where):
         key = next((key for key in _RESPONSE_KEYS if key in fields), None)
-        response, probabilities = fields.get(key or ""), fields.get("probabilities")
+        response = fields.get(key or "")
+        probabilities: Any = fields.get("probabilities")
         if hasattr(probabilities, "tolist") and not hasattr(probabilities, "items"):  # pandas keeps a list as an array
             probabilities = probabilities.tolist()
         if probabilities is None and _names_labels(response, spellings):

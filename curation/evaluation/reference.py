@@ -77,7 +77,7 @@ def _reference_scores(items: pl.DataFrame, task: TaskInfo) -> ReferenceScores:
         "untried": {name: why for name, why in predicted.items() if isinstance(why, str)},
         "parts": parts,
         "guessed": {
-            name: b64encode(np.packbits([a == b for a, b in zip(found.answers, answers, strict=True)])).decode()
+            name: b64encode(np.packbits([a == b for a, b in zip(found.answers, answers, strict=True)]).data).decode()
             for name, found in guesses.items()
             if name != "cues"
         },

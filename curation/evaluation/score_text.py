@@ -1,6 +1,7 @@
 """Scores as text for a terminal. Shares are percentages."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from curation.core.errors import counted, some
 from curation.core.tables import Row
@@ -218,7 +219,7 @@ def _details(name: str, task: Row) -> Iterator[str]:
         )
 
 
-def format_check(result: Row) -> str:
+def format_check(result: Mapping[str, Any]) -> str:
     baselines = ["gold", "random", "majority", "metadata", "text", "cues"]
     rows, notes = [], []
     for name, task in result["tasks"].items():

@@ -66,7 +66,7 @@ def read_dialogues(path: Path) -> list[Dialogue]:
         runs = groupby(rows, lambda row: row["person"])
         lines = [Line(person, " ".join(row["text"] for row in run)) for person, run in runs]
         emotion, situation = (next(iter(part[column].drop_nulls()), None) for column in ("emotion", "situation"))
-        splits = {official_split(row["split"], place(path, row)) for row in rows} - {None}
+        splits = {split for row in rows if (split := official_split(row["split"], place(path, row)))}
         if len(splits) > 1:
             raise InputError(f"{place(path, rows[0])}: the dialogue {name} is in two splits. Give it one.")
         dialogues.append(Dialogue(str(name), lines, emotion, situation, splits.pop() if splits else "test"))

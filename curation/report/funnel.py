@@ -16,7 +16,7 @@ def funnel(release: Release) -> tuple[pl.DataFrame, bool]:
     """A row for each source and step, with the clips `lost` and `left`; and whether the whole ledger was at hand."""
     items = release.items.select(tables.CLIP).unique()
     ledger = _ledger(release)
-    rows = []
+    rows: list[tuple[str, str, int | None, int]] = []
     for source in release.info.sources:
         released = items.filter(source=source).height
         if ledger is None:

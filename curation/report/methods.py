@@ -50,12 +50,12 @@ Paragraph = list[str | Cite]  # pieces, with their spaces
 
 def methods(release: Release, columns: list[Column]) -> list[Paragraph]:
     info = release.info
-    paragraphs = [
+    paragraphs: list[list[str | Cite]] = [
         [*_overview(release), *_screening(release), *_tools(info)],
         *(list(_task(name, task, release.items.filter(task=name))) for name, task in info.tasks.items()),
         list(_evaluation(info, columns)),
     ]
-    return [list(paragraph) for paragraph in paragraphs if paragraph]
+    return [paragraph for paragraph in paragraphs if paragraph]
 
 
 def _listed(words: list[str], last: str = "and") -> str:

@@ -230,7 +230,7 @@ def _info(name: str, items: pl.DataFrame, kinds: dict[str, str], description: st
         )
     content = items.select("task", "split", "clip_id", "prompt", "transcript", "choices", "answer").write_json()
     return ReleaseInfo.model_construct(
-        **dict.fromkeys(["title", "citation", "creator", "url", "headline", "best_published"]),  # type: ignore[arg-type]
+        **dict.fromkeys(["title", "citation", "creator", "url", "headline", "best_published"]),
         benchmark=name,
         version="table",
         fingerprint=digest(content)[:16],

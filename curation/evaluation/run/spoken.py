@@ -59,7 +59,7 @@ def with_reply(ask: Callable[[Request], Reply], request: Request) -> Reply:
     if chain.media or not steps or read_text_answer(chain.text):
         return chain
     rest = ask(replace(request, text=f"{request.text}\n\nYou have written:\n{steps}\n\n{_ONLY_THE_REPLY}"))
-    tokens = {
+    tokens: Row = {
         count: None if getattr(chain, count) is None else getattr(chain, count) + (getattr(rest, count) or 0)
         for count in ("input_tokens", "output_tokens")
     }
