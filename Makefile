@@ -5,7 +5,7 @@ TORCH ?=
 CONSTRAINTS ?= constraints.txt
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-PYTEST = pytest --numprocesses 2 --dist loadgroup
+PYTEST = pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder
 
 .PHONY: release test test-quick coverage setup setup-all constraints
 

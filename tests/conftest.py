@@ -21,7 +21,8 @@ def pytest_collection_modifyitems(items):
         if "built" in item.fixturenames:
             item.add_marker(pytest.mark.built)
         item.add_marker(pytest.mark.xdist_group("built" if "built" in item.fixturenames else item.path.stem))
-    items.sort(key=lambda item: "built" not in item.fixturenames)
+    # The two longest groups start first, so that no worker ends long after the other.
+    items.sort(key=lambda item: ("built" not in item.fixturenames, item.path.stem != "test_rebuilds"))
 
 
 @pytest.fixture(autouse=True)

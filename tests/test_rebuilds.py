@@ -76,6 +76,10 @@ CHANGES = {
 }
 # The clean build has an empty cache after these, so that a setting that is missing from a cache key shows.
 IN_CACHE_KEYS = ["segment.max_height", "cues.frames_per_second", "cues.faces"]
+ONE_OF_EACH_STAGE = (
+    "segment.max_height measure cues.frames_per_second plugins sources seed agreement.min_share shortlist.reserve "
+    "release.version speech.model"
+).split()
 
 
 def keys_of(settings, prefix=""):
@@ -153,7 +157,10 @@ def clean_build(bench, folder, empty_cache=False):
     return (clean.set(cache={"folder": "empty"}) if empty_cache else clean).run("release")
 
 
-def test_after_a_change_of_each_setting_a_rebuild_equals_a_clean_build(study, repro, listener, tmp_path):
+@pytest.mark.parametrize(
+    "keys", [ONE_OF_EACH_STAGE, pytest.param(CHANGES, marks=pytest.mark.slow)], ids=["some", "all"]
+)
+def test_after_a_change_of_each_setting_a_rebuild_equals_a_clean_build(study, repro, listener, tmp_path, keys):
     (study.root / "models").symlink_to(real("models"))
     (study.root / "same-cache").symlink_to(tmp_path / "cache")
     (study.root / "my_lab.py").write_text(PLUGIN)
@@ -163,7 +170,8 @@ def test_after_a_change_of_each_setting_a_rebuild_equals_a_clean_build(study, re
     repro()
     Lock.of(study.release).write(study.root / "earlier.json")
     first = contents(study)[1][0]
-    for key, value in CHANGES.items():
+    for key in keys:
+        value = CHANGES[key]
         change(study, key, value | {"endpoint": listener.url} if key == "cues.description" else value)
         repro()
         assert contents(study) == contents(clean_build(study, tmp_path / "clean", key in IN_CACHE_KEYS)), key

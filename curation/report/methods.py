@@ -1,6 +1,6 @@
 """The methods section, from the settings that a release records and from its items."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -50,12 +50,12 @@ Paragraph = list[str | Cite]  # pieces, with their spaces
 
 def methods(release: Release, columns: list[Column]) -> list[Paragraph]:
     info = release.info
-    paragraphs: list[list[str | Cite]] = [
+    paragraphs: list[Sequence[str | Cite]] = [
         [*_overview(release), *_screening(release), *_tools(info)],
-        *(list(_task(name, task, release.items.filter(task=name))) for name, task in info.tasks.items()),
+        *([*_task(name, task, release.items.filter(task=name))] for name, task in info.tasks.items()),
         list(_evaluation(info, columns)),
     ]
-    return [paragraph for paragraph in paragraphs if paragraph]
+    return [list(paragraph) for paragraph in paragraphs if paragraph]
 
 
 def _listed(words: list[str], last: str = "and") -> str:
