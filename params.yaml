@@ -11,7 +11,7 @@ sources:                          # each source's name in sources/, and the fold
 plugins: []                       # your own Python files, such as `[my_lab.py]`
 
 seed: 0                           # decides which clips fill a quota, and which groups go to which split
-workers: 2                        # the number of processes. Each takes one core and up to 2 GB
+workers: 2                        # the number of processes. Each takes one core and up to 3 GB
 measure: released                 # `all` also makes transcripts and cues for the clips that are left out
 
 cache:

@@ -61,7 +61,7 @@ def test_odd_responses_cost_only_their_own_item(release, gold, here):
     assert (result["run"]["model"], result["problems"]["unknown"]) == ("m\ufffd", ["\ufffd"])
 
 
-@pytest.mark.parametrize("value", ["[" * 3000 + "]" * 3000, "9" * 5000])
+@pytest.mark.parametrize("value", ["[" * 100_000 + "]" * 100_000, "9" * 5000], ids=["deep", "long"])
 def test_json_that_python_cannot_hold_is_refused_with_its_line(release, here, value):
     (here / "p.jsonl").write_text(f'{{"id": "a", "response": "sad"}}\n{{"id": "b", "response": {value}}}\n')
     with pytest.raises(InputError, match="line 2"):
