@@ -47,7 +47,8 @@ def _use_bfloat16(part: Any) -> None:
 def _use_eight_bits(encoder: Any) -> None:
     for parent in list(encoder.modules()):
         for name, layer in parent.named_children():
-            if isinstance(layer, torch.nn.Linear):
+            # The input of `output_dense` has the largest outliers, and rounding it moves the most words.
+            if isinstance(layer, torch.nn.Linear) and name != "output_dense":
                 setattr(parent, name, _EightBitLinear(layer))
 
 
