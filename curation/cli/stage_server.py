@@ -7,7 +7,6 @@ arguments and streams to the server, and runs in a fork of it.
 
 import atexit
 import gc
-import hashlib
 import json
 import os
 import select
@@ -25,6 +24,7 @@ from pathlib import Path
 
 import psutil
 
+from curation.core.digests import digest
 from curation.core.errors import MachineError
 from curation.engine.quiet import quiet_libraries
 
@@ -58,7 +58,7 @@ def run_on_server() -> int | None:
 
 def _address(dvc: int) -> str:
     """No file, so a kill leaves nothing behind."""
-    return "\0mme-emotion-" + hashlib.sha256(f"{dvc} {Path.cwd()!r} {sys.executable}".encode()).hexdigest()
+    return "\0mme-emotion-" + digest([dvc, repr(Path.cwd()), sys.executable])
 
 
 def _is_ours(connection: socket.socket) -> bool:

@@ -11,7 +11,8 @@ from curation.kinds.turns import without_reasoning
 READER_VERSION = 2  # raise it with any change to what a response is read as
 LONGEST = 1_000_000  # characters of a response outside its thinking; a longer one is unreadable
 
-_CHAIN_STEP = re.compile(r"(?im)^[^\w\n]{0,8}(?:\d{1,3}\W{1,4})?(?:event|emotion|cause|goal)[ *]*+:.*")
+_BEFORE_HEADING = r"(?im)^[^\w\n]{0,8}(?:\d{1,3}\W{1,4})?"  # a line's bullet, bold or number
+_CHAIN_STEP = re.compile(_BEFORE_HEADING + r"(?:event|emotion|cause|goal)[ *]*+:.*")
 
 
 def readable_part(response: str) -> str:
@@ -78,7 +79,7 @@ def read_actions(response: str) -> list[str] | None:
 def read_text_answer(response: str) -> list[str] | None:
     """The reply itself, without the reasoning, tags or JSON around it."""
     text = readable_part(response)
-    heading = r"(?im)^[^\w\n]{0,8}(?:\d{1,3}\W{1,4})?(?:final |empathetic )?(?:answer|response|reply)[ *]*+:[ *]*"
+    heading = _BEFORE_HEADING + r"(?:final |empathetic )?(?:answer|response|reply)[ *]*+:[ *]*"
     is_json = text.lstrip("`json \n").startswith("{")
     if tagged := re.findall(r"(?is)<(answer|response|reply)>((?:(?!</?\1>).)*+)", text):
         text = tagged[-1][1]

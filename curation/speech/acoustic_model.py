@@ -10,7 +10,7 @@ from curation.core.errors import InputError
 from curation.engine.batches import batched
 from curation.engine.models import Checkpoint
 from curation.media.sound import Samples
-from curation.speech.device import best_device, has_fast_bfloat16
+from curation.speech.device import best_device, has_fast_bfloat16, in_groups
 
 
 @cache
@@ -80,8 +80,7 @@ def letter_scores(model: Checkpoint, clips: list[Samples]) -> list[Any]:
         # The convolutions normalise over the whole clip, so padding may be added only after them.
         levels = (_normalised(samples).to(network.device, network.lm_head.weight.dtype) for samples in clips)
         features = [base.feature_extractor(level)[0].T for level in levels]
-        groups = [features] if best_device() == "cuda" else [[own] for own in features]  # a CPU gains nothing
-        hidden = [own for group in groups for own in encode(base, group)]
+        hidden = [own for group in in_groups(features) for own in encode(base, group)]
         return [network.lm_head(base.adapter(own) if base.adapter else own).float().cpu() for own in hidden]
 
 

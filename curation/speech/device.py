@@ -1,6 +1,7 @@
 """Where the speech models run, and with which numbers."""
 
 from functools import cache
+from typing import Any
 
 
 @cache
@@ -9,6 +10,12 @@ def best_device() -> str:
     import torch
 
     return "cuda" if torch.cuda.is_available() else "cpu"
+
+
+def in_groups(inputs: list[Any], on_cpu: int = 1) -> list[list[Any]]:
+    """For each call of a model. A GPU takes all at once. On a CPU, an encoder gains nothing from more than one."""
+    size = len(inputs) if best_device() == "cuda" else on_cpu
+    return [inputs[start : start + size] for start in range(0, len(inputs), size)]
 
 
 def has_fast_bfloat16() -> bool:

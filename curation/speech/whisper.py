@@ -19,7 +19,7 @@ from curation.engine.batches import batched
 from curation.engine.models import Checkpoint
 from curation.engine.quiet import quiet_libraries
 from curation.media.sound import SPEECH_RATE, Samples
-from curation.speech.device import best_device
+from curation.speech.device import best_device, in_groups
 
 LONGEST = 30  # seconds
 _BEAM = 5  # as in WhisperX. A first try without it costs more in second tries than it saves
@@ -128,7 +128,7 @@ def _encode(whisper: Any, samples: Samples, seconds: int) -> Any:
 def _encode_all(shared: tuple[Any, int], features: list[Any]) -> list[Any]:
     """Only clips of one padded length go together, so none bears on another's result."""
     whisper, _ = shared
-    groups = [features] if best_device() == "cuda" else [[own] for own in features]  # a CPU gains nothing
+    groups = in_groups(features)
     return [own for group in groups for own in np.array(whisper.model.encode(_stacked(group), to_cpu=True))]
 
 
@@ -151,8 +151,7 @@ class _Search:
 @batched
 def _decode_all(search: _Search, clips: list[tuple[Any, str]]) -> list[Heard]:
     """The decoder reads all its weights for each token, so even a CPU is much faster with several clips at once."""
-    size = len(clips) if best_device() == "cuda" else _MOST_FRAMES // search.frames
-    return [heard for start in range(0, len(clips), size) for heard in _generate(search, clips[start : start + size])]
+    return [heard for group in in_groups(clips, _MOST_FRAMES // search.frames) for heard in _generate(search, group)]
 
 
 def _generate(search: _Search, clips: list[tuple[Any, str]]) -> list[Heard]:

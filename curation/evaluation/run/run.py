@@ -236,13 +236,14 @@ class _Asker:
 
     def predict(self, item: Row) -> Row:
         showing, picture, kind = self.showing, self.picture, self.kinds[item["task"]]
-        if self.spoken and is_spoken(kind) and not showing.instruction:
+        spoken = self.spoken and is_spoken(kind)
+        if spoken and not showing.instruction:
             showing = replace(showing, instruction=chain_instruction(item))
         text = showing.text(item, kind)
         times = picture.times(item["duration"] or 0)
         return {
             "id": item["id"],
-            **self._outcome(item, Request(text, item.get("video"), times, picture.size, item.get("audio"))),
+            **self._outcome(item, Request(text, item.get("video"), times, picture.size, item.get("audio")), spoken),
             "task": item["task"],
             "item_digest": item["digest"],
             "shown": showing.shown(item),
@@ -250,8 +251,7 @@ class _Asker:
             "transcript_digest": text_digest(item["transcript"]) if "transcript" in showing.modalities else None,
         }
 
-    def _outcome(self, item: Row, request: Request) -> Row:
-        spoken = self.spoken and is_spoken(self.kinds[item["task"]])
+    def _outcome(self, item: Row, request: Request, spoken: bool) -> Row:
         try:
             reply = with_reply(self.session.ask, request) if spoken else self.session.ask(request)
         except NoReplyError as error:
