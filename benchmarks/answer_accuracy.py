@@ -7,7 +7,7 @@ python benchmarks/answer_accuracy.py
 
 from collections import Counter
 
-from curation.kinds.responses import read_single
+from curation.tasks.kinds.responses import read_single
 
 ENGLISH = [
     (

@@ -13,9 +13,9 @@ from functools import partial
 from pathlib import Path
 
 from curation.core.errors import InputError
-from curation.core.registry import KINDS
 from curation.evaluation.predictions import read_records
-from curation.kinds.responses import LONGEST
+from curation.tasks.kinds.base import KINDS
+from curation.tasks.kinds.responses import LONGEST
 
 LABELS = ["angry", "happy", "sad"]
 TASKS = [

@@ -21,10 +21,10 @@ import requests
 from many_clips import LABELS, make_rows
 
 from curation import score
+from curation.cli.stages import run_stage
 from curation.core import tables
 from curation.core.files import write_json
-from curation.stages import run_stage
-from curation.workspace.layout import Workspace
+from curation.core.workspace.layout import Workspace
 
 STAGES = "gather agree shortlist segment transcribe cues match filter split release".split()
 VIEWS: dict[str, dict[str, str]] = {

@@ -12,7 +12,7 @@ from sklearn.metrics import balanced_accuracy_score
 
 from curation.core import tables
 from curation.evaluation.classifiers import predict_from_cues
-from curation.speech.languages import normalise
+from curation.measures.speech.languages import normalise
 
 
 def word_error_rate(clips: pl.DataFrame) -> float:

@@ -17,8 +17,8 @@ import polars as pl
 
 from curation.agreement.labels import label_clips
 from curation.agreement.thresholds import apply_thresholds
-from curation.workspace.settings import AgreementSettings
-from curation.workspace.sources import Method, Question
+from curation.core.workspace.settings import AgreementSettings
+from curation.core.workspace.sources import Method, Question
 
 
 def labelled(votes: pl.DataFrame, method: Method) -> pl.DataFrame:

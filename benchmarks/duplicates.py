@@ -11,19 +11,19 @@ from pathlib import Path
 import ffmpeg
 import polars as pl
 
+from curation.cli.stages.match import sign_clips
 from curation.core import tables
+from curation.core.engine.cache import Cache
+from curation.core.engine.jobs import Job, Step, StepResult
+from curation.core.engine.workers import run_step
 from curation.core.errors import ClipError
 from curation.core.tables import QUALIFIED
-from curation.engine.cache import Cache
-from curation.engine.jobs import Job, Step, StepResult
-from curation.engine.workers import run_step
+from curation.core.workspace.layout import Workspace
+from curation.core.workspace.settings import SegmentSettings
 from curation.media.clips import ClipStore, Recipe
 from curation.media.cut import cut
 from curation.media.signatures import sign
-from curation.screening.duplicates import find_copies
-from curation.stages.match import sign_clips
-from curation.workspace.layout import Workspace
-from curation.workspace.settings import SegmentSettings
+from curation.tasks.screening.duplicates import find_copies
 
 SMALL = {"vf": "scale=-2:240", "preset": "ultrafast"}
 # Each kind: its container, the share cut from each end, and ffmpeg's options.

@@ -13,17 +13,17 @@ from pyannote.core import Annotation, Segment, Timeline
 from pyannote.metrics.detection import DetectionErrorRate
 from scipy.optimize import linear_sum_assignment
 
+from curation.core.engine.cache import Cache
+from curation.core.engine.jobs import Job, Step
+from curation.core.engine.workers import run_step
 from curation.core.errors import ClipError
+from curation.core.workspace.settings import UncutSettings
 from curation.corpora.sidecars import read_rttm
-from curation.engine.cache import Cache
-from curation.engine.jobs import Job, Step
-from curation.engine.workers import run_step
+from curation.measures.speech import curves
+from curation.measures.speech.curves import Listening
+from curation.measures.speech.utterances import Span, find_utterances
+from curation.measures.speech.vad import active_spans
 from curation.media.shots import find_shots
-from curation.speech import curves
-from curation.speech.curves import Listening
-from curation.speech.utterances import Span, find_utterances
-from curation.speech.vad import active_spans
-from curation.workspace.settings import UncutSettings
 
 TOLERANCE = 0.5  # seconds
 SHOWN = "train-464"

@@ -7,7 +7,7 @@ from pathlib import Path
 import ffmpeg
 import polars as pl
 
-from curation.io.user_files import read_table
+from curation.core.io.user_files import read_table
 from curation.media.probe import probe
 
 _RATE = 24

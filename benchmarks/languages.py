@@ -8,12 +8,12 @@ from pathlib import Path
 
 import jiwer
 
-from curation.engine.quiet import quiet_libraries
+from curation.core.engine.quiet import quiet_libraries
+from curation.core.workspace.layout import Workspace
+from curation.measures.speech.languages import normalise
+from curation.measures.steps.transcription import transcriber
 from curation.media.probe import probe
 from curation.media.sound import SPEECH_RATE, decode_sound
-from curation.speech.languages import normalise
-from curation.steps.transcription import transcriber
-from curation.workspace.layout import Workspace
 
 
 def clips_by_language(data: Path) -> dict[str, list[tuple[Path, str]]]:

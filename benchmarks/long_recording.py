@@ -9,7 +9,7 @@ from pathlib import Path
 
 import ffmpeg
 
-from curation.workspace.scaffold import make_workspace
+from curation.core.workspace.scaffold import make_workspace
 
 
 def main(root: Path, hours: float, sounds: list[str]) -> None:

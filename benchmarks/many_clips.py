@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from curation.workspace.scaffold import make_workspace
+from curation.core.workspace.scaffold import make_workspace
 
 LABELS = np.array(["angry", "disgusted", "fearful", "happy", "neutral", "sad"])
 RATERS = 10

@@ -17,10 +17,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from curation.engine.cache import Cache
-from curation.engine.models import find_model
-from curation.engine.quiet import quiet_libraries
-from curation.workspace.settings import CueSettings, SpeechSettings
+from curation.core.engine.cache import Cache
+from curation.core.engine.models import find_model
+from curation.core.engine.quiet import quiet_libraries
+from curation.core.workspace.settings import CueSettings, SpeechSettings
 
 seconds: dict[str, float] = defaultdict(float)
 
@@ -51,9 +51,9 @@ def main(clips: list[dict[str, Any]], face_model: Path, out: Path) -> None:
         import whisperx.alignment
         from nltk.tokenize import PunktSentenceTokenizer
 
-        from curation.cues.audio import measure_audio
-        from curation.cues.faces import landmarker
-        from curation.speech.whisper import prepare_whisper
+        from curation.measures.cues.audio import measure_audio
+        from curation.measures.cues.faces import landmarker
+        from curation.measures.speech.whisper import prepare_whisper
 
         whisperx.alignment.nltk_load = lambda _: PunktSentenceTokenizer()  # it would need the network
         names = SpeechSettings()

@@ -15,11 +15,11 @@ from cue_quality import word_error_rate
 
 from curation.core import tables
 from curation.core.digests import seeded_rank
-from curation.engine.quiet import quiet_libraries
+from curation.core.engine.quiet import quiet_libraries
+from curation.core.workspace.layout import Workspace
+from curation.measures.speech.transcript import Transcriber
 from curation.media.probe import probe
 from curation.media.sound import SPEECH_RATE, Samples, decode_sound
-from curation.speech.transcript import Transcriber
-from curation.workspace.layout import Workspace
 
 
 def without_speech() -> list[Samples]:

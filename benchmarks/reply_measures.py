@@ -13,15 +13,15 @@ import ffmpeg
 import numpy as np
 
 from curation.core.digests import file_digest
+from curation.core.engine.cache import Cache
 from curation.core.errors import ClipError
-from curation.cues.face_model import face_model_path, fetch_face_model
-from curation.engine.cache import Cache
-from curation.evaluation.reply_media.lip_sync import mouth_openings, synchrony
-from curation.evaluation.reply_media.measures import measures
-from curation.evaluation.reply_media.playback import read_speech
-from curation.evaluation.reply_media.replies import Reply
-from curation.kinds.responses import read_text_answer
+from curation.generation.reply_media.lip_sync import mouth_openings, synchrony
+from curation.generation.reply_media.measures import measures
+from curation.generation.reply_media.playback import read_speech
+from curation.generation.reply_media.replies import Reply
+from curation.measures.cues.face_model import face_model_path, fetch_face_model
 from curation.media.sound import SPEECH_RATE, add_noise, write_wav
+from curation.tasks.kinds.responses import read_text_answer
 
 SHIFT = round(0.3 * SPEECH_RATE)
 SPOILT_BY = {"says_the_text": "words", "dnsmos": "noise", "lip_sync": "late", "cpbd": "blur", "ssim": "blur"}

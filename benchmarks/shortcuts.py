@@ -28,10 +28,10 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from sklearn.svm import SVC
 
+from curation.cli.stages import run_stage
 from curation.core import tables
-from curation.stages import run_stage
-from curation.workspace.layout import Workspace
-from curation.workspace.scaffold import make_workspace
+from curation.core.workspace.layout import Workspace
+from curation.core.workspace.scaffold import make_workspace
 
 EMOTIONS = ["anger", "disgust", "fear", "joy", "neutral", "sadness", "surprise"]
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"

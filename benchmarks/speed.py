@@ -18,7 +18,7 @@ from builds import THIS_VERSION, Build
 from cue_quality import word_error_rate
 
 from curation.core.digests import seeded_rank
-from curation.speech.alignment import split_words
+from curation.measures.speech.alignment import split_words
 
 MANIFEST = "manifests/mme-emotion.yaml"
 

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import polars as pl
 
+from curation.cli.stages import run_stage
 from curation.core import tables
-from curation.stages import run_stage
-from curation.workspace.layout import Workspace
-from curation.workspace.scaffold import make_workspace
+from curation.core.workspace.layout import Workspace
+from curation.core.workspace.scaffold import make_workspace
 
 SEEDS = 3
 ACTED = "angry disgusted fearful happy neutral sad".split()

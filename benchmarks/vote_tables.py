@@ -11,13 +11,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from curation.agreement.table_layouts import Layout, find_votes
-from curation.annotation.checks import with_checks
-from curation.annotation.forms import Field
-from curation.annotation.handout import own_orders, share_out, write_workbooks
-from curation.annotation.web_pages import write_pages
 from curation.core.errors import InputError
 from curation.core.tables import Row
-from curation.workspace.sources import Question
+from curation.core.workspace.sources import Question
+from curation.review.annotation.checks import with_checks
+from curation.review.annotation.forms import Field
+from curation.review.annotation.handout import own_orders, share_out, write_workbooks
+from curation.review.annotation.web_pages import write_pages
 
 LABELS = ("sad", "happy", "angry")
 TABLES: dict[str, Callable[[int], str]] = {

@@ -16,9 +16,9 @@ import ffmpeg
 import numpy as np
 import soundfile
 
-from curation.avatar import drawing
-from curation.avatar.person import Person
-from curation.avatar.voices import PiperVoice, Speech
+from curation.generation.avatar import drawing
+from curation.generation.avatar.person import Person
+from curation.generation.avatar.voices import PiperVoice, Speech
 from curation.media.sound import SPEECH_RATE, Samples
 
 FOLDER = Path(__file__).parents[1] / "sources" / "sample"

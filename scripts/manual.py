@@ -21,11 +21,12 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 from ruamel.yaml import YAML
 
+from curation.audit.finding import CHECKS
 from curation.cli import main
-from curation.core.registry import CHECKS, GATES
-from curation.workspace.manifest import Manifest, SourceEntry, Task
-from curation.workspace.settings import Settings
-from curation.workspace.sources import Source
+from curation.core.workspace.manifest import Manifest, SourceEntry, Task
+from curation.core.workspace.settings import Settings
+from curation.core.workspace.sources import Source
+from curation.tasks.screening.gates import GATES
 
 ROOT = Path(__file__).parents[1]
 TOP_PAGES = ["README.md", "CHANGELOG.md", "CONTRIBUTING.md"]

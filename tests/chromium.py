@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 from waitress import wasyncore
 
-from curation.browser.server import open_server
+from curation.review.browser.server import open_server
 from helpers import ROOT, Bench, ballots, labelled_clips
 from without_models import build
 

@@ -5,8 +5,8 @@ from contextlib import suppress
 import pytest
 
 from curation.core import plugins
+from curation.core.engine.quiet import NO_TELEMETRY
 from curation.core.registry import REGISTRIES
-from curation.engine.quiet import NO_TELEMETRY
 from helpers import Bench
 
 os.environ.update(NO_TELEMETRY)  # before any test imports datasets
@@ -29,7 +29,7 @@ def pytest_collection_modifyitems(items):
 def _no_plugin_outlives_its_test():
     yield
     plugins.loaded_files.clear()
-    for registry in REGISTRIES:
+    for registry in REGISTRIES.values():
         for plugin in set(registry.plugin_of.values()):
             registry.forget(plugin.name)
 

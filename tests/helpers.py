@@ -15,11 +15,11 @@ from click.testing import CliRunner
 from ruamel.yaml import YAML
 
 from curation.cli import main
+from curation.cli.stages import run_stage
 from curation.core import tables
+from curation.core.workspace.layout import Workspace
+from curation.core.workspace.scaffold import make_workspace
 from curation.release.reader import Release
-from curation.stages import run_stage
-from curation.workspace.layout import Workspace
-from curation.workspace.scaffold import make_workspace
 
 ROOT = Path(__file__).parents[1]
 SAMPLE = ROOT / "sources" / "sample"

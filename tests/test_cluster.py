@@ -7,12 +7,12 @@ import polars as pl
 import pytest
 
 from curation.core import tables
+from curation.core.engine.cache import Cache
+from curation.core.engine.capacity import Cluster
+from curation.core.engine.jobs import Job, Step
+from curation.core.engine.quiet import NO_TELEMETRY
+from curation.core.engine.workers import run_step
 from curation.core.errors import ClipError, InputError, MachineError
-from curation.engine.cache import Cache
-from curation.engine.capacity import Cluster
-from curation.engine.jobs import Job, Step
-from curation.engine.quiet import NO_TELEMETRY
-from curation.engine.workers import run_step
 from helpers import ROOT, Bench, wait_until
 from worker_steps import behave
 

@@ -8,14 +8,14 @@ import pytest
 
 from curation.core import tables
 from curation.core.errors import InputError, MachineError
-from curation.cues import face_model
-from curation.cues.audio import measure_audio
-from curation.cues.face_actions import ACTIONS, describe_faces
-from curation.cues.faces import Face
-from curation.cues.measured import Measured
-from curation.cues.sentences import audio_sentences, visual_sentences
-from curation.cues.speakers import relative_to_speaker
-from curation.cues.visual import measure_frames
+from curation.measures.cues import face_model
+from curation.measures.cues.audio import measure_audio
+from curation.measures.cues.face_actions import ACTIONS, describe_faces
+from curation.measures.cues.faces import Face
+from curation.measures.cues.measured import Measured
+from curation.measures.cues.sentences import audio_sentences, visual_sentences
+from curation.measures.cues.speakers import relative_to_speaker
+from curation.measures.cues.visual import measure_frames
 from curation.media.frames import read_frames
 from helpers import SAMPLE, ffmpeg, real
 

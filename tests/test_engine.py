@@ -7,11 +7,11 @@ import psutil
 import pytest
 
 import worker_steps
+from curation.core.engine.cache import Cache
+from curation.core.engine.claims import claiming
+from curation.core.engine.jobs import Job, Step
+from curation.core.engine.workers import run_step
 from curation.core.errors import ClipError, MachineError
-from curation.engine.cache import Cache
-from curation.engine.claims import claiming
-from curation.engine.jobs import Job, Step
-from curation.engine.workers import run_step
 from helpers import cli, wait_until
 from worker_steps import behave
 

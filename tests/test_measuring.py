@@ -8,8 +8,8 @@ import pytest
 import soundfile
 
 from curation.core import tables
-from curation.cues.speakers import with_usual_voice
-from curation.steps.demand import Demand
+from curation.measures.cues.speakers import with_usual_voice
+from curation.measures.steps.demand import Demand
 from helpers import EMOTIONS, cli
 
 COUNT, QUOTA = 40, 6

@@ -12,8 +12,8 @@ import pytest
 
 PROGRAM = """
 from pathlib import Path
-from curation.engine.cache import Cache
-from curation.engine.models import find_model
+from curation.core.engine.cache import Cache
+from curation.core.engine.models import find_model
 find_model("lab/ears", Path(), None, Cache(Path("cache"))).fetch()
 """
 

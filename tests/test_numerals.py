@@ -2,11 +2,11 @@
 
 import pytest
 
+from curation.measures.speech import whisper
+from curation.measures.speech.numerals import spell_numerals
+from curation.measures.steps.transcription import transcriber
 from curation.media.probe import probe
 from curation.media.sound import decode_sound
-from curation.speech import whisper
-from curation.speech.numerals import spell_numerals
-from curation.steps.transcription import transcriber
 from helpers import Bench, real
 
 

@@ -11,8 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from curation import InputError
-from curation.engine.cache import Cache
-from curation.io.outputs import OutputFile, OutputFolder, clear_scratch, json_with, scratch_folder
+from curation.core.engine.cache import Cache
+from curation.core.io.outputs import OutputFile, OutputFolder, clear_scratch, json_with, scratch_folder
 
 
 def contents(folder):
@@ -116,7 +116,7 @@ def test_a_run_that_ends_between_two_moves_leaves_no_index_and_the_next_one_clea
 def test_a_live_runs_scratch_stays_and_a_killed_ones_goes(tmp_path):
     program = """
 import pathlib, sys
-from curation.io.outputs import scratch_folder
+from curation.core.io.outputs import scratch_folder
 with scratch_folder(pathlib.Path(sys.argv[1])) as scratch:
     (scratch / "clip").write_text("voice")
     print(flush=True)

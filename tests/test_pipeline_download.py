@@ -1,6 +1,6 @@
 import huggingface_hub
 
-from curation.speech.diarization import _download
+from curation.measures.speech.diarization import _download
 
 
 def test_an_interrupted_download_of_the_diarization_pipeline_is_completed_at_its_own_revision(tmp_path, monkeypatch):

@@ -12,9 +12,9 @@ import polars as pl
 import pytest
 import soundfile
 
+from curation.cli.stages import stamp
 from curation.core import plugins
 from curation.core.errors import InputError
-from curation.stages import stamp
 from helpers import EMOTIONS, ENVIRONMENT, ROOT, cli, labelled_clips
 
 EXAMPLE = ROOT / "examples" / "my-lab"
@@ -127,8 +127,8 @@ def test_a_build_of_labels_alone_loads_no_speech_library(bench):
     bench.add_source("lab", labelled_clips(36)).add_tasks(t={}).set(speech={"model": "no/such-model"})
     code = """
 import sys, pathlib
-from curation.stages import NAMES, run_stage
-from curation.workspace.layout import Workspace
+from curation.cli.stages import NAMES, run_stage
+from curation.core.workspace.layout import Workspace
 for name in NAMES[: NAMES.index("check")]:
     run_stage(Workspace(pathlib.Path()), name, *(["lab"] if name == "ingest" else []))
 print(sorted({"torch", "whisperx", "pyannote", "transformers", "ctranslate2"} & set(sys.modules)))
@@ -159,8 +159,8 @@ def test_the_example_package_adds_one_of_each(bench, tmp_path):
     bench.set(benchmark="diaries", sources={"diary": "diary"}, **QUIET)
     code = """
 import json, pathlib, curation
-from curation.stages import NAMES, run_stage
-from curation.workspace.layout import Workspace
+from curation.cli.stages import NAMES, run_stage
+from curation.core.workspace.layout import Workspace
 for name in NAMES[:-1]:
     run_stage(Workspace(pathlib.Path()), name, *(["diary"] if name == "ingest" else []))
 answers = dict.fromkeys(curation.open_release("diaries").items["id"], "Answer: joy > worry > pride")

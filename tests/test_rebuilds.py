@@ -8,14 +8,14 @@ import pytest
 from dvc.repo import Repo
 from ruamel.yaml import YAML
 
+from curation.cli.stages import run_stage, stamp
 from curation.core import code
 from curation.core.errors import InputError, MachineError
-from curation.io.yaml_files import Section
+from curation.core.io.yaml_files import Section
+from curation.core.workspace.settings import Settings
 from curation.media import clips, programs
 from curation.release.lock import Lock
 from curation.release.shards import read_rows
-from curation.stages import run_stage, stamp
-from curation.workspace.settings import Settings
 from helpers import ROOT, SAMPLE, Bench, ballots, ffmpeg, real
 from loopback_model import serving
 
@@ -182,7 +182,7 @@ def test_after_a_change_of_each_setting_a_rebuild_equals_a_clean_build(study, re
 
 
 def test_an_edit_of_any_code_changes_every_stamp(study, tmp_path, monkeypatch):
-    shutil.copytree(ROOT / "curation/cues", tmp_path / "package/cues")
+    shutil.copytree(ROOT / "curation/measures/cues", tmp_path / "package/cues")
     monkeypatch.setattr(code, "_PACKAGE", tmp_path / "package")
     before = stamp.stamps(study.workspace)
     (tmp_path / "package/cues/sentences.py").write_text("# edited")

@@ -10,11 +10,11 @@ import polars as pl
 import pytest
 import soundfile
 
+from curation.cli.stages.match import sign_clips
 from curation.core import tables
+from curation.measures.steps.measuring import transcribe
 from curation.media.clips import ClipStore, Recipe
 from curation.media.signatures import sign
-from curation.stages.match import sign_clips
-from curation.steps.measuring import transcribe
 from helpers import SAMPLE, cli, ffmpeg
 
 TASKS = ["ER-Lab", "ER-Wild", "Noise-ER", "FG-ER", "ML-ER", "SA", "FG-SA", "IR"]

@@ -6,17 +6,17 @@ import numpy as np
 import pytest
 import torch
 
+from curation.core.engine.batches import together
+from curation.core.engine.cache import Cache
+from curation.core.engine.models import find_model
 from curation.core.errors import MachineError
-from curation.engine.batches import together
-from curation.engine.cache import Cache
-from curation.engine.models import find_model
+from curation.measures.speech import acoustic_model, alignment
+from curation.measures.speech.languages import language_code, text_match
+from curation.measures.speech.transcript import Transcriber
+from curation.measures.speech.vad import overlap_seconds, speaker_activity, speaker_turns
+from curation.measures.steps.transcription import transcriber
 from curation.media.probe import probe
 from curation.media.sound import decode_sound, read_wav
-from curation.speech import acoustic_model, alignment
-from curation.speech.languages import language_code, text_match
-from curation.speech.transcript import Transcriber
-from curation.speech.vad import overlap_seconds, speaker_activity, speaker_turns
-from curation.steps.transcription import transcriber
 from helpers import SAMPLE, Bench, real
 
 TEXT = "The lamp in the hall needs a new bulb."
@@ -139,7 +139,7 @@ def test_real_mandarin_is_detected_and_timed_character_by_character(speech):
 
 
 def test_a_text_that_the_aligner_confirms_needs_no_whisper(speech, monkeypatch):
-    monkeypatch.setattr("curation.speech.whisper.recognise", pytest.fail)
+    monkeypatch.setattr("curation.measures.speech.whisper.recognise", pytest.fail)
     assert speech.transcribe(sound("media/sound-only.flac"), TEXT, "English")["word_times"] == "aligned"
 
 

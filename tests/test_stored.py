@@ -7,7 +7,7 @@ import pytest
 
 import without_models
 from curation import __version__
-from curation.stages import stamp
+from curation.cli.stages import stamp
 from helpers import ROOT, Bench, cli
 
 ARCHIVES = sorted((ROOT / "tests" / "stored").glob("*.tar.xz"))

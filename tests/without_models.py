@@ -17,7 +17,7 @@ def run_stages(root, until="publish", cut=True):
     earlier = ["gather", "agree", *["shortlist", "segment"] * cut]
     steps = [("ingest", name) for name in workspace.sources]
     for stage, *arguments in steps + [(stage,) for stage in earlier + LATER[: LATER.index(until) + 1]]:
-        import_module(f"curation.stages.{stage}").run(workspace, *arguments)
+        import_module(f"curation.cli.stages.{stage}").run(workspace, *arguments)
 
 
 def build(bench, until="split", cut=True):

@@ -6,8 +6,8 @@ import signal
 import subprocess
 import time
 
+from curation.core.engine.batches import batched
 from curation.core.errors import ClipError, MachineError
-from curation.engine.batches import batched
 
 
 @batched
@@ -66,9 +66,9 @@ if __name__ == "__main__":
     from pathlib import Path
 
     import worker_steps
-    from curation.engine.cache import Cache
-    from curation.engine.jobs import Job, Step
-    from curation.engine.workers import run_step
+    from curation.core.engine.cache import Cache
+    from curation.core.engine.jobs import Job, Step
+    from curation.core.engine.workers import run_step
 
     folder, timeout = Path(sys.argv[1]), float(sys.argv[2])
     step = Step("step", {}, worker_steps.wait_for_a_program)

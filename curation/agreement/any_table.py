@@ -13,13 +13,13 @@ from curation.agreement.table_layouts import Layout, find_votes
 from curation.agreement.thresholds import apply_thresholds
 from curation.agreement.units import is_named, require_raters
 from curation.core.errors import InputError
+from curation.core.io.guarded_csv import csv_bytes
+from curation.core.io.outputs import OutputFile, text_with
+from curation.core.io.user_files import TableSource, name_of, parse_conditions
+from curation.core.io.yaml_files import from_options
 from curation.core.tables import Row
-from curation.io.guarded_csv import csv_bytes
-from curation.io.outputs import OutputFile, text_with
-from curation.io.user_files import TableSource, name_of, parse_conditions
-from curation.io.yaml_files import from_options
-from curation.workspace.settings import AgreementSettings
-from curation.workspace.sources import Level, Method, Question
+from curation.core.workspace.settings import AgreementSettings
+from curation.core.workspace.sources import Level, Method, Question
 
 _LABELS_HEADER = r"\Aid,label,raters,agreement,difficulty,soft_label,fails\r?\n"
 

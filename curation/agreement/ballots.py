@@ -8,9 +8,9 @@ import warnings
 from collections.abc import Collection
 from typing import Any
 
+from curation.core.io.frames import as_cell
+from curation.core.io.numbers import NO_NUMBER, read_number
 from curation.core.labels import as_vote, fold_label
-from curation.io.frames import as_cell
-from curation.io.numbers import NO_NUMBER, read_number
 
 JOINER = ";"  # between the labels of one multi-label vote
 # What R, pandas, NumPy, JavaScript, spreadsheets, SPSS and people write in a gap.

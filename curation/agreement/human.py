@@ -13,11 +13,11 @@ from curation.agreement.ticks import by_tick
 from curation.agreement.units import tally
 from curation.core.digests import seeded_rank
 from curation.core.tables import Row
-from curation.workspace.settings import AgreementSettings
-from curation.workspace.sources import Question
+from curation.core.workspace.settings import AgreementSettings
+from curation.core.workspace.sources import Question
 
 if TYPE_CHECKING:
-    from curation.kinds.base import TaskKind
+    from curation.tasks.kinds.base import TaskKind
 
 SMALL_PANEL = 7  # with fewer raters, the clips that pass without one vote are easier than the released ones
 _MOST_CLIPS = 50_000

@@ -14,9 +14,9 @@ from curation.agreement.ticks import TICKS, by_tick, has_shared
 from curation.agreement.units import Questions, Votes, in_panel, in_parts, panels, tally, without_raters
 from curation.core import tables
 from curation.core.errors import InputError
-from curation.workspace.mean_questions import MeanQuestion
-from curation.workspace.settings import AgreementSettings
-from curation.workspace.sources import Question
+from curation.core.workspace.mean_questions import MeanQuestion
+from curation.core.workspace.settings import AgreementSettings
+from curation.core.workspace.sources import Question
 
 _COUNT = pl.col("count")
 _VOTES = pl.struct(label="value", count="count")

@@ -10,9 +10,9 @@ from curation.agreement.scales import as_label, with_numbers
 from curation.agreement.ticks import TICKS
 from curation.agreement.units import Panel, is_named, tally, without_raters
 from curation.core.tables import Row
-from curation.workspace.mean_questions import MeanQuestion
-from curation.workspace.settings import AgreementSettings
-from curation.workspace.sources import Question
+from curation.core.workspace.mean_questions import MeanQuestion
+from curation.core.workspace.settings import AgreementSettings
+from curation.core.workspace.sources import Question
 
 MOST_CLASSES = 40  # more are not reported one by one
 

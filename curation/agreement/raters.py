@@ -10,7 +10,7 @@ from curation.agreement.scales import scale_width
 from curation.agreement.ticks import TICKS, by_tick, has_shared
 from curation.agreement.units import in_parts, tally
 from curation.core.tables import Row
-from curation.workspace.sources import Question
+from curation.core.workspace.sources import Question
 
 MIN_ANSWERS = 10
 _FAR_BELOW = 0.2  # agreement under the median rater's

@@ -6,9 +6,9 @@ import polars as pl
 
 from curation.core import tables
 from curation.core.errors import InputError, suggest
+from curation.core.io.numbers import read_number
 from curation.core.labels import as_vote, as_votes
-from curation.io.numbers import read_number
-from curation.workspace.sources import Question
+from curation.core.workspace.sources import Question
 
 
 def with_numbers(votes: pl.DataFrame, question: Question, where: str) -> pl.DataFrame:

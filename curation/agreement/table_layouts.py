@@ -10,9 +10,7 @@ from curation.agreement.tool_exports import PERSON_NAMES, RATER_NAMES, TIMESTAMP
 from curation.agreement.vote_columns import vote_columns
 from curation.agreement.votes import as_ballots, once_each
 from curation.core.errors import InputError, counted, some
-from curation.core.labels import as_vote
-from curation.core.progress import say
-from curation.io.user_files import (
+from curation.core.io.user_files import (
     LINE,
     ROW_NAMES,
     Header,
@@ -27,7 +25,9 @@ from curation.io.user_files import (
     read_sheets,
     require_filled,
 )
-from curation.workspace.sources import Question
+from curation.core.labels import as_vote
+from curation.core.progress import say
+from curation.core.workspace.sources import Question
 
 _ITEM_NAMES = "id clip_id item item_id clip unit task file filename video utterance question".split()
 _ITEM_ALSO = "stimulus stim sound audio file_name audio_url video_url hitid".split()

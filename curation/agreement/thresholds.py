@@ -3,7 +3,7 @@
 import polars as pl
 
 from curation.core.tables import Frame
-from curation.workspace.settings import AgreementSettings
+from curation.core.workspace.settings import AgreementSettings
 
 REASONS = [
     "no_votes",

@@ -8,8 +8,8 @@ import polars as pl
 
 from curation.agreement.ballots import structure_in
 from curation.core.errors import InputError, counted, suggest
-from curation.io.frames import as_cell
-from curation.io.user_files import Titled, column_name
+from curation.core.io.frames import as_cell
+from curation.core.io.user_files import Titled, column_name
 
 RATER_NAMES = "rater rater_id worker worker_id annotator annotator_id coder judge workerid rater_name coder_id".split()
 # These name the rater in an experiment, and the person who is filmed in a corpus.

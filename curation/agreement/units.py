@@ -7,8 +7,8 @@ import polars as pl
 from curation.agreement.ballots import JOINER
 from curation.agreement.ticks import TICKS, renamed
 from curation.core.errors import InputError, suggest
-from curation.workspace.merged_questions import MergedQuestion
-from curation.workspace.sources import Question
+from curation.core.workspace.merged_questions import MergedQuestion
+from curation.core.workspace.sources import Question
 
 ORIGINS = {"human": "perceived", "simulated": "simulated", "model": "model"}
 PANEL = ["source", "question", "modality", "origin"]  # the votes that make one alpha

@@ -9,8 +9,8 @@ import polars as pl
 from curation.agreement.ballots import VoteReader
 from curation.agreement.tool_exports import Export
 from curation.core.errors import InputError, some
-from curation.io.numbers import read_number
-from curation.io.user_files import TOTALS
+from curation.core.io.numbers import read_number
+from curation.core.io.user_files import TOTALS
 
 _NO_RATER = {
     *TOTALS,

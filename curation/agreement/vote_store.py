@@ -8,10 +8,10 @@ from filelock import FileLock
 
 from curation.core.errors import InputError, some
 from curation.core.files import flush
-from curation.io.guarded_csv import csv_bytes, unguarded
-from curation.io.outputs import scratch_folder
-from curation.io.user_files import LINE, Header, Titled, only_sheet, read_sheets, require_filled
-from curation.workspace.layout import Workspace
+from curation.core.io.guarded_csv import csv_bytes, unguarded
+from curation.core.io.outputs import scratch_folder
+from curation.core.io.user_files import LINE, Header, Titled, only_sheet, read_sheets, require_filled
+from curation.core.workspace.layout import Workspace
 
 FORMAT = 1
 ANSWER = ["clip_id", "question", "modality", "rater"]  # a later row with the same replaces an earlier one

@@ -8,8 +8,8 @@ import polars as pl
 
 from curation.agreement.ballots import NO_VOTE, VoteReader
 from curation.core.errors import InputError, suggest
-from curation.io.user_files import LINE, TableSource, column_name, first_row, place, read_table, require_filled
-from curation.workspace.sources import RaterKind
+from curation.core.io.user_files import LINE, TableSource, column_name, first_row, place, read_table, require_filled
+from curation.core.workspace.sources import RaterKind
 
 MODALITIES = ["voice", "face", "audiovisual", "any"]
 

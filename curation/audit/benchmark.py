@@ -21,16 +21,16 @@ from curation.audit.metrics import cures_of, metrics
 from curation.audit.sweep import Threshold, threshold_sweep
 from curation.core import tables
 from curation.core.errors import InputError
+from curation.core.io.outputs import OutputFile, text_with
+from curation.core.io.text_files import read_json_file, require_file
+from curation.core.io.yaml_files import read_yaml
 from curation.core.plugins import PluginFiles, load_files
 from curation.core.tables import Row
-from curation.io.outputs import OutputFile, text_with
-from curation.io.text_files import read_json_file, require_file
-from curation.io.yaml_files import read_yaml
+from curation.core.workspace.gates import Gates
+from curation.core.workspace.settings import AuditSettings
 from curation.release.audited import release_digest
 from curation.release.info import FILE
 from curation.release.reader import Release
-from curation.workspace.gates import Gates
-from curation.workspace.settings import AuditSettings
 
 _WORKERS = 2
 _IS_REPORT = text_with(r"\A\s*<!doctype html>.{,999}<title>Audit of \S+ \S+</title>.*· fingerprint <code>")
@@ -148,8 +148,8 @@ def _open(release: Benchmark, names_columns: bool) -> Release:
 def _copies(release: Release, scratch: Path) -> pl.DataFrame:
     if not release.items.select(pl.any_horizontal("has_video", "has_audio").any()).item():
         return tables.COPIES.of()
-    from curation.engine.cache import Cache
-    from curation.verify.playback import embedded_copies  # needs the `eval` extra
+    from curation.core.engine.cache import Cache
+    from curation.evaluation.verify.playback import embedded_copies  # needs the `eval` extra
 
     return embedded_copies(release, Cache(scratch), _WORKERS)
 

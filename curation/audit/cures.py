@@ -15,12 +15,12 @@ from curation.audit.evidence import Evidence
 from curation.audit.finding import Cure, Edit, Finding
 from curation.core import tables
 from curation.core.errors import InputError
-from curation.io.yaml_files import from_options
+from curation.core.io.yaml_files import from_options
+from curation.core.workspace.gates import Gates
+from curation.core.workspace.layout import Workspace
+from curation.core.workspace.manifest import Shortcut, Task
 from curation.release.versions import previous_lock
-from curation.screening.clip_rows import clip_rows
-from curation.workspace.gates import Gates
-from curation.workspace.layout import Workspace
-from curation.workspace.manifest import Shortcut, Task
+from curation.tasks.screening.clip_rows import clip_rows
 
 if TYPE_CHECKING:
     from curation.tasks.dry_run import DryRun

@@ -7,17 +7,17 @@ from typing import Any
 
 import polars as pl
 
-from curation.annotation.consistency import Consistency, rater_consistency
-from curation.audit.funnel import exits, source_counts
+from curation.agreement.consistency import Consistency, rater_consistency
 from curation.core import tables
 from curation.core.files import read_json
 from curation.core.tables import Row
+from curation.core.workspace.layout import Workspace
 from curation.evaluation.parts import PART
 from curation.release.lock import Lock
 from curation.release.reader import Release
 from curation.release.versions import published_versions
-from curation.screening.gates import MEASURED
-from curation.workspace.layout import Workspace
+from curation.tasks.funnel import exits, source_counts
+from curation.tasks.screening.gates import MEASURED
 
 # A million items with all their columns would not fit in memory.
 _READ = """id task source corpus clip_id group copy_of language duration choices label_origin answer_clip prompt answer

@@ -9,7 +9,7 @@ from curation.core import tables
 from curation.core.errors import InputError, some, suggest
 from curation.core.tables import QUALIFIED, Row, Table
 from curation.core.terminal import printable
-from curation.workspace.layout import Workspace
+from curation.core.workspace.layout import Workspace
 
 
 def tell_story(workspace: Workspace, name: str) -> str:

@@ -9,9 +9,9 @@ import polars as pl
 from curation.audit.evidence import Evidence
 from curation.core import tables
 from curation.core.errors import counted
-from curation.core.registry import CHECKS, Function, audible
-from curation.io.yaml_files import from_options
-from curation.workspace.gates import ReleaseGate
+from curation.core.io.yaml_files import from_options
+from curation.core.registry import Function, Registry, audible, registry
+from curation.core.workspace.gates import ReleaseGate
 
 _NO_CLIPS = pl.DataFrame(schema=dict.fromkeys([*tables.CLIP, "note"], pl.String))
 Edit = dict[str, dict[str, Any]]  # for each task, the keys to set in the manifest
@@ -56,6 +56,9 @@ class Check:
 def _with_notes(fault: Fault) -> Fault:
     note = pl.col("note") if "note" in fault.clips.columns else pl.lit(fault.text)
     return replace(fault, clips=noted(fault.clips, note))
+
+
+CHECKS: Registry[Check] = registry("check")
 
 
 def check(

@@ -26,9 +26,9 @@ from curation.cli import (
     workspace,
 )
 from curation.core import plugins
+from curation.core.engine.quiet import quiet_libraries
 from curation.core.errors import ClipError, InputError, MachineError
-from curation.engine.quiet import quiet_libraries
-from curation.io.text_files import remembering_pipes
+from curation.core.io.text_files import remembering_pipes
 from curation.version import __version__
 
 _EXTRAS = {  # any other package that is missing belongs to `build`

@@ -46,8 +46,8 @@ def export(**options: Any) -> None:
     They hold the last build's clips that have no votes, too few, or split ones. Answers to repeats and to known clips
     are no votes: they give each rater's consistency in the audit.
     """
-    from curation.annotation.export import describe_round, export_round
-    from curation.workspace.layout import Workspace
+    from curation.core.workspace.layout import Workspace
+    from curation.review.annotation.export import describe_round, export_round
 
     click.echo(describe_round(export_round(Workspace.around(Path()), **options)))
 
@@ -88,9 +88,9 @@ def import_(
     FILES are what rating pages saved, filled-in workbooks, raters' own sheets, the exports of Label Studio, MTurk and
     survey tools, ELAN's and Praat's files, or folders of them.
     """
-    from curation.annotation.intake import OUTCOMES, import_answers
     from curation.core.terminal import table
-    from curation.workspace.layout import Workspace
+    from curation.core.workspace.layout import Workspace
+    from curation.review.annotation.intake import OUTCOMES, import_answers
 
     renamed, read_as = _pairs(rename, "--rename", "user-2=ann"), _pairs(columns, "--column", "response=emotion")
     workspace, rater = Workspace.around(Path()), rater and rater.strip()

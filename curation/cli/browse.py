@@ -17,6 +17,6 @@ def browse(release: str | None, results: tuple[Path, ...], port: int | None, no_
 
     RESULTS are files that `score` or `judge` wrote, or predictions.
     """
-    from curation.browser import server
+    from curation.review.browser import server
 
     server.browse(release, results, port=port, open_page=not no_open, announce=click.echo)

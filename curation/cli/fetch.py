@@ -22,9 +22,9 @@ def fetch(source: str, sound_only: bool, **asking: Any) -> None:
     Run the command again to resume. The exit status is 1 while links remain that may yet work.
     """
     from curation.core.terminal import printable
+    from curation.core.workspace.layout import Workspace
     from curation.corpora.fetch import fetch_source
     from curation.corpora.links import FAILED, LOSSES, UNFETCHED
-    from curation.workspace.layout import Workspace
 
     report = fetch_source(Workspace.around(Path()), source, sound_only=sound_only, **asking)
     if (links := report["links"]) is None:

@@ -35,11 +35,11 @@ def generate(source: str, as_json: bool, **given: Any) -> None:
     SOURCE is a name under `sources` in params.yaml. Its folder holds the text to start from, and receives the corpus.
     Say where the language model runs with one of --endpoint, --local and --function. Run the command again to resume.
     """
-    from curation.clients.session import usage_text
     from curation.core.terminal import printable
+    from curation.core.workspace.layout import Workspace
     from curation.generation.author import NO_REPLY
     from curation.generation.generate import generate_source
-    from curation.workspace.layout import Workspace
+    from curation.measures.clients.session import usage_text
 
     result = generate_source(Workspace.around(Path()), source, **given)
     lost, forms = result["left_out"], result["forms"]

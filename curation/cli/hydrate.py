@@ -33,8 +33,8 @@ def hydrate(release: str, sources: tuple[str, ...], as_json: bool, **chosen: Any
         raise click.UsageError("Name your copies with --source NAME=PATH, or download linked videos with --fetch.")
     if not all("=" in source for source in sources):
         raise click.BadParameter("write NAME=PATH, such as meld=/data/MELD.Raw", param_hint="--source")
-    from curation.hydrate import restore
-    from curation.hydrate.text import format_hydration
+    from curation.release.hydrate import restore
+    from curation.release.hydrate.text import format_hydration
 
     result = restore.hydrate(release, dict(source.split("=", 1) for source in sources), **chosen)
     echo_json(result) if as_json else click.echo(format_hydration(result))

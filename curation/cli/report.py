@@ -26,7 +26,7 @@ def report(release: str, results: tuple[str, ...], as_json: bool, **given: Any) 
     """
     from curation.core.errors import counted
     from curation.core.terminal import printable
-    from curation.report.paper import write_report
+    from curation.evaluation.report.paper import write_report
 
     made = write_report(release, results, **given)
     if as_json:

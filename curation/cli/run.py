@@ -64,8 +64,8 @@ def run(release: str, as_json: bool, **given: Any) -> None:
 
     Say where the model runs with one of --endpoint, --local and --function. Run the command again to resume.
     """
-    from curation.clients.session import usage_text
     from curation.evaluation.run.run import run_model
+    from curation.measures.clients.session import usage_text
 
     if click.get_current_context().get_parameter_source("modalities") is ParameterSource.DEFAULT:
         del given["modalities"]  # a function's own parameters then decide

@@ -25,8 +25,8 @@ from pathlib import Path
 import psutil
 
 from curation.core.digests import digest
+from curation.core.engine.quiet import quiet_libraries
 from curation.core.errors import MachineError
-from curation.engine.quiet import quiet_libraries
 
 _STAGE = "DVC_STAGE"  # DVC sets it for each stage
 _IDLE_SECONDS = 20  # so the server holds no memory through a long stage
@@ -34,9 +34,10 @@ _STREAMS = [0, 1, 2]
 _LONGEST_REQUEST = 65_536
 # In the order in which the stages need them. None may run a query, since a fork would lose polars' workers.
 SHARED = """
-    curation.cli curation.stages.agree curation.engine.claims curation.kinds.standard curation.cues.builtin
-    curation.stages.shortlist curation.stages.filter curation.stages.split num2words curation.stages.release
-    datasets curation.stages.check curation.stages.audit curation.stages.publish scipy.optimize sklearn.linear_model
+    curation.cli curation.cli.stages.agree curation.core.engine.claims curation.tasks.kinds.standard
+    curation.measures.cues.builtin curation.cli.stages.shortlist curation.cli.stages.filter
+    curation.cli.stages.split num2words curation.cli.stages.release datasets curation.cli.stages.check
+    curation.cli.stages.audit curation.cli.stages.publish scipy.optimize sklearn.linear_model
 """.split()
 _in_fork = False
 
@@ -93,7 +94,7 @@ def serve(descriptor: int, dvc: int) -> None:
     gc.disable()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # forks report to their own clients
     with suppress(Exception):  # a stage will say what is wrong with the files
-        import_module("curation.workspace.layout").Workspace(Path()).parse_ahead()
+        import_module("curation.core.workspace.layout").Workspace(Path()).parse_ahead()
     while psutil.pid_exists(dvc) and time.monotonic() < last_used + _IDLE_SECONDS:
         if select.select([listener], [], [], 0 if unloaded else 0.2)[0]:
             with listener.accept()[0] as client:

@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING
 
 import click
 
-from curation import stages
+from curation.cli import stages
+from curation.core.engine.startup import collect_garbage_rarely
 from curation.core.errors import counted
-from curation.engine.startup import collect_garbage_rarely
 
 if TYPE_CHECKING:
-    from curation.workspace.layout import Workspace
+    from curation.core.workspace.layout import Workspace
 
 
 def _workspace() -> "Workspace":
-    from curation.workspace.layout import Workspace
+    from curation.core.workspace.layout import Workspace
 
     return Workspace.around(Path())
 
@@ -26,7 +26,7 @@ def init(folder: Path) -> None:
 
     DIR becomes a git repository with params.yaml, dvc.yaml, sources/, manifests/ and quality/.
     """
-    from curation.workspace.scaffold import make_workspace
+    from curation.core.workspace.scaffold import make_workspace
 
     make_workspace(folder)
     click.echo(f"Made a workspace in {folder}. Run `dvc repro` there, then name your own corpora in params.yaml.")
@@ -38,7 +38,7 @@ def doctor() -> None:
 
     This checks the programs, settings, sources, models and free disk of the workspace that you are in.
     """
-    from curation.doctor import examine
+    from curation.cli.doctor import examine
 
     faults = 0
     for subject, healthy, remark in examine(_workspace()):
@@ -66,8 +66,8 @@ def cache(prune: bool) -> None:
     """Show the size of the per-clip cache, or prune it."""
     from collections import Counter
 
+    from curation.core.engine.prune import survey
     from curation.core.terminal import table
-    from curation.engine.prune import survey
 
     store = _workspace().cache
     steps, workspaces = survey(store, prune)

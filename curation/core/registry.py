@@ -1,21 +1,13 @@
-"""The six things that vary from lab to lab. The toolkit's own are registered as a plug-in's are."""
+"""The things that vary from lab to lab. The toolkit's own are registered as a plug-in's are."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from curation.core.errors import InputError, suggest
 from curation.core.plugins import Plugin, load_installed, on_reload
-
-if TYPE_CHECKING:
-    from curation.audit.finding import Check
-    from curation.corpora.corpus import Corpus
-    from curation.cues.declaration import Cue
-    from curation.evaluation.metrics.declaration import Metric
-    from curation.kinds.base import TaskKind
-    from curation.screening.gates import Gate
 
 Thing = TypeVar("Thing")
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -81,20 +73,22 @@ def audible(function: Function) -> Function:
     return plugin.audible(function) if plugin else function  # type: ignore[return-value]
 
 
-READERS: "Registry[Callable[[Corpus], None]]" = Registry("reader", "curation.corpora.readers")
-CUES: "Registry[Cue]" = Registry("cue", "curation.cues.builtin")
-KINDS: "Registry[TaskKind]" = Registry("task kind", "curation.kinds.standard")
-GATES: "Registry[Gate]" = Registry("gate", "curation.screening.gates")
-CHECKS: "Registry[Check]" = Registry("check", "curation.audit.checks")
-METRICS: "Registry[Metric]" = Registry("metric", "curation.evaluation.metrics")
-REGISTRIES: list[Registry[Any]] = [READERS, CUES, GATES, CHECKS, KINDS, METRICS]
+REGISTRIES: dict[str, Registry[Any]] = {}  # by their noun. The package's `__init__.py` declares them
+
+
+def declare(noun: str, own_module: str) -> None:
+    REGISTRIES[noun] = Registry(noun, own_module)
+
+
+def registry(noun: str) -> Registry[Any]:
+    return REGISTRIES[noun]
 
 
 def plugins_in_use() -> dict[Plugin, dict[str, list[str]]]:
     """Each plug-in that is loaded, with the names of what it adds, by their noun."""
     load_installed()
     found: dict[Plugin, dict[str, list[str]]] = {}
-    for registry in REGISTRIES:
-        for name, plugin in registry.plugin_of.items():
-            found.setdefault(plugin, {}).setdefault(registry.noun, []).append(name)
+    for noun, things in REGISTRIES.items():
+        for name, plugin in things.plugin_of.items():
+            found.setdefault(plugin, {}).setdefault(noun, []).append(name)
     return found

@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from curation.core.errors import InputError, some
+from curation.core.io.user_files import parse_numbers, read_table, require_filled
 from curation.core.progress import say
 from curation.core.tables import Row
-from curation.io.user_files import parse_numbers, read_table, require_filled
 
 UNEDITED = "Use the authors' own, unedited file."
 T = TypeVar("T")

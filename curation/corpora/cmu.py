@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from curation.core.errors import InputError
+from curation.core.io.numbers import read_number
+from curation.core.io.text_files import read_text, require_file
 from curation.core.progress import say
 from curation.core.tables import Row
 from curation.corpora import mmsa
@@ -15,8 +17,6 @@ from curation.corpora.benchmarks.records import Occurrences
 from curation.corpora.corpus import Corpus, official_split
 from curation.corpora.folder import Folder
 from curation.corpora.rated_spans import span_name
-from curation.io.numbers import read_number
-from curation.io.text_files import read_text, require_file
 
 EMOTIONS = ["happy", "sad", "anger", "surprise", "disgust", "fear"]  # in the order of MOSEI's label vector
 _EMOTION_QUESTIONS = {"emotions": 1, "compound_emotions": 2}  # each with the least number of emotions in an answer

@@ -8,14 +8,14 @@ import polars as pl
 
 from curation.core import tables
 from curation.core.digests import digest, file_digest, file_state
+from curation.core.engine.cache import Cache
 from curation.core.errors import InputError, some, suggest
+from curation.core.io.user_files import column_name
 from curation.core.progress import bar, say
-from curation.core.registry import READERS, Function, audible
+from curation.core.registry import Function, Registry, audible, registry
 from curation.core.tables import Row, Table
+from curation.core.workspace.sources import Source
 from curation.corpora.folder import File, Folder
-from curation.engine.cache import Cache
-from curation.io.user_files import column_name
-from curation.workspace.sources import Source
 
 SPLIT_NAMES = {"train": "train", "training": "train", "test": "test", "testing": "test"} | dict.fromkeys(
     ["validation", "valid", "val", "dev"], "validation"
@@ -26,6 +26,9 @@ def official_split(name: str | None, place: str) -> str | None:
     if name is not None and name.lower() not in SPLIT_NAMES:
         raise InputError(f"{place}: '{name}' is not a split. {suggest(name, tables.SPLITS)}")
     return name and SPLIT_NAMES[name.lower()]
+
+
+READERS: "Registry[Callable[[Corpus], None]]" = registry("reader")
 
 
 def reader(*, name: str | None = None) -> Callable[[Function], Function]:

@@ -5,11 +5,11 @@ from pathlib import Path
 import polars as pl
 
 from curation.core.errors import InputError
+from curation.core.io.user_files import LINE, parse_numbers, read_table, require_filled
 from curation.core.progress import say
 from curation.core.tables import Row
 from curation.corpora.annotation_files import UNEDITED
 from curation.corpora.corpus import Corpus
-from curation.io.user_files import LINE, parse_numbers, read_table, require_filled
 
 # Vote columns use a code's first letter.
 EMOTIONS = {"ANG": "angry", "DIS": "disgusted", "FEA": "fearful", "HAP": "happy", "NEU": "neutral", "SAD": "sad"}

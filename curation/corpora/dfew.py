@@ -4,10 +4,10 @@ from pathlib import Path
 
 import polars as pl
 
+from curation.core.io.user_files import parse_numbers, place, read_table, require_filled
 from curation.corpora.annotation_files import decoded, official_folds, read_rows
 from curation.corpora.corpus import Corpus
 from curation.corpora.folder import Folder
-from curation.io.user_files import parse_numbers, place, read_table, require_filled
 
 EMOTIONS = dict(zip("1234567", "happy sad neutral angry surprise disgust fear".split(), strict=True))
 _COUNTS = {code + emotion: emotion for code, emotion in EMOTIONS.items()}  # the sheet's columns

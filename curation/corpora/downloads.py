@@ -19,9 +19,9 @@ import tenacity
 from curation.core.digests import file_digest
 from curation.core.errors import InputError, MachineError
 from curation.core.files import read_json, replacing, write_json
+from curation.core.io.outputs import clear_scratch
+from curation.core.io.text_files import is_lfs_pointer
 from curation.core.progress import bar, say
-from curation.io.outputs import clear_scratch
-from curation.io.text_files import is_lfs_pointer
 
 _STATE = ".downloads"  # hidden, so that no reader takes an unfinished file for a part of the corpus
 _SHOW_BYTES_FROM = 20 * 1024**2

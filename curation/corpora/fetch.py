@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import TypedDict
 
 from curation.core.errors import InputError, suggest
+from curation.core.workspace.layout import Workspace
 from curation.corpora import downloads, links
 from curation.corpora.folder import Folder
-from curation.workspace.layout import Workspace
 
 
 class LinkReport(TypedDict):

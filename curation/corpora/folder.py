@@ -11,8 +11,8 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from curation.core.errors import InputError, some
-from curation.io.table_formats import TABLE_SUFFIXES
-from curation.io.text_files import is_lfs_pointer
+from curation.core.io.table_formats import TABLE_SUFFIXES
+from curation.core.io.text_files import is_lfs_pointer
 
 VIDEO_SUFFIXES = ".mp4 .m4v .mov .mkv .webm .avi .flv .wmv .mpg .mpeg .ts .mts .m2ts .3gp .ogv .mxf .vob .dv".split()
 AUDIO_SUFFIXES = ".wav .flac .aiff .aif .sph .au .caf .m4a .ogg .opus .oga .aac .wma .amr .mp3".split()

@@ -7,8 +7,8 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from curation.core.errors import InputError
+from curation.core.io.text_files import read_json_file
 from curation.corpora.corpus import Corpus
-from curation.io.text_files import read_json_file
 
 FILE = "generation.json"
 FORMAT = 1

@@ -8,11 +8,11 @@ from curation.agreement.ballots import JOINER, split_labels
 from curation.agreement.ticks import TICKS
 from curation.core import tables
 from curation.core.errors import InputError
+from curation.core.io.text_files import read_text
 from curation.core.tables import Row
 from curation.corpora.annotation_files import UNEDITED, decoded
 from curation.corpora.corpus import Corpus
 from curation.corpora.folder import VIDEO_SUFFIXES
-from curation.io.text_files import read_text
 from curation.media.crop import SIDES
 
 EMOTIONS = {

@@ -2,10 +2,10 @@
 
 from curation.agreement.ballots import split_labels
 from curation.core.errors import InputError, some
+from curation.core.io.user_files import column_name
 from curation.core.tables import Row
 from curation.corpora.corpus import SPLIT_NAMES, Corpus, official_split
 from curation.corpora.folder import File
-from curation.io.user_files import column_name
 
 _DETAILS = {"speaker": "speaker", "group": "dialogue", "language": "language", "sex": "sex", "corpus": "corpus"}
 

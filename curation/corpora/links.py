@@ -10,13 +10,13 @@ import polars as pl
 
 from curation.core import tables
 from curation.core.digests import digest
+from curation.core.engine.cache import Cache
 from curation.core.errors import InputError
+from curation.core.io.user_files import place, read_table, require_filled
 from curation.corpora.corpus import Corpus
 from curation.corpora.folder import File, Folder
 from curation.corpora.rated_spans import add_own_votes, span_name
 from curation.corpora.table import add_labels, clip_rows, own_votes, times_of
-from curation.engine.cache import Cache
-from curation.io.user_files import place, read_table, require_filled
 
 FORMAT = 1
 READER = "links"

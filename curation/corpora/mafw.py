@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from curation.core.io.text_files import read_text
+from curation.core.io.user_files import place, read_headless
 from curation.core.tables import Row
 from curation.corpora.annotation_files import decoded, official_folds, read_rows
 from curation.corpora.corpus import Corpus
 from curation.corpora.folder import Folder
-from curation.io.text_files import read_text
-from curation.io.user_files import place, read_headless
 
 EMOTIONS = "anger disgust fear happiness neutral sadness surprise contempt anxiety helplessness disappointment".split()
 _CODES = {str(code): name for code, name in enumerate(EMOTIONS, start=1)} | {name: name for name in EMOTIONS}

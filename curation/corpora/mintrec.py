@@ -1,8 +1,8 @@
 """MIntRec: lines from the series Superstore, each with one of twenty intents."""
 
+from curation.core.io.user_files import place
 from curation.corpora.annotation_files import decoded, read_rows
 from curation.corpora.corpus import Corpus, official_split
-from curation.io.user_files import place
 
 _EMOTIONAL = "complain praise apologise thank criticize care agree taunt flaunt joke oppose".split()
 _GOALS = [*"inform advise arrange introduce comfort leave prevent greet".split(), "ask for help"]

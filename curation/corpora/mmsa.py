@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from curation.core.io.user_files import place
 from curation.core.tables import Row
 from curation.corpora.annotation_files import read_rows
 from curation.corpora.corpus import Corpus, official_split
-from curation.io.user_files import place
 
 KEYS = ["video_id", "clip_id"]
 

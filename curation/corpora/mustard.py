@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from curation.core.io.text_files import read_json_file
+from curation.core.io.user_files import place
 from curation.corpora.annotation_files import decoded, read_rows, shaped
 from curation.corpora.corpus import Corpus
 from curation.corpora.folder import File
-from curation.io.text_files import read_json_file
-from curation.io.user_files import place
 
 _TYPES = {"none": "none", "pro": "propositional", "ill": "illocutionary", "emb": "embedded", "lik": "like-prefixed"}
 Line = tuple[str | None, str | None]  # who speaks, and what

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from curation.core.errors import InputError
+from curation.core.io.text_files import require_file
 from curation.corpora.annotation_files import UNEDITED
-from curation.io.text_files import require_file
 
 
 class _NumberType:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import polars as pl
 
+from curation.core.io.user_files import LINE
 from curation.corpora.corpus import Corpus
 from curation.corpora.folder import File
-from curation.io.user_files import LINE
 
 FOUND_CLIP = re.compile(r"(.+)@(\d+)-(\d+)")
 FOUND_IN = pl.col("clip_id").str.extract(f"^{FOUND_CLIP.pattern}$")  # its recording; null for any other clip

@@ -9,6 +9,7 @@ import polars as pl
 
 from curation.core import tables
 from curation.core.errors import InputError, some, suggest
+from curation.core.io.user_files import LINE, in_one_spelling, parse_numbers, place, read_table, require_filled
 from curation.core.progress import say
 from curation.core.tables import Row
 from curation.corpora.corpus import Corpus
@@ -16,7 +17,6 @@ from curation.corpora.folder import File, MediaNames
 from curation.corpora.sidecars import Sidecars
 from curation.corpora.table import details_of
 from curation.corpora.timeline import Timeline
-from curation.io.user_files import LINE, in_one_spelling, parse_numbers, place, read_table, require_filled
 
 NO_CONSENT = "no_consent"
 _COLUMNS = (

@@ -8,11 +8,11 @@ from itertools import chain
 from pathlib import Path
 
 from curation.core.errors import InputError, some
+from curation.core.io.numbers import parse_seconds
+from curation.core.io.text_files import read_text
 from curation.core.tables import Row
 from curation.corpora.folder import File, Folder
 from curation.corpora.subtitles import on_recording_clock, read_subtitles
-from curation.io.numbers import parse_seconds
-from curation.io.text_files import read_text
 
 _SUBTITLES = [".vtt", ".srt"]  # the first can name its speakers
 _LANGUAGE = re.compile(r"(?!cc$)([a-z]{2})([-_]\w+)*")  # as in talk.en-gb.vtt

@@ -6,9 +6,9 @@ from typing import Annotated
 
 from pydantic import Field
 
+from curation.core.io.text_files import read_json_file
 from curation.corpora.annotation_files import shaped
 from curation.corpora.corpus import Corpus, official_split
-from curation.io.text_files import read_json_file
 
 
 @dataclass

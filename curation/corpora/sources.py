@@ -6,16 +6,15 @@ from pathlib import Path
 
 from curation.agreement.ballots import kept_as_written
 from curation.agreement.vote_store import read_answers, standing
-from curation.core.registry import READERS
+from curation.core.io.user_files import column_name
+from curation.core.workspace.layout import Workspace
+from curation.core.workspace.sources import Question, Source
 from curation.corpora import links
-from curation.corpora.corpus import Corpus
+from curation.corpora.corpus import READERS, Corpus
 from curation.corpora.folder import Folder
 from curation.corpora.generated import mark_generated
 from curation.corpora.rated_spans import add_imported_votes
 from curation.corpora.recordings import describe_recordings
-from curation.io.user_files import column_name
-from curation.workspace.layout import Workspace
-from curation.workspace.sources import Question, Source
 
 
 def read_source(workspace: Workspace, name: str) -> Corpus:

@@ -7,9 +7,9 @@ from pathlib import Path
 import pysubs2
 
 from curation.core.errors import ClipError, InputError
+from curation.core.io.text_files import read_text
 from curation.core.progress import say
 from curation.core.tables import Row
-from curation.io.text_files import read_text
 from curation.media.probe import probe
 
 _TIME = re.compile(r"(?<![\d:.,])(?:(\d+):)?(\d{1,2}):(\d{1,2})[.,](\d+)")

@@ -10,14 +10,14 @@ import polars as pl
 from curation.agreement.ballots import split_labels
 from curation.agreement.votes import read_votes
 from curation.core.errors import InputError
+from curation.core.io.numbers import parse_seconds
+from curation.core.io.table_formats import DATA_SUFFIXES
+from curation.core.io.user_files import LINE, in_one_spelling, parse_numbers, place, read_table, require_filled
 from curation.core.progress import say
 from curation.core.tables import Row
 from curation.corpora.corpus import Corpus, official_split
 from curation.corpora.folder import File, MediaNames
 from curation.corpora.rated_spans import FOUND_CLIP, add_own_votes
-from curation.io.numbers import parse_seconds
-from curation.io.table_formats import DATA_SUFFIXES
-from curation.io.user_files import LINE, in_one_spelling, parse_numbers, place, read_table, require_filled
 from curation.media.crop import parse_channel, parse_crop
 
 _DETAILS = ["speaker", "text", "language", "age", "race", "ethnicity"]

@@ -8,11 +8,10 @@ from typing import Any
 
 import polars as pl
 
-from curation.core.registry import METRICS
 from curation.evaluation.metrics.answers import Answers
-from curation.evaluation.metrics.declaration import Scores, score_answers
-from curation.kinds.base import Answer
+from curation.evaluation.metrics.declaration import METRICS, Scores, score_answers
 from curation.release.info import TaskInfo
+from curation.tasks.kinds.base import Answer
 
 _RANDOM_DRAWS = 3000  # a small task is guessed at many times over, so that luck evens out
 _SEARCHED, _SEARCHED_TEXTS = 5000, 200  # items on which the constant answer is chosen; texts are slow to score

@@ -6,11 +6,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from curation.core.engine.cache import Cache
+from curation.core.engine.models import find_model
 from curation.core.errors import MachineError
-from curation.engine.cache import Cache
-from curation.engine.models import find_model
-from curation.kinds.base import Answer
-from curation.workspace.manifest import BertScore
+from curation.core.workspace.manifest import BertScore
+from curation.tasks.kinds.base import Answer
 
 
 def bertscores(references: Sequence[list[str]], given: Sequence[Answer | None], settings: BertScore) -> list[float]:

@@ -11,10 +11,10 @@ import polars as pl
 from curation.core.errors import InputError, suggest
 from curation.core.tables import Row
 from curation.evaluation.run.questions import Showing
-from curation.kinds.base import TaskKind
 from curation.release.conventions import authors_notes
 from curation.release.reader import Release
 from curation.release.shards import read_rows
+from curation.tasks.kinds.base import TaskKind
 
 WORDS_ALONE = Showing(("transcript",))
 

@@ -13,8 +13,8 @@ from functools import cached_property
 from pathlib import Path
 
 from curation.core.digests import file_digest
+from curation.core.io.outputs import OutputFolder
 from curation.evaluation.examples import WORDS_ALONE
-from curation.io.outputs import OutputFolder
 from curation.release.reader import Release
 
 _MEDIA = re.compile(r"media/([0-9a-f]{16}|[0-9a-f]{24})\.(mp4|wav)")

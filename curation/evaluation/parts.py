@@ -7,7 +7,7 @@ from typing import TypedDict
 
 import polars as pl
 
-from curation.kinds.base import TaskKind
+from curation.tasks.kinds.base import TaskKind
 
 PART = pl.coalesce(pl.format("fold {}", "fold"), "split").alias("part")
 _MOST_LABEL_SETS = 8

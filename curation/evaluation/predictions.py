@@ -15,11 +15,11 @@ import polars as pl
 
 from curation.core.characters import whole_characters
 from curation.core.errors import InputError, some
+from curation.core.io.frames import Frame, as_cell, frame_records, is_frame
+from curation.core.io.table_formats import TABLE_SUFFIXES, format_of
+from curation.core.io.text_files import read_text
+from curation.core.io.user_files import column_name, place, read_table
 from curation.evaluation.probabilities import label_columns
-from curation.io.frames import Frame, as_cell, frame_records, is_frame
-from curation.io.table_formats import TABLE_SUFFIXES, format_of
-from curation.io.text_files import read_text
-from curation.io.user_files import column_name, place, read_table
 from curation.release.conventions import NAME_KEYS, RESPONSE_KEYS, VIDEO, authors_notes, plain_predictions
 
 RUN_FORMAT = 1  # of the `run` object in each prediction that `mme-emotion run` writes

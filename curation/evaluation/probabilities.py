@@ -6,13 +6,13 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from curation.clients.exchange import as_probabilities
 from curation.core.errors import InputError, some, suggest
+from curation.core.io.numbers import read_number
+from curation.core.io.user_files import column_name
 from curation.evaluation.metrics.answers import Distribution
-from curation.io.numbers import read_number
-from curation.io.user_files import column_name
-from curation.kinds.base import TaskKind
-from curation.kinds.mentions import whole_label
+from curation.measures.clients.exchange import as_probabilities
+from curation.tasks.kinds.base import TaskKind
+from curation.tasks.kinds.mentions import whole_label
 
 _PREFIXES = ["", "p_", "prob_", "proba_", "probability_", "probabilities_"]  # of a table's column for one label
 _ROUNDING, _MOST_ROUNDING = 0.005, 0.05  # of one number that was written with two decimals, and of their sum

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from curation.core.digests import digest
+from curation.core.engine.cache import Cache
 from curation.core.errors import InputError, counted, some
+from curation.core.io.outputs import OutputFile, json_with
 from curation.core.plugins import PluginFiles, load_files
 from curation.core.progress import say
-from curation.core.registry import METRICS
-from curation.engine.cache import Cache
 from curation.evaluation.headline import headline
 from curation.evaluation.metrics.answers import Answers, Distribution
+from curation.evaluation.metrics.declaration import METRICS
 from curation.evaluation.metrics.probabilities import largest
 from curation.evaluation.predictions import Predictions, Responses, as_listed, match_predictions
 from curation.evaluation.probabilities import distribution
@@ -22,13 +23,12 @@ from curation.evaluation.reply_media.scores import score_reply_media
 from curation.evaluation.results import overall_result, score_task, unanswered
 from curation.evaluation.score_result import ScoreResult
 from curation.evaluation.shown import what_was_shown
-from curation.io.outputs import OutputFile, json_with
-from curation.kinds.base import Answer
-from curation.kinds.responses import LONGEST, READER_VERSION
-from curation.kinds.turns import without_reasoning
 from curation.release.info import ReleaseInfo
 from curation.release.lock import Lock
 from curation.release.reader import Release, first_of_each_task
+from curation.tasks.kinds.base import Answer
+from curation.tasks.kinds.responses import LONGEST, READER_VERSION
+from curation.tasks.kinds.turns import without_reasoning
 
 if TYPE_CHECKING:
     from curation.evaluation.model_reader import ModelReader
@@ -106,10 +106,10 @@ def score(
         raise InputError("To have a model read the unreadable answers, give both --endpoint and --model.")
     reader = None
     if endpoint and model:
-        from curation.clients.endpoint import Endpoint  # needs the `eval` extra
-        from curation.clients.session import Session
-        from curation.clients.settings import generation_options, require_in_range
         from curation.evaluation.model_reader import ModelReader
+        from curation.measures.clients.endpoint import Endpoint  # needs the `eval` extra
+        from curation.measures.clients.session import Session
+        from curation.measures.clients.settings import generation_options, require_in_range
 
         require_in_range(max_tokens=max_tokens, concurrency=concurrency, timeout=timeout, retries=retries)
         client = Endpoint(endpoint, model, generation_options(max_tokens, options), key_variable, timeout, retries)

@@ -6,7 +6,7 @@ from typing import Any, TypedDict
 import polars as pl
 
 from curation.core.digests import digest
-from curation.workspace.manifest import Variant
+from curation.core.workspace.manifest import Variant
 
 
 class Shown(TypedDict):

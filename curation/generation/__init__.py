@@ -1,1 +1,1 @@
-"""`generate`: have models make a corpus, in a form that our readers take."""
+"""Make synthetic media, and measure them."""

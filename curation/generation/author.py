@@ -10,12 +10,12 @@ import json_repair
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
 from rapidfuzz import fuzz, utils
 
-from curation.clients.exchange import NoReplyError, Reply, Request
-from curation.clients.session import Session, for_each_item
 from curation.core.characters import whole_characters
 from curation.core.errors import ClipError
 from curation.core.terminal import printable
-from curation.kinds.turns import without_reasoning
+from curation.measures.clients.exchange import NoReplyError, Reply, Request
+from curation.measures.clients.session import Session, for_each_item
+from curation.tasks.kinds.turns import without_reasoning
 
 TRIES = 3
 NO_REPLY, UNFIT = "no_reply", "unfit_reply"

@@ -9,9 +9,17 @@ import polars as pl
 
 from curation.core.digests import digest
 from curation.core.errors import InputError
+from curation.core.io.text_files import read_text
+from curation.core.io.user_files import (
+    LINE,
+    first_row,
+    in_one_spelling,
+    parse_numbers,
+    place,
+    read_table,
+    require_filled,
+)
 from curation.corpora.corpus import official_split
-from curation.io.text_files import read_text
-from curation.io.user_files import LINE, first_row, in_one_spelling, parse_numbers, place, read_table, require_filled
 
 _OPTIONAL = ["turn", "person", "emotion", "situation", "split"]
 _THEIRS = {

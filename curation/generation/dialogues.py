@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-from curation.avatar.avatar import Avatar
-from curation.avatar.manner import EMOTIONS, manner_named_in
-from curation.avatar.person import Age, Cast, Gender, Person, Timbre
 from curation.core.errors import ClipError, counted
 from curation.core.progress import bar
 from curation.generation.author import ANY_CASE, Author, Form, Words
+from curation.generation.avatar.avatar import Avatar
+from curation.generation.avatar.manner import EMOTIONS, manner_named_in
+from curation.generation.avatar.person import Age, Cast, Gender, Person, Timbre
 from curation.generation.dialogue_table import Dialogue
 from curation.generation.draft import Draft
 

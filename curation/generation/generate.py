@@ -5,25 +5,25 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypedDict
 
-from curation.avatar.avatar import Avatar
-from curation.avatar.person import read_cast
-from curation.avatar.voices import PiperVoice
-from curation.clients.session import Session, forget_replies
-from curation.clients.settings import generation_options, require_in_range
+from curation.core.engine.cache import Cache
 from curation.core.errors import InputError, counted, some, suggest
 from curation.core.files import write_json
+from curation.core.io.outputs import OutputFolder
+from curation.core.io.user_files import column_name
 from curation.core.progress import say
+from curation.core.workspace.layout import Workspace
 from curation.corpora import generated
 from curation.corpora.folder import Folder
-from curation.engine.cache import Cache
-from curation.evaluation.run.model import Model
 from curation.generation import dialogues, scenarios
 from curation.generation.author import AGAIN, TRIES, Author
+from curation.generation.avatar.avatar import Avatar
+from curation.generation.avatar.person import read_cast
+from curation.generation.avatar.voices import PiperVoice
 from curation.generation.dialogue_table import read_dialogues
 from curation.generation.draft import Draft
-from curation.io.outputs import OutputFolder
-from curation.io.user_files import column_name
-from curation.workspace.layout import Workspace
+from curation.measures.clients.model import Model
+from curation.measures.clients.session import Session, forget_replies
+from curation.measures.clients.settings import generation_options, require_in_range
 
 _OF_DIALOGUES, _OF_SCENARIOS = "avamerg", "empathyagent"  # the readers whose forms we write
 _READ_AS_ITEMS = ["train*.json", "val*.json", "dev*.json", "test*.json", "sample*.json", generated.FILE]

@@ -12,10 +12,10 @@ from pydantic import Field, TypeAdapter, ValidationError, create_model
 from rapidfuzz import fuzz, process, utils
 
 from curation.core.errors import ClipError, InputError, counted
+from curation.core.io.text_files import read_json_file
 from curation.corpora.folder import Folder
 from curation.generation.author import ANY_CASE, Author, Form, Words
 from curation.generation.draft import Draft
-from curation.io.text_files import read_json_file
 
 _SCENE = "A household robot lives with this person:\n{profile}\n\nIt has seen them do this:\n{script}\n\n"
 _HEARD = _SCENE + 'What has happened: {situation}\nThey say: "{line}"\n\n'

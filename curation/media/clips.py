@@ -8,18 +8,18 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from curation.core.digests import digest, file_digest
+from curation.core.engine.cache import Cache
+from curation.core.engine.capacity import Workers
+from curation.core.engine.claims import claim
+from curation.core.engine.jobs import Job, Step, StepResult
+from curation.core.engine.workers import run_step
 from curation.core.errors import ClipError
-from curation.engine.cache import Cache
-from curation.engine.capacity import Workers
-from curation.engine.claims import claim
-from curation.engine.jobs import Job, Step, StepResult
-from curation.engine.workers import run_step
+from curation.core.workspace.layout import Workspace
+from curation.core.workspace.manifest import Variant
+from curation.core.workspace.settings import SegmentSettings
 from curation.media.cut import cut
 from curation.media.originals import as_ingested
 from curation.media.programs import ffmpeg_version
-from curation.workspace.layout import Workspace
-from curation.workspace.manifest import Variant
-from curation.workspace.settings import SegmentSettings
 
 VERSION = 3
 

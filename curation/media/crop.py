@@ -3,7 +3,7 @@
 import re
 
 from curation.core.errors import InputError, suggest
-from curation.io.numbers import read_number
+from curation.core.io.numbers import read_number
 
 SIDES = {"left": "0,0,0.5,1", "right": "0.5,0,0.5,1", "top": "0,0,1,0.5", "bottom": "0,0.5,1,0.5"}
 _CHANNELS = {"left": 1, "l": 1, "right": 2, "r": 2}

@@ -11,6 +11,8 @@ import numpy as np
 
 from curation.core.errors import ClipError
 from curation.core.files import replacing
+from curation.core.workspace.manifest import Variant
+from curation.core.workspace.settings import SegmentSettings
 from curation.media.crop import crop_box
 from curation.media.probe import Picture, probe
 from curation.media.programs import address, open_input, run_ffmpeg
@@ -25,8 +27,6 @@ from curation.media.sound import (
     to_speech_rate,
     write_wav,
 )
-from curation.workspace.manifest import Variant
-from curation.workspace.settings import SegmentSettings
 
 _SHORTEST = 0.05  # seconds; less holds neither a frame nor a pitch period to speak of
 _SLACK = 0.3  # seconds by which headers and annotations may overstate a length

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from curation.engine.jobs import StepResult
+from curation.core.engine.jobs import StepResult
 from curation.media.sound import SPEECH_RATE, Samples, read_wav
 
 VERSION = 2

@@ -7,13 +7,13 @@ from pydantic import BaseModel, Field
 
 from curation.core.digests import digest
 from curation.core.files import write_json
+from curation.core.workspace.layout import Workspace
+from curation.core.workspace.settings import ReleaseSettings
+from curation.core.workspace.sources import License, Sharing
 from curation.release.hub import is_public_with
 from curation.release.info import ReleaseInfo, read_stored
 from curation.release.lock import Lock
 from curation.release.versions import published_versions
-from curation.workspace.layout import Workspace
-from curation.workspace.settings import ReleaseSettings
-from curation.workspace.sources import License, Sharing
 
 FORMAT = 1
 Audience = Literal["private", "public, gated by hand", "public, gated", "public"]  # from the fewest readers to the most

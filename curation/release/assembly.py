@@ -7,19 +7,19 @@ import polars as pl
 
 from curation.core import tables
 from curation.core.files import read_json
+from curation.core.io.user_files import column_name
 from curation.core.tables import Row
+from curation.core.workspace.layout import Workspace
+from curation.core.workspace.splits import is_official
 from curation.corpora.generated import makers
-from curation.io.user_files import column_name
 from curation.media.clips import ClipStore, Recipe
 from curation.release import raters
 from curation.release.columns import MEDIA
 from curation.release.fingerprint import item_digests, release_fingerprint, split_fingerprint, transcripts_digest
 from curation.release.info import FORMAT, CueColumn, Redaction, ReleaseInfo, SplitInfo, TaskInfo
 from curation.release.plugins import plugins_used
-from curation.screening.withdrawal import REDACTIONS
+from curation.tasks.screening.withdrawal import REDACTIONS
 from curation.version import __version__
-from curation.workspace.layout import Workspace
-from curation.workspace.splits import is_official
 
 _HAS_MEDIA = pl.col("has_video") | pl.col("has_audio")
 _FROM_SOUND = ["transcript_match", "words", "word_times", "turns", "audio_cues", "audio_measures"]

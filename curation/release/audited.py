@@ -6,7 +6,7 @@ DVC caches the metrics and not the release, so `dvc checkout` can leave the two 
 from pathlib import Path
 
 from curation.core.digests import file_digest
-from curation.io.text_files import read_json_file
+from curation.core.io.text_files import read_json_file
 from curation.release.info import FILE, ReleaseInfo
 
 

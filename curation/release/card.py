@@ -14,10 +14,10 @@ from curation.core import tables
 from curation.core.digests import digest
 from curation.core.errors import counted
 from curation.core.markdown import escape_markdown
+from curation.core.workspace.manifest import Variant
+from curation.core.workspace.sources import Sharing
 from curation.release.info import TaskInfo
 from curation.release.reader import Release
-from curation.workspace.manifest import Variant
-from curation.workspace.sources import Sharing
 
 _quoted = DoubleQuotedScalarString  # the Hub reads YAML 1.1, where a bare `no` (Norwegian) is false
 ALL = "all"  # the config that holds every task

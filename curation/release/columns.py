@@ -6,8 +6,8 @@ from typing import Any
 import polars as pl
 
 from curation.core import tables
+from curation.core.workspace.sources import Sharing
 from curation.release.info import CueColumn
-from curation.workspace.sources import Sharing
 
 _BY_SHARING: dict[Sharing, str] = {
     "ids": """id task fold source corpus clip_id group copy_of language start end crop channel duration modality variant

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from curation.core.errors import InputError
+from curation.core.io.frames import as_cell
 from curation.core.tables import Row
-from curation.io.frames import as_cell
 
 Item = Mapping[str, Any]
 VIDEO = "video"  # the form of a name that is a path, which matches on its longest ending

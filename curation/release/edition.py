@@ -10,6 +10,7 @@ import polars as pl
 from curation.core.digests import digest, file_digest
 from curation.core.files import write_json
 from curation.core.tables import Row
+from curation.core.workspace.sources import Sharing
 from curation.release import lock as lock_files
 from curation.release.columns import SHARING
 from curation.release.croissant import croissant
@@ -17,7 +18,6 @@ from curation.release.lock import Lock
 from curation.release.reader import Release
 from curation.release.shards import read_rows
 from curation.release.writer import write_release
-from curation.workspace.sources import Sharing
 
 _LEVELS = get_args(Sharing)
 

@@ -19,10 +19,10 @@ from tenacity import RetryCallState, retry, retry_if_exception, stop_after_attem
 from curation.core.errors import InputError, MachineError, some
 from curation.core.progress import say
 from curation.core.terminal import printable
+from curation.core.workspace.settings import ReleaseSettings
 from curation.release import lock as lock_files
 from curation.release.lock import Lock, items_file
 from curation.release.versions import VERSION, require_fitting_version, require_same_content, version_before
-from curation.workspace.settings import ReleaseSettings
 
 ATTEMPTS = 6
 _BACKOFF = wait_exponential_jitter(max=60)

@@ -7,13 +7,13 @@ from pydantic import BaseModel, Field, PrivateAttr, StringConstraints, Validatio
 from typing_extensions import TypedDict  # pydantic takes the standard one from Python 3.12 on
 
 from curation.core.errors import InputError
+from curation.core.io.text_files import read_json_file
+from curation.core.io.yaml_files import Name
 from curation.core.progress import say_once
-from curation.core.registry import KINDS, Registry, plugins_in_use
-from curation.io.text_files import read_json_file
-from curation.io.yaml_files import Name
-from curation.kinds.base import TaskKind
-from curation.workspace.manifest import Published, Scoring, Task
-from curation.workspace.sources import Source
+from curation.core.registry import Registry, plugins_in_use
+from curation.core.workspace.manifest import Published, Scoring, Task
+from curation.core.workspace.sources import Source
+from curation.tasks.kinds.base import KINDS, TaskKind
 
 FORMAT = 2  # has folds. A release without them says 1, so that earlier versions of the toolkit open it
 FILE = "release.json"

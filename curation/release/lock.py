@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 from curation.core import tables
 from curation.core.errors import InputError
 from curation.core.files import replacing, write_json
-from curation.io.guarded_csv import guarded, unguarded
+from curation.core.io.guarded_csv import guarded, unguarded
 from curation.release.fingerprint import PARTS, part_digests, transcript_digests, transcripts_digest
 from curation.release.info import ReleaseInfo, read_stored
 from curation.release.reader import Release, locate

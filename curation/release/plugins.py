@@ -1,8 +1,8 @@
 """Which plug-ins a release was built with."""
 
-from curation.core.registry import METRICS, plugins_in_use
+from curation.core.registry import plugins_in_use, registry
+from curation.core.workspace.layout import Workspace
 from curation.release.info import PluginInfo
-from curation.workspace.layout import Workspace
 
 
 def plugins_used(workspace: Workspace, cues: set[str]) -> dict[str, PluginInfo]:
@@ -15,7 +15,7 @@ def plugins_used(workspace: Workspace, cues: set[str]) -> dict[str, PluginInfo]:
         "gate": {name for name, gate in gates.clip.items() if gate.action != "off"},
         "check": {name for name, gate in gates.release.items() if gate.action != "off"},
         "task kind": kinds,
-        "metric": {name for name in METRICS.plugin_of if kinds & set(METRICS[name].kinds)},
+        "metric": {name for name in registry("metric").plugin_of if kinds & set(registry("metric")[name].kinds)},
     }
     found = {}
     for plugin, adds in loaded.items():

@@ -8,8 +8,9 @@ import polars as pl
 
 from curation.core.errors import InputError
 from curation.core.files import flush
+from curation.core.io.outputs import clear_scratch, scratch_folder
 from curation.core.terminal import table
-from curation.io.outputs import clear_scratch, scratch_folder
+from curation.core.workspace.layout import Workspace
 from curation.release import lock as lock_files
 from curation.release.approval import Terms, objection
 from curation.release.edition import write_edition
@@ -24,7 +25,6 @@ from curation.release.versions import (
     require_same_content,
 )
 from curation.release.withdrawal import require_copies_decided, without_withdrawn
-from curation.workspace.layout import Workspace
 
 _LEAVES = {"media": "media and annotations", "annotations": "annotations, no media", "ids": "ids alone"}
 

@@ -11,8 +11,8 @@ import polars as pl
 from curation.agreement.units import is_named
 from curation.core.digests import digest
 from curation.core.progress import say
+from curation.core.workspace.settings import AgreementSettings
 from curation.release.info import LeftOutRaters, ReleaseInfo
-from curation.workspace.settings import AgreementSettings
 
 SETTINGS = ("exclude_raters", "reserve_raters")
 

@@ -12,8 +12,8 @@ import polars as pl
 
 from curation.core.code import code_digest
 from curation.core.digests import digest, file_digest
-from curation.engine.claims import claim
-from curation.io.outputs import OutputFolder
+from curation.core.engine.claims import claim
+from curation.core.io.outputs import OutputFolder
 from curation.media.clips import ClipStore
 from curation.release import shards
 from curation.release.assembly import recipes

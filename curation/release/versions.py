@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 
 from curation.core.errors import InputError, some
+from curation.core.workspace.layout import Workspace
 from curation.release.diff import compare, numbers
 from curation.release.lock import Lock
-from curation.workspace.layout import Workspace
 
 VERSION = re.compile(r"\d+\.\d+\.\d+")
 

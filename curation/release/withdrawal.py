@@ -5,13 +5,13 @@ import polars as pl
 from curation.core import tables
 from curation.core.errors import InputError, some, suggest
 from curation.core.files import read_json
+from curation.core.io.user_files import LINE
 from curation.core.tables import QUALIFIED, Row
+from curation.core.workspace.layout import Workspace
 from curation.corpora.rated_spans import FOUND_IN
 from curation.corpora.recordings import NO_CONSENT
-from curation.io.user_files import LINE
 from curation.release.reader import Release
-from curation.screening.decisions import decisions_digest, read_decisions
-from curation.workspace.layout import Workspace
+from curation.tasks.screening.decisions import decisions_digest, read_decisions
 
 
 def require_drops_applied(workspace: Workspace, release: Release) -> None:

@@ -7,8 +7,8 @@ from pathlib import Path
 from curation.core.digests import file_digest
 from curation.core.errors import InputError
 from curation.core.files import write_json, write_text
+from curation.core.io.outputs import OutputFolder
 from curation.core.tables import Row
-from curation.io.outputs import OutputFolder
 from curation.release import lock
 from curation.release.card import render_card, render_terms
 from curation.release.info import FILE, FORMAT, ReleaseInfo, read_stored

@@ -10,15 +10,15 @@ from curation.agreement.ballots import JOINER
 from curation.agreement.human import human_score
 from curation.agreement.panels import counted_votes
 from curation.agreement.units import Votes, in_panel, panels
-from curation.core.registry import KINDS
+from curation.core.io.user_files import column_name
 from curation.core.tables import Row
-from curation.io.user_files import column_name
+from curation.core.workspace.layout import Workspace
+from curation.core.workspace.manifest import SourceEntry, Task
+from curation.core.workspace.merged_questions import counted_question
 from curation.tasks.exclusions import CANDIDATE, USABLE
+from curation.tasks.kinds.base import KINDS
 from curation.tasks.label_maps import label_rules
 from curation.tasks.recount import OUTVOTED
-from curation.workspace.layout import Workspace
-from curation.workspace.manifest import SourceEntry, Task
-from curation.workspace.merged_questions import counted_question
 
 # Clips that the task would take but for their votes or a quota. The released ones alone would be a pool that the
 # held-out vote had helped to choose.

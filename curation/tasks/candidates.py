@@ -9,17 +9,17 @@ import polars as pl
 from curation.agreement.scales import on_one_scale
 from curation.core import tables
 from curation.core.errors import InputError, suggest
+from curation.core.io.user_files import column_name
 from curation.core.progress import say_once
-from curation.core.registry import KINDS
-from curation.io.user_files import column_name
-from curation.screening.labels import CURATOR
-from curation.screening.outcomes import DROPPED
+from curation.core.workspace.manifest import SourceEntry, Task
+from curation.core.workspace.merged_questions import counted_question
+from curation.core.workspace.sources import Origin
 from curation.tasks.exclusions import rule_out
+from curation.tasks.kinds.base import KINDS
 from curation.tasks.label_maps import add_own_choices, map_labels
 from curation.tasks.recount import released_votes
-from curation.workspace.manifest import SourceEntry, Task
-from curation.workspace.merged_questions import counted_question
-from curation.workspace.sources import Origin
+from curation.tasks.screening.labels import CURATOR
+from curation.tasks.screening.outcomes import DROPPED
 
 _FIXED = [
     "choices",

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 import polars as pl
 
 from curation.core import tables
+from curation.core.workspace.layout import Workspace
+from curation.core.workspace.manifest import Task
 from curation.tasks.exclusions import USABLE
 from curation.tasks.items import task_rows
 from curation.tasks.pools import Supply
 from curation.tasks.previous import PreviousVersion
 from curation.tasks.splits import divided_as_a_whole
-from curation.workspace.layout import Workspace
-from curation.workspace.manifest import Task
 
 
 class DryRun:

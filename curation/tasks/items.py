@@ -6,13 +6,13 @@ from curation.agreement.scales import require_one_scale
 from curation.core import tables
 from curation.core.digests import digest
 from curation.core.errors import InputError
+from curation.core.workspace.manifest import SourceEntry, Task
 from curation.tasks.exclusions import USABLE, rule_out
 from curation.tasks.pools import Supply
 from curation.tasks.prompts import with_prompts
 from curation.tasks.selection import select, select_with_reserve
 from curation.tasks.shortlist import require_reserve
 from curation.tasks.splits import divided_as_a_whole, require_parts
-from curation.workspace.manifest import SourceEntry, Task
 
 
 def task_rows(supply: Supply, name: str, task: Task, pool: pl.DataFrame) -> pl.DataFrame:

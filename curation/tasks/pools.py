@@ -8,17 +8,17 @@ from typing import Self
 import polars as pl
 
 from curation.core import tables
-from curation.io.user_files import column_name
-from curation.screening.clip_rows import clip_rows
-from curation.screening.withdrawal import REDACTIONS, redact
+from curation.core.io.user_files import column_name
+from curation.core.workspace.layout import Workspace, with_sources
+from curation.core.workspace.manifest import Task
 from curation.tasks.candidates import candidates
 from curation.tasks.exclusions import USABLE, rule_out
 from curation.tasks.previous import PreviousVersion, with_history
 from curation.tasks.rules import apply_rule, needs_no_measure
+from curation.tasks.screening.clip_rows import clip_rows
+from curation.tasks.screening.withdrawal import REDACTIONS, redact
 from curation.tasks.shortlist import presume_sound
 from curation.tasks.splits import group_of, join_copies, with_splits
-from curation.workspace.layout import Workspace, with_sources
-from curation.workspace.manifest import Task
 
 _READ = """source clip_id recording path corpus speaker dialogue text split fold context profile duration has_video
     has_audio""".split()

@@ -5,9 +5,8 @@ from typing import Any
 
 import polars as pl
 
-from curation.core.registry import KINDS
-from curation.kinds.base import TaskKind
-from curation.workspace.manifest import PLACEHOLDER, SourceEntry, Task
+from curation.core.workspace.manifest import PLACEHOLDER, SourceEntry, Task
+from curation.tasks.kinds.base import KINDS, TaskKind
 
 
 def with_prompts(rows: pl.DataFrame, task: Task, entry: SourceEntry) -> pl.DataFrame:

@@ -3,8 +3,8 @@
 import polars as pl
 
 from curation.core import tables
+from curation.core.workspace.where import columns_in, meets, values_read
 from curation.tasks.exclusions import USABLE, rule_out
-from curation.workspace.where import columns_in, meets, values_read
 
 FAILS, UNKNOWN = "where_false", "where_unknown"
 # What a task adds to a clip's row, besides `label`. The split and the fold are the corpus's own.

@@ -7,10 +7,10 @@ import polars as pl
 from curation.core import tables
 from curation.core.digests import seeded_rank
 from curation.core.tables import QUALIFIED
+from curation.core.workspace.layout import Workspace
+from curation.core.workspace.manifest import Task
 from curation.tasks.exclusions import USABLE, rule_out
 from curation.tasks.strata import stratified_turns
-from curation.workspace.layout import Workspace
-from curation.workspace.manifest import Task
 
 CONFLICT = "duplicate_other_label"
 

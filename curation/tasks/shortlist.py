@@ -4,10 +4,10 @@ import polars as pl
 
 from curation.core import tables
 from curation.core.errors import InputError, counted
+from curation.core.workspace.layout import Workspace
 from curation.corpora.folder import AUDIO_SUFFIXES
 from curation.tasks import rules
 from curation.tasks.exclusions import USABLE
-from curation.workspace.layout import Workspace
 
 _LOSING = ["segment", "transcribe", "cues", "match", "filter"]  # the stages that can cost a shortlisted clip
 NOT_SHORTLISTED = {

@@ -11,12 +11,12 @@ import polars as pl
 from curation.core import tables
 from curation.core.digests import seeded_rank
 from curation.core.errors import InputError, counted, suggest
-from curation.core.registry import KINDS
+from curation.core.workspace.manifest import SourceEntry, Task
+from curation.core.workspace.splits import Splits
 from curation.tasks.exclusions import USABLE, rule_out
+from curation.tasks.kinds.base import KINDS
 from curation.tasks.previous import guard_test_clips, pinned_folds, pinned_splits
 from curation.tasks.strata import deal, strata_counts
-from curation.workspace.manifest import SourceEntry, Task
-from curation.workspace.splits import Splits
 
 Part = TypeVar("Part", str, int)  # a split or a fold
 _MOST_GROUPS = 1000  # with a fold for each

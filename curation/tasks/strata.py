@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from curation.kinds.base import TaskKind
+from curation.tasks.kinds.base import TaskKind
 
 Counts = NDArray[np.float64]
 _MOST_CLASSES = 50  # the commonest, where labels are free words

@@ -5,13 +5,13 @@ import polars as pl
 from curation.agreement.ballots import split_labels
 from curation.agreement.ticks import TICKS
 from curation.core import tables
+from curation.core.io.user_files import column_name
 from curation.core.labels import fold_label
-from curation.core.registry import KINDS
-from curation.io.user_files import column_name
-from curation.screening.decisions import read_decisions
+from curation.core.workspace.layout import Workspace
+from curation.core.workspace.merged_questions import counted_question
+from curation.tasks.kinds.base import KINDS
 from curation.tasks.label_maps import label_rules
-from curation.workspace.layout import Workspace
-from curation.workspace.merged_questions import counted_question
+from curation.tasks.screening.decisions import read_decisions
 
 
 def may_have_stray_labels(workspace: Workspace) -> bool:

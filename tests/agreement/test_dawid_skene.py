@@ -8,8 +8,8 @@ import pytest
 
 from curation.agreement.labels import label_clips
 from curation.agreement.thresholds import apply_thresholds
-from curation.workspace.settings import AgreementSettings
-from curation.workspace.sources import Question
+from curation.core.workspace.settings import AgreementSettings
+from curation.core.workspace.sources import Question
 from helpers import real
 
 

@@ -12,9 +12,9 @@ from curation.agreement.labels import label_clips
 from curation.agreement.panels import describe_panel
 from curation.agreement.thresholds import apply_thresholds
 from curation.agreement.ticks import TICKS
+from curation.core.workspace.settings import AgreementSettings
+from curation.core.workspace.sources import Question, Source
 from curation.corpora.sources import read_corpus
-from curation.workspace.settings import AgreementSettings
-from curation.workspace.sources import Question, Source
 
 RULES = AgreementSettings()
 

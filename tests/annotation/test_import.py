@@ -9,10 +9,10 @@ import polars as pl
 import pytest
 
 from curation.agreement.vote_store import read_answers
-from curation.annotation.stretches import name_stretches
+from curation.cli.stages.ingest import stamp
 from curation.core import tables
 from curation.corpora.sources import read_source
-from curation.stages.ingest import stamp
+from curation.review.annotation.stretches import name_stretches
 from helpers import SAMPLE, ballots, cli, write_json, write_rows
 
 

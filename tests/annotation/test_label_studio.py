@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from curation.annotation.label_studio import read_export
+from curation.review.annotation.label_studio import read_export
 
 
 @pytest.mark.parametrize(

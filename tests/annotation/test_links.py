@@ -10,14 +10,14 @@ from yt_dlp.extractor.generic import GenericIE
 from yt_dlp.utils import ExtractorError
 
 from curation.audit.evidence import Evidence
+from curation.audit.finding import CHECKS
+from curation.cli.stages.ingest import stamp
 from curation.core import tables
 from curation.core.errors import InputError
-from curation.core.registry import CHECKS
 from curation.corpora.link_downloads import failure
 from curation.corpora.sources import read_source
 from curation.media.probe import probe
 from curation.release.reader import Release
-from curation.stages.ingest import stamp
 from helpers import SAMPLE, cli, ffmpeg, write_rows
 from without_models import build
 

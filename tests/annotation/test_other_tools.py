@@ -13,9 +13,9 @@ import pytest
 from praatio import textgrid
 
 from curation.agreement.vote_store import read_answers
-from curation.annotation import handout
+from curation.cli.stages.ingest import stamp
 from curation.corpora.sources import read_source
-from curation.stages.ingest import stamp
+from curation.review.annotation import handout
 from helpers import cli, write_json, write_rows
 
 REGIONS = [(1.05, 3.0, "happy"), (5.0, 7.0, "sad")]

@@ -14,12 +14,13 @@ import pytest
 from playwright.sync_api import expect
 
 from chromium import browser  # noqa: F401
+from curation.agreement.check_store import check_files
+from curation.agreement.consistency import doubt_about, likeness, rater_consistency
 from curation.agreement.vote_store import read_answers, read_codes
-from curation.annotation.checks import check_files, with_checks
-from curation.annotation.consistency import doubt_about, likeness, rater_consistency
-from curation.io.rating_page.answers import TOOL
-from curation.io.user_files import read_table
-from curation.workspace.sources import Question
+from curation.core.io.rating_page.answers import TOOL
+from curation.core.io.user_files import read_table
+from curation.core.workspace.sources import Question
+from curation.review.annotation.checks import with_checks
 from helpers import EMOTIONS, Bench, ballots, cli, ffmpeg, write_json, write_rows
 from without_models import build
 

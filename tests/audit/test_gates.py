@@ -11,9 +11,10 @@ from ruamel.yaml import YAML
 import without_models
 from curation.audit.checks import run_checks
 from curation.audit.evidence import Evidence
+from curation.audit.finding import CHECKS
 from curation.core import tables
-from curation.core.registry import CHECKS, GATES
-from curation.workspace.gates import Gates
+from curation.core.workspace.gates import Gates
+from curation.tasks.screening.gates import GATES
 from helpers import EMOTIONS, ROOT, SAMPLE, ballots, cli, ffmpeg, labelled_clips, real, write_rows
 
 SHARES = {"train": 0.5, "test": 0.5}

@@ -10,9 +10,9 @@ from playwright.sync_api import expect
 
 from chromium import HOSTILE, PLAY, browser, filmed, page, served, voted_study  # noqa: F401
 from curation import score
-from curation.browser.app import make_app
-from curation.browser.library import Library
 from curation.core.errors import InputError
+from curation.review.browser.app import make_app
+from curation.review.browser.library import Library
 from helpers import Bench, ffmpeg, labelled_clips, write_json
 
 

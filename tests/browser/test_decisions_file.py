@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from curation.browser.decisions_file import Decision, DecisionsFile, undone, with_decisions
 from curation.core.errors import InputError
-from curation.screening.decisions import read_decisions
+from curation.review.browser.decisions_file import Decision, DecisionsFile, undone, with_decisions
+from curation.tasks.screening.decisions import read_decisions
 
 
 def drop(clip, reason="noisy"):

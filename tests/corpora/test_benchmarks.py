@@ -8,12 +8,12 @@ import polars as pl
 import pytest
 
 from curation import InputError, score
+from curation.core.io.yaml_files import read_yaml
+from curation.core.workspace.manifest import Manifest
+from curation.core.workspace.sources import Source
 from curation.corpora.benchmarks.avamerg import LABEL_OF_WORD
 from curation.corpora.sources import read_corpus
 from curation.evaluation.headline import by_levels, pooled
-from curation.io.yaml_files import read_yaml
-from curation.workspace.manifest import Manifest
-from curation.workspace.sources import Source
 from helpers import ROOT, SAMPLE, Bench, cli, real, write_json, write_rows
 
 SIZES = {

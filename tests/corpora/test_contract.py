@@ -14,19 +14,19 @@ from corpora.miniatures import CREMA_D, IEMOCAP, MINIATURES, Miniature
 from curation.agreement.labels import consensus_labels
 from curation.agreement.ticks import TICKS
 from curation.core import tables
+from curation.core.engine.cache import Cache
 from curation.core.errors import InputError
-from curation.core.registry import READERS
+from curation.core.io.yaml_files import read_yaml
+from curation.core.workspace.layout import questions_of
+from curation.core.workspace.manifest import Manifest
+from curation.core.workspace.settings import AgreementSettings
+from curation.core.workspace.sources import Source
 from curation.corpora import dfew, iemocap, mafw
+from curation.corpora.corpus import READERS
 from curation.corpora.pickles import read_pickle
 from curation.corpora.sources import read_corpus
-from curation.engine.cache import Cache
-from curation.io.yaml_files import read_yaml
 from curation.media.clips import ClipStore, Recipe
 from curation.tasks.label_maps import label_rules
-from curation.workspace.layout import questions_of
-from curation.workspace.manifest import Manifest
-from curation.workspace.settings import AgreementSettings
-from curation.workspace.sources import Source
 from helpers import ROOT, ffmpeg, real
 
 POINTER = "version https://git-lfs.github.com/spec/v1\n"

@@ -113,7 +113,7 @@ def test_whispers_cut_window_is_its_own_at_full_length_and_does_not_leak_between
     import torch
     from transformers import WhisperConfig, WhisperFeatureExtractor, WhisperModel
 
-    from curation.cues.embedding import Encoder
+    from curation.measures.cues.embedding import Encoder
 
     sizes = {"d_model": 12, "encoder_layers": 1, "decoder_layers": 1, "encoder_ffn_dim": 8, "decoder_ffn_dim": 8}
     model, extractor = WhisperModel(WhisperConfig(**sizes)).eval(), WhisperFeatureExtractor()
@@ -141,8 +141,8 @@ def test_words_are_encoded_once_and_a_probe_learns_from_them(tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("model", ["openai/whisper-tiny", "facebook/dinov2-small"])
 def test_media_are_read_from_the_shards(release, here, model):
-    from curation.engine.cache import Cache
-    from curation.engine.models import find_model
+    from curation.core.engine.cache import Cache
+    from curation.core.engine.models import find_model
     from curation.evaluation.probe.features import encoded
     from curation.release.reader import Release
 

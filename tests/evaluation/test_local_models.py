@@ -7,9 +7,9 @@ import pytest
 import soundfile
 
 from curation import InputError
-from curation.clients.exchange import Request
-from curation.engine.cache import Cache
-from curation.engine.models import Checkpoint, find_model
+from curation.core.engine.cache import Cache
+from curation.core.engine.models import Checkpoint, find_model
+from curation.measures.clients.exchange import Request
 
 TEXT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -27,7 +27,7 @@ def checkpoint(tmp_path_factory):
 
 
 def test_a_text_model_answers_and_refuses_sound_and_picture(checkpoint):
-    from curation.clients.local import LocalModel
+    from curation.measures.clients.local import LocalModel
 
     model = LocalModel(checkpoint, {"max_tokens": 8})
     assert model.takes == set()
@@ -41,7 +41,7 @@ def test_an_audio_language_model_hears_the_clip(checkpoint, tmp_path):
     import torch
     import transformers
 
-    from curation.clients.local import LocalModel
+    from curation.measures.clients.local import LocalModel
 
     tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint.name, revision=checkpoint.revision)
     tokenizer.add_special_tokens({"additional_special_tokens": ["<|AUDIO|>", "<|audio_bos|>", "<|audio_eos|>"]})

@@ -11,9 +11,7 @@ from sklearn import metrics as sk
 from sklearn.calibration import calibration_curve
 
 from curation import InputError, score
-from curation.clients.exchange import Request
-from curation.clients.function import FunctionModel
-from curation.core.registry import KINDS
+from curation.core.workspace.manifest import Scoring
 from curation.evaluation.intervals import Groups
 from curation.evaluation.leaderboard.paired import differences
 from curation.evaluation.metrics.answers import Answers
@@ -21,8 +19,10 @@ from curation.evaluation.metrics.declaration import score_answers
 from curation.evaluation.metrics.labels import uar
 from curation.evaluation.score_result import item_scores
 from curation.evaluation.score_text import format_scores
+from curation.measures.clients.exchange import Request
+from curation.measures.clients.function import FunctionModel
 from curation.release.info import TaskInfo
-from curation.workspace.manifest import Scoring
+from curation.tasks.kinds.base import KINDS
 from helpers import EMOTIONS, Bench, ballots, labelled_clips, write_rows
 
 SCALE = {"questions": {"valence": {"level": "interval", "scale": [-3, 3]}}}
@@ -264,7 +264,7 @@ def test_mistakes_in_a_regression_task(bench, task, value, message):
 
 
 def test_a_plug_ins_metric_over_a_whole_task(study, classifier, tmp_path):
-    from curation.core.registry import METRICS
+    from curation.evaluation.metrics.declaration import METRICS
 
     _, gold, shares, given, _ = classifier
     (tmp_path / "kappa_lab.py").write_text(

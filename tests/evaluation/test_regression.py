@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from curation import open_release, rank_models, run_model, score
-from curation.report.paper import write_report
+from curation.evaluation.report.paper import write_report
 from helpers import Bench, cli, ffmpeg, real, write_rows
 from loopback_model import read_lines
 from without_models import build

@@ -14,9 +14,9 @@ from scipy.ndimage import gaussian_filter
 
 from curation import score
 from curation.core.errors import InputError
-from curation.evaluation.reply_media import lip_sync, picture, speech
-from curation.evaluation.reply_media.playback import read_speech
 from curation.evaluation.reply_media.text import format_reply_media
+from curation.generation.reply_media import lip_sync, picture, speech
+from curation.generation.reply_media.playback import read_speech
 from curation.media.sound import SPEECH_RATE, add_noise, write_wav
 from curation.release.shards import read_rows, write_shards
 from helpers import SAMPLE, Bench, cli, ffmpeg, labelled_clips, real, write_json
@@ -56,7 +56,10 @@ def scored(ids, *files, **options):
 
 def test_bad_files_are_counted_and_blur_lowers_the_pictures_scores(made, monkeypatch):
     pytest.importorskip("skimage")
-    for module in ("curation.speech.transcript", "curation.cues.face_model"):  # their models have tests below
+    for module in (
+        "curation.measures.speech.transcript",
+        "curation.measures.cues.face_model",
+    ):  # their models have tests below
         monkeypatch.setitem(sys.modules, module, None)
     monkeypatch.setattr(speech, "quality_step", lambda: speech.Step("dnsmos", {}, print, libraries=["not-installed"]))
     names = ["good.mp4", "blurred.mp4", "torn.mp4", "absent.mp4", "../outside.mp4"]
@@ -73,7 +76,7 @@ def test_bad_files_are_counted_and_blur_lowers_the_pictures_scores(made, monkeyp
 
 def test_the_base_install_counts_the_files_and_says_what_it_lacks(made, monkeypatch):
     assert scored(made, {}, {"audio": None}) is None
-    monkeypatch.setitem(sys.modules, "curation.evaluation.reply_media.playback", None)
+    monkeypatch.setitem(sys.modules, "curation.generation.reply_media.playback", None)
     result = scored(made, {"audio": "good.wav"}, {"audio": "a\0"})
     assert (result["files"], result["measures"]) == ({"audio": {"play": None, "missing": 5, "broken": None}}, {})
     assert "Not computed: says_the_text, dnsmos" in cli("score", "release", "p.jsonl", "--no-bertscore").stdout
@@ -83,7 +86,7 @@ def test_the_base_install_counts_the_files_and_says_what_it_lacks(made, monkeypa
 def test_cpbd_is_that_of_the_package(sigma, published):
     """The figures are cpbd 1.0.7's, for scikit-image's photograph."""
     data = pytest.importorskip("skimage.data")
-    from curation.evaluation.reply_media.cpbd import cpbd
+    from curation.generation.reply_media.cpbd import cpbd
 
     assert cpbd(gaussian_filter(data.camera(), sigma)) == pytest.approx(published, abs=0.002)
     assert cpbd(np.zeros((100, 100))) == 0
@@ -109,9 +112,9 @@ def test_the_lag_is_found_and_only_a_small_one_is_in_sync(lag):
 
 
 def test_late_sound_lowers_the_drawn_avatars_lip_sync(made, tmp_path):
-    from curation.avatar.faces import DrawnFace
-    from curation.avatar.person import Person
-    from curation.avatar.voices import Speech
+    from curation.generation.avatar.faces import DrawnFace
+    from curation.generation.avatar.person import Person
+    from curation.generation.avatar.voices import Speech
 
     model, samples = real("models") / "face_landmarker.task", read_speech(CLIP)
     video = DrawnFace().animate(Speech(samples), Path("good.wav"), Person("a"), "sad", tmp_path)

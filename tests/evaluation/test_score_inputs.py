@@ -10,11 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from curation import InputError, score
-from curation.core.registry import KINDS
 from curation.evaluation.model_reader import _answer, _listed, _Unread
 from curation.evaluation.predictions import match_predictions
-from curation.kinds.responses import LONGEST, READER_VERSION
 from curation.release.reader import Release
+from curation.tasks.kinds.base import KINDS
+from curation.tasks.kinds.responses import LONGEST, READER_VERSION
 from helpers import cli
 from loopback_model import ask, serving, write_lines
 

@@ -8,10 +8,10 @@ from sklearn.metrics import accuracy_score, confusion_matrix, f1_score
 from sklearn.preprocessing import MultiLabelBinarizer
 
 from curation import InputError, score
+from curation.core.workspace.manifest import BertScore, Scoring
 from curation.evaluation import bertscore
 from curation.evaluation.baselines import task_scores
 from curation.release.info import TaskInfo
-from curation.workspace.manifest import BertScore, Scoring
 from helpers import cli, write_rows
 
 

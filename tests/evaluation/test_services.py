@@ -5,10 +5,10 @@ from base64 import b64decode
 
 import pytest
 
-from curation.clients.endpoint import Endpoint
-from curation.clients.exchange import NoReplyError, Request
-from curation.clients.session import Session
-from curation.engine.cache import Cache
+from curation.core.engine.cache import Cache
+from curation.measures.clients.endpoint import Endpoint
+from curation.measures.clients.exchange import NoReplyError, Request
+from curation.measures.clients.session import Session
 from loopback_model import ask, read_lines, serving
 
 pytestmark = pytest.mark.usefixtures("here")

@@ -9,16 +9,16 @@ import numpy as np
 import parselmouth
 import pytest
 
-from curation.avatar import drawing
-from curation.avatar.avatar import Avatar
-from curation.avatar.manner import EMOTIONS, manner_named_in
-from curation.avatar.person import Person
-from curation.avatar.voices import PiperVoice, Speech
+from curation.core.engine.cache import Cache
 from curation.core.errors import ClipError, InputError, MachineError
-from curation.engine.cache import Cache
-from curation.io.yaml_files import read_yaml
+from curation.core.io.yaml_files import read_yaml
+from curation.core.workspace.manifest import Manifest
+from curation.generation.avatar import drawing
+from curation.generation.avatar.avatar import Avatar
+from curation.generation.avatar.manner import EMOTIONS, manner_named_in
+from curation.generation.avatar.person import Person
+from curation.generation.avatar.voices import PiperVoice, Speech
 from curation.media.sound import read_wav
-from curation.workspace.manifest import Manifest
 from helpers import ROOT, SAMPLE, ffmpeg
 
 ANN = Person("ann")

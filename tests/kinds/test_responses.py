@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from curation.core.registry import KINDS
-from curation.kinds.responses import LONGEST, choices_by_question
+from curation.tasks.kinds.base import KINDS
+from curation.tasks.kinds.responses import LONGEST, choices_by_question
 from helpers import real
 from made_up_answers import ANSWERS, CHINESE, SCALE, SIGNED
 

@@ -1,8 +1,8 @@
 import pytest
 
-from curation.engine import processes, workers
+from curation.core.engine import processes, workers
+from curation.core.workspace.settings import SegmentSettings
 from curation.media.cut import cut
-from curation.workspace.settings import SegmentSettings
 
 
 @pytest.fixture

@@ -8,9 +8,9 @@ import pytest
 import soundfile
 
 from curation.core.errors import ClipError, MachineError
+from curation.core.workspace.manifest import Variant
 from curation.media.programs import run
 from curation.media.sound import read_wav
-from curation.workspace.manifest import Variant
 from helpers import SAMPLE, ffmpeg
 from marked_footage import CLICK, H264, click_time, footage, frame_numbers
 

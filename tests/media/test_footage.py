@@ -11,19 +11,19 @@ import soundfile
 from pyannote.core import Segment, Timeline
 from pyannote.metrics.detection import DetectionErrorRate
 
+from curation.audit.finding import CHECKS
 from curation.core import tables
 from curation.core.errors import ClipError, MachineError
-from curation.core.registry import CHECKS
+from curation.core.workspace.settings import UncutSettings
 from curation.corpora.sidecars import read_rttm
+from curation.measures.speech import curves, diarization
+from curation.measures.speech.curves import Listening
+from curation.measures.speech.utterances import find_utterances
 from curation.media import shots
 from curation.media.clips import ClipStore, Recipe
 from curation.media.probe import probe
 from curation.media.sound import decode_sound, read_wav
-from curation.speech import curves, diarization
-from curation.speech.curves import Listening
-from curation.speech.utterances import find_utterances
 from curation.tasks.splits import group_of
-from curation.workspace.settings import UncutSettings
 from helpers import SAMPLE, ballots, ffmpeg, real, write_rows
 
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from curation.core import tables
-from curation.hydrate.restore import hydrate
 from curation.media.frames import read_frames
 from curation.media.sound import read_wav
+from curation.release.hydrate.restore import hydrate
 from curation.release.reader import Release
 from curation.release.shards import read_rows
 from helpers import ffmpeg, write_rows

@@ -8,12 +8,12 @@ import pytest
 import soundfile
 
 from curation.core.digests import file_digest
+from curation.core.engine.cache import Cache
 from curation.core.errors import ClipError
-from curation.engine.cache import Cache
+from curation.core.workspace.settings import SegmentSettings
 from curation.media.clips import ClipStore, Recipe
 from curation.media.frames import read_frames
 from curation.media.sound import read_wav
-from curation.workspace.settings import SegmentSettings
 from helpers import ffmpeg
 from marked_footage import CLICK, H264, click_time, footage, frame_numbers
 

@@ -5,10 +5,10 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from curation.speech.curves import Listening
-from curation.speech.utterances import OTHER_CHANNEL, OWN_CHANNEL, channel_turns, find_utterances
-from curation.speech.vad import STEP
-from curation.workspace.settings import UncutSettings
+from curation.core.workspace.settings import UncutSettings
+from curation.measures.speech.curves import Listening
+from curation.measures.speech.utterances import OTHER_CHANNEL, OWN_CHANNEL, channel_turns, find_utterances
+from curation.measures.speech.vad import STEP
 
 SETTINGS = UncutSettings()
 

@@ -9,8 +9,8 @@ import pytest
 
 from curation import InputError
 from curation.evaluation.export import export_release
-from curation.hydrate.restore import hydrate
 from curation.release import writer
+from curation.release.hydrate.restore import hydrate
 from curation.release.reader import Release
 from curation.release.shards import read_rows
 from curation.release.writer import release_folder, require_replaceable, write_release

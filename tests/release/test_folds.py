@@ -9,7 +9,7 @@ import pytest
 from datasets import load_dataset
 
 from curation import InputError, diff_releases, open_release
-from curation.hydrate.restore import hydrate
+from curation.release.hydrate.restore import hydrate
 from curation.release.integrity import require_intact
 from curation.release.lock import Lock
 from curation.release.reader import Release

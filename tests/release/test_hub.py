@@ -10,10 +10,10 @@ import pytest
 
 from curation import InputError
 from curation.core.errors import MachineError
+from curation.core.workspace.settings import ReleaseSettings
 from curation.release import hub as pushing
 from curation.release.approval import Terms
 from curation.release.reader import locate
-from curation.workspace.settings import ReleaseSettings
 from helpers import ENVIRONMENT, labelled_clips
 from loopback_hub import TOKEN, Hub, Repository
 

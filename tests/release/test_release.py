@@ -9,11 +9,11 @@ import pytest
 from huggingface_hub import DatasetCard
 
 from curation import InputError
-from curation.engine.cache import Cache
+from curation.core.engine.cache import Cache
+from curation.evaluation.verify.check import check_release
 from curation.release import columns, shards
 from curation.release.reader import Release
 from curation.release.writer import write_release
-from curation.verify.check import check_release
 from helpers import cli, labelled_clips
 
 

@@ -12,12 +12,12 @@ import pytest
 import without_models
 from curation import InputError
 from curation.audit.evidence import Evidence
+from curation.audit.finding import CHECKS
 from curation.core import tables
 from curation.core.digests import digest
-from curation.core.registry import CHECKS
 from curation.release.reader import Release
-from curation.screening.decisions import match_decisions, read_decisions
-from curation.screening.withdrawal import with_same_footage
+from curation.tasks.screening.decisions import match_decisions, read_decisions
+from curation.tasks.screening.withdrawal import with_same_footage
 from helpers import Bench, ballots, cli, labelled_clips, real, write_json, write_rows
 
 NAME, WORDS, RATE = "Zebedee", "quixotic marmalade", 16_000

@@ -12,10 +12,10 @@ from ruamel.yaml import YAML
 
 from curation import InputError, score
 from curation.evaluation.leaderboard.tables import Cell, Table
-from curation.report.citations import reference
-from curation.report.composition import composition
-from curation.report.latex import latex_table
-from curation.report.paper import write_report
+from curation.evaluation.report.citations import reference
+from curation.evaluation.report.composition import composition
+from curation.evaluation.report.latex import latex_table
+from curation.evaluation.report.paper import write_report
 from helpers import ROOT, Bench, cli
 
 LABELS = ["r&d_50%", r"\input{x}$a^b$", "=生气 é"]

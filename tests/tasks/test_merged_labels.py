@@ -8,7 +8,7 @@ import pytest
 from curation import InputError
 from curation.agreement.ticks import TICKS
 from curation.core import tables
-from curation.hydrate.own_copy import reread
+from curation.release.hydrate.own_copy import reread
 from curation.tasks.label_maps import map_labels
 from helpers import EMOTIONS, ballots, write_rows
 

@@ -13,13 +13,13 @@ from sklearn.neighbors import NearestCentroid
 
 from curation.core import tables
 from curation.core.files import read_json
+from curation.core.workspace.manifest import Task
 from curation.tasks.dry_run import DryRun
 from curation.tasks.exclusions import USABLE
 from curation.tasks.selection import select_with_reserve
 from curation.tasks.shortcuts import solver
 from curation.tasks.shortcuts.choice import without_shortcuts
 from curation.tasks.shortcuts.shortfall import shortfalls
-from curation.workspace.manifest import Task
 from helpers import EMOTIONS, real
 from without_models import build
 

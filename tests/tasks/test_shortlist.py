@@ -6,9 +6,9 @@ import pytest
 import soundfile
 
 import without_models
+from curation.cli.stages import stamp
 from curation.core import tables
 from curation.core.errors import InputError
-from curation.stages import stamp
 from helpers import EMOTIONS, cli
 
 COUNT = 60

@@ -7,12 +7,12 @@ from sklearn.model_selection import StratifiedGroupKFold
 
 from corpora.miniatures import IEMOCAP, Miniature
 from curation import InputError
+from curation.core.io.yaml_files import from_options
+from curation.core.workspace.manifest import Task
+from curation.core.workspace.sources import Source
 from curation.corpora import mafw
 from curation.corpora.sources import read_corpus
-from curation.io.yaml_files import from_options
 from curation.tasks.strata import deal
-from curation.workspace.manifest import Task
-from curation.workspace.sources import Source
 from helpers import EMOTIONS, labelled_clips, real
 
 SHARES = {"train": 0.6, "validation": 0.2, "test": 0.2}

@@ -5,8 +5,8 @@ import pytest
 
 from curation import InputError
 from curation.core import tables
-from curation.workspace.gates import Gates
-from curation.workspace.where import meets
+from curation.core.workspace.gates import Gates
+from curation.core.workspace.where import meets
 from helpers import labelled_clips
 from without_models import build
 

@@ -1,11 +1,11 @@
 import pytest
 
 from curation.core.errors import InputError
-from curation.io.yaml_files import read_yaml
-from curation.workspace.gates import Gates
-from curation.workspace.manifest import Manifest
-from curation.workspace.settings import Settings
-from curation.workspace.sources import Source
+from curation.core.io.yaml_files import read_yaml
+from curation.core.workspace.gates import Gates
+from curation.core.workspace.manifest import Manifest
+from curation.core.workspace.settings import Settings
+from curation.core.workspace.sources import Source
 from helpers import ROOT
 
 START = "benchmark: b\nsources: {s: here}\n"

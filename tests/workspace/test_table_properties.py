@@ -16,13 +16,13 @@ from hypothesis import strategies as st
 from curation.agreement.ballots import VoteReader
 from curation.agreement.table_layouts import Layout, find_votes
 from curation.agreement.votes import read_votes
-from curation.annotation import label_studio
-from curation.annotation.timelines import read_timeline
 from curation.core.errors import InputError
-from curation.io.guarded_csv import unguarded, write_csv
-from curation.io.numbers import parse_seconds, read_number
-from curation.io.user_files import read_table
-from curation.workspace.sources import Question
+from curation.core.io.guarded_csv import unguarded, write_csv
+from curation.core.io.numbers import parse_seconds, read_number
+from curation.core.io.user_files import read_table
+from curation.core.workspace.sources import Question
+from curation.review.annotation import label_studio
+from curation.review.annotation.timelines import read_timeline
 
 EXAMPLES = 100
 seeded = settings(

@@ -6,14 +6,14 @@ import xlsxwriter
 
 from curation.agreement.any_table import Layout, table_agreement
 from curation.core.errors import InputError
-from curation.io import table_formats
-from curation.io.guarded_csv import write_csv
-from curation.io.numbers import parse_seconds
-from curation.io.user_files import LINE, parse_numbers, read_table, require_filled
-from curation.io.yaml_files import read_yaml
-from curation.screening.decisions import match_decisions, read_decisions
-from curation.workspace.settings import AgreementSettings
-from curation.workspace.sources import Question, Source
+from curation.core.io import table_formats
+from curation.core.io.guarded_csv import write_csv
+from curation.core.io.numbers import parse_seconds
+from curation.core.io.user_files import LINE, parse_numbers, read_table, require_filled
+from curation.core.io.yaml_files import read_yaml
+from curation.core.workspace.settings import AgreementSettings
+from curation.core.workspace.sources import Question, Source
+from curation.tasks.screening.decisions import match_decisions, read_decisions
 
 CLEAN = 'id,label,text\n007,NA,"Café, ""now""\nplease"\n8,None,\n'
 ROWS = [("007", "NA", 'Café, "now"\nplease'), ("8", "None", None)]

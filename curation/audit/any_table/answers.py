@@ -9,9 +9,9 @@ from string import ascii_lowercase
 from typing import Any
 
 from curation.core.errors import InputError, some
+from curation.core.io.frames import as_cell
+from curation.core.io.numbers import read_number
 from curation.core.labels import as_vote
-from curation.io.frames import as_cell
-from curation.io.numbers import read_number
 
 _SEPARATORS = ["\n", "|", ";", ","]
 _LETTERED = re.compile(r"\(?([A-Za-z])[.):]\s+(.+)", re.DOTALL)  # "B. calm" or "(b) calm"

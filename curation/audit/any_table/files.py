@@ -13,11 +13,11 @@ import pyarrow as pa
 import pyarrow.dataset
 
 from curation.core.errors import InputError, some
+from curation.core.io.frames import Frame, is_frame, record_rows
+from curation.core.io.table_formats import DATA_SUFFIXES, TABLE_SUFFIXES, readings
+from curation.core.io.text_files import read_json_file, require_file
+from curation.core.io.user_files import Header, column_name, read_sheets
 from curation.core.progress import say
-from curation.io.frames import Frame, is_frame, record_rows
-from curation.io.table_formats import DATA_SUFFIXES, TABLE_SUFFIXES, readings
-from curation.io.text_files import read_json_file, require_file
-from curation.io.user_files import Header, column_name, read_sheets
 
 Benchmark: TypeAlias = str | Path | Frame | Mapping[str, Frame]  # a mapping has a frame for each split
 SUFFIXES = (*TABLE_SUFFIXES, *DATA_SUFFIXES, ".json", ".jsonl", ".arrow")

@@ -3,8 +3,7 @@
 from dataclasses import replace
 
 from curation.audit.any_table.items import Columns, Table
-from curation.audit.finding import Finding
-from curation.core.registry import CHECKS
+from curation.audit.finding import CHECKS, Finding
 
 _COPIES = ["duplicates", "conflicting_duplicates", "official_leakage"]
 _ADVICE = {

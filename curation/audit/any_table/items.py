@@ -15,15 +15,15 @@ from curation.audit.evidence import Evidence
 from curation.core import tables
 from curation.core.digests import digest
 from curation.core.errors import InputError, counted, some
+from curation.core.io.user_files import LINE, column_name, in_one_spelling
 from curation.core.labels import as_votes
 from curation.core.progress import say
-from curation.io.user_files import LINE, column_name, in_one_spelling
+from curation.core.workspace.manifest import Scoring
+from curation.core.workspace.sources import Source
 from curation.release import columns
 from curation.release.info import ReleaseInfo, SplitInfo, TaskInfo
 from curation.release.reader import Release
 from curation.version import __version__
-from curation.workspace.manifest import Scoring
-from curation.workspace.sources import Source
 
 if TYPE_CHECKING:
     from curation.audit.any_table.media import Examined

@@ -8,13 +8,13 @@ import polars as pl
 
 from curation.core import tables
 from curation.core.digests import file_digest
+from curation.core.engine.cache import Cache
+from curation.core.engine.jobs import Job, Step, StepResult
+from curation.core.engine.workers import run_step
 from curation.core.errors import ClipError
-from curation.engine.cache import Cache
-from curation.engine.jobs import Job, Step, StepResult
-from curation.engine.workers import run_step
+from curation.core.workspace.settings import SegmentSettings
 from curation.media import signatures
 from curation.media.clips import ClipStore, Recipe
-from curation.workspace.settings import SegmentSettings
 
 _PICTURES = {".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff"}  # compared by their bytes alone
 _SETTINGS = SegmentSettings(max_seconds=600)
@@ -60,7 +60,7 @@ def _is_too_long(fault: ClipError) -> bool:
 
 
 def _originals(signed: Mapping[str, StepResult], digests: Mapping[str, str]) -> dict[str, str]:
-    from curation.screening.duplicates import find_copies  # slow to import, and the workers have no use for it
+    from curation.tasks.screening.duplicates import find_copies  # slow to import, and the workers have no use for it
 
     clips = ({"source": "", "clip_id": n, "sha256": digests[n], "duration": s["duration"]} for n, s in signed.items())
     copies = find_copies(tables.CLIPS.of(clips), list(signed.values()), [])

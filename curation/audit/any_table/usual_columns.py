@@ -4,8 +4,8 @@ import shlex
 from collections.abc import Sequence
 
 from curation.core.errors import some
+from curation.core.io.user_files import column_name
 from curation.core.terminal import printable
-from curation.io.user_files import column_name
 
 # For each option, the names that benchmarks give its column, the likeliest first.
 _USUAL = {

@@ -6,11 +6,11 @@ import polars as pl
 
 from curation.audit.checks import clips, guessers, integrity, labels, leaks, links, tells  # noqa: F401  (they register)
 from curation.audit.evidence import Evidence
-from curation.audit.finding import Fault, Finding, Skipped
+from curation.audit.finding import CHECKS, Fault, Finding, Skipped
 from curation.core import tables
 from curation.core.errors import InputError
-from curation.core.registry import CHECKS, GATES
-from curation.workspace.gates import Gates, ReleaseGate
+from curation.core.workspace.gates import Gates, ReleaseGate
+from curation.tasks.screening.gates import GATES
 
 _WORST_FIRST = ["fail", "warn", "note", "pass", "skipped", "off"]
 _UNCERTAINTY = 0.25  # the weight of an item whose score is uncertain, beside one whose score is wrong

@@ -7,10 +7,10 @@ import polars as pl
 from curation.audit.evidence import Evidence
 from curation.audit.finding import Edit, Fault, Finding, noted
 from curation.core import tables
-from curation.screening.clip_rows import clip_rows
-from curation.screening.gates import MEASURED, Gate, flat_measures, gate_of, gate_values, tripped_gates
-from curation.workspace.gates import ClipGate
-from curation.workspace.where import columns_in
+from curation.core.workspace.gates import ClipGate
+from curation.core.workspace.where import columns_in
+from curation.tasks.screening.clip_rows import clip_rows
+from curation.tasks.screening.gates import MEASURED, Gate, flat_measures, gate_of, gate_values, tripped_gates
 
 
 def clip_findings(evidence: Evidence, gates: Mapping[str, ClipGate]) -> list[Finding]:

@@ -6,10 +6,10 @@ from curation.audit.evidence import Evidence
 from curation.audit.finding import Fault, Outcome, Skipped, check, noted
 from curation.core import tables
 from curation.core.errors import counted
+from curation.core.io.user_files import LINE
 from curation.core.tables import QUALIFIED
 from curation.corpora.rated_spans import FOUND_IN
-from curation.io.user_files import LINE
-from curation.screening.withdrawal import holds_name
+from curation.tasks.screening.withdrawal import holds_name
 from curation.tasks.selection import CONFLICT
 
 _NO_BUILD = Skipped("this needs the workspace that built the release")

@@ -6,16 +6,16 @@ from typing import Any
 
 import polars as pl
 
-from curation.annotation.consistency import doubt_about
+from curation.agreement.consistency import doubt_about
 from curation.audit.evidence import Evidence
 from curation.audit.finding import Edit, Fault, Outcome, Skipped, check, noted
 from curation.core.errors import some
 from curation.core.tables import Row
 from curation.core.terminal import percent
+from curation.core.workspace.merged_questions import counted_question
 from curation.evaluation.parts import PART, has_own_choices
 from curation.release.card import label_counts
 from curation.release.info import TaskInfo
-from curation.workspace.merged_questions import counted_question
 
 _NO_VOTES = Skipped("no source has votes, so agreement is unknown")
 _SPARE = 1.25  # a split gets its share of a larger quota only roughly

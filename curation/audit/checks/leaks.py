@@ -9,7 +9,7 @@ import polars as pl
 from curation.audit.evidence import Evidence
 from curation.audit.finding import Edit, Fault, Outcome, Skipped, check, noted
 from curation.core import tables
-from curation.workspace.sources import sharing_media
+from curation.core.workspace.sources import sharing_media
 
 _ONE_SPLIT = Skipped("all items are in one split")
 _IN_SOURCE = {name: pl.format("{}/{}", "source", name) for name in ("speaker", "dialogue", "episode")}

@@ -11,8 +11,8 @@ from curation.audit.evidence import Evidence
 from curation.audit.finding import Edit, Fault, Outcome, Skipped, check, noted
 from curation.core import tables
 from curation.core.tables import Row
-from curation.kinds.base import TaskKind
-from curation.kinds.mentions import mentions, plain, word_forms
+from curation.tasks.kinds.base import TaskKind
+from curation.tasks.kinds.mentions import mentions, plain, word_forms
 
 _SYMBOL = r"(?i)^(?:[a-z]|\d|yes|no|true|false)$"  # a label that stands for a choice, and is no word about the clip
 

@@ -8,19 +8,19 @@ import polars as pl
 
 from curation.core import tables
 from curation.core.errors import InputError
+from curation.core.io.user_files import column_name
 from curation.core.tables import CLIP, Flag, Text
-from curation.io.user_files import column_name
+from curation.core.workspace.layout import questions_of
+from curation.core.workspace.manifest import Task
+from curation.core.workspace.sources import Source
+from curation.core.workspace.where import columns_in
 from curation.release.info import ReleaseInfo
-from curation.screening.clip_rows import clip_rows
-from curation.screening.labels import CURATOR
 from curation.tasks.candidates import candidates
 from curation.tasks.exclusions import USABLE
 from curation.tasks.rules import apply_rule
+from curation.tasks.screening.clip_rows import clip_rows
+from curation.tasks.screening.labels import CURATOR
 from curation.tasks.shortlist import presume_sound
-from curation.workspace.layout import questions_of
-from curation.workspace.manifest import Task
-from curation.workspace.sources import Source
-from curation.workspace.where import columns_in
 
 _LABEL = [
     "choices",

@@ -38,7 +38,9 @@ def media_from_cache(store: "ClipStore") -> MediaSource:
 
 
 def media_from_release(release: Release) -> MediaSource:
-    from curation.verify.playback import embedded_media  # slow to import, and a build reads its cache instead
+    from curation.evaluation.verify.playback import (
+        embedded_media,  # slow to import, and a build reads its cache instead
+    )
 
     def read(clips: list[Row]) -> Iterator[tuple[Clip, str, bytes]]:
         wanted = {(row["source"], row["clip_id"]) for row in clips}

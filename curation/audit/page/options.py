@@ -8,11 +8,12 @@ import polars as pl
 from curation.agreement import thresholds
 from curation.agreement.ballots import split_labels
 from curation.audit.page.catalog import Catalog
+from curation.core.io.user_files import column_name
 from curation.core.labels import fold_label
-from curation.core.registry import GATES, KINDS
 from curation.core.tables import CLIP, Row
-from curation.io.user_files import column_name
+from curation.tasks.kinds.base import KINDS
 from curation.tasks.label_maps import label_rules
+from curation.tasks.screening.gates import GATES
 from curation.tasks.selection import CONFLICT
 
 Clip = tuple[str, str]

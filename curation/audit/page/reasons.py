@@ -2,7 +2,7 @@
 
 import re
 
-from curation.core.registry import GATES
+from curation.tasks.screening.gates import GATES
 
 _WORDS = {
     "no_media": "Its file is not in your copy of the corpus",

@@ -4,13 +4,13 @@ import re
 from pathlib import Path
 from typing import Any
 
+from curation.core.io.text_files import read_json_file
 from curation.core.tables import Row
 from curation.corpora.annotation_files import shaped
 from curation.corpora.benchmarks.avamerg_media import UNCLEAR_NAME, Take, find_takes
 from curation.corpora.benchmarks.records import records
 from curation.corpora.corpus import Corpus
 from curation.corpora.folder import File
-from curation.io.text_files import read_json_file
 
 _FILES = {"train": ["train*.json"], "validation": ["val*.json", "dev*.json"], "test": ["test*.json", "sample*.json"]}
 # Some dialogues name their emotion in a free word. The authors' loader says which label each word stands for.

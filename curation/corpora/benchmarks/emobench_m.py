@@ -4,11 +4,11 @@ import re
 from typing import Any
 
 from curation.core.errors import InputError
+from curation.core.io.text_files import read_json_file
 from curation.corpora.annotation_files import UNEDITED
 from curation.corpora.benchmarks.records import Occurrences, records
 from curation.corpora.corpus import Corpus
 from curation.corpora.folder import MediaNames
-from curation.io.text_files import read_json_file
 
 SCENARIOS = {
     "RAVDSS_song": "SOER",

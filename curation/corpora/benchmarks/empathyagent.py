@@ -4,11 +4,10 @@ import re
 from typing import Any
 
 from curation.core.errors import InputError
+from curation.core.io.text_files import read_json_file, read_text
 from curation.corpora.benchmarks.records import Occurrences, records
 from curation.corpora.corpus import Corpus
 from curation.corpora.folder import VIDEO_SUFFIXES
-from curation.io.text_files import read_json_file, read_text
-from curation.kinds.responses import read_actions
 
 _FILES = {"train": ["train*.json"], "test": ["testset_100.json", "test*.json"]}
 _IDS = ["character_id", "action_id", "scenario_id"]
@@ -58,8 +57,13 @@ def _answers(item: dict[str, Any]) -> dict[str, tuple[list[str], dict[str, Any]]
     return {
         "scenario": ([item["scenario"]], {}),
         "plan": ([item["high_level_plan"][better]], ranked("high_level_plan")),
-        "actions": (read_actions(item["empathy_goal"][better]) or [], ranked("empathy_goal")),
+        "actions": (_actions(item["empathy_goal"][better]), ranked("empathy_goal")),
     }
+
+
+def _actions(goal: str) -> list[str]:
+    """The corpus writes each action in angle brackets. Speech is no action."""
+    return [name for name in re.findall(r"<([^<>/\n][^<>\n]*)>", goal) if name.lower() != "dialogue"]
 
 
 def _fill(template: str, profile: str, line: str) -> str:

@@ -2,10 +2,10 @@
 
 import re
 
+from curation.core.io.text_files import read_json_file
 from curation.corpora.benchmarks.records import Occurrences, records
 from curation.corpora.corpus import Corpus
 from curation.corpora.folder import MediaNames
-from curation.io.text_files import read_json_file
 
 TASKS = ["ER-Lab", "ER-Wild", "Noise-ER", "FG-ER", "ML-ER", "SA", "FG-SA", "IR"]
 # The part of a file's name that its dialogue or source video shares with others. Intervals cluster on it.

@@ -4,16 +4,16 @@ import math
 from dataclasses import dataclass
 from statistics import fmean
 
-from curation.clients.exchange import NoReplyError, Request
-from curation.clients.session import Session
-from curation.core.registry import METRICS
 from curation.core.tables import Row
 from curation.evaluation.judge.rubric import Rubric, StepPrompts, fill, quoted
 from curation.evaluation.judge.verdicts import VerdictError, ask_verdict, rating_form, step_ratings_form, steps_form
 from curation.evaluation.metrics.actions import paper_legality
-from curation.kinds.turns import without_reasoning
+from curation.evaluation.metrics.declaration import METRICS
+from curation.measures.clients.exchange import NoReplyError, Request
+from curation.measures.clients.session import Session
 from curation.release.conventions import authors_notes
 from curation.release.info import TaskInfo
+from curation.tasks.kinds.turns import without_reasoning
 
 _LONGEST = 50_000  # characters from a response's end that the judge is sent
 DESCRIPTIONS = ("sound_description", "picture_description")

@@ -4,17 +4,17 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from curation.clients.endpoint import Endpoint
-from curation.clients.session import Session, forget_replies
-from curation.clients.settings import generation_options, require_in_range
+from curation.core.engine.cache import Cache
 from curation.core.errors import InputError
+from curation.core.io.outputs import OutputFile, json_with
 from curation.core.tables import Row
-from curation.engine.cache import Cache
 from curation.evaluation.judge.agents import DESCRIPTIONS, Judge
 from curation.evaluation.judge.judgement import judge_responses
 from curation.evaluation.judge.people import write_sheet
 from curation.evaluation.scores import match_responses
-from curation.io.outputs import OutputFile, json_with
+from curation.measures.clients.endpoint import Endpoint
+from curation.measures.clients.session import Session, forget_replies
+from curation.measures.clients.settings import generation_options, require_in_range
 
 
 def judge_predictions(

@@ -6,10 +6,9 @@ from statistics import fmean
 
 import polars as pl
 
-from curation.clients.session import for_each_item
+from curation.core.engine.cache import Cache
 from curation.core.errors import InputError
 from curation.core.tables import Row
-from curation.engine.cache import Cache
 from curation.evaluation.headline import by_levels
 from curation.evaluation.intervals import Groups
 from curation.evaluation.judge.agents import PROBLEMS, Judge
@@ -18,6 +17,7 @@ from curation.evaluation.judge.rubric import choose_rubrics
 from curation.evaluation.judge.spoken import check_speech, spoken_replies
 from curation.evaluation.score_result import ScoreResult
 from curation.evaluation.scores import Submission, score_responses
+from curation.measures.clients.session import for_each_item
 from curation.release.conventions import authors_notes
 
 FORMAT = 1

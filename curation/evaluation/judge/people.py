@@ -12,10 +12,10 @@ from scipy.stats import spearmanr
 from sklearn.metrics import cohen_kappa_score
 
 from curation.core.errors import InputError
+from curation.core.io.guarded_csv import write_csv
+from curation.core.io.user_files import parse_numbers, place, read_table, require_filled
 from curation.core.tables import Row
 from curation.evaluation.judge.rubric import Rubric
-from curation.io.guarded_csv import write_csv
-from curation.io.user_files import parse_numbers, place, read_table, require_filled
 from curation.release.reader import Release
 
 Ratings = dict[tuple[str, str], list[float]]  # by item and aspect: a dimension, "step 2", rea_s or rec_s

@@ -10,8 +10,8 @@ from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from curation.core.digests import digest
 from curation.core.errors import InputError, some, suggest
-from curation.io.user_files import column_name
-from curation.io.yaml_files import Label, Name, Section, read_yaml
+from curation.core.io.user_files import column_name
+from curation.core.io.yaml_files import Label, Name, Section, read_yaml
 from curation.release.info import TaskInfo
 
 _OURS = {path.stem: path for path in sorted(Path(__file__).with_name("rubrics").glob("*.yaml"))}

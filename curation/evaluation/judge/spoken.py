@@ -2,13 +2,13 @@
 
 from statistics import fmean
 
+from curation.core.engine.cache import Cache
+from curation.core.engine.jobs import StepResult
+from curation.core.engine.workers import run_step
 from curation.core.errors import ClipError, InputError, MachineError
-from curation.engine.cache import Cache
-from curation.engine.jobs import StepResult
-from curation.engine.workers import run_step
-from curation.evaluation.reply_media.replies import OUTSIDE, Reply, find_replies
-from curation.evaluation.reply_media.speech import listening_job, listening_step
 from curation.evaluation.scores import Submission
+from curation.generation.reply_media.replies import OUTSIDE, Reply, find_replies
+from curation.generation.reply_media.speech import listening_job, listening_step
 
 
 def spoken_replies(submission: Submission) -> list[Reply]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from curation.clients.session import usage_text
 from curation.core.errors import some
 from curation.core.tables import Row
 from curation.core.terminal import percent, printable, table
@@ -15,6 +14,7 @@ from curation.evaluation.score_text import (
     span,
     unheard_noise_notes,
 )
+from curation.measures.clients.session import usage_text
 
 
 def format_judgement(result: Row) -> str:

@@ -7,11 +7,11 @@ from typing import Any
 
 import json_repair
 
-from curation.clients.exchange import Request
-from curation.clients.session import Session
 from curation.core.digests import digest
 from curation.core.errors import counted
-from curation.kinds.turns import without_reasoning
+from curation.measures.clients.exchange import Request
+from curation.measures.clients.session import Session
+from curation.tasks.kinds.turns import without_reasoning
 
 ATTEMPTS = 3
 _MOST_STEPS = 40

@@ -9,8 +9,8 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 
 from curation.core.errors import InputError, some, suggest
+from curation.core.io.text_files import read_json_file
 from curation.core.tables import Row
-from curation.io.text_files import read_json_file
 
 _NEWEST_FORMAT = 1
 GivenResult = str | Path | Mapping[str, Any]

@@ -6,8 +6,8 @@ from pathlib import Path
 import polars as pl
 
 from curation.core.errors import InputError
+from curation.core.io.user_files import LINE, Header, first_row, only_sheet, place, read_sheets, require_filled
 from curation.evaluation.leaderboard.tables import Cell, Table
-from curation.io.user_files import LINE, Header, first_row, only_sheet, place, read_sheets, require_filled
 
 _HINT = " Give a row for each model and a column for each score, or a row for each model and task."
 _SIZES = ("n", "items")  # columns that count a task's items, and hold no score

@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import TypedDict
 
 from curation.core.errors import InputError
+from curation.core.io.outputs import OutputFile, text_with
 from curation.core.plugins import PluginFiles, load_files
 from curation.evaluation.leaderboard.board import as_paths, make_board
 from curation.evaluation.leaderboard.entries import Results, read_entries
 from curation.evaluation.leaderboard.errors import DifficultyEffect, Disputed
 from curation.evaluation.leaderboard.page import as_markdown, as_page
 from curation.evaluation.leaderboard.standings import Ranking
-from curation.io.outputs import OutputFile, text_with
 
 FORMAT = 1
 _EARLIER_PAGE = text_with(r"\A\s*<!doctype html>.*<title>\S+ leaderboard</title>")

@@ -7,8 +7,8 @@ from rapidfuzz.distance import LCSseq
 from curation.evaluation.metrics.answers import Answers
 from curation.evaluation.metrics.declaration import metric
 from curation.evaluation.metrics.measures import Mean, Measure
-from curation.kinds.base import Answer
-from curation.kinds.responses import action_tokens
+from curation.tasks.kinds.base import Answer
+from curation.tasks.kinds.responses import action_tokens
 
 
 @metric(kinds=["actions"], over="task")

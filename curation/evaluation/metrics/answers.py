@@ -6,8 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from curation.kinds.base import Answer
 from curation.release.info import TaskInfo
+from curation.tasks.kinds.base import Answer
 
 Distribution = dict[str, float]  # each of an item's choices, with its probability
 _BY_ITEM = ("gold", "given", "choices", "soft_labels", "responses", "probabilities")

@@ -8,13 +8,13 @@ from numbers import Real
 from typing import Any, Literal
 
 from curation.core.errors import InputError, MachineError
-from curation.core.registry import KINDS, METRICS, Function, audible
+from curation.core.registry import Function, Registry, audible, registry
 from curation.evaluation.intervals import Bounds
 from curation.evaluation.metrics.answers import Answers
 from curation.evaluation.metrics.measures import Mean, Measure, Recomputed
 from curation.evaluation.score_result import TASK_FIELDS, AboutMetric
-from curation.kinds.base import TaskKind
 from curation.release.info import TaskInfo
+from curation.tasks.kinds.base import KINDS, TaskKind
 
 Kinds = Sequence[str] | Callable[[TaskKind], bool]
 
@@ -45,6 +45,9 @@ class Metric:
     def _number(self, answers: Answers) -> float:
         found = self.function(answers)
         return math.nan if found is None or found != found else _within(found, self.bounds, self.name)
+
+
+METRICS: Registry[Metric] = registry("metric")
 
 
 def metric(

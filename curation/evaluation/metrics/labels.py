@@ -11,8 +11,8 @@ from curation.evaluation.metrics.answers import Answers
 from curation.evaluation.metrics.declaration import metric
 from curation.evaluation.metrics.measures import Mean, Measure, OfTotals
 from curation.evaluation.score_result import ClassScores
-from curation.kinds.base import Answer, TaskKind
-from curation.kinds.responses import choices_by_question
+from curation.tasks.kinds.base import Answer, TaskKind
+from curation.tasks.kinds.responses import choices_by_question
 
 
 def _labelled(kind: TaskKind) -> bool:

@@ -10,7 +10,7 @@ from curation.evaluation.intervals import Floats
 from curation.evaluation.metrics.answers import Answers, Distribution
 from curation.evaluation.metrics.declaration import NotComputedError, metric
 from curation.evaluation.metrics.measures import Mean, Measure, OfTotals, mean_where
-from curation.kinds.base import TaskKind
+from curation.tasks.kinds.base import TaskKind
 
 _LEAST = float(np.finfo(float).eps)  # as in scikit-learn, so that one zero does not make the mean infinite
 _BINS = 15

@@ -7,8 +7,8 @@ from curation.evaluation.intervals import Floats
 from curation.evaluation.metrics.answers import Answers
 from curation.evaluation.metrics.declaration import metric
 from curation.evaluation.metrics.measures import Mean, Measure, OfTotals, mean_where
-from curation.kinds.base import TaskKind
-from curation.kinds.ratings import scale_of
+from curation.tasks.kinds.base import TaskKind
+from curation.tasks.kinds.ratings import scale_of
 
 _MOSI = (-3, 3)
 

@@ -12,7 +12,7 @@ from curation.evaluation.intervals import Floats, Groups
 from curation.evaluation.metrics.answers import Answers
 from curation.evaluation.metrics.declaration import NotComputedError, metric
 from curation.evaluation.metrics.measures import Mean, Measure, Recomputed
-from curation.kinds.base import Answer
+from curation.tasks.kinds.base import Answer
 
 _RANDOM_WORDS = "the paper's rule: random words score 100. Read it beside a reference metric"
 

@@ -9,19 +9,19 @@ import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
+from curation.core.engine.cache import Cache
+from curation.core.engine.models import find_model
 from curation.core.errors import InputError, counted, some, suggest
+from curation.core.io.outputs import OutputFile
+from curation.core.io.table_formats import TABLE_SUFFIXES
 from curation.core.plugins import PluginFiles, load_files
 from curation.core.tables import Row
-from curation.cues.embedding import Layers
-from curation.engine.cache import Cache
-from curation.engine.models import find_model
 from curation.evaluation.intervals import Floats
 from curation.evaluation.metrics.declaration import main_metric
 from curation.evaluation.predictions import RUN_FORMAT
 from curation.evaluation.probe.features import Features, encoded, measured
 from curation.evaluation.probe.linear import Probe, group_folds
-from curation.io.outputs import OutputFile
-from curation.io.table_formats import TABLE_SUFFIXES
+from curation.measures.cues.embedding import Layers
 from curation.release.info import TaskInfo
 from curation.release.reader import Release
 

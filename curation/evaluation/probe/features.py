@@ -11,14 +11,14 @@ import numpy as np
 import polars as pl
 import pyarrow.parquet as pq
 
+from curation.core.engine.cache import Cache
+from curation.core.engine.jobs import Job, Step, StepResult
+from curation.core.engine.models import Checkpoint
+from curation.core.engine.workers import run_step
 from curation.core.errors import ClipError, InputError, suggest
-from curation.cues import embedding
-from curation.cues.declaration import Need
-from curation.engine.cache import Cache
-from curation.engine.jobs import Job, Step, StepResult
-from curation.engine.models import Checkpoint
-from curation.engine.workers import run_step
 from curation.evaluation.intervals import Floats
+from curation.measures.cues import embedding
+from curation.measures.cues.declaration import Need
 from curation.media.stills import spread_times, stills
 from curation.release.reader import Release
 

@@ -9,11 +9,11 @@ import polars as pl
 
 from curation.core.digests import digest
 from curation.core.errors import InputError, counted
+from curation.core.io.rating_page.answers import read_page_answers
+from curation.core.io.rating_page.page import CANT_TELL, PageQuestion
 from curation.core.progress import say
-from curation.evaluation.reply_media.replies import Reply
 from curation.evaluation.reply_media.result import Mean, mean_of
-from curation.io.rating_page.answers import read_page_answers
-from curation.io.rating_page.page import CANT_TELL, PageQuestion
+from curation.generation.reply_media.replies import Reply
 
 _STEPS = ["1", "2", "3", "4", "5"]
 

@@ -8,17 +8,17 @@ import polars as pl
 
 from curation.core.digests import seeded_rank
 from curation.core.errors import InputError
+from curation.core.io.outputs import new_folder
+from curation.core.io.rating_page.page import Trial, write_page
 from curation.core.progress import bar
 from curation.core.tables import Row
+from curation.core.workspace.settings import SegmentSettings
 from curation.evaluation.reply_media.people import ALONE, BESIDE_REFERENCE, FORMS, code_of
-from curation.evaluation.reply_media.playback import LONGEST, read_speech
-from curation.evaluation.reply_media.replies import Reply
-from curation.io.outputs import new_folder
-from curation.io.rating_page.page import Trial, write_page
+from curation.generation.reply_media.playback import LONGEST, read_speech
+from curation.generation.reply_media.replies import Reply
 from curation.media.cut import cut
 from curation.media.mux import mux_video
 from curation.media.sound import write_wav
-from curation.workspace.settings import SegmentSettings
 
 _INSTRUCTIONS = "You read a conversation, and then hear the listener's reply. Rate that reply."
 _SECOND_PART = " In a second part you hear two voices, and say how alike they are."

@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from curation.core.engine.cache import Cache
 from curation.core.errors import ClipError, InputError, MachineError
-from curation.engine.cache import Cache
+from curation.core.io.outputs import require_empty
+from curation.core.io.rating_page.page import rater_names
 from curation.evaluation.reply_media.people import rated_by_people
-from curation.evaluation.reply_media.replies import KINDS, MISSING, OUTSIDE, Reply, find_replies
 from curation.evaluation.reply_media.result import FileCounts, Mean, ReplyMedia, mean_of
-from curation.io.outputs import require_empty
-from curation.io.rating_page.page import rater_names
-from curation.kinds.standard import Text
+from curation.generation.reply_media.replies import KINDS, MISSING, OUTSIDE, Reply, find_replies
 from curation.release.reader import Release, first_of_each_task
+from curation.tasks.kinds.standard import Text
 
 if TYPE_CHECKING:
     from curation.evaluation.scores import Submission
@@ -67,7 +67,7 @@ def score_reply_media(
             if not tried:
                 _set_aside_broken(replies, cache, workers)
             tried = True
-            from curation.evaluation.reply_media.measures import measures
+            from curation.generation.reply_media.measures import measures
 
             with _references(submission.release, items, "answer_video") as references:
                 folder = Path(models_folder).absolute() if models_folder else None
@@ -127,7 +127,7 @@ def _references(release: Release, items: pl.DataFrame, column: str) -> Iterator[
 
 
 def _set_aside_broken(replies: list[Reply], cache: Cache, workers: int) -> None:
-    from curation.evaluation.reply_media.playback import set_aside_broken
+    from curation.generation.reply_media.playback import set_aside_broken
 
     set_aside_broken(replies, cache, workers)
 

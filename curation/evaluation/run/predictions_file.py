@@ -5,10 +5,10 @@ from collections.abc import Collection
 from pathlib import Path
 
 from curation.core.errors import InputError
+from curation.core.io.outputs import OutputFile
+from curation.core.io.table_formats import TABLE_SUFFIXES
 from curation.core.tables import Row
 from curation.evaluation.run.spoken import MediaFolder
-from curation.io.outputs import OutputFile
-from curation.io.table_formats import TABLE_SUFFIXES
 
 
 class PredictionsFile:

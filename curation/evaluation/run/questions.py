@@ -8,10 +8,10 @@ from pathlib import Path
 import polars as pl
 
 from curation.core.errors import InputError, suggest
+from curation.core.io.text_files import read_text
 from curation.core.tables import Row
-from curation.io.text_files import read_text
-from curation.kinds.base import TaskKind
 from curation.release.conventions import authors_notes, plain_prompt
+from curation.tasks.kinds.base import TaskKind
 
 MODALITIES = ["video", "audio", "transcript"]
 _PROMPTINGS = ["direct", "steps"]

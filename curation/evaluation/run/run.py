@@ -7,19 +7,13 @@ from typing import Any, TypedDict
 
 import polars as pl
 
-from curation.avatar.person import read_cast
-from curation.clients.exchange import Client, NoReplyError, Request
-from curation.clients.function import FunctionModel
-from curation.clients.session import Session, for_each_item, forget_replies
-from curation.clients.settings import generation_options, require_in_range
+from curation.core.engine.cache import Cache
 from curation.core.errors import InputError, counted
 from curation.core.plugins import PluginFiles, load_files
 from curation.core.progress import bar
 from curation.core.tables import Row
-from curation.engine.cache import Cache
 from curation.evaluation.predictions import RUN_FORMAT
 from curation.evaluation.probabilities import distribution
-from curation.evaluation.run.model import Model
 from curation.evaluation.run.predictions_file import PredictionsFile
 from curation.evaluation.run.questions import Showing
 from curation.evaluation.run.spoken import (
@@ -32,8 +26,14 @@ from curation.evaluation.run.spoken import (
     with_reply,
 )
 from curation.evaluation.shown import has_noise, text_digest
-from curation.kinds.base import TaskKind
+from curation.generation.avatar.person import read_cast
+from curation.measures.clients.exchange import Client, NoReplyError, Request
+from curation.measures.clients.function import FunctionModel
+from curation.measures.clients.model import Model
+from curation.measures.clients.session import Session, for_each_item, forget_replies
+from curation.measures.clients.settings import generation_options, require_in_range
 from curation.release.reader import Release, first_of_each_task
+from curation.tasks.kinds.base import TaskKind
 
 
 class RunResult(TypedDict):
@@ -140,7 +140,7 @@ def run_model(
     file = PredictionsFile(Path(out), force) if out else None
     responder = None
     if spoken:
-        from curation.avatar.avatar import Avatar
+        from curation.generation.avatar.avatar import Avatar
 
         if not any(map(is_spoken, kinds.values())):
             raise InputError("--reply is for tasks whose answer is free text, and none of these is. Leave it out.")

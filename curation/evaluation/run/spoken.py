@@ -10,22 +10,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-from curation.avatar.manner import manner_named_in
-from curation.avatar.person import Cast, Person
-from curation.clients.exchange import Reply, Request
 from curation.core.digests import digest
+from curation.core.engine.cache import Cache
 from curation.core.errors import ClipError, InputError, suggest
 from curation.core.files import replacing
+from curation.core.io.outputs import OutputFolder
 from curation.core.tables import Row
-from curation.engine.cache import Cache
-from curation.io.outputs import OutputFolder
-from curation.kinds.base import TaskKind
-from curation.kinds.responses import read_text_answer, readable_part
-from curation.kinds.standard import Text
+from curation.generation.avatar.manner import manner_named_in
+from curation.generation.avatar.person import Cast, Person
+from curation.measures.clients.exchange import Reply, Request
 from curation.release.conventions import authors_notes
+from curation.tasks.kinds.base import TaskKind
+from curation.tasks.kinds.responses import read_text_answer, readable_part
+from curation.tasks.kinds.standard import Text
 
 if TYPE_CHECKING:
-    from curation.avatar.avatar import Avatar
+    from curation.generation.avatar.avatar import Avatar
 
 _PARTS = ["text", "speech", "video"]
 _SUFFIXES = {"audio": ".wav", "video": ".mp4"}

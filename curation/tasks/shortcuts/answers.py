@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from curation.kinds.base import TaskKind
+from curation.tasks.kinds.base import TaskKind
 from curation.tasks.shortcuts.limits import Mask, Whole
 
 

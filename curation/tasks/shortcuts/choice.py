@@ -7,13 +7,13 @@ import polars as pl
 
 from curation.core import tables
 from curation.core.digests import seeded_rank
-from curation.core.registry import KINDS
+from curation.core.workspace.manifest import Task
 from curation.tasks.exclusions import SHORTCUT, USABLE, rule_out
+from curation.tasks.kinds.base import KINDS
 from curation.tasks.shortcuts import guessers
 from curation.tasks.shortcuts.answers import Answers
 from curation.tasks.shortcuts.limits import POINT, Limit, Whole
 from curation.tasks.shortcuts.solver import largest_set, obstacles
-from curation.workspace.manifest import Task
 
 WORDS = pl.coalesce("text", "transcript")  # the corpus's own first, since a recogniser's differ between machines
 _QUOTA, _SHARES = "the quota", "the shares of the splits"

@@ -8,11 +8,11 @@ import polars as pl
 
 from curation.core.files import write_json
 from curation.core.progress import say
-from curation.core.registry import KINDS
 from curation.core.terminal import printable
+from curation.core.workspace.manifest import Task
 from curation.tasks.agreement import Certainty, certainty
 from curation.tasks.exclusions import CANDIDATE, USABLE
-from curation.workspace.manifest import Task
+from curation.tasks.kinds.base import KINDS
 
 FORMAT = 1
 

@@ -7,13 +7,12 @@ import numpy as np
 import polars as pl
 
 from curation.core.errors import counted, some
-from curation.core.registry import KINDS
-from curation.kinds.base import TaskKind
+from curation.core.workspace.manifest import Task
 from curation.tasks.exclusions import CANDIDATE, SHORTCUT, USABLE
+from curation.tasks.kinds.base import KINDS, TaskKind
 from curation.tasks.shortcuts import guessers
 from curation.tasks.shortcuts.answers import Answers
 from curation.tasks.shortcuts.choice import WORDS
-from curation.workspace.manifest import Task
 
 _NAMED = 4
 

@@ -7,7 +7,7 @@ import polars as pl
 from sklearn.ensemble import ExtraTreesRegressor
 
 from curation.core import tables
-from curation.kinds.base import TaskKind
+from curation.tasks.kinds.base import TaskKind
 from curation.tasks.shortcuts.answers import Answers
 from curation.tasks.shortcuts.choice import WORDS, folds_by_group
 from curation.tasks.shortcuts.limits import Whole

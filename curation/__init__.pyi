@@ -1,0 +1,22 @@
+# The public names. `__init__.py` reads this file, and imports each name on first use.
+from .agreement.any_table import measure_agreement as measure_agreement
+from .audit.benchmark import audit_benchmark as audit_benchmark
+from .audit.evidence import Evidence as Evidence
+from .audit.finding import Fault as Fault
+from .audit.finding import check as check
+from .core.errors import InputError as InputError
+from .corpora.corpus import Corpus as Corpus
+from .corpora.corpus import reader as reader
+from .evaluation.leaderboard.rank import rank_models as rank_models
+from .evaluation.metrics.answers import Answers as Answers
+from .evaluation.metrics.declaration import metric as metric
+from .evaluation.run.run import run_model as run_model
+from .evaluation.scores import score as score
+from .measures.cues.clip import Clip as Clip
+from .measures.cues.declaration import cue as cue
+from .release.dataset import open_release as open_release
+from .release.diff import diff_releases as diff_releases
+from .tasks.kinds.base import TaskKind as TaskKind
+from .tasks.kinds.base import task_kind as task_kind
+from .tasks.screening.gates import gate as gate
+from .version import __version__ as __version__

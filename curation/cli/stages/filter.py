@@ -1,0 +1,94 @@
+"""Apply the agreement thresholds, the clip gates and the curator's decisions."""
+
+import polars as pl
+
+from curation.agreement.panels import describe_panel
+from curation.agreement.thresholds import apply_thresholds
+from curation.agreement.units import PANEL, in_panel, panels
+from curation.core import tables
+from curation.core.files import write_json
+from curation.core.io.user_files import LINE
+from curation.core.progress import say
+from curation.core.tables import Row
+from curation.core.workspace.layout import Workspace
+from curation.corpora.recordings import NO_CONSENT
+from curation.release.raters import left_out_raters
+from curation.tasks.screening import withdrawal
+from curation.tasks.screening.decisions import (
+    COLUMNS,
+    decisions_digest,
+    in_sources_spelling,
+    read_decisions,
+)
+from curation.tasks.screening.labels import screen_labels
+from curation.tasks.screening.verdicts import screen_clips
+from curation.tasks.shortlist import passed_over
+
+
+def run(workspace: Workspace) -> None:
+    as_written = read_decisions(workspace.decisions_file)
+    decisions = in_sources_spelling(as_written, workspace.sources)
+    decided = screen_clips(workspace, passed_over(workspace), begun=True)
+    consensus, rules = tables.CONSENSUS.read(workspace.build), workspace.settings.agreement
+    tables.FILTERED_LABELS.write(workspace.build, screen_labels(consensus, workspace.all_questions, rules, decided))
+    del consensus
+    turns = _write_redactions(workspace, decisions, decided)
+    applied = pl.col(LINE).is_in(pl.concat([decided[LINE], turns[LINE]]).implode())
+    unmatched = decisions.filter(~applied).to_dicts()
+    for row in unmatched:
+        say(f"{workspace.decisions_file}, line {row[LINE]}: matches no clip or question of an enabled source.")
+    names = sorted(set(decisions.filter(applied)["speaker"].drop_nulls()))
+    votes = tables.VOTES.scan(workspace.build)
+    summary = {
+        "agreement": _measure_agreement(workspace),
+        "decisions": _for_the_card(decisions.filter(applied), decided, names),
+        "decisions_digest": decisions_digest(as_written),
+        "unmatched_decisions": unmatched,
+        "withdrawn_names": names,
+        "left_out_raters": left_out_raters(votes, workspace.sources, workspace.settings.agreement),
+    }
+    write_json(workspace.screening_file, summary)
+
+
+def _write_redactions(workspace: Workspace, decisions: pl.DataFrame, decided: pl.DataFrame) -> pl.DataFrame:
+    """Gives the turns of others' context that a decision names."""
+    build, person = workspace.build, pl.col("speaker").is_not_null()
+    refused = tables.INGEST_PROBLEMS.read(build).filter(reason=NO_CONSENT).select(*tables.CLIP, person=True)
+    gone = pl.concat([decided.filter(action="drop").select(*tables.CLIP, person=person), refused])
+    concerned = {*gone["source"].unique(), *decisions.filter(action="drop")["source"]}
+    clips = tables.CLIPS.scan(build).filter(pl.col("source").is_in(list(concerned)))
+    turns = withdrawal.context_turns(clips)
+    named = withdrawal.dropped_turns(decisions, turns).with_columns(person=person)
+    dialogues = clips.select(*tables.CLIP, "dialogue").collect()
+    replies = tables.CONSENSUS.read(build, columns=[*tables.CLIP, "answer_clip"])
+    withdrawal.REDACTIONS.write(build, withdrawal.find_redactions(dialogues, turns, named, gone, replies))
+    return named
+
+
+def _for_the_card(decisions: pl.DataFrame, decided: pl.DataFrame, names: list[str]) -> list[Row]:
+    """Nothing about what was dropped: a clip's id can name a person, and a reason can name or quote them."""
+    about_others = decisions.filter(pl.col("action") != "drop").join(decided.filter(action="drop"), tables.CLIP, "anti")
+    reason = pl.when(withdrawal.holds_name(pl.col("reason"), names)).then(pl.lit("withheld")).otherwise("reason")
+    return about_others.sort(LINE).select(COLUMNS).drop("speaker").with_columns(reason=reason).to_dicts()
+
+
+def _measure_agreement(workspace: Workspace) -> list[Row]:
+    """By the thresholds alone, before any decision of the curator's."""
+    clips = tables.measured_clips(workspace.build, begun=True)
+    language = pl.coalesce("language_transcripts", "language")
+    filtered = (
+        apply_thresholds(tables.CONSENSUS.scan(workspace.build), workspace.settings.agreement)
+        .join(clips.select(*tables.CLIP, language=language), tables.CLIP, "left")
+        .select(*PANEL, "clip_id", "reason", "language")
+        .collect()
+    )
+    described, held_out = [], [tables.TRIALS.of()]
+    for panel, question, votes in panels(tables.VOTES.scan(workspace.build), workspace.all_questions):
+        statistics, trials = describe_panel(
+            panel, votes, filtered.filter(**panel), question, workspace.settings.agreement
+        )
+        described.append(statistics)
+        if trials is not None:
+            held_out.append(tables.TRIALS.conform(in_panel(trials, panel)))
+    tables.TRIALS.write(workspace.build, pl.concat(held_out))
+    return described

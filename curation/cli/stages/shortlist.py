@@ -1,0 +1,64 @@
+"""Spare the media stages the clips that no task will take. With no `shortlist.reserve`, every clip passes.
+
+This is the last stage before a clip is cut, so it also refuses a label that a task does not know.
+"""
+
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from curation.core import tables
+from curation.core.progress import say
+from curation.core.workspace.layout import Workspace
+from curation.release.versions import previous_lock
+from curation.tasks.stray_labels import may_have_stray_labels
+
+if TYPE_CHECKING:
+    from curation.tasks.pools import Supply
+
+
+def run(workspace: Workspace) -> None:
+    reserve = workspace.settings.shortlist.reserve
+    if reserve is None and may_have_stray_labels(workspace):
+        supply, _ = _before_cutting(workspace)
+        supply.pools(supply.answered(workspace.tasks))  # raises as `split` would
+    spared = tables.PASSED_OVER.of() if reserve is None else _not_needed(workspace, reserve)
+    tables.PASSED_OVER.write(workspace.build, spared)
+
+
+def _not_needed(workspace: Workspace, reserve: float) -> pl.DataFrame:
+    """Select as `split` will, with larger quotas."""
+    from curation.tasks.items import shortlisted
+
+    supply, uncut = _before_cutting(workspace)
+    wanted = shortlisted(supply, reserve)
+    spared = uncut.join(wanted, on=tables.CLIP, how="anti")
+    say(f"shortlist: {len(uncut) - len(spared):,} of {len(uncut):,} labelled clips go on")
+    return spared
+
+
+def _before_cutting(workspace: Workspace) -> tuple["Supply", pl.DataFrame]:
+    """What tasks would draw on if every clip that has a file turned out sound, and those clips."""
+    from curation.tasks.pools import Supply
+    from curation.tasks.screening.gates import NONE_TRIPPED  # most builds have no shortlist, and need not load these
+    from curation.tasks.screening.labels import screen_labels
+    from curation.tasks.screening.outcomes import clip_outcomes, decisions_on
+    from curation.tasks.screening.withdrawal import REDACTIONS
+    from curation.tasks.shortlist import NOT_SHORTLISTED
+
+    build = workspace.build
+    files = tables.RECORDINGS.read(build).select("source", "recording", "path")
+    clips = tables.CLIPS.conform(tables.SPANS.read(build).join(files, on=["source", "recording"], how="left"))
+    clips = clips.with_columns(copy_of=pl.lit(None, pl.String))  # nothing has been measured yet
+    answers = tables.CONSENSUS.read(build)
+    # A source with no votes yet needs its clips cut, for the raters.
+    uncut = clips.filter(pl.col("path").is_not_null(), pl.col("source").is_in(answers["source"].unique().implode()))
+    uncut = tables.PASSED_OVER.conform(uncut.select(*tables.CLIP, **NOT_SHORTLISTED))
+    decided = decisions_on(workspace, clips, answers)
+    outcomes = clip_outcomes(clips, pl.concat([tables.INGEST_PROBLEMS.read(build), uncut]), NONE_TRIPPED, decided)
+    filtered = screen_labels(answers, workspace.all_questions, workspace.settings.agreement, decided)
+    clips = clips.drop("copy_of")
+    rows = clips.lazy().with_columns(corpus=pl.coalesce("corpus", "source"), transcript="text")
+    clips = clips.join(outcomes, on=tables.CLIP)
+    supply = Supply(workspace, clips, filtered, REDACTIONS.of(), rows, previous_lock(workspace), measured=False)
+    return supply, uncut

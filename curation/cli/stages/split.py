@@ -1,0 +1,71 @@
+"""Choose the tasks' items, measure their clips, and write the ledger of what is left out."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from curation.core import tables
+from curation.core.errors import InputError
+from curation.core.files import write_json
+from curation.core.progress import say
+from curation.core.workspace.layout import Workspace, with_sources
+from curation.core.workspace.manifest import Task
+from curation.measures.steps.released import measure_released
+from curation.release.versions import previous_lock
+from curation.review.annotation.unrated import find_waiting, record_waiting
+from curation.tasks.agreement import STANDING, task_agreement
+from curation.tasks.items import items_and_ledger, task_rows
+from curation.tasks.pools import Supply
+from curation.tasks.screening.clip_rows import note_model_columns
+from curation.tasks.screening.verdicts import screen_clips
+from curation.tasks.shortcuts.report import report_on, write_reports
+from curation.tasks.shortlist import passed_over
+
+
+def run(workspace: Workspace) -> None:
+    votes, trials = tables.VOTES.scan(workspace.build), tables.TRIALS.read(workspace.build)
+    for table in tables.COMPLETED:
+        table.completed.path(workspace.build).unlink(missing_ok=True)
+    problems = passed_over(workspace)
+    while True:  # a clip on which a step fails gives its place to the next
+        tasks, rows = _write_items(workspace, trials)
+        failed = measure_released(workspace)
+        problems = pl.concat([problems, failed])
+        screen_clips(workspace, problems, begun=False)
+        if failed.is_empty():
+            break
+    agreement = {name: task_agreement(workspace, tasks[name], part, votes, trials) for name, part in rows.items()}
+    write_json(workspace.task_agreement_file, agreement)
+
+
+def _write_items(workspace: Workspace, trials: pl.DataFrame) -> tuple[dict[str, Task], dict[str, pl.DataFrame]]:
+    """The tasks without the sources that wait for votes, and how each task's clips fared."""
+    build, supply = workspace.build, Supply.read(workspace, previous_lock(workspace))
+    outcomes = tables.OUTCOMES.read(build).drop("warnings")
+    waiting = find_waiting(workspace, supply.clips, supply.answers)
+    record_waiting(workspace, waiting, outcomes, supply.clips)
+    tasks = _in_the_download(supply, with_sources(workspace.tasks, lambda task, source: (task, source) not in waiting))
+    for name, task in tasks.items():
+        for rule in filter(None, [task.where, *(entry.where for entry in task.entries.values())]):
+            note_model_columns(rule, tables.cue_columns(build), f"{supply.place(name)}: `{rule}`")
+    rows = supply.pools(tasks)
+    for name, task in tasks.items():
+        rows[name] = task_rows(supply, name, task, rows[name])
+    del supply  # a gigabyte for a million clips
+    items, ledger = items_and_ledger([*rows.values(), *waiting.values()], outcomes)
+    tables.ITEMS.write(build, items)
+    tables.LEDGER.write(build, ledger)
+    repaired = {name: task for name, task in tasks.items() if task.without_shortcuts}
+    write_reports(build, {name: report_on(rows[name], task, trials) for name, task in repaired.items()})
+    return tasks, {name: part.select(STANDING) for name, part in rows.items()}
+
+
+def _in_the_download(supply: Supply, tasks: Mapping[str, Task]) -> dict[str, Task]:
+    """Someone may hold only some of a published benchmark's files."""
+    absent = {name for name, task in tasks.items() if task.select == "given"} - supply.answered(tasks).keys()
+    for name in filter(absent.__contains__, tasks):
+        say(f"{name} is left out: the download holds none of its questions.")
+    if absent and absent == tasks.keys():
+        manifest = supply.workspace.manifest_file
+        raise InputError(f"{manifest}: the sources hold none of the tasks' questions. Check `question`.")
+    return {name: task for name, task in tasks.items() if name not in absent}

@@ -1,0 +1,62 @@
+"""A step, and its work on one clip."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from importlib.metadata import PackageNotFoundError, version
+from typing import Any
+
+from curation.core.digests import digest
+from curation.core.engine.models import Checkpoint
+from curation.core.errors import MachineError
+
+StepResult = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str  # for messages
+    inputs: object  # with the step's identity, all that the result depends on
+    arguments: tuple[Any, ...]
+    timeout: float | None = None
+
+
+@dataclass(frozen=True)
+class Step:
+    """Work on one clip. Cache keys, stamps and a release's list of models all come from these fields."""
+
+    name: str
+    settings: Mapping[str, Any]
+    work: Callable[..., StepResult]
+    prepare: Callable[[], object] | None = None  # called only when some job is not cached, after the models are fetched
+    uses_gpu: bool = False
+    version: int | str = 1  # raised when the results change
+    libraries: Sequence[str] = ()
+    models: Mapping[str, Checkpoint] = field(default_factory=dict)  # by their role
+    needs: Sequence["Step"] = ()
+    batch_size: int = 1  # neighbouring jobs that share their calls to `batched` functions; results do not depend on it
+
+    @cached_property
+    def identity(self) -> dict[str, Any]:
+        try:
+            libraries = {name: version(name) for name in self.libraries}
+        except PackageNotFoundError as error:
+            raise MachineError(
+                f"The step {self.name} needs the Python package {error.name}. Install it; the toolkit's own steps "
+                "need the `build` extra."
+            ) from error
+        return {
+            "version": self.version,
+            "settings": dict(self.settings),
+            "libraries": libraries,
+            "models": {role: model.revision for role, model in self.models.items()},
+            "needs": {step.name: digest(step.identity)[:16] for step in self.needs},
+        }
+
+
+@dataclass(frozen=True)
+class Lost:
+    """A job that gave no answer: it raised what nobody expected, its process died, or it ran out of time."""
+
+    error: str | None = None
+    exit_status: int | None = None

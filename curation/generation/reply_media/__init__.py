@@ -1,0 +1,1 @@
+"""Measures of a spoken or filmed reply."""

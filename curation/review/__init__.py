@@ -1,0 +1,1 @@
+"""Put clips before raters and curators."""
