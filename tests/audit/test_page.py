@@ -10,8 +10,8 @@ from playwright.sync_api import expect
 
 from chromium import HOSTILE, PLAY, browser, filmed, page, voted_study  # noqa: F401
 from curation.audit.evidence import Evidence
-from curation.audit.page.charts import stacks
 from curation.audit.page.clip_data import clip_data
+from curation.audit.page.figures import _stacks
 from helpers import labelled_clips
 from without_models import build
 
@@ -61,8 +61,9 @@ def test_a_list_takes_the_focus_and_its_clips_play_one_at_a_time(audited, page):
 
 
 def test_a_clip_that_is_opened_while_the_page_loads_waits_for_its_media(audited, page, tmp_path):
-    early = """<script>document.querySelector("#funnel button.open").click()</script></main>"""
-    (tmp_path / "a.html").write_text((audited.workspace.quality / "audit.html").read_text().replace("</main>", early))
+    early = """<script>document.querySelector("#funnel button.open").click()</script><script type="text/plain" """
+    text = (audited.workspace.quality / "audit.html").read_text().replace('<script type="text/plain" ', early, 1)
+    (tmp_path / "a.html").write_text(text.replace("Content-Security-Policy", "none"))
     page.goto((tmp_path / "a.html").as_uri())
     expect(page.locator("#cards .card").first.locator("video, audio")).to_be_attached()
 
@@ -126,5 +127,5 @@ def test_released_clips_are_embedded_before_those_that_were_left_out(audited):
 
 
 def test_a_stack_with_more_parts_than_colours_loses_no_count():
-    chart = stacks("t", pl.DataFrame({"row": "a", "column": [f"c{n:02}" for n in range(20)], "value": range(20)}))
+    chart = _stacks("t", pl.DataFrame({"row": "a", "column": [f"c{n:02}" for n in range(20)], "value": range(20)}))
     assert (len(chart.columns), chart.columns[-1], sum(chart.rows[0][1])) == (12, "others", 190)

@@ -1,6 +1,5 @@
 """audit.html: one page that works offline."""
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from polars import DataFrame
 
 from curation.agreement.text import alpha_cells, human_remark
@@ -12,9 +11,8 @@ from curation.audit.page import figures
 from curation.audit.page.clip_data import MediaSource, clip_data
 from curation.audit.sweep import sweep_sentences
 from curation.audit.text import touched
-from curation.core.errors import counted
+from curation.core import pages
 from curation.core.tables import CLIP
-from curation.core.terminal import percent
 
 _MOST_LISTED, _MOST_OF_A_TASK = 200, 500  # so that the page does not grow with the corpus
 
@@ -22,18 +20,14 @@ _MOST_LISTED, _MOST_OF_A_TASK = 200, 500  # so that the page does not grow with 
 def render_page(
     evidence: Evidence, findings: list[Finding], sweep: DataFrame, media: MediaSource, megabytes: float
 ) -> str:
-    environment = Environment(
-        loader=PackageLoader("curation.audit.page", "."), undefined=StrictUndefined, autoescape=True
-    )
-    environment.filters.update(percent=percent, touched=touched, counted=counted, thousands="{:,}".format)
-    environment.globals.update(alpha_cells=alpha_cells, human_remark=human_remark, panel_name=panel_name)
     exits = figures.funnel_rows(evidence)
     tasks = figures.task_rows(evidence)
     lists = [fault.clips for finding in findings for fault in finding.faults] + [row["clips"] for row in tasks + exits]
     released = {id(row["clips"]) for row in tasks}
     listed = [clips.head(_MOST_OF_A_TASK if id(clips) in released else _MOST_LISTED) for clips in lists]
     data, files = clip_data(evidence, listed, media, int(megabytes * 1e6))
-    return environment.get_template("page.html.j2").render(
+    return pages.render_page(
+        "audit/page/page.html.j2",
         info=evidence.release.info,
         evidence=evidence,
         findings=findings,
@@ -55,4 +49,8 @@ def render_page(
         cues=figures.cues_by_label(evidence),
         data=data,
         files=files,
+        touched=touched,
+        alpha_cells=alpha_cells,
+        human_remark=human_remark,
+        panel_name=panel_name,
     )

@@ -1,17 +1,20 @@
 """The page's charts and lists of clips, from the evidence."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
 from curation.audit.checks.labels import items_of, panel_name
 from curation.audit.evidence import Evidence
 from curation.audit.finding import noted
-from curation.audit.page.charts import UNKNOWN, Bars, Chart, grid, stacks
 from curation.audit.page.reasons import in_words, plain_detail
 from curation.audit.sweep import AGE_BAND
 from curation.core import tables
+from curation.core.pages.charts import COLOURS, Bars, Chart, Dots, Heatmap, Rows, Stacks
 from curation.core.tables import Row
 from curation.release.card import label_counts
 
+UNKNOWN = "unknown"
 _MOST_BARS = 30
 _CELLS = {"row": pl.String, "column": pl.String, "value": pl.Float64}
 BASELINES = {
@@ -115,7 +118,7 @@ def baselines(evidence: Evidence) -> list[Chart]:
         if all(score <= 1 for score in known.values()):
             cells += [(f"{name} ({metric})", who, score) for who, score in known.items()]
     frame = pl.DataFrame(cells, _CELLS, orient="row")
-    return [grid("dots", "Baselines and the human score", frame, [*BASELINES.values(), *_RATERS])]
+    return [Dots("Baselines and the human score", *_grid(frame, [*BASELINES.values(), *_RATERS]))]
 
 
 def sweeps(sweep: pl.DataFrame) -> dict[str, list[Chart]]:
@@ -125,7 +128,7 @@ def sweeps(sweep: pl.DataFrame) -> dict[str, list[Chart]]:
         if aspect == "all":
             charts.setdefault(panel, []).append(Bars("Clips kept, by agreement", cells.select("row", "value").rows()))
         elif part["value"].n_unique() > 1:
-            charts.setdefault(panel, []).append(stacks(f"Share by {aspect}", cells))
+            charts.setdefault(panel, []).append(_stacks(f"Share by {aspect}", cells))
     return charts
 
 
@@ -134,7 +137,7 @@ def confusions(evidence: Evidence) -> list[Chart]:
     for panel in evidence.panels:
         if (shares := panel["confusion"]) and len(items_of(evidence, panel)):
             cells = [(one, other, shares[one].get(other, 0)) for one in shares for other in shares]
-            charts.append(grid("shares", panel_name(panel), pl.DataFrame(cells, _CELLS, orient="row")))
+            charts.append(Heatmap(panel_name(panel), *_grid(pl.DataFrame(cells, _CELLS, orient="row"))))
     return charts
 
 
@@ -154,7 +157,7 @@ def balance(evidence: Evidence) -> list[Chart]:
     for aspect, value in aspects.items():
         cells = evidence.items.group_by(row="task", column=value.fill_null(UNKNOWN), maintain_order=True).len("value")
         if set(cells["column"]) != {UNKNOWN}:
-            charts.append(stacks(f"By {aspect}", cells, ["easy", "medium", "hard"]))
+            charts.append(_stacks(f"By {aspect}", cells, ["easy", "medium", "hard"]))
     return charts
 
 
@@ -176,5 +179,24 @@ def cues_by_label(evidence: Evidence) -> list[Chart]:
         )
         cells = means.unpivot(index="column", variable_name="row").filter(pl.col("value").is_finite())
         if len(cells):
-            charts.append(grid("deviations", name, cells, sorted(common)))
+            charts.append(Heatmap(name, *_grid(cells, sorted(common)), form="{:+.1f}", fullest=1.5))
     return charts
+
+
+def _grid(cells: pl.DataFrame, order: Sequence[str] | None = None) -> tuple[list[str], Rows]:
+    """A chart's columns and rows, from `cells` that have a `row`, a `column` and a `value`."""
+    values = {(row, column): value for row, column, value in cells.select("row", "column", "value").iter_rows()}
+    present = cells["column"].unique(maintain_order=True).to_list()
+    columns = present if order is None else [name for name in order if name in present]
+    rows = cells["row"].unique(maintain_order=True)
+    return columns, [(row, [values.get((row, column)) for column in columns]) for row in rows]
+
+
+def _stacks(title: str, cells: pl.DataFrame, order: Sequence[str] = ()) -> Stacks:
+    """The rarest columns become one, where there are more than colours."""
+    totals = cells.group_by("column").agg(pl.sum("value")).sort("value", "column", descending=[True, False])
+    common = totals["column"].head(COLOURS - 1 if len(totals) > COLOURS else COLOURS).to_list()
+    named = pl.when(pl.col("column").is_in(common)).then("column").otherwise(pl.lit("others"))
+    merged = cells.group_by("row", column=named, maintain_order=True).agg(pl.sum("value"))
+    columns = dict.fromkeys([*order, *sorted(set(common) - {UNKNOWN}), "others", UNKNOWN])
+    return Stacks(title, *_grid(merged, list(columns)))

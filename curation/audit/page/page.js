@@ -4,7 +4,7 @@ const COLUMNS = ["source", "clip_id", "speaker", "action", "question", "label", 
 const data = JSON.parse(byId("data").textContent);
 const numbers = new Map(data.clips.map((clip, number) => [JSON.stringify([clip.source, clip.clip_id]), number]));
 const numberOf = (source, id) => numbers.get(JSON.stringify([source, id]));
-const isTable = "table" in document.body.dataset;
+const isTable = "table" in document.querySelector("main").dataset;
 const NOT_FOUND = `Not among the ${data.clips.length} on this page.${isTable ? "" : " `mme-emotion browse` finds every clip."}`;
 const loaded = new Promise((done) => document.addEventListener("DOMContentLoaded", done));
 let shown = { entries: [], total: 0, first: 0 };
@@ -148,3 +148,4 @@ byId("viewer").addEventListener("keydown", (event) => {
 byId("viewer").addEventListener("close", () => byId("viewer").open || clearCards());
 window.addEventListener("storage", writeRows);
 window.addEventListener("beforeunload", (event) => unstored?.length && event.preventDefault());
+writeRows();

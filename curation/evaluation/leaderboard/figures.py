@@ -1,6 +1,5 @@
 """What the leaderboard's figures show. The page draws them as SVG and tables, and `report` for print."""
 
-import math
 from dataclasses import dataclass
 
 from curation.evaluation.leaderboard.entries import Entry
@@ -31,14 +30,6 @@ class Line:
 class Radar:
     axes: list[Column]
     lines: list[Line]  # the best model first
-
-    def corners(self, values: list[float], radius: float) -> list[tuple[float, float]]:
-        """On a page, clockwise from the top."""
-        turn = 2 * math.pi / len(self.axes)
-        return [
-            (round(radius * value * math.sin(at * turn), 1), round(-radius * value * math.cos(at * turn), 1))
-            for at, value in enumerate(values)
-        ]
 
 
 @dataclass(frozen=True)

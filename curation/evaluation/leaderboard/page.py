@@ -1,25 +1,37 @@
 """A leaderboard as one page that works offline, and as Markdown."""
 
-import math
-from base64 import b64encode
-from hashlib import sha256
-from importlib.resources import files
-
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from tabulate import tabulate
 
 from curation.core.markdown import escape_markdown
+from curation.core.pages import charts, render_page
 from curation.evaluation.leaderboard.board import Board
+from curation.evaluation.leaderboard.figures import Confusion, Radar
 from curation.evaluation.leaderboard.tables import Cell, Table
 
 
 def as_page(board: Board) -> str:
-    """The charts are plain SVG in the template, because the base install has no chart library."""
-    environment = Environment(loader=PackageLoader("curation", "."), undefined=StrictUndefined, autoescape=True)
-    script = files("curation.evaluation.leaderboard").joinpath("page.js").read_text(encoding="utf-8")
-    return environment.get_template("evaluation/leaderboard/page.html.j2").render(
-        board=board, ceil=math.ceil, script=script, script_digest=b64encode(sha256(script.encode()).digest()).decode()
+    return render_page(
+        "evaluation/leaderboard/page.html.j2",
+        board=board,
+        radar=board.radar and _radar(board.radar),
+        heatmaps={task: list(map(_heatmap, matrices)) for task, matrices in board.confusions.items()},
+        scatter=_scatter,
     )
+
+
+def _radar(radar: Radar) -> charts.Radar:
+    lines = [(line.name, line.values) for line in radar.lines]
+    return charts.Radar("The best models' scores on each task", [column.title for column in radar.axes], lines)
+
+
+def _heatmap(matrix: Confusion) -> charts.Heatmap:
+    rows = [(label, [share or None for share in row]) for label, row in zip(matrix.gold, matrix.shares, strict=True)]
+    return charts.Heatmap(matrix.model, matrix.given, rows, counts=matrix.counts)
+
+
+def _scatter(points: list[tuple[str, float, float]]) -> charts.Curves:
+    rows = [(name, [charts.Point(steps, 100 * score)]) for name, steps, score in points]
+    return charts.Curves("CoT-S against the mean number of steps", "mean steps", "CoT-S", rows)
 
 
 def as_markdown(board: Board) -> str:

@@ -23,7 +23,7 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
-_SHARED = {"js": "text/javascript", "css": "text/css"}
+_SHARED = {"style.css": "curation.core.pages", "card.css": "curation.audit.page", "card.js": "curation.audit.page"}
 
 
 class _Change(BaseModel):
@@ -89,9 +89,9 @@ def _add_pages(app: Flask, library: Library) -> None:
     def page() -> Response:
         return app.send_static_file("index.html")
 
-    @app.get("/card.<any(js, css):kind>")
-    def shared(kind: str) -> Response:
-        return Response((files("curation.audit.page") / f"card.{kind}").read_bytes(), mimetype=_SHARED[kind])
+    @app.get("/shared/<name>")
+    def shared(name: str) -> Response:
+        return send_file(str(files(_SHARED[name]) / name)) if name in _SHARED else abort(404)
 
     @app.get("/api/about")
     def about() -> Row:
