@@ -6,10 +6,9 @@ from typing import Any
 
 import torch
 
-from curation.core.engine.batches import batched
 from curation.core.engine.models import Checkpoint
 from curation.core.errors import InputError
-from curation.measures.speech.device import best_device, has_fast_bfloat16, in_groups
+from curation.measures.speech.device import best_device, has_fast_bfloat16
 from curation.media.sound import Samples
 
 
@@ -71,17 +70,21 @@ class _EightBitLinear(torch.nn.Module):
         return torch.addcmul(self._bias, product, peaks, out=product)
 
 
-@batched
-def letter_scores(model: Checkpoint, clips: list[Samples]) -> list[Any]:
-    """For each clip, float32 logits by moment and letter."""
+def letter_scores(model: Checkpoint, samples: Samples) -> Any:
+    """Float32 logits by moment and letter.
+
+    One clip at a time and on one thread. Else sums are taken in another order, rounding to eight bits makes that
+    difference large, and words move.
+    """
     network, _ = load(model)
-    base = network.wav2vec2
-    with torch.inference_mode():
-        # The convolutions normalise over the whole clip, so padding may be added only after them.
-        levels = (_normalised(samples).to(network.device, network.lm_head.weight.dtype) for samples in clips)
-        features = [base.feature_extractor(level)[0].T for level in levels]
-        hidden = [own for group in in_groups(features) for own in encode(base, group)]
-        return [network.lm_head(base.adapter(own) if base.adapter else own).float().cpu() for own in hidden]
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with torch.inference_mode():
+            level = _normalised(samples).to(network.device, network.lm_head.weight.dtype)
+            return network(level).logits.float().cpu()
+    finally:
+        torch.set_num_threads(threads)
 
 
 def encode(base: Any, features: list[Any]) -> list[Any]:
