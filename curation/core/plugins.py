@@ -1,6 +1,7 @@
 """Other people's code: load it, name it in a release, and let its warnings be heard."""
 
 import importlib.util
+import inspect
 import logging
 import sys
 import traceback
@@ -10,10 +11,11 @@ from dataclasses import dataclass
 from functools import cache, wraps
 from importlib.metadata import entry_points, packages_distributions, version
 from pathlib import Path
+from types import ModuleType
 from typing import Any, ParamSpec, TypeVar, cast
 
 from curation.core.digests import digest, file_digest
-from curation.core.errors import InputError
+from curation.core.errors import InputError, suggest
 from curation.core.progress import say_once
 
 ENTRY_POINTS = "mme_emotion.plugins"
@@ -22,6 +24,7 @@ _P = ParamSpec("_P")
 _R = TypeVar("_R")
 PluginFiles = str | Path | Iterable[str | Path]
 loaded_files: dict[Path, str] = {}  # each with the digest of the text that ran
+_modules: dict[Path, ModuleType] = {}
 on_reload: list[Callable[[str], None]] = []  # each is told the name of a plug-in whose file is about to run
 
 
@@ -83,17 +86,35 @@ _distributions = cache(packages_distributions)
 
 
 def load_files(paths: PluginFiles, where: str = "--plugin") -> None:
-    """Run each file, unless it has already run as it is now."""
-    for path in (
-        Path(given).expanduser().absolute() for given in ([paths] if isinstance(paths, str | Path) else paths)
-    ):
-        if not path.is_file() or path.suffix != ".py":
-            raise InputError(f"{where}: {path} is not a Python file. Name your plug-in's file, such as my_lab.py.")
-        if loaded_files.get(path) != (text := file_digest(path)):
-            for forget in on_reload:
-                forget(path.stem.replace(".", "_"))
-            _load(path.stem, _run_file, path)
-            loaded_files[path] = text
+    for path in [paths] if isinstance(paths, str | Path) else paths:
+        load_file(Path(path), where)
+
+
+def load_file(path: Path, where: str) -> ModuleType:
+    """The module of a user's Python file. The file runs again only if it has changed."""
+    path = path.expanduser().absolute()
+    if not path.is_file() or path.suffix != ".py":
+        raise InputError(f"{where}: {path} is not a Python file. Name your own file, such as my_lab.py.")
+    if loaded_files.get(path) != (text := file_digest(path)):
+        for forget in on_reload:
+            forget(path.stem.replace(".", "_"))
+        _load(path.stem, _run_file, path)
+        loaded_files[path] = text
+    return _modules[path]
+
+
+def load_function(target: str, option: str) -> tuple[Callable[..., Any], str, str]:
+    """The function that `FILE.py:NAME` names, its name, and a digest of its file."""
+    file, _, name = target.rpartition(":")
+    if not file.endswith(".py") or not (path := Path(file)).is_file():
+        raise InputError(f"{option} {target}: write FILE.py:NAME, with a file that exists.")
+    if (folder := str(path.resolve().parent)) not in sys.path:
+        sys.path.insert(0, folder)  # as for a script, so that it can import its neighbours
+    module = load_file(path, option)
+    if not callable(function := getattr(module, name, None)):
+        names = [own for own, _ in inspect.getmembers(module, inspect.isfunction)]
+        raise InputError(f"{path} has no function '{name}'. {suggest(name, names)}")
+    return function, name, file_digest(path)[:12]
 
 
 @cache
@@ -105,7 +126,7 @@ def load_installed() -> None:
 def _run_file(path: Path) -> None:
     spec = importlib.util.spec_from_file_location(_PREFIX + path.stem.replace(".", "_"), path)
     assert spec
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    module = _modules[path] = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     # Not through the loader, whose byte code would hide an edit made within the same second.
     exec(compile(path.read_bytes(), path, "exec"), vars(module))
 
@@ -115,6 +136,8 @@ def _load(name: str, load: Callable[..., object], *arguments: object) -> None:
         Plugin(name, "", "").audible(load)(*arguments)
     except InputError:
         raise
+    except ModuleNotFoundError as error:
+        raise InputError(f"{name} needs {error.name}, which is not installed beside mme-emotion.") from error
     except Exception as error:
         raise InputError(f"The plug-in {name} does not load. {describe_error(error)}. Fix it or remove it.") from error
 
