@@ -48,22 +48,24 @@ def test_a_hang_or_crash_costs_one_clip_and_is_not_cached(run):
 
 def test_an_unexpected_exception_costs_one_clip_names_it_and_is_not_cached(run, capsys):
     assert run("raise", "exit", "a")[0] == ["step_failed", "step_failed", "a"]
-    assert "raise is left out: step raised ZeroDivisionError: on purpose." in capsys.readouterr().err
+    assert "raise failed: step raised ZeroDivisionError: on purpose." in capsys.readouterr().err
     assert run("raise", "a")[1] == ["raise", "raise"]
 
 
 def in_batches(folder, *behaviours):
     jobs = [Job(how, how, (how, folder / "log")) for how in behaviours]
-    results = run_step(Step("step", {}, worker_steps.ask_a_model, batch_size=4), jobs, Cache(folder), 1)
+    step = Step("step", {}, worker_steps.behave_together, takes_list=True, batch_size=4)
+    results = run_step(step, jobs, Cache(folder), 1)
     return [result.reason if isinstance(result, ClipError) else tuple(result.values()) for result in results]
 
 
-def test_like_calls_of_a_batch_are_made_as_one(tmp_path):
-    results = in_batches(tmp_path, "a", "bad", "unlike", "b", "c")
-    assert results == [("a", 1), "damaged_media", ("unlike", 0), ("b", 1), ("c", 0)]
+def test_a_step_that_takes_a_list_gets_whole_batches(tmp_path):
+    assert in_batches(tmp_path, *"abcde") == [("a", 3), ("b", 3), ("c", 3), ("d", 3), ("e", 0)]
 
 
-@pytest.mark.parametrize(("how", "reason"), [("poison", "step_failed"), ("SIGSEGV", "crashed")])
+@pytest.mark.parametrize(
+    ("how", "reason"), [("bad", "damaged_media"), ("raise", "step_failed"), ("SIGSEGV", "crashed")]
+)
 def test_a_clip_that_breaks_its_batch_is_the_only_one_lost(tmp_path, how, reason):
     assert in_batches(tmp_path, "aa", how, "bb") == [("aa", 0), reason, ("bb", 0)]
 
@@ -76,9 +78,23 @@ def test_workers_take_the_gpus_in_turn(tmp_path, monkeypatch):
     assert {result["gpu"] for result in results} == {"2", "5"}
 
 
-def test_where_every_clip_fails_the_run_stops(run):
+def test_where_every_clip_fails_the_run_stops_whatever_is_cached(run, tmp_path):
+    failing = [f"raise{n}" for n in range(5)]
+    for _ in ("clean", "rebuilt"):
+        assert run("a", *failing)[0] == ["a", *["step_failed"] * 5]
+    (tmp_path / "broken").touch()
     with pytest.raises(MachineError, match=r"Every clip failed.*ZeroDivisionError"):
-        run(*(f"raise{n}" for n in range(5)))
+        run(*"abcdef")
+
+
+def test_a_script_with_no_main_guard_runs_once(tmp_path):
+    (script := tmp_path / "script.py").write_text(
+        "from curation.core.engine.processes import meanwhile\n"
+        "print('started')\n"
+        "with meanwhile(2, pow, 2, 5) as result:\n"
+        "    print(result(), __spec__)\n"
+    )
+    assert subprocess.check_output([sys.executable, script], text=True).split() == ["started", "32", "None"]
 
 
 def test_a_worker_killed_once_is_tried_again(run):
@@ -128,11 +144,15 @@ def test_pruning_keeps_what_any_current_or_unfinished_build_uses(run, bench, tmp
     with pytest.raises(KeyboardInterrupt), claiming(cache, bench.root, "stage"):
         run("unfinished")
         raise KeyboardInterrupt
+    with claiming(cache, other, "another stage"):
+        run("given up")
+    with claiming(cache, other, "another stage"):
+        pass
     (mine := cache.path("step", "00-notes", ".txt")).parent.mkdir(exist_ok=True)
     mine.write_text("not the cache's")
 
     monkeypatch.chdir(bench.root)
-    assert "2 files are unused" in cli("cache").stdout
-    assert "2 files were removed" in cli("cache", "--prune").stdout
+    assert "3 files are unused" in cli("cache").stdout
+    assert "3 files were removed" in cli("cache", "--prune").stdout
     assert run("old", "a", "b", "c", "unfinished")[1] == ["c", "old"]
     assert mine.exists()

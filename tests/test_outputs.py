@@ -12,7 +12,7 @@ import pytest
 
 from curation import InputError
 from curation.core.engine.cache import Cache
-from curation.core.io.outputs import OutputFile, OutputFolder, clear_scratch, json_with, scratch_folder
+from curation.core.io.outputs import OutputFile, OutputFolder, clear_scratch, scratch_folder
 
 
 def contents(folder):
@@ -35,7 +35,7 @@ def test_a_file_is_replaced_if_it_is_empty_or_as_this_command_left_it(tmp_path):
         OutputFile(path, "judge").check()
     path.write_text('{"tasks": 2, "note": "mine"}')
     with pytest.raises(InputError, match=r"result\.json was changed since.*--force"):
-        OutputFile(path, "score", earlier=json_with("tasks")).write_json({"tasks": 3})
+        OutputFile(path, "score").write_json({"tasks": 3})
     assert "mine" in path.read_text()
     OutputFile(path, "score", force=True).write_json({"tasks": 3})
     assert json.loads(path.read_text()) == {"tasks": 3}
@@ -133,11 +133,10 @@ with scratch_folder(pathlib.Path(sys.argv[1])) as scratch:
     assert not list(tmp_path.iterdir())
 
 
-def test_what_030_left_is_cleared_and_what_only_looks_like_it_is_not(tmp_path):
+def test_an_abandoned_scratch_file_is_cleared_and_what_only_looks_like_it_is_not(tmp_path):
     old, fresh = f".{'a' * 32}.csv", f".{'b' * 32}.csv"
-    left = [f".{doing}-k2_x9abc/clip" for doing in ("publishing", "hydrating", "exporting")]
     kept = [fresh, ".publishing-notes/plan", ".mme-emotion-mine/plan", ".env"]
-    for name in [old, *left, *kept]:
+    for name in [old, *kept]:
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text("x")
         os.utime(tmp_path / name, None if name == fresh else (0, 0))

@@ -6,20 +6,11 @@ import signal
 import subprocess
 import time
 
-from curation.core.engine.batches import batched
 from curation.core.errors import ClipError, MachineError
 
 
-@batched
-def _model(_, names):
-    if "poison" in names:
-        raise ZeroDivisionError("on purpose")
-    return [{"did": name, "beside": len(names) - 1} for name in names]
-
-
-def ask_a_model(how, log):
-    behave(how, log)
-    return _model(len(how) > 1, how)
+def behave_together(jobs):
+    return [behave(how, log) | {"beside": len(jobs) - 1} for how, log in jobs]
 
 
 def meet_on_a_gpu(folder):
@@ -37,7 +28,7 @@ def behave(how, log):
         raise ClipError("damaged_media", "on purpose")
     if how == "full":
         raise MachineError("No space left")
-    if how.startswith("raise"):
+    if how.startswith("raise") or log.with_name("broken").exists():
         raise ZeroDivisionError("on purpose")
     if how == "exit":
         raise SystemExit(1)

@@ -5,6 +5,7 @@ import subprocess
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from curation.core.engine.processes import WORKER_CONTEXT, start_worker
 from curation.core.errors import InputError, MachineError
 from curation.core.workspace.layout import Workspace
 from curation.corpora.folder import VIDEO_SUFFIXES, File, Folder
@@ -109,12 +110,11 @@ def _faces(workspace: Workspace, media: dict[str, list[File]]) -> str:
     from pebble import concurrent
 
     fetch_face_model(workspace.models_folder)
-    concurrent.process(_start_landmarker)(workspace).result()
+    concurrent.process(context=WORKER_CONTEXT)(_start_landmarker)(workspace).result()
     return str(face_model_path(workspace.models_folder))
 
 
 def _start_landmarker(workspace: Workspace) -> None:
-    from curation.core.engine.processes import start_worker
     from curation.measures.cues.faces import landmarker
 
     start_worker()

@@ -197,7 +197,14 @@ CERTAINTY = {
     "difficulty": Text,
     "modalities_disagree": Flag,  # those who only heard the clip and those who only saw it chose other labels
 }
-_ANSWER = {**_LABEL, **CERTAINTY, "tie": Flag, "measure": Text, "sureness": Number}
+_ANSWER = {
+    **_LABEL,
+    **CERTAINTY,
+    "abstentions": Count,  # raters who answered "can't tell"
+    "tie": Flag,
+    "measure": Text,
+    "sureness": Number,
+}
 _ANSWER_KEY = [*CLIP, "question", "modality", "origin"]
 
 PARTICIPANT = ["speaker", *FRAMING, "dialogue", "sex", "age", "race", "ethnicity", "language", "split"]
@@ -217,7 +224,7 @@ RECORDINGS = Table(
     },
 )
 SPANS = Table("gather", "spans", CLIP, _SPAN)
-VOTES = Table(
+VOTES = Table(  # a null `value` is an abstention
     "gather",
     "votes",
     [*CLIP, "question", "modality", "rater", "value"],
@@ -244,6 +251,7 @@ CLIPS = Table(
         "has_video": Flag,
         "has_audio": Flag,
         "copied": Flag,
+        "withdrawn_speaker": Flag,  # it holds a person who has withdrawn, so it has no text and no model gets it
     },
 )
 SEGMENT_PROBLEMS = Table("segment", "problems", CLIP, _PROBLEM)
@@ -258,9 +266,11 @@ TRANSCRIPTS = Table(
         "transcript_origin": Text,  # corpus or model
         "heard": Text,  # the recogniser's own text; it never sees the corpus's
         "transcript_match": Number,
+        "transcript_doubt": Text,  # why the recogniser's text was not trusted
         "language": Text,
+        "language_origin": Text,  # declared or detected
         "words": Words,
-        "word_times": Text,  # aligned or coarse
+        "word_times": Text,  # aligned, attention or coarse
         "turns": Turns,
         "overlap_seconds": Number,
     },

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from curation.core.digests import digest
 from curation.core.engine.cache import Cache
-from curation.core.files import read_json, write_json
+from curation.core.files import read_json, write_json, write_text
 
 FOLDER = "claims"
 _OWNER = "workspace.json"
@@ -31,9 +31,16 @@ def claiming(cache: Cache, workspace: Path, stage: str) -> Iterator[None]:
         yield
     finally:
         _open_list.reset(token)
-    if unfinished.exists():
-        unfinished.with_suffix(".txt").write_bytes(unfinished.read_bytes()[earlier:])
-        unfinished.unlink()
+    finished = unfinished.with_suffix(".txt")
+    # A step that is no longer claimed keeps its name here, because only the entries of known steps are pruned.
+    steps = {line.split()[0] for listing in (finished, unfinished) for line in _lines(listing)}
+    claimed = unfinished.read_bytes()[earlier:].decode() if unfinished.exists() else ""
+    write_text(finished, "\n".join(sorted(steps)) + claimed)
+    unfinished.unlink(missing_ok=True)
+
+
+def _lines(listing: Path) -> list[str]:
+    return list(filter(str.strip, listing.read_text().splitlines())) if listing.exists() else []
 
 
 def claim(step: str, keys: Iterable[str]) -> None:
@@ -54,6 +61,6 @@ def read_claims(cache: Cache) -> tuple[dict[str, set[str]], list[str]]:
         if current:
             workspaces.append(owner["folder"] if here else f"{owner['host']}:{owner['folder']}")
         for listing in [*record.parent.glob("*.txt"), *record.parent.glob("*.part")]:
-            for step, *keys in filter(None, map(str.split, listing.read_text().splitlines())):
+            for step, *keys in map(str.split, _lines(listing)):
                 used[step].update(keys if current else ())
     return used, workspaces

@@ -34,7 +34,8 @@ class Step:
     libraries: Sequence[str] = ()
     models: Mapping[str, Checkpoint] = field(default_factory=dict)  # by their role
     needs: Sequence["Step"] = ()
-    batch_size: int = 1  # neighbouring jobs that share their calls to `batched` functions; results do not depend on it
+    takes_list: bool = False  # `work` gets a list of jobs' arguments, and gives a result for each
+    batch_size: int = 1  # the longest such list; results do not depend on it
 
     @cached_property
     def identity(self) -> dict[str, Any]:

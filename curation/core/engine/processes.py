@@ -11,6 +11,8 @@ from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from functools import partial
+from importlib.machinery import ModuleSpec
+from multiprocessing.context import SpawnContext, SpawnProcess
 from typing import Any
 
 import psutil
@@ -60,11 +62,33 @@ def meanwhile(workers: int, work: Callable[..., Any], *arguments: object) -> Ite
         pool.join()
 
 
+class _WorkerProcess(SpawnProcess):
+    """A new Python process that does not run the user's script again, so scripts need no `__main__` guard."""
+
+    _starting = threading.Lock()
+
+    def start(self) -> None:
+        main = sys.modules["__main__"]
+        with self._starting:
+            # multiprocessing leaves out a main module of this name, as it does that of `python -m package`.
+            spec, main.__spec__ = getattr(main, "__spec__", None), ModuleSpec("__main__", None)
+            try:
+                super().start()
+            finally:
+                main.__spec__ = spec
+
+
+class _WorkerContext(SpawnContext):
+    Process = _WorkerProcess
+
+
+WORKER_CONTEXT: Any = _WorkerContext()  # for pebble's `context`
+
+
 def open_pool(size: int, gpus: Sequence[str] = ()) -> ProcessPool:
     """The workers take `gpus` in turn."""
-    spawn: Any = multiprocessing.get_context("spawn")
-    shares = [gpus, spawn.Value("i")] if len(gpus) > 1 else []
-    return ProcessPool(size, initializer=start_worker, initargs=shares, context=spawn)
+    shares = [gpus, WORKER_CONTEXT.Value("i")] if len(gpus) > 1 else []
+    return ProcessPool(size, initializer=start_worker, initargs=shares, context=WORKER_CONTEXT)
 
 
 def submit(pool: ProcessPool, work: Callable[..., StepResult], job: Job) -> Future[StepResult | Lost]:
@@ -116,6 +140,15 @@ def _leave(*_: object) -> None:
 def work_together(work: Callable[..., StepResult], *jobs: tuple[Any, ...]) -> Any:
     """Each job's outcome, given its arguments."""
     return together([partial(_work, work, arguments) for arguments in jobs])
+
+
+def work_on_list(work: Callable[..., Any], *jobs: tuple[Any, ...]) -> Any:
+    """Each job's outcome, from one call that gets the arguments of them all."""
+    outcome = _work(work, (list(jobs),))
+    if isinstance(outcome, Lost) or "fault" in outcome:
+        # Which of several clips is the cause shows when each is tried alone.
+        return [outcome] if len(jobs) == 1 else [Lost()] * len(jobs)
+    return [{"result": result, "remarks": outcome["remarks"]} for result in outcome["result"]]
 
 
 def _work(work: Callable[..., StepResult], arguments: tuple[Any, ...]) -> StepResult | Lost:

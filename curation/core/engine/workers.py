@@ -12,7 +12,7 @@ from curation.core.engine.cache import Cache
 from curation.core.engine.capacity import Workers
 from curation.core.engine.claims import claim
 from curation.core.engine.jobs import Job, Lost, Step, StepResult
-from curation.core.engine.processes import run_locally, work_together
+from curation.core.engine.processes import run_locally, work_on_list, work_together
 from curation.core.errors import ClipError, MachineError
 from curation.core.progress import bar, say, say_once
 
@@ -41,15 +41,23 @@ def run_step(step: Step, jobs: Sequence[Job], cache: Cache, workers: Workers) ->
     lost = _attempt(replace(step, batch_size=1), {key: pending[key] for key in lost}, cache, alone)
     # Never cached: another machine may do better.
     blamed = {key: _blame(step, pending[key], loss) for key, loss in lost.items()}
-    if len(distinct) >= _TOO_MANY_TO_BLAME and len(blamed) == len(distinct):
-        key = next(iter(blamed))
-        raise MachineError(
-            f"Every clip failed, so the clips are not the cause. {pending[key].name}: {blamed[key].detail}."
-        )
+    if len(blamed) >= _TOO_MANY_TO_BLAME and len(blamed) == len(pending):
+        done = {key: job for key, job in distinct.items() if key not in pending}
+        if not _still_works(step, done, cache, alone):
+            key = next(iter(blamed))
+            raise MachineError(
+                f"Every clip failed, so the clips are not the cause. {pending[key].name}: {blamed[key].detail}."
+            )
     for key, fault in list(blamed.items())[:_SHOWN]:
-        say(f"{pending[key].name} is left out: {fault.detail}.")
+        say(f"{pending[key].name} failed: {fault.detail}.")
     # Results are read only now, so that they and the workers' models are never in memory together.
     return [blamed.get(key) or _stored(step, key, cache) for key in keys]
+
+
+def _still_works(step: Step, done: Mapping[str, Job], cache: Cache, workers: Workers) -> bool:
+    """Whether a job that once gave a result gives one today. A cached result alone says nothing about that."""
+    key = next((key for key in done if "result" in cache.get(step.name, key)), None)
+    return key is not None and not _attempt(step, {key: done[key]}, cache, workers)
 
 
 def _attempt(step: Step, jobs: Mapping[str, Job], cache: Cache, workers: Workers) -> dict[str, Lost]:
@@ -57,7 +65,8 @@ def _attempt(step: Step, jobs: Mapping[str, Job], cache: Cache, workers: Workers
     lost: dict[str, Lost] = {}
     if not jobs:
         return lost
-    outcomes = _in_batches(step, jobs, cache, workers) if step.batch_size > 1 else _run(step, jobs, cache, workers)
+    run = _in_batches if step.takes_list or step.batch_size > 1 else _run
+    outcomes = run(step, jobs, cache, workers)
     with closing(outcomes), bar(step.name, len(jobs)) as progress:
         for key, outcome in outcomes:
             if isinstance(outcome, Lost):
@@ -84,7 +93,8 @@ def _in_batches(step: Step, jobs: Mapping[str, Job], cache: Cache, workers: Work
         size = min(step.batch_size, math.ceil((len(keys) - start) / (2 * count - 1)))
         members[keys[start]], start = keys[start : start + size], start + size
     batches = {first: _as_one([jobs[key] for key in own]) for first, own in members.items()}
-    with closing(_run(replace(step, work=partial(work_together, step.work)), batches, cache, workers)) as outcomes:
+    work = partial(work_on_list if step.takes_list else work_together, step.work)
+    with closing(_run(replace(step, work=work), batches, cache, workers)) as outcomes:
         for first, outcome in outcomes:
             own = members[first]
             yield from zip(own, [outcome] * len(own) if isinstance(outcome, Lost) else outcome["result"], strict=True)
