@@ -104,11 +104,10 @@ class ClipStore:
         return self._path(recipe, ".wav")
 
     def make(self, recipe: Recipe) -> StepResult:
-        original = self.folders[recipe.source] / recipe.path
         mp4, wav = self._path(recipe, ".mp4"), self._path(recipe, ".wav")
         seed = int(digest(recipe.content)[:8], 16)
         span = recipe.start, recipe.end
-        with as_ingested(original, recipe.sha256):
+        with as_ingested(self.folders[recipe.source] / recipe.path, recipe.sha256) as original:
             made = cut(original, span, mp4, wav, self.settings, recipe.variant, seed, recipe.crop, recipe.channel)
         written = [path for path, wanted in ((mp4, made.has_video), (wav, made.has_audio)) if wanted]
         self.cache.put("clips", self.key(recipe), {path.suffix: file_digest(path) for path in written})
