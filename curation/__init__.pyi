@@ -14,6 +14,8 @@ from .evaluation.run.run import run_model as run_model
 from .evaluation.scores import score as score
 from .measures.cues.clip import Clip as Clip
 from .measures.cues.declaration import cue as cue
+from .media.conditions.declaration import Stimulus as Stimulus
+from .media.conditions.declaration import condition as condition
 from .release.dataset import open_release as open_release
 from .release.diff import diff_releases as diff_releases
 from .tasks.kinds.base import TaskKind as TaskKind

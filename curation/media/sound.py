@@ -106,12 +106,16 @@ def to_speech_rate(samples: Samples, rate: int) -> Samples:
     return np.asarray(resample_poly(samples, SPEECH_RATE, rate), np.float32)
 
 
-def write_wav(path: Path, samples: Samples) -> None:
+def as_wav(samples: Samples) -> bytes:
     """A clip's own 16 kHz mono file."""
-    content = BytesIO()  # written by Python, a full disk is an error that says so
+    content = BytesIO()
     soundfile.write(content, np.rint(samples * 32768).clip(-32768, 32767).astype(np.int16), SPEECH_RATE, format="WAV")
+    return content.getvalue()
+
+
+def write_wav(path: Path, samples: Samples) -> None:
     with replacing(path) as scratch:
-        scratch.write_bytes(content.getvalue())
+        scratch.write_bytes(as_wav(samples))  # written by Python, a full disk is an error that says so
 
 
 def _mix(channels: Samples, layout: str) -> Samples:

@@ -1,0 +1,1 @@
+"""`stress`: what a model relies on, what shakes it, and whom it fails."""
