@@ -21,7 +21,7 @@ from curation.audit.metrics import cures_of, metrics
 from curation.audit.sweep import Threshold, threshold_sweep
 from curation.core import tables
 from curation.core.errors import InputError
-from curation.core.io.outputs import OutputFile, text_with
+from curation.core.io.outputs import OutputFile
 from curation.core.io.text_files import read_json_file, require_file
 from curation.core.io.yaml_files import read_yaml
 from curation.core.plugins import PluginFiles, load_files
@@ -33,7 +33,6 @@ from curation.release.info import FILE
 from curation.release.reader import Release
 
 _WORKERS = 2
-_IS_REPORT = text_with(r"\A\s*<!doctype html>.{,999}<title>Audit of \S+ \S+</title>.*· fingerprint <code>")
 
 
 class CureResult(TypedDict):
@@ -111,7 +110,7 @@ def audit_benchmark(
     """
     load_files(plugins)
     inputs = [Path(path) for path in (gates, release) if isinstance(path, str | Path) and Path(path).is_file()]
-    report = OutputFile(Path(out), "audit", force=force, earlier=_IS_REPORT, inputs=inputs) if out else None
+    report = OutputFile(Path(out), "audit", force=force, inputs=inputs) if out else None
     if report:
         report.check()
     limits = read_yaml(Path(gates), Gates) if gates else Gates()

@@ -18,7 +18,6 @@ def test_the_function_gives_what_the_command_prints_and_writes_only_where_asked(
     assert json.loads(cli("audit", release, "--json").stdout) == result
     assert result["findings"]["few_items"]
 
-    (tmp_path / ".mme-emotion-audit").unlink()  # as 0.3.0 left its report
     bench.edit("quality/gates.yaml", release={"few_items": {"action": "fail"}})
     printed = cli("audit", release, "--gates", bench.root / "quality/gates.yaml")
     assert (printed.exit_code, bool(re.match(r"Failed.\n\nFAIL few_items: \w", printed.stdout))) == (1, True)

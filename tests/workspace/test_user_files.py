@@ -9,7 +9,8 @@ from curation.core.errors import InputError
 from curation.core.io import table_formats
 from curation.core.io.guarded_csv import write_csv
 from curation.core.io.numbers import parse_seconds
-from curation.core.io.user_files import LINE, parse_numbers, read_table, require_filled
+from curation.core.io.records import read_records
+from curation.core.io.user_files import LINE, Header, parse_numbers, read_table, require_filled
 from curation.core.io.yaml_files import read_yaml
 from curation.core.workspace.settings import AgreementSettings
 from curation.core.workspace.sources import Question, Source
@@ -63,6 +64,7 @@ def test_a_workbook_with_a_title_and_a_sheet_of_notes(tmp_path):
         ("id,label\n1,a\n2,b,c\n", "line 3: more cells"),
         ('id,label\n1,"a\n2,b\n', "line 2: a quotation mark"),
         ('id,label\n1,"a\n2,b\n3,"c" d\n', "line 2: a quotation mark"),
+        ('id,text,label\n1,"well,sad\n2,so,calm\n3,over",glad\n', "line 2: a quotation mark"),
         ('id,label\n1,a\n2,"b', "line 3: a quotation mark"),
         ("version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"),
         ("id,label,Label\n1,a,b\n", "more than one column named label"),
@@ -126,6 +128,28 @@ def test_what_only_looks_like_a_fault_is_kept(tmp_path):
     assert read(tmp_path, 'id;label\n1;"a,"\n').drop(LINE).rows() == [("1", "a,")]
 
 
+def test_a_stray_quotation_mark_among_tabs_loses_no_row(tmp_path):
+    table = read(tmp_path, 'id\tlabel\n1\t"well\n2\t"say ""so"""\n3\tover"\n', "t.tsv")
+    assert table["label"].to_list() == ['"well', 'say "so"', 'over"']
+
+
+def test_records_are_the_same_in_every_format(tmp_path):
+    frame = pl.DataFrame({"id": ["a", "b"], "response": ["sad", "calm"]})
+    for suffix, write in {
+        "csv": "csv",
+        "json": "json",
+        "jsonl": "ndjson",
+        "parquet": "parquet",
+        "xlsx": "excel",
+    }.items():
+        getattr(frame, f"write_{write}")(tmp_path / f"t.{suffix}")
+    (tmp_path / "wrapped.json").write_text(f'{{"model": "m", "examples": {frame.write_json()}}}')
+    (tmp_path / "by-id.json").write_text('{"a": {"response": "sad"}, "b": {"response": "calm"}}')
+    for path in tmp_path.iterdir():
+        assert [fields for _, fields in read_records(path, [Header(["response"])])] == frame.to_dicts(), path
+    assert [place for place, _ in read_records(tmp_path / "t.jsonl")][1].endswith("t.jsonl, line 2")
+
+
 def test_a_formulas_error_is_named(tmp_path, capsys):
     with xlsxwriter.Workbook(tmp_path / "t.xlsx") as workbook:
         sheet = workbook.add_worksheet()
@@ -172,6 +196,7 @@ def test_yaml_keeps_labels_as_typed_and_takes_keywords_in_any_case(tmp_path):
     ("text", "message"),
     [
         ("reader: table\ngroup_by: speakr", "line 2, group_by: .* Did you mean 'speaker'"),
+        pytest.param("reader: " + "[" * 5000 + "]" * 5000, "nested too deeply", id="deep"),
         ("reader:\xa0table\nfaces: false", "Line 1 has a no-break space"),
         ("reader: table\nfaces：false\nlanguage: zh", "Line 2 has a fullwidth colon"),
     ],

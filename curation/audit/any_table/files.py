@@ -137,7 +137,7 @@ def _tops(table: Any) -> Iterator[list[list[str]]]:
     if isinstance(table, pyarrow.dataset.Dataset):
         yield [table.schema.names]
     else:
-        yield from ([cells for _, cells in islice(rows, _HEADER_WITHIN) if cells] for _, rows in readings(table))
+        yield from ([cells for _, cells in islice(rows, _HEADER_WITHIN) if cells] for rows, *_ in readings(table))
 
 
 def _has_column(table: Any, column: str) -> bool:

@@ -42,7 +42,6 @@ from curation.core.files import as_json, flush, keep_out_of_git, write_text
 
 FORMAT = 1
 _SCRATCH_FOLDER = re.compile(r"\.mme-emotion-[0-9a-f]{32}")
-_SCRATCH_FOLDER_030 = re.compile(r"\.(publishing|hydrating|exporting)-[a-z0-9_]{8}")
 _SCRATCH_FILE = re.compile(r"\.[0-9a-f]{32}\.\w+")  # of `core.files.replacing`, which holds no lock
 _ABANDONED = 3600  # seconds after which a half-written file has no writer any more
 
@@ -134,6 +133,10 @@ class OutputFolder:
 
     def has_record(self) -> bool:
         return _Record(self.path, self.command).path.exists()
+
+    def adopt(self, digests: Mapping[str, str]) -> None:
+        """Take these files for this command's own, in a folder that was written before records were kept."""
+        _Record(self.path, self.command).add(digests)
 
     def check(self, names: Iterable[str] = ()) -> None:
         """Stop unless files of these names can be written here and nothing would be lost."""
@@ -292,8 +295,6 @@ def clear_scratch(parent: Path) -> None:
             if _SCRATCH_FOLDER.fullmatch(path.name):
                 with _locked(path.with_suffix(".lock"), wait=False):
                     shutil.rmtree(path)
-            elif _SCRATCH_FOLDER_030.fullmatch(path.name):
-                shutil.rmtree(path)
             elif _SCRATCH_FILE.fullmatch(path.name) and path.stat().st_mtime < time.time() - _ABANDONED:
                 path.unlink()
 

@@ -6,74 +6,104 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from io import BytesIO
 from itertools import chain, islice
 from pathlib import Path
+from typing import NamedTuple
 
 import fastexcel
 import polars as pl
 
 from curation.core.errors import InputError, some
 from curation.core.io.frames import Frame, as_cell, frame_rows, record_rows
+from curation.core.io.json_records import JsonFile, with_key
 from curation.core.io.readstat import read_variables
-from curation.core.io.text_files import MAX_BYTES, as_text, parse_json, read_bytes
+from curation.core.io.text_files import MAX_BYTES, as_text, read_bytes
 from curation.core.progress import say
 
 MAX_SHEET_CELLS = 50_000_000  # a sheet is held whole, from its first cell to its last
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-TABLE_SUFFIXES = (".csv", ".tsv", *_WORKBOOKS)
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+TABLE_SUFFIXES = (".csv", ".tsv", *WORKBOOKS)
 DATA_SUFFIXES = (".sav", ".zsav", ".dta", ".parquet")  # tables too, but no spreadsheet opens them
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _R_SUFFIXES = (".rds", ".rda", ".rdata")
+_LINE_END = re.compile(r"\r*\n|\r")
 _SEPARATORS = ",;\t|"
-_BEGINNINGS = {  # for what has no suffix, as a pipe has none
+_BEGINNINGS = {  # for what has no suffix that tells, as a pipe has none
     ".parquet": rb"PAR1\x15",
     ".sav": rb"\$FL[23]@",
     ".dta": rb"<stata_dta>|[\x69-\x73][\x01\x02]\x01",
     ".xls": rb"\xd0\xcf\x11\xe0",
-    ".json": rb"(\xef\xbb\xbf)?\s*\[\s*\{",
-    ".jsonl": rb'(\xef\xbb\xbf)?\s*\{\s*"',
+    ".json": rb"(\xef\xbb\xbf)?\s*(```\w*\s+)?\[\s*\{",
+    ".jsonl": rb'(\xef\xbb\xbf)?\s*(```\w*\s+)?\{\s*"',
 }
 
 Rows = Iterator[tuple[int, list[str] | None]]  # None for a row that a stray quotation mark has spoilt
 Coded = Callable[[str], bool]  # whether a column of SPSS or Stata is wanted as its numbers, not as their labels
 
 
-def readings(table: Path | Frame, quoted: bool = True, coded: Coded | None = None) -> Iterator[tuple[str, Rows]]:
-    """Each sheet of a workbook by its name, or text with each separator, or the one table of another format."""
-    if not isinstance(table, Path):
-        yield "", enumerate(frame_rows(table), start=-1)
-        return
-    content = read_bytes(table)
-    suffix = table.suffix.lower() or _suffix_by_content(content)
-    if suffix in _R_SUFFIXES:
-        raise InputError(f"{table} is in R's own format. Save the table with write.csv().")
-    if suffix in _WORKBOOKS or content.startswith(b"PK\x03\x04"):
-        yield from _sheets(table, content)
-    elif suffix in DATA_SUFFIXES:
-        yield "", enumerate(_data_file(table, suffix, content, coded), start=1)
-    elif suffix in (".json", ".jsonl"):
-        yield "", enumerate(record_rows(_records(table, suffix, as_text(table, content))))
+class Reading(NamedTuple):
+    """One way to read a file's rows."""
+
+    rows: Rows
+    sheet: str = ""  # of a workbook
+    separator: str = ""  # of a text
+
+
+@dataclass(frozen=True)
+class TableFile:
+    """A file's content, and the suffix that says its format. It is read once, since it may be a pipe."""
+
+    path: Path
+    content: bytes
+    suffix: str
+
+    @classmethod
+    def read(cls, path: Path) -> "TableFile":
+        content, suffix = read_bytes(path), path.suffix.lower()
+        if suffix in _R_SUFFIXES:
+            raise InputError(f"{path} is in R's own format. Save the table with write.csv().")
+        if content.startswith(b"PK\x03\x04") and suffix not in WORKBOOKS:
+            suffix = ".xlsx"
+        elif suffix not in (*TABLE_SUFFIXES, *DATA_SUFFIXES, *JSON_SUFFIXES):
+            suffix = next((suffix for suffix, start in _BEGINNINGS.items() if re.match(start, content)), ".csv")
+        return cls(path, content, suffix)
+
+    def parquet(self) -> pl.DataFrame:
+        try:
+            return pl.read_parquet(self.content)
+        except (OSError, ValueError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+            raise _unopened(self, error) from error
+
+
+def readings(table: Path | TableFile | Frame, quoted: bool = True, coded: Coded | None = None) -> Iterator[Reading]:
+    """Each sheet of a workbook, or text with each separator, or the one table of another format."""
+    file = TableFile.read(table) if isinstance(table, Path) else table
+    if not isinstance(file, TableFile):
+        yield Reading(enumerate(frame_rows(file), start=-1))
+    elif file.suffix in WORKBOOKS:
+        yield from _sheets(file.path, file.content)
+    elif file.suffix in DATA_SUFFIXES:
+        yield Reading(enumerate(_data_file(file, coded), start=1))
+    elif file.suffix in JSON_SUFFIXES:
+        yield Reading(enumerate(record_rows(_objects(file))))
     else:
-        yield from _separated(as_text(table, content), quoted)
+        yield from _separated(as_text(file.path, file.content), quoted)
 
 
 def format_of(path: Path) -> str:
-    """A file's suffix in lower case. A pipe has the suffix that its content would have."""
-    return path.suffix.lower() or _suffix_by_content(read_bytes(path))
+    return path.suffix.lower()
 
 
-def _suffix_by_content(content: bytes) -> str:
-    return next((suffix for suffix, start in _BEGINNINGS.items() if re.match(start, content)), ".csv")
-
-
-def _separated(text: str, quoted: bool) -> Iterator[tuple[str, Rows]]:
+def _separated(text: str, quoted: bool) -> Iterator[Reading]:
     csv.field_size_limit(MAX_BYTES - 1)
     like_r = quoted and text.startswith('"')
     spaced = " " if like_r and re.match(r'"[^"\n]*" "', text) else ""  # as R's write.table() does by default
     for separator in _SEPARATORS + spaced:
         if separator == "," or separator in text[:100_000]:
             rows = _rows(text, separator, quoted)
-            yield "", _with_row_names(rows) if like_r and separator in "\t " else rows
+            yield Reading(_with_row_names(rows) if like_r and separator in "\t " else rows, separator=separator)
 
 
 def _with_row_names(rows: Rows) -> Rows:
@@ -85,28 +115,38 @@ def _with_row_names(rows: Rows) -> Rows:
 
 
 def _rows(text: str, separator: str, quoted: bool) -> Rows:
-    taken: list[str] = []
-
-    def lines() -> Iterator[str]:
-        for line in re.finditer(r"([^\r\n]*)(?:\r*\n|\r|$)", text):
-            taken.append(line[1] + "\n")
-            yield taken[-1]
-
-    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True, quotechar='"' if quoted else None)
+    lines = _LINE_END.split(text)
+    if quoted and separator == "\t" and len({line.count("\t") for line in lines if line}) == 1:
+        # Each line is a whole row. Many who write tabs quote nothing, so a mark counts only around a whole cell.
+        yield from enumerate(([*map(_unquoted, line.split("\t"))] for line in lines), start=1)
+        return
+    reader = csv.reader(
+        (f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True, quotechar='"' if quoted else None
+    )
+    done, width = 0, 0
     for cells in reader:
-        line = reader.line_num - len(taken) + 1
-        try:
-            # A stray quotation mark swallows the rows up to the next one, or to the end.
-            if len(taken) > 1 or (cells and cells[-1].endswith("\n")):
-                next(csv.reader(taken, reader.dialect, strict=True))
-        except csv.Error:
-            yield line, None
-        else:
-            yield line, cells
-        taken.clear()
+        taken = lines[done : reader.line_num]
+        runs_on = len(taken) > 1 or (cells and cells[-1].endswith("\n"))
+        yield done + 1, None if runs_on and _has_stray_quote(taken, separator, width) else cells
+        done, width = reader.line_num, len(cells) or width
 
 
-def _sheets(path: Path, content: bytes) -> Iterator[tuple[str, Rows]]:
+def _unquoted(cell: str) -> str:
+    whole = re.fullmatch(r' *"((?:[^"]|"")*+)" *', cell) if '"' in cell else None
+    return whole[1].replace('""', '"') if whole else cell
+
+
+def _has_stray_quote(lines: list[str], separator: str, width: int) -> bool:
+    """Such a mark swallows the rows up to the next one, or to the end. A comma in prose has a space after it."""
+    try:
+        next(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return True
+    between_cells = re.compile(f"{re.escape(separator)}(?! )")
+    return width > 1 and all(len(between_cells.findall(line)) == width - 1 for line in lines)
+
+
+def _sheets(path: Path, content: bytes) -> Iterator[Reading]:
     try:
         if zipfile.is_zipfile(BytesIO(content)):
             _require_small_workbook(path, content)
@@ -119,7 +159,7 @@ def _sheets(path: Path, content: bytes) -> Iterator[tuple[str, Rows]]:
                 lines = some(map(str, sorted({fault.position[0] + 1 for fault in faults.errors})))
                 say(f"{path}, sheet {name}, line {lines}: a formula's error, such as #N/A, is read as a blank cell.")
             rows = pl.DataFrame(sheet).iter_rows()
-            yield name, enumerate(([cell or "" for cell in row] for row in rows), start=1)
+            yield Reading(enumerate(([cell or "" for cell in row] for row in rows), start=1), sheet=name)
     except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
         raise InputError(f"{path} cannot be opened as a workbook. Save it again as .xlsx or CSV.") from error
 
@@ -140,14 +180,18 @@ def _require_small_workbook(path: Path, content: bytes) -> None:
                 )
 
 
-def _data_file(path: Path, suffix: str, content: bytes, coded: Coded | None) -> Iterator[list[str]]:
+def _unopened(file: TableFile, error: BaseException) -> InputError:
+    return InputError(f"{file.path} cannot be opened as a {file.suffix} file ({error}). Save it again, or as CSV.")
+
+
+def _data_file(file: TableFile, coded: Coded | None) -> Iterator[list[str]]:
     try:
-        if suffix == ".parquet":
-            yield from frame_rows(pl.read_parquet(content))
+        if file.suffix == ".parquet":
+            yield from frame_rows(file.parquet())
             return
-        variables = read_variables(content, suffix)
+        variables = read_variables(file.content, file.suffix)
     except (ValueError, OverflowError, OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        raise InputError(f"{path} cannot be opened as a {suffix} file ({error}). Save it again, or as CSV.") from error
+        raise _unopened(file, error) from error
     columns = []
     for variable in variables:
         labels = {} if coded and coded(variable["name"]) else {as_cell(code): text for code, text in variable["labels"]}
@@ -155,11 +199,9 @@ def _data_file(path: Path, suffix: str, content: bytes, coded: Coded | None) -> 
     yield from map(list, zip(*columns, strict=False))
 
 
-def _records(path: Path, suffix: str, text: str) -> list[dict[str, object]]:
-    if suffix == ".jsonl":
-        records = [parse_json(path, line, n) for n, line in enumerate(text.split("\n"), start=1) if line.strip()]
-    else:
-        records = parse_json(path, text)
-    if not isinstance(records, list) or not all(isinstance(record, dict) for record in records):
-        raise InputError(f"{path} is no table. Save a list with an object for each row, or CSV.")
+def _objects(file: TableFile) -> list[dict[str, object]]:
+    stored = JsonFile.parse(file.path, as_text(file.path, file.content))
+    records = [*map(with_key, stored.records(lambda _: file.suffix != ".json"))]
+    if not all(isinstance(record, dict) for record in records):
+        raise InputError(f"{file.path} is no table. Save a list with an object for each row, or CSV.")
     return records

@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,6 @@ _LFS_POINTER = b"version https://git-lfs"
 _NOT_ASCII = re.compile(rb'(?<![^,;\t\r\n"])[^,;\t\r\n"\x80-\xff]*+[\x80-\xff][^,;\t\r\n"]*')
 # What Excel writes as CSV in Western Europe, China, Japan, Korea and Taiwan. Other one-byte pages are too alike.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030", "cp932", "cp949", "big5hkscs"]
-_piped: ContextVar[dict[Path, bytes]] = ContextVar("piped")
 
 
 def is_lfs_pointer(path: Path) -> bool:
@@ -42,32 +40,18 @@ def _require_within(path: Path, size: int, limit: int) -> None:
 
 @contextmanager
 def remembering_pipes() -> Iterator[None]:
-    """A pipe gives its content only once, and a command may look at its input several times."""
-    token = _piped.set({})
-    try:
-        yield
-    finally:
-        _piped.reset(token)
+    yield
 
 
 def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
-    """Of a file, of a pipe such as /dev/stdin, or of what is typed at a terminal."""
+    """Of a file, or of a pipe such as /dev/stdin, which gives them only once."""
     if not (path.is_fifo() or path.is_char_device()):
         require_file(path, limit)
         return path.read_bytes()
-    known = _piped.get({})
-    if path not in known:
-        known[path] = _drained(path, limit)
-    return known[path]
-
-
-def _drained(path: Path, limit: int) -> bytes:
-    content = bytearray()
     with path.open("rb") as pipe:
-        while chunk := pipe.read(1024**2):
-            content += chunk
-            _require_within(path, len(content), limit)
-    return bytes(content)
+        content = pipe.read(limit + 1)
+    _require_within(path, len(content), limit)
+    return content
 
 
 def read_text(path: Path, limit: int = MAX_BYTES) -> str:
@@ -77,29 +61,31 @@ def read_text(path: Path, limit: int = MAX_BYTES) -> str:
 def as_text(path: Path, content: bytes) -> str:
     import chardet  # slow to load, and every stage loads this module
 
-    # Only the cells outside ASCII say anything: among ids and numbers, a few Chinese labels pass for Western ones.
-    cells = dict.fromkeys([] if content.isascii() else _NOT_ASCII.findall(content))
-    sample = b" ".join(cells)
+    # Among ASCII ids and numbers, chardet takes Chinese labels for Western ones, so it gets only the other cells.
+    cells = [] if content.isascii() else _NOT_ASCII.findall(content)
+    sample = b" ".join(dict.fromkeys(cells))
     found = chardet.detect(sample, max_bytes=len(sample) + 1, include_encodings=_ENCODINGS, compat_names=False)
     encoding = found["encoding"]
     if not encoding or "\0" in (text := content.decode(encoding, "replace")):
         raise InputError(f"{path} is not a text file that can be read. Save it as UTF-8.")
     if not encoding.startswith("utf"):
-        shown = some((cell.decode(encoding, "replace")[:40] for cell in cells), 3)
+        shown = some((cell.decode(encoding, "replace")[:40] for cell in dict.fromkeys(cells)), 3)
         say(f"{path} is not UTF-8. Read as {encoding}, it says: {shown}. If that is wrong, save it as UTF-8.")
     fenced = re.fullmatch(r"```\w*([\r\n].*[\r\n])```\s*", text, re.DOTALL)  # as copied from a chat or a README
     return fenced[1] if fenced else text
 
 
+def shortened(text: str, most: int = 80) -> str:
+    """For a message that quotes a file, where one cell can fill the screen."""
+    return text if len(text) <= most else f"{text[:most]}…"
+
+
 def read_json_file(path: Path, damaged_utf8: bool = False) -> Any:
     content = read_bytes(path)
-    return parse_json(path, content.decode("utf-8-sig", "replace") if damaged_utf8 else as_text(path, content))
-
-
-def parse_json(path: Path, text: str, first_line: int = 1) -> Any:
+    text = content.decode("utf-8-sig", "replace") if damaged_utf8 else as_text(path, content)
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
-        raise InputError(f"{path}, line {error.lineno + first_line - 1}: not valid JSON ({error.msg}).") from error
+        raise InputError(f"{path}, line {error.lineno}: not valid JSON ({error.msg}).") from error
     except (RecursionError, ValueError) as error:
         raise InputError(f"{path} holds JSON that is nested too deeply, or a number that is too long.") from error

@@ -13,19 +13,22 @@ import polars as pl
 from curation.core.errors import InputError, some
 from curation.core.io.frames import Frame, as_cell
 from curation.core.io.numbers import NO_NUMBER, read_number
-from curation.core.io.table_formats import Coded, Rows, readings
+from curation.core.io.table_formats import Coded, Rows, TableFile, readings
+from curation.core.io.text_files import shortened
 from curation.core.progress import say
 
 LINE = "_line"  # the column that says where each row stands in its file
 ROW_NAMES = "_column0"  # a first column with no title
 TOTALS = {"total", "totals", "grand_total", "sum", "summe", "gesamt", "合计", "总计", "合計"}
-_HEADER_WITHIN = 30  # lines
+HEADER_WITHIN = 30  # lines
 
 TableSource: TypeAlias = str | Path | Frame
 
 
 @dataclass(frozen=True)
-class Titled:
+class Sheet:
+    """A table's rows below its header."""
+
     rows: pl.DataFrame
     titles: dict[str, str]  # each column's header as it is written. Where names repeat, the later end in `__<index>`
 
@@ -44,12 +47,19 @@ class Titled:
             )
 
 
+Titled = Sheet
+
+
 @dataclass(frozen=True)
 class Header:
     """What makes a row a table's header."""
 
     required: Sequence[str] = ()
     any_of: Sequence[str] = ()
+
+    @property
+    def names_columns(self) -> bool:
+        return bool(self.required or self.any_of)
 
     def matches(self, cells: list[str]) -> bool:
         names = [*map(column_name, cells)]
@@ -88,7 +98,7 @@ def read_table(
     return table.rows
 
 
-def only_sheet(path: TableSource, sheets: Mapping[str, Titled]) -> Titled:
+def only_sheet(path: TableSource, sheets: Mapping[str, Sheet]) -> Sheet:
     first, *others = sheets.values()
     if others:
         raise InputError(f"{path} has such a table on each of the sheets {some(sheets)}. Keep the rows on one.")
@@ -96,21 +106,22 @@ def only_sheet(path: TableSource, sheets: Mapping[str, Titled]) -> Titled:
 
 
 def read_sheets(
-    path: TableSource,
+    table: TableSource | TableFile,
     headers: Sequence[Header],
     hint: str = "",
     quoted: bool = True,
     coded: Coded | None = None,
     passed_over: Callable[[str], None] | None = None,
-) -> dict[str, Titled]:
+) -> dict[str, Sheet]:
     """Every sheet with the first of `headers` that any sheet has, by its name. That of a CSV file is empty.
 
     `passed_over` is told the name of each other sheet that holds anything.
     """
-    source = Path(path) if isinstance(path, str) else path
-    tops = [(sheet, list(islice(rows, _HEADER_WITHIN)), rows) for sheet, rows in readings(source, quoted, coded)]
+    path = table.path if isinstance(table, TableFile) else table
+    ways = readings(Path(table) if isinstance(table, str) else table, quoted, coded)
+    tops = [(way.sheet, list(islice(way.rows, HEADER_WITHIN)), way.rows) for way in ways]
     for header in headers:
-        found: dict[str, Titled] = {}
+        found: dict[str, Sheet] = {}
         for sheet, top, rest in tops:
             matches = (index for index, (_, cells) in enumerate(top) if header.matches(cells or []))
             if sheet not in found and (index := next(matches, None)) is not None:
@@ -126,16 +137,16 @@ def read_sheets(
     missing = [name for name in headers[0].required if column_name(name) not in nearest] or headers[0].any_of[:1]
     raise InputError(
         f"{name_of(path)} needs a header with the column(s) {some(missing)}. "
-        f"Found: {some(nearest, 12) or 'none'}.{hint}"
+        f"Found: {some(map(shortened, nearest), 12) or 'none'}.{hint}"
     )
 
 
 def read_headless(path: Path, columns: Sequence[str]) -> pl.DataFrame:
     """The first sheet, or comma-separated rows, of a table that has these columns and no header."""
-    return _frame(path, list(columns), next(readings(path))[1]).rows
+    return _frame(path, list(columns), next(readings(path)).rows).rows
 
 
-def _frame(path: TableSource, titles: list[str], rows: Rows) -> Titled:
+def _frame(path: TableSource, titles: list[str], rows: Rows) -> Sheet:
     header = [*map(column_name, titles)]
     width = max(index for index, title in enumerate(titles) if title.strip()) + 1
     names: dict[str, str] = {}
@@ -162,7 +173,7 @@ def _frame(path: TableSource, titles: list[str], rows: Rows) -> Titled:
     remaining, batches = records(), [pl.DataFrame(schema=schema)]
     while batch := list(islice(remaining, 100_000)):
         batches.append(pl.DataFrame(batch, schema=schema, orient="row"))
-    return Titled(_without_totals(path, pl.concat(batches)), names)
+    return Sheet(_without_totals(path, pl.concat(batches)), names)
 
 
 def _without_totals(path: TableSource, table: pl.DataFrame) -> pl.DataFrame:
@@ -205,7 +216,8 @@ def parse_numbers(path: TableSource, table: pl.DataFrame, columns: Iterable[str]
         numbers = {text: None if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text) else read_number(text) for text in written}
         doubtful = [text for text, number in numbers.items() if number is None]
         if row := first_row(table, pl.col(column).is_in(doubtful)):
-            raise InputError(f"{place(path, row)}, {column}: '{row[column]}' is not a plain number, such as 12 or 0.5.")
+            cell = shortened(row[column])
+            raise InputError(f"{place(path, row)}, {column}: '{cell}' is not a plain number, such as 12 or 0.5.")
         table = table.with_columns(pl.col(column).replace_strict(numbers, default=None, return_dtype=pl.Float64))
     return table
 

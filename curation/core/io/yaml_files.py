@@ -21,7 +21,7 @@ from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.scalarint import ScalarInt
 
 from curation.core.errors import InputError, suggest
-from curation.core.io.text_files import read_text
+from curation.core.io.text_files import read_text, shortened
 
 MAX_BYTES = 4 * 1024**2
 
@@ -102,6 +102,8 @@ def read_yaml(path: Path, model: type[SectionT]) -> SectionT:
             line = text.count("\n", 0, odd.start()) + 1
             remedy = f"Line {line} has a {unicodedata.name(odd[1]).lower()}: type a plain one. {remedy}"
         raise InputError(f"{where}: not valid YAML ({problem}). {remedy}") from error
+    except RecursionError as error:
+        raise InputError(f"{path} is nested too deeply. Write its settings as plain `name: value` lines.") from error
     try:
         return model.model_validate(document)
     except ValidationError as error:
@@ -131,6 +133,7 @@ def _explain(path: Path | str, document: Any, error: ErrorDetails) -> str:
         message = f"write indented lines of `name: value` here, with a space after the colon, not {error['input']!r}"
     elif error["type"] not in ("unknown_key", "value_error"):
         message += f", not {error['input']!r}"
+    message = shortened(message, 500)
     where = ", ".join(filter(None, [str(path), line and f"line {line}", ".".join(keys)]))
     return f"{where}: {message}{'' if message[-1] in '.?' else '.'}"
 
