@@ -3,9 +3,9 @@
 import json
 from typing import Any, Literal
 
-from pydantic import ConfigDict, FiniteFloat, PositiveFloat, model_validator
+from pydantic import ConfigDict, FiniteFloat, PositiveFloat, StrictBool, model_validator
 
-from curation.core.io.yaml_files import Section
+from curation.core.io.yaml_files import Section, require_known_keys
 from curation.core.registry import registry
 
 _MEDIA = {"sound", "picture"}
@@ -15,7 +15,7 @@ class Variant(Section):
     """A change to a clip's media that makes a harder task of it."""
 
     model_config = ConfigDict(extra="allow")
-    __pydantic_extra__: dict[str, Literal[True] | FiniteFloat]  # any other condition, with `true` or its level
+    __pydantic_extra__: dict[str, StrictBool | FiniteFloat]  # any other condition, with `true` or its level
 
     noise_snr_db: float | None = None
     """Adds white noise at this signal-to-noise ratio, in dB."""
@@ -44,7 +44,8 @@ class Variant(Section):
         if value.get("blur") is True:
             value = value | {"blur": registry("condition")["blur"].levels[0]}
         for name in value.keys() - cls.model_fields.keys():
-            if name in cls.further_keys() and value[name] is not True and not registry("condition")[name].levels:
+            require_known_keys({name: True}, [*cls.model_fields, *cls.further_keys()])
+            if not isinstance(value[name], bool) and not registry("condition")[name].levels:
                 raise ValueError(f"the condition {name} has no level. Write `{name}: true`")
         return value
 
@@ -52,7 +53,8 @@ class Variant(Section):
     def conditions(self) -> dict[str, float | None]:
         """Each with its level, in the order in which they are applied. None is a condition's usual level."""
         named = {"noise": self.noise_snr_db, "blur": self.blur, **(self.model_extra or {})}
-        return {name: None if level is True else level for name, level in named.items() if level is not None}
+        wanted = {name: level for name, level in named.items() if level is not None and level is not False}
+        return {name: None if level is True else level for name, level in wanted.items()}
 
     @property
     def changes(self) -> set[str]:
