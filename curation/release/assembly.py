@@ -7,19 +7,17 @@ import polars as pl
 
 from curation.core import tables
 from curation.core.files import read_json
-from curation.core.io.user_files import column_name
 from curation.core.tables import Row
 from curation.core.workspace.layout import Workspace
-from curation.core.workspace.splits import is_official
 from curation.corpora.generated import makers
 from curation.media.clips import ClipStore, Recipe
 from curation.release import raters
 from curation.release.columns import MEDIA
-from curation.release.fingerprint import item_digests, release_fingerprint, split_fingerprint, transcripts_digest
-from curation.release.info import FORMAT, CueColumn, Redaction, ReleaseInfo, SplitInfo, TaskInfo
+from curation.release.fingerprint import item_digests
+from curation.release.info import CueColumn, Redaction, ReleaseInfo, TaskInfo
 from curation.release.plugins import plugins_used
+from curation.release.shards import media_cell
 from curation.tasks.screening.withdrawal import REDACTIONS
-from curation.version import __version__
 
 _HAS_MEDIA = pl.col("has_video") | pl.col("has_audio")
 _FROM_SOUND = ["transcript_match", "words", "word_times", "turns", "audio_cues", "audio_measures"]
@@ -88,8 +86,7 @@ def embed_media(row: Row, store: ClipStore) -> Row:
     for prefix, recipe in recipes_of(row).items():
         files = store.files(recipe)
         for kind, path in (("video", files.video), ("audio", files.audio)):
-            # Named after the item, because a corpus's own file name often tells the label.
-            media[prefix + kind] = path and {"bytes": path.read_bytes(), "path": prefix + row["id"] + path.suffix}
+            media[prefix + kind] = path and media_cell(path, prefix + row["id"])
     return media
 
 
@@ -97,47 +94,22 @@ def describe(workspace: Workspace, items: pl.DataFrame, models: dict[str, str]) 
     screening, task_agreement = read_json(workspace.screening_file), read_json(workspace.task_agreement_file)
     # Raters' names and records stay with the curator.
     panels = [{key: value for key, value in panel.items() if key != "raters"} for panel in screening["agreement"]]
-    tasks, digested = {}, items.select("task", "split", "fold", "id", "digest", "media_sha256", "transcript")
-    for name, task in workspace.tasks.items():
-        entries = {source: task.entry(source) for source in task.entries}
-        parts = {s: digested.filter(task=name, split=s) for s in tables.SPLITS}
-        if name not in items["task"]:
-            continue
-        tasks[name] = TaskInfo(
-            title=task.title,
-            kind=task.kind,
-            select=task.select,
-            scoring=task.scoring,
-            definition=task.model_dump(mode="json", by_alias=True, exclude_unset=True),
-            questions={source: [*map(column_name, entry.questions)] for source, entry in entries.items()},
-            quotas={source: entry.items for source, entry in entries.items() if entry.items},
-            official_splits=[source for source, entry in entries.items() if is_official(entry.splits)],
-            folds=dict(parts["test"]["fold"].drop_nulls().value_counts().sort("fold").rows()),
-            agreement=task_agreement[name],
-            splits={
-                split: SplitInfo(
-                    items=len(part),
-                    fingerprint=split_fingerprint(part["digest"]),
-                    transcripts=transcripts_digest(part),
-                    shards=[],
-                )
-                for split, part in parts.items()
-                if len(part)
-            },
-        )
-    fingerprints = {
-        name: {split: part.fingerprint for split, part in task.splits.items()} for name, task in tasks.items()
+    described = items.select(
+        "task", "split", "fold", "id", "digest", "media_sha256", "transcript", "corpus", "language"
+    )
+    tasks = {
+        name: TaskInfo.of(task, described.filter(task=name), task_agreement[name])
+        for name, task in workspace.tasks.items()
+        if name in items["task"]
     }
     dropped = tables.OUTCOMES.read(workspace.build).filter("withdrawn")["source"].value_counts().sort("source")
     cues = {name: CueColumn(cue=about["cue"], holds=about["holds"]) for name, about in _cue_columns(workspace).items()}
     manifest, used = workspace.manifest, set(items["source"])
     closed = [name for name in sorted(used) if workspace.sources[name].license.share == "ids"]
-    return ReleaseInfo(
-        format=FORMAT if items["fold"].count() else 1,
+    return ReleaseInfo.of(
+        tasks,
         benchmark=workspace.settings.benchmark,
         version=workspace.settings.release.version,
-        fingerprint=release_fingerprint(fingerprints),
-        toolkit=__version__,
         title=manifest.title,
         description=manifest.description,
         citation=manifest.citation,
@@ -146,7 +118,6 @@ def describe(workspace: Workspace, items: pl.DataFrame, models: dict[str, str]) 
         headline=manifest.headline,
         best_published=manifest.best_published,
         levels={name: task.scoring.level for name, task in manifest.tasks.items() if task.scoring.level},
-        tasks=tasks,
         absent_tasks={name: list(task.entries) for name, task in manifest.tasks.items() if name not in tasks},
         sources={name: source for name, source in workspace.sources.items() if name in used},
         agreement=[panel for panel in panels if panel["source"] in used],
@@ -159,7 +130,6 @@ def describe(workspace: Workspace, items: pl.DataFrame, models: dict[str, str]) 
         dropped={source: count for source, count in dropped.rows() if source in used},
         redactions=_redactions(workspace, items.select(tables.CLIP).filter(pl.col("source").is_in(closed))),
         left_out_raters={source: places for source, places in screening["left_out_raters"].items() if source in closed},
-        files={},
     )
 
 

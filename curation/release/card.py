@@ -5,7 +5,6 @@ import re
 from typing import Any, get_args
 
 import polars as pl
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from ruamel.yaml import YAML
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
@@ -14,27 +13,20 @@ from curation.core import tables
 from curation.core.digests import digest
 from curation.core.errors import counted
 from curation.core.markdown import escape_markdown
-from curation.core.workspace.manifest import Variant
+from curation.core.pages import text_templates
 from curation.core.workspace.sources import Sharing
-from curation.release.info import TaskInfo
+from curation.core.workspace.variant import Variant
+from curation.release.info import ReleaseInfo, TaskInfo
 from curation.release.reader import Release
 
 _quoted = DoubleQuotedScalarString  # the Hub reads YAML 1.1, where a bare `no` (Norwegian) is false
-ALL = "all"  # the config that holds every task
+ALL = "all"  # the config that holds every task which does not stand apart
 _SIZES = ["n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M"]
 _HUB_LICENSES = re.compile(r"cc0-1\.0|cc-by(-nc)?(-sa|-nd)?-4\.0|odbl|odc-by|mit|apache-2\.0")
 
 
 def _render(template: str, **values: Any) -> str:
-    environment = Environment(
-        loader=PackageLoader("curation.release", "."),
-        undefined=StrictUndefined,
-        finalize=_as_markdown,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    return environment.get_template(template).render(counted=counted, **values)
+    return text_templates(finalize=_as_markdown).get_template(f"release/{template}").render(counted=counted, **values)
 
 
 def render_terms(release: Release) -> str:
@@ -70,6 +62,12 @@ def render_card(release: Release) -> str:
     yaml.width = 200
     yaml.dump(_metadata(release), front)
     return f"---\n{front.getvalue()}---\n\n{body}"
+
+
+def tasks_by_config(info: ReleaseInfo) -> dict[str, list[str]]:
+    """The default config comes first."""
+    pooled = {ALL: info.pooled_tasks} if info.pooled_tasks else {}
+    return pooled | {name: [name] for name in info.tasks}
 
 
 def label_counts(items: pl.DataFrame) -> list[tuple[str, int]]:
@@ -120,19 +118,21 @@ def _metadata(release: Release) -> dict[str, Any]:
     # `datasets` keys its cache on this YAML and not on the files: without a digest it would serve old rows.
     description = f"version {info.version}, fingerprint {info.fingerprint}, files {digest(info.files)[:16]}"
 
-    def config(name: str) -> dict[str, Any]:
+    configs = tasks_by_config(info)
+
+    def config(name: str, tasks: list[str]) -> dict[str, Any]:
         shards = {
             split: [
                 shard
-                for task, about in info.tasks.items()
-                if name in (ALL, task) and split in about.splits
-                for shard in about.splits[split].shards
+                for task in tasks
+                if split in info.tasks[task].splits
+                for shard in info.tasks[task].splits[split].shards
             ]
             for split in tables.SPLITS
         }
         return {
             "config_name": _quoted(name),
-            **({"default": True} if name == ALL else {}),
+            **({"default": True} if name == next(iter(configs)) else {}),
             "description": description,
             "data_files": [{"split": split, "path": paths} for split, paths in shards.items() if paths],
         }
@@ -151,7 +151,7 @@ def _metadata(release: Release) -> dict[str, Any]:
         "task_categories": ["video-classification", "audio-classification"],
         "size_categories": [_SIZES[min(max(len(str(len(items))) - 3, 0), len(_SIZES) - 1)]],
         "tags": ["emotion", "benchmark", "mme-emotion"],
-        "configs": [config(name) for name in [ALL, *info.tasks]],
+        "configs": [config(name, tasks) for name, tasks in configs.items()],
     }
 
 
@@ -165,10 +165,4 @@ def _as_markdown(value: object) -> str:
 
 
 def alterations(variant: str) -> str:
-    changes = Variant.model_validate_json(variant).model_dump()
-    wording = {
-        "noise_snr_db": "noise at a signal-to-noise ratio of {:g} dB",
-        "blur": "a Gaussian blur of {:g}% of the frame's height",
-        "drop": "the {} is removed",
-    }
-    return ", ".join(text.format(changes[name]) for name, text in wording.items() if changes[name] is not None)
+    return Variant.stored(variant).description

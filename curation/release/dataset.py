@@ -48,8 +48,13 @@ class OpenedRelease:
         return self._release.folds([task] if task else [])
 
     def part(self, task: str | None = None, split: str = "test", *, fold: int | None = None) -> pl.DataFrame:
-        """The rows of `items` in a split. With `fold`, test is that fold, and train is all the other folds."""
-        return self._release.select(split, [task] if task else [], fold)
+        """The rows of `items` in a split. With `fold`, test is that fold, and train is all the other folds.
+
+        With no `task`, they are those of the config `all`, which lacks any task with a protocol of its own.
+        """
+        if task:
+            return self._release.select(split, [task], fold)
+        return self._release.only(self._release.pooled_tasks()).select(split, [], fold)
 
     def dataset(
         self, task: str | None = None, split: str = "test", *, fold: int | None = None, decode: bool = False

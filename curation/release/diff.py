@@ -72,6 +72,7 @@ def diff_releases(old: str | Path, new: str | Path, *, plugins: PluginFiles = ()
 
 
 def compare(old: Lock, new: Lock) -> Diff:
+    old, new = old.decoded(new.clips), new.decoded(old.clips)
     was, now = (lock.items.with_columns(split=tables.PART) for lock in (old, new))
     both = was.join(now, on=["task", "id"], how="full", coalesce=True, suffix="_new").sort("task", "id")
     names = {**old.header.splits, **new.header.splits}

@@ -50,4 +50,4 @@ def recorded_rules(info: ReleaseInfo, source: str, votes: pl.DataFrame) -> Agree
 
 
 def _raters(votes: pl.LazyFrame) -> pl.DataFrame:
-    return votes.select("rater").drop_nulls().unique().sort("rater").collect()
+    return votes.drop_nulls("value").select("rater").drop_nulls().unique().sort("rater").collect()

@@ -54,6 +54,12 @@ class Release:
             if task not in self.info.tasks:
                 raise InputError(f"{self.folder} has no task '{task}'. {suggest(task, self.info.tasks)}")
 
+    def pooled_tasks(self) -> list[str]:
+        """The tasks that can be taken together."""
+        if not self.info.pooled_tasks:
+            raise InputError(f"Each task of {self.folder} has its own protocol. Name one: {some(self.info.tasks)}.")
+        return self.info.pooled_tasks
+
     @property
     def shards(self) -> list[tuple[str, str, Path]]:
         """The task, split and path of every shard."""
@@ -82,7 +88,10 @@ class Release:
         """The items of a split, in `tasks` or else in all.
 
         With `fold`, test is that fold and train is the other folds. The rows keep the split that they are stored in.
+        A task that stands apart may train on what others test, so its training items come only when it is named.
         """
+        if split == "train" and not tasks and len(self.info.pooled_tasks) < len(self.info.tasks):
+            return self.only(self.pooled_tasks()).select(split, [], fold)
         if fold is not None:
             return self._part_of_fold(split, tasks, fold)
         folds = self.folds(tasks)

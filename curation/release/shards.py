@@ -35,6 +35,11 @@ def write_shards(
     return names
 
 
+def media_cell(file: Path, item_id: str) -> Row:
+    """Named after the item, because a corpus's own file name often tells the label."""
+    return {"bytes": file.read_bytes(), "path": item_id + file.suffix}
+
+
 def read_rows(shard: Path) -> Iterator[Row]:
     """A shard's rows, media included."""
     file = pq.ParquetFile(shard)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 from curation.core.errors import InputError, some
 from curation.core.workspace.layout import Workspace
@@ -23,7 +24,7 @@ def version_before(version: str, published: Iterable[str]) -> str | None:
 def lock_before(workspace: Workspace) -> Lock | None:
     """The lock of the highest published version below the one being built."""
     before = version_before(workspace.settings.release.version, published_versions(workspace))
-    return Lock.read(workspace.lock_file(before)) if before else None
+    return _with_protocols(Lock.read(workspace.lock_file(before)), workspace) if before else None
 
 
 def previous_lock(workspace: Workspace) -> Lock | None:
@@ -35,7 +36,15 @@ def previous_lock(workspace: Workspace) -> Lock | None:
     if not path.exists():
         published = some(published_versions(workspace)) or "none"
         raise InputError(f"params.yaml, release.previous: there is no {path}. Published versions: {published}.")
-    return Lock.open(path)
+    return _with_protocols(Lock.open(path), workspace)
+
+
+def _with_protocols(lock: Lock, workspace: Workspace) -> Lock:
+    """A lock before format 3 does not say which tasks stand apart, so the manifest does."""
+    if lock.header.format >= 3:
+        return lock
+    apart = [name for name, task in workspace.tasks.items() if task.stands_apart]
+    return replace(lock, header=lock.header.model_copy(update={"own_protocols": apart}))
 
 
 def require_fitting_version(new: Lock, before: Lock | None, published: Iterable[str]) -> None:

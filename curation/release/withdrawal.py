@@ -69,4 +69,4 @@ def without_withdrawn(workspace: Workspace, clips: pl.DataFrame) -> pl.DataFrame
 
 def _released(workspace: Workspace, release: Release) -> pl.DataFrame:
     """The outcome of each clip in the release, by the latest `filter`, which may have run since."""
-    return tables.OUTCOMES.begun.read(workspace.build).join(tables.clips_in(release.items), on=tables.CLIP, how="semi")
+    return tables.OUTCOMES.read(workspace.build).join(tables.clips_in(release.items), on=tables.CLIP, how="semi")

@@ -1,6 +1,5 @@
 """Write a release, and put it in the place of our earlier one when it is whole."""
 
-import shutil
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
@@ -17,11 +16,11 @@ from curation.release.shards import write_shards
 
 _TEXTS = ["README.md", "LICENSE.md", FILE]
 _LOCK = [lock.FILE, lock.items_file(Path(lock.FILE)).name]
-_WRITERS = {  # for each edition that is written in place: the command, its files but for shards, and another place
-    "local": ("release", _TEXTS, "rename the benchmark"),
-    "hydrated": ("hydrate", [*_TEXTS, *_LOCK], "name another folder with --out"),
+_WRITERS = {  # for each command that writes a release in place: its edition, its files but for shards, another place
+    "release": ("local", _TEXTS, "rename the benchmark"),
+    "import": ("local", _TEXTS, "name another folder with --out"),
+    "hydrate": ("hydrated", [*_TEXTS, *_LOCK], "name another folder with --out"),
 }
-_SAME_RUN = 5  # seconds
 
 
 def write_release(
@@ -53,17 +52,18 @@ def write_release(
 
 def require_replaceable(folder: Path) -> None:
     """Stop a build at its start if it could not write its release, which is named after the benchmark."""
-    release_folder(folder, folder.name, "local")
+    release_folder(folder, folder.name, "release")
 
 
-def release_folder(folder: Path, benchmark: str, edition: str) -> OutputFolder:
-    """The place for this edition of this benchmark, unless it holds something else. This reads no shard."""
-    command, names, elsewhere = _WRITERS[edition]
+def release_folder(folder: Path, benchmark: str, command: str, force: bool = False) -> OutputFolder:
+    """The place in which `command` writes this benchmark, unless it holds something else. This reads no shard."""
+    edition, names, elsewhere = _WRITERS[command]
     remedy = f"Move or delete what is named, or {elsewhere}."
-    output = OutputFolder(folder, command, earlier=_written_without_record, last=FILE, remedy=remedy)
+    output = OutputFolder(folder, command, force=force, last=FILE, remedy=remedy)
     if folder.is_symlink() and not folder.exists():
         raise InputError(f"{folder} is a link to {folder.readlink()}, which is absent. Attach that disk, or make it.")
-    _clear_after_030(folder)
+    if force:  # which replaces only the files that are in the way
+        return output
     if found := _description(folder):
         if (found.benchmark, found.edition) != (benchmark, edition):
             raise InputError(
@@ -86,27 +86,3 @@ def _description(folder: Path) -> ReleaseInfo | None:
 def _is_occupied(folder: Path) -> bool:
     """A new disk has a lost+found, and file managers leave hidden files."""
     return folder.is_file() or any(path.name != "lost+found" for path in folder.glob("[!.]*"))
-
-
-def _written_without_record(folder: Path) -> dict[str, str]:
-    """Up to 0.3.0 only shards had their digest kept. The rest count as ours unless they are newer than release.json."""
-    if not (info := _description(folder)) or info.edition not in _WRITERS:
-        return {}
-    finished = (folder / FILE).stat().st_mtime + _SAME_RUN
-    paths = [folder / name for name in _WRITERS[info.edition][1]]
-    return info.files | {
-        path.name: file_digest(path) for path in paths if path.is_file() and path.stat().st_mtime <= finished
-    }
-
-
-def _clear_after_030(folder: Path) -> None:
-    """0.3.0 swapped whole folders, and left `.NAME.new` or `.NAME.old` if it was killed."""
-    new, old = (folder.absolute().parent / f".{folder.name}.{age}" for age in ("new", "old"))
-    shutil.rmtree(new, ignore_errors=True)
-    if old.is_dir() and not folder.exists():
-        old.rename(folder)
-    elif not old.is_symlink() and _description(old):
-        with OutputFolder(old, "release", earlier=_written_without_record).replacing():
-            pass  # nothing takes the place of our files
-        if [path.name for path in old.iterdir()] in ([], [".gitignore"]):
-            shutil.rmtree(old)

@@ -92,8 +92,8 @@ def _with_shipped_media(clips: pl.DataFrame, task: Task, entry: SourceEntry) -> 
     rows = rule_out(rows, pl.col("withdrawn"), "filter", DROPPED, pl.col("decision"))
     video, audio = pl.col("has_video"), pl.col("has_audio")
     if variant := entry.variant:
-        needs_sound = variant.noise_snr_db is not None or variant.drop == "video"
-        needs_picture = variant.blur is not None or variant.drop == "audio"
+        needs_sound = "sound" in variant.changes or variant.drop == "video"
+        needs_picture = "picture" in variant.changes or variant.drop == "audio"
         for lacking, what in ((~audio & needs_sound, "sound"), (~video & needs_picture, "picture")):
             rows = rule_out(rows, lacking & (video | audio), "split", "variant_impossible", f"the clip has no {what}")
         rows = rows.with_columns(video & (variant.drop != "video"), audio & (variant.drop != "audio"))
@@ -112,9 +112,12 @@ def _with_answer(
     present = [name for name in get_args(Origin) if name in set(asked["origin"].unique())]
     if origin and origin not in present:
         raise InputError(f"{where}: the source has no {origin} labels for '{question}'. {suggest(origin, present)}")
+    origins = [origin] if origin else present[:1]
+    if not origin and origins == ["perceived"]:
+        origins.append("given")  # the table's own label stands in where raters have not voted
     # The curator's word, else the votes on just what the item ships, else a label that holds for any modality.
     best = (
-        asked.filter(pl.col("origin").is_in([CURATOR, *([origin] if origin else present[:1])]))
+        asked.filter(pl.col("origin").is_in([CURATOR, *origins]))
         .join(rows.select("clip_id", shipped="modality"), on="clip_id")
         .filter((pl.col("modality") == pl.col("shipped")) | (pl.col("modality") == "any"))
         .sort(pl.col("origin") != CURATOR, pl.col("modality") == "any")

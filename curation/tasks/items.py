@@ -4,10 +4,10 @@ import polars as pl
 
 from curation.agreement.scales import require_one_scale
 from curation.core import tables
-from curation.core.digests import digest
 from curation.core.errors import InputError
 from curation.core.workspace.manifest import SourceEntry, Task
 from curation.tasks.exclusions import USABLE, rule_out
+from curation.tasks.ids import item_ids
 from curation.tasks.pools import Supply
 from curation.tasks.prompts import with_prompts
 from curation.tasks.selection import select, select_with_reserve
@@ -49,13 +49,10 @@ def items_and_ledger(tasks: list[pl.DataFrame], outcomes: pl.DataFrame) -> tuple
 
 
 def _as_items(rows: pl.DataFrame, name: str, task: Task, entry: SourceEntry) -> pl.DataFrame:
+    rows = rows.with_columns(task=pl.lit(name))
     chosen = with_prompts(rows.filter(USABLE), task, entry)
-    chosen = chosen.with_columns(
-        # Opaque, because many corpora put the label in a clip's name.
-        id=pl.Series([digest(name, *clip)[:16] for clip in chosen.select(tables.CLIP).iter_rows()], dtype=pl.String),
-        variant=pl.lit(entry.variant and entry.variant.model_dump_json(exclude_defaults=True), pl.String),
-    )
-    return pl.concat([chosen, rows.filter(~USABLE)], how="diagonal").with_columns(task=pl.lit(name))
+    variant = pl.lit(entry.variant and entry.variant.model_dump_json(exclude_defaults=True), pl.String)
+    return pl.concat([chosen.with_columns(item_ids(chosen), variant=variant), rows.filter(~USABLE)], how="diagonal")
 
 
 def _require_items(rows: pl.DataFrame, where: str) -> None:

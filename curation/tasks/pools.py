@@ -20,8 +20,8 @@ from curation.tasks.screening.withdrawal import REDACTIONS, redact
 from curation.tasks.shortlist import presume_sound
 from curation.tasks.splits import group_of, join_copies, with_splits
 
-_READ = """source clip_id recording path corpus speaker dialogue text split fold context profile duration has_video
-    has_audio""".split()
+_READ = """source clip_id recording path sha256 corpus language speaker dialogue text split fold context profile
+    duration has_video has_audio""".split()
 
 
 @dataclass(frozen=True)
@@ -37,17 +37,22 @@ class Supply:
     measured: bool = True  # not yet at the stage `shortlist`
 
     @classmethod
-    def read(cls, workspace: Workspace, previous: PreviousVersion | None) -> Self:
-        """As the stage `filter` left it."""
+    def read(cls, workspace: Workspace, previous: PreviousVersion | None, rows: pl.LazyFrame | None = None) -> Self:
+        """As the stage `filter` left it. `rows` are what rules read, where the build's tables do not have it yet."""
         build = workspace.build
-        outcomes = tables.OUTCOMES.read(build).drop("warnings")
+        outcomes = tables.OUTCOMES.read(build).drop("warnings", strict=False)
         clips = tables.CLIPS.read(build, columns=_READ).join(outcomes, on=tables.CLIP)
         answers = tables.FILTERED_LABELS.read(build)
-        return cls(workspace, clips, answers, REDACTIONS.read(build), clip_rows(build), previous)
+        rows = clip_rows(build) if rows is None else rows
+        return cls(workspace, clips, answers, REDACTIONS.read(build), rows, previous)
 
     @cached_property
     def _asked(self) -> set[tuple[str, str]]:
         return set(self.answers.select("source", "question").unique().iter_rows())
+
+    @cached_property
+    def _previous(self) -> PreviousVersion | None:
+        return self.previous and self.previous.decoded(self.clips)
 
     def answered(self, tasks: Mapping[str, Task]) -> dict[str, Task]:
         """The tasks, with only the sources that have labels for their questions."""
@@ -79,7 +84,8 @@ class Supply:
         group_by = {source: spec.group_by for source, spec in self.workspace.sources.items()}
         group_by |= {source: entry.group_by for source, entry in task.entries.items() if entry.group_by}
         groups = pl.coalesce(pl.when(pl.col("source") == source).then(group_of(by)) for source, by in group_by.items())
-        clips = presume_sound(with_history(self.clips, name, self.previous))
+        past = self._previous and self._previous.binding(name, task.stands_apart)
+        clips = presume_sound(with_history(self.clips, name, past))
         return join_copies(clips.with_columns(group=groups, own_group=groups, passes=USABLE))
 
     def _draw(self, name: str, task: Task, source: str, clips: pl.DataFrame) -> pl.DataFrame:

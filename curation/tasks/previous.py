@@ -1,7 +1,7 @@
 """Hold a new version to the items and splits of the one before, wherever they still qualify."""
 
 from collections.abc import Collection
-from typing import Protocol
+from typing import Protocol, Self
 
 import polars as pl
 
@@ -18,10 +18,17 @@ class PreviousVersion(Protocol):
     @property
     def ever_tested(self) -> pl.DataFrame: ...
 
+    def decoded(self, clips: pl.DataFrame) -> Self: ...
+
+    def binding(self, task: str, stands_apart: bool) -> Self: ...
+
 
 def with_history(clips: pl.DataFrame, task: str, previous: PreviousVersion | None) -> pl.DataFrame:
-    """Add `was_item` and `was_fold` in this task, `was_tested` in any version, and `was_in`: its last split, the most
-    guarded one. Folds are no splits here: their items were both trained and tested on."""
+    """Add each clip's past.
+
+    That is `was_item` and `was_fold` in this task, `was_tested` in any version, and `was_in`: its last split, the most
+    guarded one. Folds are no splits here: their items were both trained and tested on.
+    """
     if previous is None:
         return clips.with_columns(
             was_item=False, was_tested=False, was_in=pl.lit(None, pl.String), was_fold=pl.lit(None, tables.Count)
@@ -37,7 +44,7 @@ def with_history(clips: pl.DataFrame, task: str, previous: PreviousVersion | Non
             was_fold=pl.col("fold").filter(in_task).first(),
         )
     )
-    tested = previous.ever_tested.with_columns(was_tested=True)
+    tested = previous.ever_tested.select(tables.CLIP).unique().with_columns(was_tested=True)
     known = clips.join(history, on=tables.CLIP, how="left").join(tested, on=tables.CLIP, how="left")
     return known.with_columns(pl.col("was_item", "was_tested").fill_null(False))
 

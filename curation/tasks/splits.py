@@ -64,8 +64,8 @@ def with_splits(
 ) -> dict[str, pl.DataFrame]:
     """Give each task's candidates a `split` and `fold`, the `part` that names either, and the `part_share` it is due.
 
-    Tasks that divide a source in the same way do so together, so that none trains on what another tests. A pool has
-    a row for each clip of its sources, and `passes` says which of those no gate has dropped.
+    Tasks that divide a source in the same way do so together, so that none trains on what another tests, unless
+    they stand apart. A pool has a row for each clip of its sources, and `passes` marks those that no gate has dropped.
     """
     draws = [
         _Draw(name, tasks[name], source, pool.filter(source=source), f"{manifest}, tasks.{name}.from.{source}")
@@ -74,7 +74,8 @@ def with_splits(
     ]
     ways = defaultdict(list)
     for draw in draws:
-        ways[draw.splits and draw.splits.model_dump_json()].append(draw)
+        alone = draw.name if draw.task.stands_apart else None
+        ways[alone, draw.splits and draw.splits.model_dump_json()].append(draw)
     divided = {
         (draw.name, draw.source): _with_parts(guard_test_clips(rows), draw.splits)
         for alike in ways.values()
@@ -124,6 +125,8 @@ def _divide(draws: list[_Draw], seed: int) -> list[pl.DataFrame]:
         return [_officially_split(draw) for draw in draws]
     if splits.folds == "official":
         return [_officially_folded(draw) for draw in draws]
+    if splits.fold_by:
+        return _folded_by(splits.fold_by, draws, seed)
     if splits.folds:
         folds = _fold_for_each(draws) if splits.folds == "each" else _even_folds(draws, splits.folds, seed)
         fold = pl.col("group").replace_strict(folds, default=None, return_dtype=tables.Count)
@@ -187,6 +190,30 @@ def _officially_folded(draw: _Draw) -> pl.DataFrame:
         )
     rows = draw.rows.with_columns(split=pl.lit("test"))
     return rule_out(rows, pl.col("fold").is_null(), "split", "no_official_fold", "`folds` is official")
+
+
+def _folded_by(column: str, draws: list[_Draw], seed: int) -> list[pl.DataFrame]:
+    """A fold for each corpus or language, in the order of their names. A group lies where most of its clips do."""
+    value = pl.coalesce("corpus", "source") if column == "corpus" else pl.col(column)
+    for draw in draws:
+        if len(unknown := draw.rows.filter(USABLE, value.is_null())):
+            raise InputError(
+                f"{draw.where}: `folds: {column}` needs each clip's {column}, and {unknown['clip_id'].min()} has none. "
+                f"Set `{column}` in sources/{draw.source}.yaml, or give its table of clips that column."
+            )
+    sizes = pl.concat(draw.rows.filter(USABLE).select("group", value=value) for draw in draws).group_by(pl.all()).len()
+    ties = pl.Series([seeded_rank(seed, "fold", *pair) for pair in sizes.select("group", "value").rows()], dtype=float)
+    homes = sizes.with_columns(tie=ties).sort("len", "tie").unique("group", keep="last")
+    home = pl.col("group").replace_strict(homes["group"], homes["value"], default=None, return_dtype=pl.String)
+    numbers = {name: number for number, name in enumerate(homes["value"].unique().sort(), 1)}
+    fold = home.replace_strict(numbers, default=None, return_dtype=tables.Count)
+    detail = pl.format("its group is in the fold of {}; a finer `group_by` would keep it", home)
+    return [
+        rule_out(draw.rows, USABLE & (value != home), "split", "other_fold", detail).with_columns(
+            split=pl.lit("test"), fold=fold
+        )
+        for draw in draws
+    ]
 
 
 def _named_groups(draws: list[_Draw], speakers: Mapping[str, list[str]]) -> dict[str, str]:

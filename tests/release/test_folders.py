@@ -99,24 +99,8 @@ def rewrite(folder, keeps=lambda row: True, change=lambda row: {}):
         rows = (row for shard in info.tasks[task].splits[split].shards for row in read_rows(folder / shard))
         return (row | change(row) for row in rows if keeps(row))
 
-    with release_folder(folder, info.benchmark, "local").replacing() as new:
+    with release_folder(folder, info.benchmark, "release", force=True).replacing() as new:
         return write_release(new, info, rows_of).info
-
-
-def test_a_release_of_030_is_replaced_with_what_a_kill_left_of_it(stored):
-    folder = stored / "mme-emotion"
-    for age in ("old", "new"):
-        shutil.copytree(folder, stored / f".mme-emotion.{age}")
-    mine = plant(folder, "predictions.jsonl")
-    info = rewrite(folder)
-    assert {name for name in files(folder) if name.startswith("data/")} == set(info.files)
-    assert (mine.items() <= files(folder).items(), list(stored.glob(".mme-emotion*"))) == (True, [])
-
-
-def test_a_card_of_030_that_was_edited_later_is_kept(stored):
-    plant(stored / "mme-emotion", "README.md")
-    with pytest.raises(InputError, match=r"README\.md"):
-        require_replaceable(stored / "mme-emotion")
 
 
 @pytest.fixture
@@ -140,10 +124,9 @@ def test_hydrate_adds_to_its_earlier_copy_and_keeps_the_readers_files(two_source
     assert {"predictions.jsonl", "corpus/clips.csv"} <= set(complete)
 
     two_sources.add_source("a", labelled_clips(5))
-    plant(two_sources.root, ".hydrating-abcd1234/clip.mp4")
     result = cli("hydrate", edition, "--source", "a=data/a")
     assert (result.exit_code, "Kept 24 items" in result.stdout, "missing" in result.stdout) == (0, True, True)
-    assert (files(folder), list(two_sources.root.glob(".hydrating-*"))) == (complete, [])
+    assert files(folder) == complete
 
 
 def test_a_complete_copy_gives_way_only_to_a_complete_one_of_another_version(two_sources):
@@ -159,14 +142,10 @@ def test_a_complete_copy_gives_way_only_to_a_complete_one_of_another_version(two
             hydrate("out/study/1.0.0", both, out=out)
 
 
-@pytest.mark.parametrize("with_record", [True, False], ids=["now", "as 0.3.0 left it"])
-def test_a_dropped_clip_leaves_every_export_of_ours_in_the_folder(stored, with_record):
+def test_a_dropped_clip_leaves_every_export_of_ours_in_the_folder(stored):
     release, out = stored / "mme-emotion", stored / "out"
     export_release(release, out, split="test")
     export_release(release, out, format="lmms-eval", modalities="audio")
-    if not with_record:
-        (out / ".mme-emotion-export-mme-emotion").unlink()
-        plant(out, f"media/{'0' * 16}.wav")  # of a clip that was dropped between two exports
     mine = plant(out, "media/cover.mp4", "validation.jsonl")
     before = Release.open(release)
     dropped = before.items["clip_id"][0]

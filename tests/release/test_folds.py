@@ -1,6 +1,5 @@
 """Folds in a release, its lock, its edition and its next version."""
 
-import json
 import re
 import shutil
 
@@ -94,14 +93,9 @@ def test_the_previous_version_holds_groups_to_their_folds(later):
     assert set(later.items["fold"]) == {1, 2, 3, 4}
 
 
-def test_items_of_folds_may_train_later_and_a_release_without_folds_keeps_the_first_format(later):
-    later.add_tasks(t={"splits": {"train": 0.5, "test": 0.5}}).run("release", start="split")
+def test_items_of_folds_may_train_later(later):
+    later.add_tasks(t={"splits": {"train": 0.5, "test": 0.5}}).run(start="split")
     assert (len(later.items), set(later.items["split"])) == (72, {"train", "test"})
-    Lock.of(later.release).write(later.root / "plain.json")
-    locks = [later.workspace.lock_file("1.0.0"), later.root / "plain.json"]
-    assert [json.loads(path.read_text())["format"] for path in locks] == [2, 1]
-    assert ["fold" in pl.read_csv(path.with_suffix(".items.csv")).columns for path in locks] == [True, False]
-    assert later.release.info.format == 1
 
 
 @pytest.mark.slow

@@ -267,7 +267,7 @@ def test_a_dropped_clips_copy_is_published_only_on_the_curators_word(bench):
 
 
 def test_a_killed_runs_edition_is_cleared_even_if_nothing_is_published(study):
-    write_sound(left := study.root / "out/study/.publishing-abcd1234/edition/a.wav", VOICE)
+    write_sound(left := study.root / f"out/study/.mme-emotion-{'0' * 32}/edition/a.wav", VOICE)
     with pytest.raises(InputError):
         decide(study, {"source": "s", "speaker": "nobody"}).run("release").publish()
     assert not left.parents[1].exists()

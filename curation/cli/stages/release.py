@@ -23,7 +23,7 @@ from curation.review.annotation.unrated import nothing_built
 
 
 def run(workspace: Workspace) -> None:
-    output = release_folder(workspace.release, workspace.settings.benchmark, "local")
+    output = release_folder(workspace.release, workspace.settings.benchmark, "release")
     keep_out_of_git(workspace.release)
     if nothing_built(workspace):  # DVC wants the output to exist; an earlier release stays as it is
         return

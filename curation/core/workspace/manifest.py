@@ -3,13 +3,14 @@
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt, PrivateAttr, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, PrivateAttr, model_validator
 
 from curation.core.errors import suggest
 from curation.core.io.yaml_files import Label, Name, Section
 from curation.core.registry import registry
 from curation.core.workspace.sources import GroupBy, Origin
 from curation.core.workspace.splits import ALL_TEST, Split, SplitsOrOfficial, check_folds
+from curation.core.workspace.variant import Variant
 from curation.core.workspace.where import Rule
 
 TextMetric = Literal["bleu_4", "bertscore", "dist_1", "dist_2"]  # beside ROUGE-L, which every text task has
@@ -44,19 +45,6 @@ def _distinct(labels: list[str]) -> list[str]:
 
 
 Labels = Annotated[list[Label], AfterValidator(_distinct)]
-
-
-class Variant(Section):
-    """A change to a clip's media that makes a harder task of it."""
-
-    noise_snr_db: float | None = None
-    """Adds noise at this signal-to-noise ratio, in dB."""
-    blur: PositiveFloat | None = None
-    """Blurs the picture. This is the Gaussian's sigma, in percent of the frame's height."""
-    drop: Literal["audio", "video"] | None = None
-    """Removes the `audio` or the `video`."""
-    seed: int = 0
-    """Decides the noise."""
 
 
 class BertScore(Section):
@@ -135,6 +123,15 @@ class SourceEntry(Section):
         return {"items": value} if isinstance(value, str | int) else value
 
     @property
+    def roles(self) -> frozenset[str]:
+        """Which of train and test the source is for."""
+        if self.splits is None:
+            sides = {*(self.within or ["train", "test"])}
+        else:
+            sides = {"train", "test"} if self.splits.folds else {*self.splits.shares, *self.splits.speakers}
+        return frozenset(sides - {"validation"})
+
+    @property
     def questions(self) -> dict[str, list[str] | None]:
         """Each question asked, with its labels. Only a joint task asks several."""
         names = self.question if isinstance(self.question, list) else [str(self.question)]
@@ -147,7 +144,7 @@ class Task(Section):
     question: str | list[str]
     """The source's question. A `joint` task lists several."""
     kind: Annotated[str, AfterValidator(_registered)] = "single"
-    """`single`, `multi`, `joint`, `regression`, `text`, `actions`, or a plug-in's kind."""
+    """`single`, `multi`, `joint`, `regression`, `open`, `text`, `actions`, or a plug-in's kind."""
     labels: Labels | dict[str, Labels] | None = None
     """The choices. For `joint`, a list under each question. For `actions`, the legal actions."""
     prompt: str | None = None
@@ -155,7 +152,7 @@ class Task(Section):
     one is left out. The default is a plain question."""
     authors_prompt: bool = True
     """`true` uses the prompts in a benchmark's download, where it has any, in place of `prompt`."""
-    entries: dict[Name, SourceEntry] = Field(alias="from")
+    entries: dict[Name, SourceEntry] = Field(alias="from", min_length=1)
     """The sources that the task takes clips from, each with its entry."""
     merge_votes: bool = False
     """The default of `merge_votes` for each source."""
@@ -173,6 +170,8 @@ class Task(Section):
     """Shares, named speakers, folds, or `official`. By default all items are for testing."""
     stratify: bool = False
     """`true` gives every split or fold its share of the items and of each class."""
+    own_protocol: bool | None = None
+    """`true` sets the task apart from the others' splits. By default a task across corpora or languages is."""
     select: Literal["gated", "given"] = "gated"
     """`gated` applies your thresholds and gates. `given` takes the source's items as they are, and only warns."""
     media: Literal["required", "optional"] = "required"
@@ -188,6 +187,20 @@ class Task(Section):
         completed = entry.model_copy(update={name: getattr(self, name) for name in inherited})
         completed._numeric = registry("task kind")[self.kind].numeric
         return completed
+
+    @property
+    def fold_by(self) -> str | None:
+        """`corpus` or `language`, where the task has a fold for each."""
+        splits = self.entry(min(self.entries)).splits
+        return splits.fold_by if splits else None
+
+    @property
+    def stands_apart(self) -> bool:
+        """Whether its splits answer a question of their own, so that they cannot agree with other tasks'."""
+        if self.own_protocol is not None:
+            return self.own_protocol
+        roles = {self.entry(source).roles for source in self.entries}
+        return bool(self.fold_by) or len(roles) > 1
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -250,6 +263,8 @@ class Manifest(Section):
     """The paper's overall score. `rec_s` pools the items (MME-Emotion). `levels` averages levels (EmoBench-M)."""
     best_published: Published | None = None
     """The paper's best overall score. The audit compares constant answers with it."""
+    may_publish: Annotated[list[Label], BeforeValidator(_listed)] = Field(default_factory=list)
+    """Names and lines that an edition may hold, although a withheld speaker, rater or text is spelt the same."""
     tasks: dict[Name, Task] = Field(min_length=1)
     """Each task, under its name."""
 

@@ -9,6 +9,8 @@ from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 from curation.core.io.yaml_files import Label, Section
 
 Split = Literal["train", "validation", "test"]
+FoldColumn = Literal["corpus", "language"]
+_NamedFolds = Literal["each", "official", FoldColumn]
 _MOST_FOLDS = 100
 _EXAMPLES = "shares such as {train: 0.8, test: 0.2}, speakers such as {test: [ann, bo]}, or {folds: 5}"
 
@@ -28,10 +30,11 @@ _ShareOrSpeakers = Annotated[
 
 def _folds(value: Any) -> Any:
     value = value.lower() if isinstance(value, str) else value
-    if value in (None, "each", "official") or (isinstance(value, int) and 2 <= value <= _MOST_FOLDS):
+    if value in (None, *get_args(_NamedFolds)) or (isinstance(value, int) and 2 <= value <= _MOST_FOLDS):
         return value
     raise ValueError(
-        f"write a number of folds from 2 to {_MOST_FOLDS}, `each` for a fold for each group, or `official`"
+        f"write a number of folds from 2 to {_MOST_FOLDS}, `each` for a fold for each group, `corpus`, `language` "
+        "or `official`"
     )
 
 
@@ -42,8 +45,13 @@ class Splits(Section):
     """A share, or a list of speakers."""
     test: _ShareOrSpeakers | None = None
     """A share, or a list of speakers."""
-    folds: Annotated[int | Literal["each", "official"] | None, BeforeValidator(_folds)] = None
-    """A number from 2 to 100, `each` for a fold for each group, or `official`."""
+    folds: Annotated[int | _NamedFolds | None, BeforeValidator(_folds)] = None
+    """A number from 2 to 100, `each` for a fold for each group, `corpus`, `language` or `official`."""
+
+    @property
+    def fold_by(self) -> str | None:
+        """The column each of whose values is a fold, if there is one."""
+        return str(self.folds) if self.folds in get_args(FoldColumn) else None
 
     @property
     def speakers(self) -> dict[str, list[str]]:
@@ -91,5 +99,5 @@ def is_official(splits: Splits | None) -> bool:
 def check_folds(of_sources: Iterable[Splits | None]) -> None:
     """A model is trained once for each fold of a task, so its sources must have the same folds."""
     ways = {splits and splits.folds for splits in of_sources}
-    if len(ways) > 1 and (ways & {None, "each"} or len(ways - {"official"}) > 1):
+    if len(ways) > 1 and (ways & {None, "each", *get_args(FoldColumn)} or len(ways - {"official"}) > 1):
         raise ValueError("give all sources of a task the same `folds`. Only `official` can stand beside a number")

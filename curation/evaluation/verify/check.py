@@ -77,7 +77,9 @@ def _check_tasks(
     release: Release, is_whole: bool, cache: Cache, workers: int, decoded: Mapping[str, float]
 ) -> dict[str, _Passed]:
     info = release.info
-    configs = [*([None] if is_whole else []), *info.tasks]
+    configs: dict[str | None, list[str]] = {name: [name] for name in info.tasks}
+    if is_whole and info.pooled_tasks:
+        configs[None] = info.pooled_tasks
     listed = release.folder, configs, release.items.select("task", "split", "id"), info.cue_columns
     with meanwhile(workers, loading_faults, *listed) as loaded:
         from curation.evaluation.reference import reference_scores  # slow to import, so it too overlaps the loading

@@ -10,7 +10,7 @@ import polars as pl
 
 from curation.core.errors import InputError
 from curation.release import columns
-from curation.release.card import ALL
+from curation.release.card import ALL, tasks_by_config
 from curation.release.info import CueColumn
 from curation.release.reader import Release
 
@@ -20,13 +20,15 @@ _BATCH_ROWS = 10_000
 CueColumns = dict[str, CueColumn]
 
 
-def loading_faults(folder: Path, configs: list[str | None], items: pl.DataFrame, cues: CueColumns) -> list[str]:
-    """`items` has the `task`, `split` and `id` of all that those configs should give. None is the default config."""
+def loading_faults(
+    folder: Path, configs: dict[str | None, list[str]], items: pl.DataFrame, cues: CueColumns
+) -> list[str]:
+    """`items` has the `task`, `split` and `id` of each config's tasks. None is the default config."""
     _require_plain_path(folder)
     return [
         f"load_dataset for the config '{config or ALL}' {fault}"
-        for config in configs
-        for fault in _config_faults(folder, config, items.filter(task=config) if config else items, cues)
+        for config, tasks in configs.items()
+        for fault in _config_faults(folder, config, items.filter(pl.col("task").is_in(tasks)), cues)
     ]
 
 
@@ -43,12 +45,13 @@ def listing_faults(release: Release) -> list[str]:
                 raise
             return [f"load_dataset fails: {type(error).__name__}: {error}"]
     listed = {name: config.data_files for name, config in builder.builder_configs.items()}
-    listed[ALL] = builder.config.data_files  # the default
+    configs = tasks_by_config(release.info)
+    listed[next(iter(configs))] = builder.config.data_files  # the default
     return [
         f"load_dataset for the config '{config}' gives other items than the release lists"
-        for config in [ALL, *release.info.tasks]
+        for config, tasks in configs.items()
         if {(split, Path(file).parts[-3:]) for split, files in listed.get(config, {}).items() for file in files}
-        != {(split, path.parts[-3:]) for task, split, path in release.shards if config in (ALL, task)}
+        != {(split, path.parts[-3:]) for task, split, path in release.shards if task in tasks}
     ]
 
 

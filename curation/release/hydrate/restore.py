@@ -80,7 +80,7 @@ def hydrate(
     target = Path(out or f"{edition.info.benchmark}-hydrated")
     folders = {name: Path(path).expanduser().absolute() for name, path in (sources or {}).items()}
     _require_usable(edition, folders, target)
-    output = release_folder(target, edition.info.benchmark, "hydrated")
+    output = release_folder(target, edition.info.benchmark, "hydrate")
     output.check(shard.relative_to(edition.folder).as_posix() for _, _, shard in edition.shards)
     require_intact(edition)
     if fetch:
