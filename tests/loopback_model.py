@@ -39,7 +39,7 @@ def serving(script, pages=None):
             server.asked.append(asked)
             reply = script(asked)
             if isinstance(reply, str):
-                usage = {"prompt_tokens": 10, "completion_tokens": 2}
+                usage = {"prompt_tokens": 10 + 100 * len(asked.kinds), "completion_tokens": 2}
                 reply = 200, json.dumps({"choices": [{"message": {"content": reply}}], "usage": usage}), {}
             self.send(*reply)
 

@@ -7,26 +7,13 @@ from typing import Any
 import click
 
 from curation.cli import options
-from curation.cli.model_options import endpoint_options, fresh_option, require_replies
-from curation.cli.run import avatar_options, model_options
+from curation.generation.options import GenerateOptions
+from curation.measures.clients.options import ModelOptions
 
 
 @click.command()
 @click.argument("source")
-@model_options
-@click.option("--json-schema", is_flag=True, help="Have the server hold each reply to its form; helps small models.")
-@avatar_options
-@click.option(
-    "--per-script",
-    type=click.IntRange(1, 100),
-    default=1,
-    show_default=True,
-    help="Scenarios of a character and script.",
-)
-@click.option("--limit", type=click.IntRange(min=1), help="Only the first dialogues, or pairs of character and script.")
-@click.option("--dry-run", is_flag=True, help="Check the files, say how many requests it takes, and stop.")
-@endpoint_options
-@fresh_option
+@options.flags(ModelOptions, GenerateOptions)
 @options.force_option
 @options.as_json_option
 def generate(source: str, as_json: bool, **given: Any) -> None:
@@ -62,4 +49,4 @@ def generate(source: str, as_json: bool, **given: Any) -> None:
             first = next(entry for entry in lost if entry["reason"] == reason)
             click.echo(printable(f"Left out {count:,} as {reason}, such as {first['clip_id']} ({first['detail']})"))
         click.echo("Next: dvc repro")
-    require_replies([entry["detail"] for entry in lost if entry["reason"] == NO_REPLY], "are left out")
+    options.require_replies([entry["detail"] for entry in lost if entry["reason"] == NO_REPLY], "are left out")

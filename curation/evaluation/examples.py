@@ -1,7 +1,8 @@
 """Write items as chat-format JSON Lines for fine-tuning, with their media beside them."""
 
+import hashlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,10 +14,6 @@ from curation.core.tables import Row
 from curation.evaluation.run.questions import Showing
 from curation.release.conventions import authors_notes
 from curation.release.reader import Release
-from curation.release.shards import read_rows
-from curation.tasks.kinds.base import TaskKind
-
-WORDS_ALONE = Showing(("transcript",))
 
 
 def example_files(
@@ -42,48 +39,45 @@ def example_files(
 @dataclass(frozen=True)
 class Examples:
     release: Release
+    showing: Showing
     pairs: bool  # only the items with ranked responses, as a chosen and a rejected one
-    text_only: bool
 
-    def write(self, files: dict[str, pl.Series], folder: Path) -> int:
+    def write(self, items: pl.DataFrame, files: dict[str, pl.Series], folder: Path) -> int:
         """Fill a new folder, and give the number of different examples."""
-        items = self.release.items.filter(pl.col("id").is_in(pl.concat(files.values()).implode()))
-        ids, parts = set(items["id"]), set(items.select("task", "split").rows())
         # A text model's chat template takes only a string, and `datasets` wants one form in all of a file's lines.
-        plain = self.text_only or not (items["has_video"] | items["has_audio"]).any()
+        plain = not self.showing.media_in(items)
         lines = {}
-        for task, split, shard in self.release.shards:
-            for row in read_rows(shard) if (task, split) in parts else []:
-                if row["id"] in ids and (turns := self._turns(row, self.release.info.tasks[task].rules, folder, plain)):
-                    lines[row["id"]] = json.dumps({"id": row["id"], "task": task, **turns}, ensure_ascii=False) + "\n"
+        for item in self.release.with_media(items, self.showing.media):
+            if turns := self._turns(item, folder, plain):
+                example = {"id": item["id"], "task": item["task"], **turns}
+                lines[item["id"]] = json.dumps(example, ensure_ascii=False) + "\n"
         if not lines:
-            lacking = "ranked responses" if self.pairs else "an answer here. `mme-emotion hydrate` restores them"
-            raise InputError(f"No item in the {items['split'][0]} split of {self.release.folder} has {lacking}.")
+            raise InputError(f"No item in the {items['split'][0]} split of {self.release.folder} has ranked responses.")
         for name, wanted in files.items():
             (folder / name).write_text("".join(lines.get(id_, "") for id_ in wanted), encoding="utf-8")
         return len(lines)
 
-    def _turns(self, row: Row, kind: TaskKind, folder: Path, plain: bool) -> dict[str, Any] | None:
+    def _turns(self, item: Row, folder: Path, plain: bool) -> dict[str, Any] | None:
         def turn(role: str, text: str, *media: dict[str, str]) -> dict[str, Any]:
             return {"role": role, "content": text if plain else [*media, {"type": "text", "text": text}]}
 
-        notes = authors_notes(row)
-        if row["answer"] is None or (self.pairs and not notes.rejected):
+        notes, kind = authors_notes(item), self.release.info.tasks[item["task"]].rules
+        if self.pairs and not notes.rejected:
             return None
-        if self.text_only:
-            asked = turn("user", WORDS_ALONE.question(row))
-        else:
-            asked = turn("user", row["prompt"], *_media(row, folder))
+        media = [
+            {"type": name, name: save_media(item[name], name, folder)} for name in self.showing.media if item[name]
+        ]
+        asked = turn("user", self.showing.text(item, kind), *media)
         # A ranked response keeps its spoken part, which the answer's list of actions leaves out.
-        reply = turn("assistant", notes.chosen or kind.write(row["answer"], row["choices"] or []))
+        reply = turn("assistant", notes.chosen or kind.write(item["answer"], item["choices"] or []))
         if self.pairs:
             return {"prompt": [asked], "chosen": [reply], "rejected": [turn("assistant", str(notes.rejected))]}
         return {"messages": [asked, reply]}
 
 
-def _media(row: Row, folder: Path) -> Iterator[dict[str, str]]:
-    for kind in filter(row.get, ("video", "audio")):
-        name = f"media/{Path(row[kind]['path']).name}"
-        (folder / "media").mkdir(exist_ok=True)
-        (folder / name).write_bytes(row[kind]["bytes"])
-        yield {"type": kind, kind: name}
+def save_media(content: bytes, kind: str, folder: Path) -> str:
+    """Its path within an export's folder. Named by its content, it says nothing of the item, and is stored once."""
+    name = f"media/{hashlib.sha256(content).hexdigest()[:24]}.{'mp4' if kind == 'video' else 'wav'}"
+    (folder / "media").mkdir(exist_ok=True)
+    (folder / name).write_bytes(content)
+    return name

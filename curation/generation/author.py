@@ -14,7 +14,7 @@ from curation.core.characters import whole_characters
 from curation.core.errors import ClipError
 from curation.core.terminal import printable
 from curation.measures.clients.exchange import NoReplyError, Reply, Request
-from curation.measures.clients.session import Session, for_each_item
+from curation.measures.clients.session import Session
 from curation.tasks.kinds.turns import without_reasoning
 
 TRIES = 3
@@ -49,8 +49,8 @@ Done = TypeVar("Done")
 
 
 class Author:
-    def __init__(self, session: Session, json_schema: bool, concurrency: int) -> None:
-        self.session, self._json_schema, self._concurrency = session, json_schema, concurrency
+    def __init__(self, session: Session, json_schema: bool) -> None:
+        self.session, self._json_schema = session, json_schema
         self._tally, self._lock = Counter[str](), threading.Lock()
 
     @property
@@ -90,8 +90,8 @@ class Author:
                 return error
 
         rows = [{"id": str(number), "job": job} for number, job in enumerate(jobs)]
-        done = for_each_item(title, lambda row: {"outcome": attempt(row["job"])}, rows, len(rows), self._concurrency)
-        return [done[str(number)]["outcome"] for number in range(len(jobs))]
+        done = self.session.for_each(title, lambda row: attempt(row["job"]), rows, len(rows))
+        return [done[str(number)] for number in range(len(jobs))]
 
     def _count(self, name: str) -> None:
         with self._lock:

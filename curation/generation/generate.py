@@ -1,15 +1,13 @@
 """Make a source's corpus from the text in its folder, and leave a record of how."""
 
 import shutil
-from collections.abc import Callable, Mapping
-from pathlib import Path
-from typing import Any, TypedDict
+from typing import TypedDict
 
-from curation.core.engine.cache import Cache
 from curation.core.errors import InputError, counted, some, suggest
 from curation.core.files import write_json
 from curation.core.io.outputs import OutputFolder
 from curation.core.io.user_files import column_name
+from curation.core.options import with_keywords
 from curation.core.progress import say
 from curation.core.workspace.layout import Workspace
 from curation.corpora import generated
@@ -21,9 +19,10 @@ from curation.generation.avatar.person import read_cast
 from curation.generation.avatar.voices import PiperVoice
 from curation.generation.dialogue_table import read_dialogues
 from curation.generation.draft import Draft
-from curation.measures.clients.model import Model
-from curation.measures.clients.session import Session, forget_replies
-from curation.measures.clients.settings import generation_options, require_in_range
+from curation.generation.options import GenerateOptions
+from curation.measures.clients.approval import unshared
+from curation.measures.clients.options import ModelOptions
+from curation.measures.clients.session import connect
 
 _OF_DIALOGUES, _OF_SCENARIOS = "avamerg", "empathyagent"  # the readers whose forms we write
 _READ_AS_ITEMS = ["train*.json", "val*.json", "dev*.json", "test*.json", "sample*.json", generated.FILE]
@@ -39,44 +38,24 @@ class Generation(TypedDict):
     left_out: list[dict[str, str]]  # `clip_id`, `reason` and `detail`, as in the ledger
 
 
+@with_keywords
 def generate_source(
-    workspace: Workspace,
-    source: str,
-    *,
-    model: str | None = None,
-    endpoint: str | None = None,
-    local: bool = False,
-    function: str | Callable[..., str] | None = None,
-    json_schema: bool = False,
-    voice: str = "piper",
-    voice_model: str | None = None,
-    face: str = "drawn",
-    per_script: int = 1,
-    limit: int | None = None,
-    dry_run: bool = False,
-    max_tokens: int = 1024,
-    options: Mapping[str, Any] | None = None,
-    key_variable: str = "OPENAI_API_KEY",
-    concurrency: int | None = None,
-    timeout: float = 300,
-    retries: int = 5,
-    cache: str | Path = ".cache",
-    fresh: bool = False,
-    force: bool = False,
+    workspace: Workspace, source: str, *, asking: ModelOptions, chosen: GenerateOptions, force: bool = False
 ) -> Generation:
     """Write the corpus into the source's folder. `cache` is relative to the workspace."""
-    store = Cache(workspace.resolve(str(cache)))
-    where = None if dry_run else Model(model, endpoint, local, function)
-    require_in_range(limit=limit, max_tokens=max_tokens, concurrency=concurrency, timeout=timeout, retries=retries)
+    asking = asking.model_copy(update={"cache": workspace.resolve(str(asking.cache))})
     folder = _folder_of(workspace, source)
+    withheld = unshared(workspace.settings.benchmark, {source: workspace.sources[source]}, "annotations")
     output = OutputFolder(folder.root, "generate", force=force, last=generated.FILE, remedy="Move it, or add --force.")
     _require_ours(folder, output)
     work: dialogues.Dialogues | scenarios.Scenarios
     if workspace.sources[source].reader == _OF_DIALOGUES:
-        avatar = Avatar.of(voice, voice_model, face, timeout, retries, store)
-        work, prompts, media = _dialogues(workspace, source, folder, avatar, limit), dialogues.PROMPTS, avatar.about
+        avatar = Avatar.of(chosen, asking, withheld)
+        work = _dialogues(workspace, source, folder, avatar, chosen.limit)
+        prompts, media = dialogues.PROMPTS, avatar.about
     else:
-        work = scenarios.Scenarios(scenarios.read_scenes(folder, limit), per_script, _legal_actions(workspace, source))
+        scenes = scenarios.read_scenes(folder, chosen.limit)
+        work = scenarios.Scenarios(scenes, chosen.per_script, _legal_actions(workspace, source))
         prompts, media = scenarios.PROMPTS, {}
     say(
         f"{work.summary}: {counted(work.requests, 'request')} to the language model, or up to "
@@ -85,13 +64,10 @@ def generate_source(
     result = Generation(
         folder=str(folder.root), wanted=work.summary, requests=work.requests, made=0, forms={}, usage={}, left_out=[]
     )
-    if where is None:
+    if chosen.dry_run:
         return result
 
-    client = where.client(generation_options(max_tokens, options), key_variable, timeout, retries, store)
-    if fresh or callable(function):
-        forget_replies(client, store)
-    author = Author(Session(client, store), json_schema, where.at_once(concurrency))
+    author = Author(connect(asking, withheld), chosen.json_schema)
     draft = work.make(author)
     if not draft.entries:
         first = "".join(f" The first fault: {lost.detail.rstrip('.')}." for lost in draft.left_out[:1])
@@ -99,9 +75,10 @@ def generate_source(
             f"Nothing could be made for {source}, so its folder is as it was.{first} If the replies do not fit, try a "
             "larger model, or an endpoint with --json-schema."
         )
+    about = author.session.model.about
     record = generated.Record(
-        made_by=work.made_by(client.about["model"]),
-        models={"text": {**client.about, "json_schema": json_schema}, **media},
+        made_by=work.made_by(about["model"]),
+        models={"text": {**about, "json_schema": chosen.json_schema}, **media},
         prompts={**prompts, "again": AGAIN},
         left_out=draft.left_out,
     )

@@ -27,5 +27,13 @@ def test_each_fold_is_written_as_plain_text_and_none_outlives_its_release(bench,
     items, result = export(2, "--fold", 1)
     assert result["files"] == ["train-fold-1.jsonl", "test-fold-1.jsonl"]
     assert isinstance(read_lines(Path("out/test-fold-1.jsonl"))[0]["messages"][0]["content"], str)  # it has no media
-    assert not Path("out/train-fold-3.jsonl").exists()
-    assert not ids("train-fold-2") & set(items.filter(fold=2)["id"])
+    assert sorted(path.name for path in Path("out").glob("[!.]*")) == sorted(result["files"])
+    assert result["removed"] == ["test-fold-2.jsonl", "test-fold-3.jsonl", "train-fold-2.jsonl", "train-fold-3.jsonl"]
+
+    export(2, "--fold", 2)  # of the same release
+    assert not ids("train-fold-1") & ids("test-fold-1") and ids("train-fold-1") == ids("test-fold-2")
+    Path("out/notes.txt").write_text("mine")
+    Path("out/train-fold-2.jsonl").write_text("edited")
+    bench.add_tasks(t={"splits": {"folds": 3}}).run("release")
+    assert "train-fold-2.jsonl came from an earlier release" in cli("export", "study", "out", "--force").stderr
+    assert (Path("out/notes.txt").read_text(), Path("out/train-fold-2.jsonl").read_text()) == ("mine", "edited")

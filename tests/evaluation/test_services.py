@@ -8,6 +8,7 @@ import pytest
 from curation.core.engine.cache import Cache
 from curation.measures.clients.endpoint import Endpoint
 from curation.measures.clients.exchange import NoReplyError, Request
+from curation.measures.clients.options import EndpointOptions
 from curation.measures.clients.session import Session
 from loopback_model import ask, read_lines, serving
 
@@ -17,7 +18,8 @@ SOUND = Request("Which?", audio=b"RIFF sound")
 
 
 def endpoint(server, retries=0, **options):
-    return Endpoint(server.url, "scripted", options, "OPENAI_API_KEY", 20, retries)
+    chosen = EndpointOptions(endpoint=server.url, model="scripted", options=options, retries=retries, check_media=False)
+    return Endpoint(chosen)
 
 
 def refusal(message):

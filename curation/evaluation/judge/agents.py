@@ -9,6 +9,7 @@ from curation.evaluation.judge.rubric import Rubric, StepPrompts, fill, quoted
 from curation.evaluation.judge.verdicts import VerdictError, ask_verdict, rating_form, step_ratings_form, steps_form
 from curation.evaluation.metrics.actions import paper_legality
 from curation.evaluation.metrics.declaration import METRICS
+from curation.evaluation.options import JudgeOptions
 from curation.measures.clients.exchange import NoReplyError, Request
 from curation.measures.clients.session import Session
 from curation.release.conventions import authors_notes
@@ -32,11 +33,7 @@ PROBLEMS = {
 class Judge:
     rater: Session  # also splits a response into steps
     listener: Session | None
-    alpha: float
-    frames: int
-    frame_size: int
-    authors_clues: bool
-    json_schema: bool
+    options: JudgeOptions
     descriptions: tuple[str, ...] = ()  # the release's columns in which a model describes each clip
 
     @property
@@ -44,13 +41,14 @@ class Judge:
         """Two judgements compare only where this is the same."""
         heard_by = self.listener.model.about if self.listener else {}
         from_release = _DESCRIBED if "sound_description" in self.descriptions else "audio cues"
+        unheard = "authors' clues" if self.options.authors_clues else from_release
         return {
             **self.rater.model.about,
-            "sound": "audio model" if self.listener else "authors' clues" if self.authors_clues else from_release,
+            "sound": "audio model" if self.listener else unheard,
             "descriptions": list(self.descriptions),
             "audio_model": heard_by.get("model"),
             **({"audio_revision": heard_by["revision"]} if "revision" in heard_by else {}),
-            **{name: getattr(self, name) for name in ("alpha", "frames", "frame_size", "json_schema")},
+            **{name: getattr(self.options, name) for name in ("alpha", "frames", "frame_size", "json_schema")},
         }
 
     def judge(self, item: Row, task: TaskInfo, rubric: Rubric) -> Row:
@@ -75,7 +73,7 @@ class Judge:
 
     def _rate_steps(self, item: Row, task: TaskInfo, prompts: StepPrompts, found: Row) -> None:
         splitting = Request(fill(prompts.split, {"response": quoted(item["response"][-_LONGEST:])}))
-        found["steps"] = steps = ask_verdict(self.rater, splitting, steps_form(), self.json_schema)
+        found["steps"] = steps = ask_verdict(self.rater, splitting, steps_form(), self.options.json_schema)
         if not steps:
             found["status"] = "no_answer"
             return
@@ -88,14 +86,16 @@ class Judge:
             if most > 1
             else "Its rating is 1 if it gives that answer and no other, and otherwise 0.",
         }
-        times = tuple(map(float, range(min(self.frames, math.ceil(item["duration"] or 0)))))
-        request = Request(fill(prompts.rate, fields), item.get("video") if times else None, times, self.frame_size)
-        ratings = ask_verdict(self.rater, request, step_ratings_form(len(steps), most), self.json_schema)
+        times = tuple(map(float, range(min(self.options.frames, math.ceil(item["duration"] or 0)))))
+        request = Request(
+            fill(prompts.rate, fields), item.get("video") if times else None, times, self.options.frame_size
+        )
+        ratings = ask_verdict(self.rater, request, step_ratings_form(len(steps), most), self.options.json_schema)
         found["ratings"] = {f"step {number}": rating for number, rating in enumerate(ratings, start=1)}
 
     def _sound(self, item: Row, prompt: str) -> tuple[str, str]:
         """Where the description of the sound comes from, and its text."""
-        if self.authors_clues and (clue := authors_notes(item).audio_clue):
+        if self.options.authors_clues and (clue := authors_notes(item).audio_clue):
             return "authors' clues", clue
         if self.listener and item.get("audio"):
             return "audio model", without_reasoning(self.listener.ask(Request(prompt, audio=item["audio"])).text)
@@ -107,7 +107,7 @@ class Judge:
         *earlier, last = ratings or [0]
         recognition, reasoning = last / most_for_last, fmean(earlier or [0])
         return {
-            "cot_s": self.alpha * recognition + (1 - self.alpha) * reasoning,
+            "cot_s": self.options.alpha * recognition + (1 - self.options.alpha) * reasoning,
             "rec_s": recognition,
             "rea_s": reasoning,
         }
@@ -120,7 +120,9 @@ class Judge:
         for name, dimension in rubric.dimensions_for(task).items():
             request = Request(fill(str(rubric.prompt), fields | {"dimension": dimension.asks}))
             try:
-                found["ratings"][name] = ask_verdict(self.rater, request, rating_form(*rubric.scale), self.json_schema)
+                found["ratings"][name] = ask_verdict(
+                    self.rater, request, rating_form(*rubric.scale), self.options.json_schema
+                )
             except VerdictError as error:  # it costs this dimension alone
                 faults.append(f"{name}: {error}")
         if faults:

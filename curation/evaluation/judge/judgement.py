@@ -1,7 +1,6 @@
 """Judge every response, and sum the verdicts up by task and by rubric."""
 
 from collections import Counter
-from pathlib import Path
 from statistics import fmean
 
 import polars as pl
@@ -17,39 +16,29 @@ from curation.evaluation.judge.rubric import choose_rubrics
 from curation.evaluation.judge.spoken import check_speech, spoken_replies
 from curation.evaluation.score_result import ScoreResult
 from curation.evaluation.scores import Submission, score_responses
-from curation.measures.clients.session import for_each_item
 from curation.release.conventions import authors_notes
 
 FORMAT = 1
 
 
-def judge_responses(
-    submission: Submission,
-    judge: Judge,
-    cache: Cache,
-    *,
-    rubric: str | None,
-    ratings: Path | None,
-    speech_model: str,
-    concurrency: int,
-) -> Row:
+def judge_responses(submission: Submission, judge: Judge, cache: Cache) -> Row:
     """What `mme-emotion judge --json` prints. Every input is checked before the first request is paid for."""
     release, tasks = submission.release, submission.release.info.tasks
-    rubrics = choose_rubrics({name: tasks[name] for name in submission.tasks}, rubric)
+    options = judge.options
+    rubrics = choose_rubrics({name: tasks[name] for name in submission.tasks}, options.rubric)
     items = submission.items.filter(pl.col("task").is_in(list(rubrics)))
-    if judge.authors_clues and not any(authors_notes(item).audio_clue for item in items.iter_rows(named=True)):
+    if options.authors_clues and not any(authors_notes(item).audio_clue for item in items.iter_rows(named=True)):
         raise InputError(f"{release.folder} holds no audio clues of its authors. Leave out --authors-clues.")
-    people = read_ratings(ratings, release, rubrics) if ratings else None
+    people = read_ratings(options.ratings, release, rubrics) if options.ratings else None
     spoken, scores = spoken_replies(submission), score_responses(submission, bertscore=False)
 
     in_steps = [name for name, chosen in rubrics.items() if chosen.steps]
-    media = [kind for kind, wanted in (("video", judge.frames), ("audio", judge.listener)) if wanted and in_steps]
-    by_id = for_each_item(
+    media = [kind for kind, wanted in (("video", options.frames), ("audio", judge.listener)) if wanted and in_steps]
+    by_id = judge.rater.for_each(
         "judge",
         lambda item: judge.judge(item, tasks[item["task"]], rubrics[item["task"]]),
         release.with_media(items, media),
         len(items),
-        concurrency,
     )
     judged = [by_id[id_] for id_ in items["id"]]
     results = {
@@ -69,7 +58,7 @@ def judge_responses(
         "sound": dict(Counter(item["sound"] for item in judged if "sound" in item)),
         "against_rules": _against_rules([i for i in stepwise if not tasks[i["task"]].rules.several_labels], scores),
         "people": None if people is None else compare_with_people(people, judged),
-        "speech": check_speech(spoken, speech_model, cache) if spoken else None,
+        "speech": check_speech(spoken, options.speech_model, cache) if spoken else None,
         "usage": {name: dict(session.usage) for name, session in sessions.items() if session},
         "items": judged,
         "scores": scores,

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import polars as pl
 
-from curation.core.errors import InputError
 from curation.core.files import write_text
 from curation.core.tables import Row
 from curation.evaluation.metrics.answers import Answers
@@ -32,12 +31,6 @@ metadata: {{version: "{fingerprint}"}}
 metric_list:
 """
 _METRIC = "  - {{metric: {name}, aggregation: {function}, higher_is_better: {higher}}}\n"
-
-
-def askable_items(release: Release, wanted: pl.DataFrame, showing: Showing) -> pl.DataFrame:
-    if (items := showing.askable(wanted).filter(pl.col("answer").is_not_null())).is_empty():
-        raise InputError(f"{release.folder} withholds these items. Complete it with `mme-emotion hydrate`.")
-    return items
 
 
 def file_names(release: Release, items: pl.DataFrame) -> list[str]:

@@ -1,7 +1,7 @@
 """All that `score` does with the media of replies. In the base install it counts the files, and says what it lacks."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
@@ -14,6 +14,8 @@ from curation.core.engine.cache import Cache
 from curation.core.errors import ClipError, InputError, MachineError
 from curation.core.io.outputs import require_empty
 from curation.core.io.rating_page.page import rater_names
+from curation.core.options import with_keywords
+from curation.evaluation.options import ReplyMediaOptions
 from curation.evaluation.reply_media.people import rated_by_people
 from curation.evaluation.reply_media.result import FileCounts, Mean, ReplyMedia, mean_of
 from curation.generation.reply_media.replies import KINDS, MISSING, OUTSIDE, Reply, find_replies
@@ -27,22 +29,10 @@ _OF_SPEECH = {"says_the_text": (0, 1), "dnsmos": (1, 5)}  # each measure, with i
 _OF_VIDEO = {"lip_sync": (-1, 1), "cpbd": (0, 1), "ssim": (-1, 1)}
 
 
-def score_reply_media(
-    submission: "Submission",
-    cache: Cache,
-    *,
-    measure_media: bool = True,
-    speech_model: str = "openai/whisper-small",
-    models_folder: str | Path | None = None,
-    workers: int = 1,
-    rating_pages: str | Path | None = None,
-    raters: Sequence[str] = (),
-    rating_sample: int = 50,
-    ratings: Sequence[str | Path] = (),
-) -> ReplyMedia | None:
+def reply_media_scores(submission: "Submission", cache: Cache, options: ReplyMediaOptions) -> ReplyMedia | None:
     """None where no prediction for a task of free text names a file."""
-    names, pages = rater_names(raters), Path(rating_pages) if rating_pages else None
-    returned = [Path(path) for path in ([ratings] if isinstance(ratings, str | Path) else ratings)]
+    names, pages, returned = rater_names(options.raters), options.rating_pages, list(options.ratings)
+    measure_media, speech_model, workers = options.measure_media, options.speech_model, options.workers
     if bool(names) != bool(pages):
         raise InputError("To have people rate the replies, give both --rating-pages and --raters.")
     if pages:
@@ -60,7 +50,7 @@ def score_reply_media(
     tried, outcomes = False, {}
     if pages:
         _set_aside_broken(replies, cache, workers)
-        _write_pages(pages, names, submission.release, replies, first_of_each_task(items, rating_sample))
+        _write_pages(pages, names, submission.release, replies, first_of_each_task(items, options.rating_sample))
         tried = True
     if measure_media:
         with _noting_lack(not_computed, *scales):
@@ -70,7 +60,7 @@ def score_reply_media(
             from curation.generation.reply_media.measures import measures
 
             with _references(submission.release, items, "answer_video") as references:
-                folder = Path(models_folder).absolute() if models_folder else None
+                folder = options.models_folder.absolute() if options.models_folder else None
                 for measure in (m for m in measures(speech_model, folder, cache, references) if m.name in scales):
                     with _noting_lack(not_computed, measure.name):
                         outcomes[measure.name] = measure.take(replies, cache, workers)
@@ -90,6 +80,9 @@ def score_reply_media(
     if pages:
         result["rating_pages"] = str(pages)
     return result
+
+
+score_reply_media = with_keywords(reply_media_scores)
 
 
 def _with_media(submission: "Submission") -> tuple[pl.DataFrame, list[Reply]]:

@@ -15,7 +15,7 @@ class PredictionsFile:
     def __init__(self, path: Path, force: bool) -> None:
         if path.suffix.lower() in TABLE_SUFFIXES:
             raise InputError(f"--out {path}: predictions are written as JSON Lines. Name the file {path.stem}.jsonl.")
-        self._output = OutputFile(path, "run", force=force, earlier=lambda path: bool(_predictions_in(path)))
+        self._output = OutputFile(path, "run", force=force)
         self._output.check()
         self._media = MediaFolder(path, force)
         self._media.check()

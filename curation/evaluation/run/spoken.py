@@ -10,16 +10,23 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
+import polars as pl
+
 from curation.core.digests import digest
 from curation.core.engine.cache import Cache
 from curation.core.errors import ClipError, InputError, suggest
 from curation.core.files import replacing
 from curation.core.io.outputs import OutputFolder
+from curation.core.progress import bar
 from curation.core.tables import Row
+from curation.evaluation.options import SpokenOptions
 from curation.generation.avatar.manner import manner_named_in
-from curation.generation.avatar.person import Cast, Person
+from curation.generation.avatar.person import Cast, Person, read_cast
+from curation.measures.clients.approval import unshared
 from curation.measures.clients.exchange import Reply, Request
+from curation.measures.clients.options import EndpointOptions
 from curation.release.conventions import authors_notes
+from curation.release.reader import Release
 from curation.tasks.kinds.base import TaskKind
 from curation.tasks.kinds.responses import read_text_answer, readable_part
 from curation.tasks.kinds.standard import Text
@@ -36,7 +43,7 @@ _ONLY_THE_REPLY = "Now write only the words that you say to them, in one or two 
 _EMOTION = re.compile(r"(?im)(?:^[^a-z\n]{0,12}(?:speaker(?:'s)?[ _])?emotion[ *\"]*:|<emo>)\s*(.*)")
 
 
-def parse_reply(reply: str | Iterable[str]) -> list[str]:
+def _parse_reply(reply: str | Iterable[str]) -> list[str]:
     """The media that `--reply` asks for, as a prediction names them. A face needs its speech."""
     names = set(re.findall(r"[^\s,+]+", (reply if isinstance(reply, str) else ",".join(reply)).lower()))
     if unknown := min(names - set(_PARTS), default=None):
@@ -72,13 +79,48 @@ class Responder:
     avatar: "Avatar"
     cast: Cast
     consent: str | None
+    items: pl.DataFrame  # whose replies it performs
+
+    @classmethod
+    def of(
+        cls, options: SpokenOptions, asking: EndpointOptions, release: Release, items: pl.DataFrame
+    ) -> "Responder | None":
+        """None where replies stay text."""
+        if not (media := _parse_reply(options.reply)):
+            if options.model_dump(exclude_defaults=True).keys() - {"reply", "consent"}:
+                raise InputError("--voice, --face and --people shape a spoken reply. Add --reply speech,video.")
+            return None
+        from curation.generation.avatar.avatar import Avatar
+
+        tasks = [task for task in items["task"].unique() if is_spoken(release.info.tasks[task].rules)]
+        if not tasks:
+            raise InputError("--reply is for tasks whose answer is free text, and none of these is. Leave it out.")
+        items = items.filter(pl.col("task").is_in(tasks))
+        sources = {name: release.info.sources[name] for name in items["source"].unique()}
+        quoted = unshared(release.info.benchmark, sources, "annotations")  # a reply may repeat what was said
+        avatar = Avatar.of(options if "video" in media else options.model_copy(update={"face": "none"}), asking, quoted)
+        cast = read_cast(options.people, options.consent, "in --consent") if options.people else {}
+        avatar.require_fit(cast)
+        return cls(avatar, cast, options.consent, items)
 
     @property
     def about(self) -> Row:
         people = [Person.of(name, {}, self.cast).identity for name in sorted(self.cast)]
         return {**self.avatar.about, **({"people": digest(people)[:12], "consent": self.consent} if people else {})}
 
-    def perform(self, item: Row, response: str) -> Row:
+    def perform_all(self, predictions: Mapping[str, Row]) -> None:
+        """One at a time, since the voice uses every core. A function's own media stay."""
+        waiting = [
+            (item, predictions[item["id"]])
+            for item in self.items.select("id", "extra").iter_rows(named=True)
+            if item["id"] in predictions and not predictions[item["id"]].keys() & {"error", "audio", "video"}
+        ]
+        with bar("speak", len(waiting), "reply") as progress:
+            for item, prediction in waiting:
+                prediction.update(self._perform(item, prediction["response"]))
+                progress.update()
+
+    def _perform(self, item: Row, response: str) -> Row:
         """The prediction's further fields, with its files in the cache. Of the item, only the listener is read."""
         profile = json.loads(item["extra"] or "{}").get("listener_profile") or {}
         listener = Person.of(str(profile.get("ID", "listener")), profile, self.cast)

@@ -1,6 +1,7 @@
 """A voice and a face, chosen by a command's options, whose work is kept in the cache."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,9 @@ from curation.core.io.outputs import scratch_folder
 from curation.generation.avatar.faces import DrawnFace, Face, FunctionFace, ProgramFace
 from curation.generation.avatar.person import Cast, Person
 from curation.generation.avatar.voices import EndpointVoice, FunctionVoice, PiperVoice, Speech, Voice
+from curation.generation.options import AvatarOptions
+from curation.measures.clients.approval import require_approval
+from curation.measures.clients.options import EndpointOptions
 from curation.media.sound import read_wav, write_wav
 
 VERSION = 1
@@ -26,8 +30,9 @@ class Avatar:
     cache: Cache
 
     @classmethod
-    def of(cls, voice: str, voice_model: str | None, face: str, timeout: float, retries: int, cache: Cache) -> "Avatar":
-        return cls(_voice(voice, voice_model, timeout, retries), _face(face, timeout), cache)
+    def of(cls, options: AvatarOptions, asking: EndpointOptions, unshared: Collection[str]) -> "Avatar":
+        """`unshared` has the sources that do not share the words which the voice will get."""
+        return cls(_voice(options, asking, unshared), _face(options.face, asking.timeout), Cache(asking.cache))
 
     @property
     def about(self) -> dict[str, dict[str, Any]]:
@@ -68,11 +73,13 @@ class Avatar:
         return path
 
 
-def _voice(name: str, model: str | None, timeout: float, retries: int) -> Voice:
+def _voice(options: AvatarOptions, asking: EndpointOptions, unshared: Collection[str]) -> Voice:
+    name, model = options.voice, options.voice_model
     if name.startswith(("http://", "https://")):
         if not model:
             raise InputError("Name the speech endpoint's model with --voice-model.")
-        return EndpointVoice(name, model, timeout, retries)
+        require_approval(name, unshared, asking.approve)
+        return EndpointVoice(name, model, asking.timeout, asking.retries)
     if model:
         raise InputError("--voice-model is for a speech endpoint. Give its address in --voice.")
     if _FUNCTION.fullmatch(name):

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from curation.core.errors import ClipError, InputError, suggest
-from curation.measures.clients.function import load_function
+from curation.core.plugins import load_function
 
 
 class OwnFunction:

@@ -131,12 +131,12 @@ class EndpointVoice:
     """An OpenAI-compatible `/audio/speech`."""
 
     def __init__(self, url: str, model: str, timeout: float, retries: int) -> None:
-        import openai
+        from curation.measures.clients.endpoint import open_client
 
         self.place, self._host = url.rstrip("/"), urlsplit(url).netloc.rpartition("@")[2]
         self.about: dict[str, Any] = {"model": model}
         self._key = os.environ.get(KEY_VARIABLE, "").strip() or "none"
-        self._client = openai.OpenAI(base_url=url, api_key=self._key, timeout=timeout, max_retries=retries)
+        self._client = open_client(url, self._key, timeout, retries)
 
     def speak(self, text: str, person: Person, emotion: str, scratch: Path) -> Speech:
         import openai

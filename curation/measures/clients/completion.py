@@ -1,12 +1,14 @@
-"""What an OpenAI-compatible server sends back, whole or as a stream of events.
+"""What an OpenAI-compatible server sends back.
 
 The OpenAI client checks nothing: it would hand on a proxy's error page as a completion.
 """
 
-import json
 from typing import Any, Self
 
-from pydantic import AliasChoices, BaseModel, Field, model_validator
+import openai
+from openai.lib.streaming.chat import ChatCompletionStreamState
+from openai.types.chat import ChatCompletionChunk
+from pydantic import BaseModel, Field, model_validator
 
 from curation.core.characters import whole_characters
 
@@ -26,22 +28,20 @@ class _Part(BaseModel):
 class _Message(BaseModel):
     content: str | list[_Part] | None = None  # Mistral's reasoning models send parts
     refusal: str | None = None
-    reasoning: str | None = Field(None, validation_alias=AliasChoices("reasoning_content", "reasoning"))
+    reasoning: str | None = None
+    reasoning_content: str | None = None
 
     @property
-    def thought(self) -> str:
-        parts = self.content if isinstance(self.content, list) else []
-        return (self.reasoning or "") + "".join(inner.text for part in parts for inner in part.thinking)
-
-    @property
-    def said(self) -> str:
-        said = "".join(part.text for part in self.content) if isinstance(self.content, list) else self.content
-        return said or self.refusal or ""
+    def text(self) -> str:
+        parts = self.content if isinstance(self.content, list) else [_Part(text=self.content or "")]
+        said = "".join(part.text for part in parts) or self.refusal or ""
+        thought = "".join(inner.text for part in parts for inner in part.thinking)
+        thought = self.reasoning_content or self.reasoning or thought
+        return whole_characters(f"<think>{thought}</think>\n{said}" if thought else said)
 
 
 class _Choice(BaseModel):
-    index: int | None = 0
-    message: _Message | None = Field(None, validation_alias=AliasChoices("message", "delta"))
+    message: _Message | None = None
     finish_reason: str | None = None
 
 
@@ -50,54 +50,48 @@ class _Usage(BaseModel):
     completion_tokens: int | None = None
 
 
-class _Event(BaseModel):
-    choices: list[_Choice]  # none in a stream's last event, which has the usage
+class Completion(BaseModel):
+    choices: list[_Choice] = Field(min_length=1)
     usage: _Usage | None = None
     system_fingerprint: Any = None
 
-
-class Completion(BaseModel):
-    events: list[_Event]
-    streamed: bool
-
     @classmethod
-    def read(cls, body: bytes, streamed: bool) -> "Completion":
-        payloads = [body]
-        if streamed:
-            payloads = [line[5:].strip() for line in body.splitlines() if line.startswith(b"data:")]
+    def read(cls, response: Any, client: openai.OpenAI) -> "Completion":
+        """From an HTTP response, which holds it whole or as a stream of events."""
         try:
-            # Pydantic's own JSON reader refuses half an emoji.
-            events = [json.loads(payload) for payload in payloads if payload != b"[DONE]"]
-            return cls.model_validate({"events": events, "streamed": streamed})
-        except (ValueError, RecursionError) as error:
+            if "event-stream" not in response.headers.get("content-type", ""):
+                return cls.model_validate(response.json())
+            stream: Any = ChatCompletionStreamState()
+            for chunk in openai.Stream(cast_to=ChatCompletionChunk, response=response, client=client):
+                stream.handle_chunk(chunk)
+            completion = cls.model_validate(stream.current_completion_snapshot.to_dict(warnings=False))
+        # The library fails in many ways on events that are no chunks.
+        except (openai.APIError, ValueError, TypeError, AttributeError, AssertionError, RuntimeError) as error:
             raise NoCompletionError from error
+        if not completion.finish_reason:
+            raise NoCompletionError
+        return completion
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
-        # A gateway has sent its 200 by the time the model fails.
-        if self.finish_reason == "error" or (self.streamed and not self.finish_reason):
+        if self.finish_reason == "error":  # a gateway has sent its 200 by the time the model fails
             raise ValueError("the model failed midway")
-        if not (self._messages or self.is_filtered or self.is_cut_off):
+        if not (self.choices[0].message or self.is_filtered or self.is_cut_off):
             raise ValueError("it has no message")
         return self
 
     @property
-    def _choices(self) -> list[_Choice]:
-        return [choice for event in self.events for choice in event.choices[:1] if not choice.index]
-
-    @property
-    def _messages(self) -> list[_Message]:
-        return [choice.message for choice in self._choices if choice.message]
-
-    @property
     def text(self) -> str:
-        thought = "".join(message.thought for message in self._messages)
-        said = "".join(message.said for message in self._messages)
-        return whole_characters(f"<think>{thought}</think>\n{said}" if thought else said)
+        return (self.choices[0].message or _Message()).text
+
+    @property
+    def tokens(self) -> tuple[int | None, int | None]:
+        """In and out."""
+        return (self.usage.prompt_tokens, self.usage.completion_tokens) if self.usage else (None, None)
 
     @property
     def finish_reason(self) -> str:
-        return next((choice.finish_reason for choice in reversed(self._choices) if choice.finish_reason), "")
+        return self.choices[0].finish_reason or ""
 
     @property
     def is_filtered(self) -> bool:
@@ -109,8 +103,4 @@ class Completion(BaseModel):
 
     @property
     def is_from_ollama(self) -> bool:
-        return self.events[0].system_fingerprint == "fp_ollama"
-
-    @property
-    def usage(self) -> _Usage:
-        return next((event.usage for event in reversed(self.events) if event.usage), _Usage())
+        return bool(self.system_fingerprint == "fp_ollama")

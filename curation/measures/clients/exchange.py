@@ -1,9 +1,10 @@
 """What is put to a model, and what comes back. A request has no room for a name, a label or a cue."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any, Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -14,12 +15,25 @@ class Request:
     frame_size: int = 512
     audio: bytes | None = None  # WAV
     schema: Mapping[str, Any] | None = None  # of the JSON that the reply is held to
+    joined: bool = False  # the sound goes inside the video file
 
     @property
     def identity(self) -> list[object]:
         """Known without decoding anything, so that a resumed run passes quickly over what is done."""
         picture = self.video and [hashlib.sha256(self.video).hexdigest(), self.times, self.frame_size]
-        return [self.text, picture, self.audio and hashlib.sha256(self.audio).hexdigest(), self.schema]
+        sound = self.audio and hashlib.sha256(self.audio).hexdigest()
+        return [self.text, picture, ["joined", sound] if self.sound_is_in_video else sound, self.schema]
+
+    @property
+    def media(self) -> tuple[str, ...]:
+        return tuple(kind for kind, content in (("video", self.video), ("audio", self.audio)) if content)
+
+    @property
+    def sound_is_in_video(self) -> bool:
+        return self.joined and bool(self.video and self.audio)
+
+    def without(self, kind: str) -> "Request":
+        return replace(self, video=None) if kind == "video" else replace(self, audio=None)
 
     def frames(self) -> list[bytes]:
         from curation.media.stills import stills  # needs the `eval` extra, which scoring does without
@@ -27,9 +41,12 @@ class Request:
         return stills(self.video, self.times, self.frame_size) if self.video and self.times else []
 
     def video_file(self) -> bytes | None:
+        from curation.media.conditions.filters import with_soundtrack
         from curation.media.stills import silent_video
 
-        return silent_video(self.video) if self.video and not self.times else None
+        if not self.video or self.times:
+            return None
+        return with_soundtrack(self.video, self.audio) if self.joined and self.audio else silent_video(self.video)
 
 
 @dataclass(frozen=True)
@@ -40,6 +57,7 @@ class Reply:
     cut_off: bool = False  # by the limit on its length
     probabilities: dict[str, float] | None = None  # of each label, from a classifier
     media: dict[str, str] | None = None  # a function's own reply in "audio" or "video", as base64
+    unconfirmed: list[str] | None = None  # the media that an endpoint may have dropped, for all that is known
 
 
 def as_probabilities(value: Any) -> dict[str, Any] | None:
@@ -61,13 +79,23 @@ class NoReplyError(Exception):
         self.passing = passing  # a fault of the server or the network, rather than of this request
 
 
-class Client(Protocol):
-    @property
-    def about(self) -> dict[str, Any]:
-        """For the record in predictions and results: `model`, and what else shapes its replies."""
+class Client(ABC):
+    about: dict[str, Any]  # for the record in predictions and results: `model`, and what else shapes its replies
+    place: str  # tells two models of one name apart in the cache. It is never written out
 
-    @property
-    def place(self) -> str:
-        """Tells two models of one name apart in the cache. It is never written out."""
-
+    @abstractmethod
     def answer(self, request: Request) -> Reply: ...
+
+    def require(self, media: Collection[str]) -> None:  # noqa: B027
+        """Stop if it is known, without any request, that the model cannot take these."""
+
+    def must_check(self, request: Request) -> bool:
+        """Whether it has yet to find out that this request's media reach the model."""
+        return False
+
+
+def lacks_media(fault: str, sent: Collection[str], *lacking: str) -> str:
+    """The message that leaves the choice to the user: a run never falls back by itself."""
+    rest = [kind for kind in sent if kind not in lacking]
+    choices = f"{rest[0]}, or --modalities {rest[0]},transcript" if rest else "transcript"
+    return f"{fault}. Choose another model, or show this one less with --modalities {choices}. Its scores will say so."

@@ -1,6 +1,6 @@
 """A Transformers model in this process: one for text alone, for video, or for sound."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from io import BytesIO
@@ -23,17 +23,17 @@ from transformers.video_utils import VideoMetadata
 
 from curation.core.engine.models import Checkpoint
 from curation.core.errors import InputError, MachineError
-from curation.measures.clients.exchange import NoReplyError, Reply, Request
+from curation.measures.clients.exchange import Client, NoReplyError, Reply, Request, lacks_media
 from curation.media.sound import SPEECH_RATE, read_wav
 
 _TICKS = 100  # a second; processors work out a frame's time from its number and a rate
 
 
-class LocalModel:
+class LocalModel(Client):
     def __init__(self, checkpoint: Checkpoint, options: Mapping[str, Any]) -> None:
         self._found = checkpoint
         shown = self._found.folder.resolve().name if self._found.folder else self._found.name
-        self.about: dict[str, Any] = {"model": shown, "revision": self._found.revision, "options": dict(options)}
+        self.about = {"model": shown, "revision": self._found.revision, "options": dict(options)}
         self.place = "local"
 
     @cached_property
@@ -42,6 +42,10 @@ class LocalModel:
         sees = type(self._config) in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
         hears = any(hasattr(self._config, key) for key in ("audio_config", "audio_token_index", "audio_token_id"))
         return {kind for kind, able in (("video", sees), ("audio", hears)) if able}
+
+    def require(self, media: Collection[str]) -> None:
+        if lacking := [kind for kind in media if kind not in self.takes]:
+            raise InputError(lacks_media(f"'{self._found.label}' takes no {' and no '.join(lacking)}", media, *lacking))
 
     @cached_property
     def _config(self) -> Any:

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 import openai
 from pydantic import BaseModel, Field
 
 from curation.core.digests import digest
 from curation.core.errors import InputError
+from curation.measures.clients.approval import is_on_this_machine
 
 _OLLAMA_TOKENS_AN_IMAGE = 768  # what it reckons when it decides which parts of a request to drop
 _OLLAMA_CONTEXT = 4096  # its default, for versions that do not tell theirs
@@ -84,7 +84,7 @@ class Server:
     def _files(self, location: str | None) -> list[tuple[str, int, int]]:
         """The name, size and time of each file of the weights, where the server runs on this machine."""
         path = Path(location or "")
-        if urlsplit(self._url).hostname not in ("localhost", "127.0.0.1", "::1") or not path.is_absolute():
+        if not is_on_this_machine(self._url) or not path.is_absolute():
             return []
         try:
             files = [path] if path.is_file() else sorted(path.iterdir())

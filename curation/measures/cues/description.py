@@ -2,19 +2,18 @@
 
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Any, Literal
 
-from pydantic import PositiveInt
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 from curation.core.engine.models import Checkpoint
-from curation.core.errors import MachineError
+from curation.core.errors import InputError, MachineError
+from curation.measures.clients.exchange import Client, NoReplyError, Request
+from curation.measures.clients.options import EndpointOptions
 from curation.measures.cues.clip import Clip
 from curation.measures.cues.declaration import cue
 from curation.media.stills import spread_times
 from curation.tasks.kinds.turns import without_reasoning
-
-if TYPE_CHECKING:
-    from curation.measures.clients.exchange import Client
 
 PROMPTS = {
     "sound": (
@@ -28,11 +27,11 @@ PROMPTS = {
         "emotion, a sentiment or an intent."
     ),
 }
-_TIMEOUT, _RETRIES = 300, 5
+_USUAL = EndpointOptions()
 
 
 @cue(
-    version=1,
+    version=2,
     columns=[f"{of}_description" for of in PROMPTS],
     models=lambda settings: [] if settings["endpoint"] else ["model"],
     uses_gpu=True,
@@ -42,16 +41,22 @@ def description(
     clip: Clip,
     model: str,
     of: Literal["sound", "picture"] = "sound",
-    endpoint: str | None = None,
-    key_variable: str = "OPENAI_API_KEY",
     frames: PositiveInt = 4,
-    max_tokens: PositiveInt = 256,
     prompt: str | None = None,
     revision: str | None = None,
+    endpoint: str | None = None,
+    approve: str | list[str] | None = None,
+    max_tokens: PositiveInt = 256,
+    options: dict[str, Any] | None = None,
+    key_variable: str = _USUAL.key_variable,
+    timeout: PositiveFloat = _USUAL.timeout,
+    retries: NonNegativeInt = _USUAL.retries,
+    check_media: bool = _USUAL.check_media,
 ) -> dict[str, str | None]:
-    """With no `endpoint`, the model is loaded on this machine. A new `revision` has every clip described again."""
-    from curation.measures.clients.exchange import NoReplyError, Request
+    """With no `endpoint`, the model is loaded on this machine. A new `revision` has every clip described again.
 
+    The settings from `endpoint` on are those of `run`. `approve` is read before any clip is measured.
+    """
     column, text = f"{of}_description", prompt or PROMPTS[of]
     if not (file := clip.audio if of == "sound" else clip.video):
         return {column: None}
@@ -59,22 +64,37 @@ def description(
         request = Request(text, audio=file.read_bytes())
     else:
         request = Request(text, file.read_bytes(), spread_times(clip.duration, frames))
+    asking = EndpointOptions(
+        model=model,
+        endpoint=endpoint,
+        max_tokens=max_tokens,
+        options=options or {},
+        key_variable=key_variable,
+        timeout=timeout,
+        retries=retries,
+        check_media=check_media,
+    )
     try:
-        reply = _client(model, endpoint, key_variable, max_tokens).answer(request)
+        reply = _client(asking.model_dump_json()).answer(request)
     except NoReplyError as error:
         if error.passing:  # a fault of the server says nothing about the clip
             raise MachineError(f"cues.description: {error}. Run again; finished clips are kept.") from error
         raise
+    except InputError as error:
+        raise InputError(f"params.yaml, cues.description, which takes the options of `run`: {error}") from error
+    if reply.cut_off:
+        raise NoReplyError("the description was cut off; raise cues.description.max_tokens", passing=False)
     return {column: without_reasoning(reply.text).strip() or None}
 
 
 @cache
-def _client(model: str, endpoint: str | None, key_variable: str, max_tokens: int) -> "Client":
-    options = {"temperature": 0, "max_tokens": max_tokens}
-    if endpoint:
+def _client(options: str) -> Client:
+    """One for each worker. The options come as JSON, which can be hashed."""
+    asking = EndpointOptions.model_validate_json(options)
+    if asking.endpoint:
         from curation.measures.clients.endpoint import Endpoint
 
-        return Endpoint(endpoint, model, options, key_variable, _TIMEOUT, _RETRIES)
+        return Endpoint(asking)
     from curation.measures.clients.local import LocalModel
 
-    return LocalModel(Checkpoint(model, "", Path(model)), options)
+    return LocalModel(Checkpoint(str(asking.model), "", Path(str(asking.model))), asking.request_fields)
