@@ -4,11 +4,11 @@ import inspect
 from collections.abc import Callable, Mapping
 from functools import wraps
 from pathlib import Path
-from typing import Any, Self, TypeVar, get_origin
+from typing import Any, Self, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
-from curation.core.errors import InputError
+from curation.core.errors import InputError, suggest
 
 Result = TypeVar("Result")
 
@@ -36,8 +36,13 @@ class Options(BaseModel):
             return cls.model_validate({name: value for name, value in given.items() if name in cls.model_fields})
         except ValidationError as error:
             fault = error.errors()[0]
-            rule = fault["msg"].replace("Input should", "It must")
-            raise InputError(f"{fault['loc'][0]} is {fault['input']!r}. {rule}.") from error
+            name, value = str(fault["loc"][0]), fault["input"]
+            if fault["type"] == "literal_error":
+                advice = suggest(str(value), get_args(cls.model_fields[name].annotation))
+            else:
+                advice = fault["msg"].replace("Input should", "It must").replace("greater than or equal to", "at least")
+                advice += "."
+            raise InputError(f"{name} is {value!r}. {advice}") from error
 
 
 def with_keywords(function: Callable[..., Result]) -> Callable[..., Result]:
