@@ -1,8 +1,8 @@
 PYTHON ?= $(shell python3.11 -c "" 2>/dev/null && echo python3.11 || echo python3)
 # TORCH=cpu takes torch's CPU build from PyTorch's own index, without the CUDA libraries. It counts on the first install.
 TORCH ?=
-# An empty CONSTRAINTS= takes the newest versions that pyproject.toml allows, in place of the tested ones.
-CONSTRAINTS ?= constraints.txt
+# The tested versions are those of Linux on x86-64. Elsewhere, or with CONSTRAINTS=, the newest that fit are taken.
+CONSTRAINTS ?= $(if $(filter Linux-x86_64,$(shell uname -s)-$(shell uname -m)),constraints.txt)
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
 PYTEST = pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder

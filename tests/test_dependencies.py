@@ -11,7 +11,7 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from curation.cli import _EXTRAS
+from curation.core.extras import EXTRAS
 from helpers import ROOT
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
@@ -73,7 +73,7 @@ def test_users_install_nothing_that_is_unused():
 def test_a_missing_module_is_traced_to_its_extra(extra):
     modules = imported("curation")
     own = modules - undeclared(modules, declared(extra))
-    assert {module: _EXTRAS.get(module, "build") for module in own} == dict.fromkeys(own, extra)
+    assert {module: EXTRAS.get(module, "build") for module in own} == dict.fromkeys(own, extra)
 
 
 def test_the_constraints_pin_every_requirement_within_its_range_and_hold_no_address():

@@ -1,7 +1,9 @@
 """The `mme-emotion` command. Each command imports what it needs when it runs, so that `--help` is instant."""
 
 import errno
+import io
 import os
+import sys
 from typing import Any
 
 import click
@@ -28,36 +30,26 @@ from curation.cli import (
 from curation.core import plugins
 from curation.core.engine.quiet import quiet_libraries
 from curation.core.errors import ClipError, InputError, MachineError
-from curation.core.io.text_files import remembering_pipes
+from curation.core.extras import advice_on_missing
 from curation.version import __version__
-
-_EXTRAS = {  # any other package that is missing belongs to `build`
-    **dict.fromkeys("bibtexparser decord ffmpeg flask h5py matplotlib openai pebble PIL psutil".split(), "eval"),
-    **dict.fromkeys("pylatexenc soundfile waitress yt_dlp".split(), "eval"),
-    **dict.fromkeys("librosa onnx piper skimage speechmos".split(), "generate"),
-    "ray": "ray",
-}
 
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         """Turn what a user can mend into one message with no traceback."""
         quiet_libraries()
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):  # on Windows, a redirected stream has a code page
+                stream.reconfigure(encoding="utf-8", errors=stream.errors)
         try:
-            with remembering_pipes():
-                return super().invoke(ctx)
+            return super().invoke(ctx)
         except (InputError, MachineError, ClipError) as error:
             raise click.ClickException(str(error)) from error
         except ModuleNotFoundError as error:
             if _blames_plugin(error):
                 raise click.ClickException(f"A plug-in raised {plugins.describe_error(error)}.") from error
-            extra = _EXTRAS.get(str(error.name).partition(".")[0], "build")
-            if extra == "eval" and ctx.invoked_subcommand in ("stage", "doctor"):
-                extra = "build"
-            raise click.ClickException(
-                f"This command needs the `{extra}` extra (the Python package {error.name} is missing). "
-                f"Run: pip install 'mme-emotion[{extra}]'"
-            ) from error
+            least_extra = "build" if ctx.invoked_subcommand in ("stage", "doctor") else "eval"
+            raise click.ClickException(advice_on_missing(str(error.name), least_extra)) from error
         except MemoryError as error:
             raise click.ClickException(
                 "Out of memory. Free some, or lower `workers` in params.yaml, and run again."

@@ -28,7 +28,9 @@ class Variant(Section):
 
     @classmethod
     def further_keys(cls) -> list[str]:
-        return [name for name, declared in registry("condition").items() if set(declared.changes) <= _MEDIA]
+        """A swap is left out, since the clip would no longer be the one that its label is about."""
+        known = registry("condition")
+        return [name for name, declared in known.items() if set(declared.changes) <= _MEDIA and not declared.swaps]
 
     @classmethod
     def stored(cls, text: str) -> "Variant":

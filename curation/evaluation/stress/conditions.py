@@ -1,4 +1,4 @@
-"""The toolkit's own conditions. Those that change the words or the prompt are here, and the rest are imported."""
+"""The toolkit's own conditions. Those that change only the media are imported, and the rest are here."""
 
 import re
 from collections.abc import Sequence
@@ -36,6 +36,23 @@ def words_only(stimulus: Stimulus) -> Stimulus | None:
         return None
     silent = sound.muted(stimulus) if stimulus.audio else stimulus
     return picture.blind(silent) if silent.video else silent
+
+
+@condition(changes="sound", swaps=True, title="the sound is another item's")
+def swapped_voice(stimulus: Stimulus) -> Stimulus | None:
+    return replace(stimulus, audio=stimulus.other.audio) if stimulus.other and stimulus.other.audio else None
+
+
+@condition(changes="picture", swaps=True, title="the picture is another item's")
+def swapped_picture(stimulus: Stimulus) -> Stimulus | None:
+    other = stimulus.other
+    return replace(stimulus, video=other.video, duration=other.duration) if other and other.video else None
+
+
+@condition(changes="words", swaps=True, title="the transcript tells of another answer")
+def false_words(stimulus: Stimulus) -> Stimulus | None:
+    words = stimulus.other and stimulus.other.transcript
+    return stimulus.with_words(words) if words else None
 
 
 @condition(changes="prompt", title="the choices are reordered", pass_mark=_PASS_MARK)

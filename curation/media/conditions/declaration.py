@@ -27,6 +27,7 @@ class Stimulus:
     choices: Sequence[str] = ()
     seed: int = 0  # differs from item to item
     kind: Any = None  # the task's TaskKind
+    other: "Stimulus | None" = None  # for a condition that swaps: an item with another answer
     models_folder: Path | None = None
 
     @property
@@ -80,6 +81,7 @@ class Condition:
     levels: tuple[float, ...]
     title: str
     pass_mark: float | None
+    swaps: bool
     version: int
     function: Callable[..., Stimulus | None]
 
@@ -91,7 +93,7 @@ class Condition:
 
     def apply(self, stimulus: Stimulus, level: float | None = None) -> Stimulus | None:
         """None where it does not apply to this item."""
-        if not any(map(stimulus.has, self.changes)):
+        if not any(map(stimulus.has, self.changes)) or (self.swaps and not stimulus.other):
             return None
         changed = self.function(stimulus, self.level(level)) if self.levels else self.function(stimulus)
         if changed is not None and not isinstance(changed, Stimulus):
@@ -108,6 +110,7 @@ def condition(
     levels: Sequence[float] = (),
     title: str | None = None,
     pass_mark: float | None = None,
+    swaps: bool = False,
     version: int = 1,
     name: str | None = None,
 ) -> Callable[[Function], Function]:
@@ -121,6 +124,7 @@ def condition(
         levels: How strong the change is. The first is the usual one, and the others give a curve.
         title: Completes "when ...", as in "a hum is added at {level} dB".
         pass_mark: The share of answers that should stay the same at the first level.
+        swaps: It takes its one channel from `stimulus.other`. `stress` then counts the answers that follow that item.
         version: Raise it when the results change.
         name: By default the function's.
     """
@@ -130,7 +134,7 @@ def condition(
         if not parts or not set(parts) <= set(get_args(Part)):
             raise InputError(f"The condition {called}: `changes` names some of {', '.join(get_args(Part))}.")
         wording = title or f"{called} is applied" + (" at {level}" if levels else "")
-        declared = Condition(called, parts, tuple(levels), wording, pass_mark, version, audible(function))
+        declared = Condition(called, parts, tuple(levels), wording, pass_mark, swaps, version, audible(function))
         CONDITIONS.add(called, declared, function.__module__)
         return function
 
