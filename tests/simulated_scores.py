@@ -14,7 +14,7 @@ from sklearn.metrics import balanced_accuracy_score, f1_score
 from curation.evaluation.intervals import Groups
 from curation.evaluation.leaderboard.paired import differences
 from curation.evaluation.metrics.answers import Answers
-from curation.evaluation.metrics.labels import macro_f1, uar, weighted_f1
+from curation.evaluation.metrics.classification import macro_f1, uar, weighted_f1
 from curation.release.info import TaskInfo
 
 

@@ -13,8 +13,8 @@ from curation.evaluation.baselines import blind_scores
 from curation.evaluation.breakdowns import by_folds, by_items, by_people
 from curation.evaluation.intervals import Groups
 from curation.evaluation.metrics.answers import Answers
+from curation.evaluation.metrics.classification import class_scores
 from curation.evaluation.metrics.declaration import Scores, score_answers
-from curation.evaluation.metrics.labels import class_scores
 from curation.evaluation.metrics.measures import Mean
 from curation.evaluation.score_result import ItemResult, Overall, TaskResult
 from curation.release.info import TaskInfo

@@ -10,7 +10,7 @@ import polars as pl
 from curation.core.digests import digest
 from curation.core.engine.cache import Cache
 from curation.core.errors import InputError, counted, some
-from curation.core.io.outputs import OutputFile, json_with
+from curation.core.io.outputs import OutputFile
 from curation.core.plugins import PluginFiles, load_files
 from curation.core.progress import say
 from curation.evaluation.headline import headline
@@ -34,7 +34,6 @@ if TYPE_CHECKING:
     from curation.evaluation.model_reader import ModelReader
 
 FORMAT = 1
-_EARLIER_RESULT = json_with("format", "release", "coverage", "tasks")
 
 
 def score(
@@ -99,7 +98,7 @@ def score(
     names = [tasks] if isinstance(tasks, str) else list(tasks or [])
     listed = as_listed(predictions)
     files = [Path(entry) for entry in listed if isinstance(entry, str | Path)]
-    output = OutputFile(Path(out), "score", force=force, earlier=_EARLIER_RESULT, inputs=files) if out else None
+    output = OutputFile(Path(out), "score", force=force, inputs=files) if out else None
     if output:
         output.check()
     if bool(endpoint) != bool(model):

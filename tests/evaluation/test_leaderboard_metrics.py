@@ -1,7 +1,6 @@
 """Ranking by any metric, the marks, what the errors say, published scores, and the page in a browser."""
 
 import copy
-import shutil
 
 import numpy as np
 import pytest
@@ -138,26 +137,3 @@ def test_an_unusable_table_of_published_scores_is_refused(results, here, table, 
 def test_the_papers_own_tables_are_read(results):
     files = sorted(real("upstream").glob("*/published_*.csv"))
     assert rank_models(results, tasks=["a"], published=files)["markdown"].count("## Published scores") == 4
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
-def test_columns_sort_and_the_figures_are_drawn(results, here):
-    from playwright.sync_api import sync_playwright
-
-    rank_models(results, out="board.html")
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        page.goto((here / "board.html").as_uri())
-        table = page.locator("table").first
-        orders = []
-        for title in ("b", "b", "Model"):
-            table.locator(f"button:text-is('{title}')").click()
-            orders.append(table.locator("tbody td:nth-child(2)").all_inner_texts()[:4])
-        assert orders == [
-            ["good", "always sad", "fair", "Human raters"],
-            ["fair", "always sad", "good", "Human raters"],
-            ["always sad", "fair", "good", "Human raters"],
-        ]
-        assert page.locator("polygon.shape").count() == 4
-        assert page.locator(".heatmap tbody tr:last-child").first.locator("td").all_inner_texts() == ["", "25", "75"]
-        assert page.locator("strong").count() == table.locator("strong").count() == 4

@@ -15,8 +15,8 @@ from curation.core.workspace.manifest import Scoring
 from curation.evaluation.intervals import Groups
 from curation.evaluation.leaderboard.paired import differences
 from curation.evaluation.metrics.answers import Answers
+from curation.evaluation.metrics.classification import uar
 from curation.evaluation.metrics.declaration import score_answers
-from curation.evaluation.metrics.labels import uar
 from curation.evaluation.score_result import item_scores
 from curation.evaluation.score_text import format_scores
 from curation.measures.clients.exchange import Request

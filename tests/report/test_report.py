@@ -11,7 +11,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from curation import InputError, score
-from curation.evaluation.leaderboard.tables import Cell, Table
+from curation.evaluation.leaderboard.tables import Cell, TextTable
 from curation.evaluation.report.citations import reference
 from curation.evaluation.report.composition import composition
 from curation.evaluation.report.latex import latex_table
@@ -124,7 +124,7 @@ def test_hours_count_an_item_once_and_speakers_are_told_apart_by_source():
 
 
 def test_a_long_table_goes_on_in_another_float():
-    written = latex_table("t", Table("T", [Cell("n")], [[Cell(f"row{n}")] for n in range(100)], []))
+    written = latex_table("t", TextTable("T", [Cell("n")], [[Cell(f"row{n}")] for n in range(100)], []))
     assert (written.count(r"\begin{table}"), written.count("row"), written.count(r"\label")) == (3, 100, 1)
 
 

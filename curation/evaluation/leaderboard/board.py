@@ -16,7 +16,7 @@ from curation.evaluation.leaderboard.judged import judged_columns, judged_tables
 from curation.evaluation.leaderboard.published import published_tables
 from curation.evaluation.leaderboard.scores_table import scores_table
 from curation.evaluation.leaderboard.standings import Column
-from curation.evaluation.leaderboard.tables import Cell, Table, difference_tables, gap_cell, verdict
+from curation.evaluation.leaderboard.tables import Cell, TextTable, difference_tables, gap_cell, verdict
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,8 @@ class Board:
     title: str
     summary: list[str]
     entries: list[Entry]  # the best first
-    scores: list[Table]  # ours, then the published ones
-    details: list[Table]
+    scores: list[TextTable]  # ours, then the published ones
+    details: list[TextTable]
     columns: list[Column]  # the figures behind our scores
     judged: list[Column]
     radar: Radar | None
@@ -34,7 +34,7 @@ class Board:
     difficulty: list[errors.DifficultyEffect]
 
     @property
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[TextTable]:
         return [*self.scores, *self.details]
 
 
@@ -62,7 +62,7 @@ def make_board(
     ]
     return Board(
         f"{first['release']['benchmark']} leaderboard",
-        [*_summary(entries, tasks, columns), *_cautions(entries, tasks)],
+        [*_summary(entries, tasks, columns), *_caveats(entries, tasks)],
         entries,
         [scores_table(entries, columns), *chain.from_iterable(map(published_tables, as_paths(published)))],
         details,
@@ -93,7 +93,7 @@ def _summary(entries: list[Entry], tasks: list[str], columns: list[Column]) -> I
         yield f"No result has {columns[0].metric} for {', '.join(unranked)}, so the scores leave that out."
 
 
-def _cautions(entries: list[Entry], tasks: list[str]) -> Iterator[str]:
+def _caveats(entries: list[Entry], tasks: list[str]) -> Iterator[str]:
     """What may make a gap that the models did not."""
     readers = defaultdict(list)
     for entry in entries:
@@ -109,7 +109,7 @@ def _cautions(entries: list[Entry], tasks: list[str]) -> Iterator[str]:
             yield f"The noise in {task} never reached {', '.join(deaf)}, which got no audio."
 
 
-def _headline(entries: list[Entry]) -> Iterator[Table]:
+def _headline(entries: list[Entry]) -> Iterator[TextTable]:
     by_name = {entry.name: entry for entry in entries}
     if not all(entry.scores["headline"] for entry in entries):
         return
@@ -134,10 +134,12 @@ def _headline(entries: list[Entry]) -> Iterator[Table]:
         notes.append(f"This does not compare with the paper's figure, as it lacks {', '.join(first['absent_tasks'])}.")
     rows = [[Cell(name), *(Cell(percent(value)) for value in values[name])] for name in by_name]
     constant = [Cell("Best constant answer"), *(Cell(percent(value)) for value in blind)]
-    yield Table("The paper's overall score", list(map(Cell, ["Model", *titles])), rows, notes, references=[constant])
+    yield TextTable(
+        "The paper's overall score", list(map(Cell, ["Model", *titles])), rows, notes, references=[constant]
+    )
 
 
-def _ablations(entries: list[Entry], columns: list[Column]) -> Iterator[Table]:
+def _ablations(entries: list[Entry], columns: list[Column]) -> Iterator[TextTable]:
     """Runs of one model that differ only in what it was shown."""
     families = defaultdict(list)
     for entry in (entry for entry in entries if "modalities" in entry.run):
@@ -168,10 +170,10 @@ def _ablations(entries: list[Entry], columns: list[Column]) -> Iterator[Table]:
             "quotes the spoken words shows them in every column."
         )
         title = f"Modalities: {fullest.run['model']}, {fullest.run.get('prompting')} prompting"
-        yield Table(title, [Cell("Task"), *shown], rows, [note])
+        yield TextTable(title, [Cell("Task"), *shown], rows, [note])
 
 
-def _runs(entries: list[Entry], tasks: list[str]) -> Table:
+def _runs(entries: list[Entry], tasks: list[str]) -> TextTable:
     rows = []
     for entry in entries:
         run = entry.run | (
@@ -181,4 +183,4 @@ def _runs(entries: list[Entry], tasks: list[str]) -> Table:
         counts = [sum(entry.scores["tasks"][task][key] for task in tasks) for key in ("missing", "unreadable")]
         rows.append([Cell(entry.name), Cell(settings or "not recorded"), *(Cell(f"{count:,}") for count in counts)])
     headers = list(map(Cell, ["Model", "Settings", "Missing", "Unreadable"]))
-    return Table("Runs", headers, rows, ["A missing or unreadable answer is wrong."], text_columns=2)
+    return TextTable("Runs", headers, rows, ["A missing or unreadable answer is wrong."], text_columns=2)

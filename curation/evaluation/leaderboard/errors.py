@@ -14,7 +14,7 @@ from curation.core.tables import Row
 from curation.core.terminal import percent
 from curation.evaluation.intervals import FEWEST_GROUPS, LEVEL, Floats, Interval
 from curation.evaluation.leaderboard.entries import Entry
-from curation.evaluation.leaderboard.tables import Cell, Table
+from curation.evaluation.leaderboard.tables import Cell, TextTable
 
 _DIFFICULTIES = ["easy", "medium", "hard"]
 _AGREEING = 0.75  # of the models
@@ -122,10 +122,10 @@ def _spearman(one: Floats, other: Floats) -> float | None:
     return float(stats.spearmanr(one, other).statistic) if len(set(one)) > 1 and len(set(other)) > 1 else None
 
 
-def review_table(items: list[Disputed]) -> Table:
+def review_table(items: list[Disputed]) -> TextTable:
     rows = [
         [
-            Cell(item["task"]),
+            Cell(item["task"], clip=item["id"]),
             Cell(f"{item['source']}/{item['clip_id']}"),
             Cell(", ".join(item["gold"])),
             Cell(", ".join(item["answer"])),
@@ -139,12 +139,13 @@ def review_table(items: list[Disputed]) -> Table:
     more = f" These are the {_MOST_SHOWN} surest; --json lists all." if len(items) > _MOST_SHOWN else ""
     note = (
         f"On {counted(len(items), 'item')}, at least three quarters of the models give the same answer, and it is not "
-        f"the label.{more} Play such a clip before you change its label: models can share a mistake."
+        f"the label.{more} Play such a clip before you change its label: models can share a mistake. To play a clip, "
+        "run `mme-emotion browse RELEASE` and click its id."
     )
-    return Table("Labels to review", headers, rows, [note], text_columns=5)
+    return TextTable("Labels to review", headers, rows, [note], text_columns=5)
 
 
-def difficulty_table(effects: list[DifficultyEffect]) -> Table:
+def difficulty_table(effects: list[DifficultyEffect]) -> TextTable:
     rows = []
     for effect in effects:
         levels = [effect["levels"].get(name) for name in _DIFFICULTIES]
@@ -167,4 +168,4 @@ def difficulty_table(effects: list[DifficultyEffect]) -> Table:
         "An item is hard where its raters agree little. The correlation is Spearman's, between that and the share of "
         "models that get the item wrong. Difficulty predicts errors where the 95% interval lies above 0."
     )
-    return Table("Do models fail where raters disagree?", headers, rows, [note])
+    return TextTable("Do models fail where raters disagree?", headers, rows, [note])

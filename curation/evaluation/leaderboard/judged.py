@@ -7,7 +7,7 @@ from statistics import fmean
 from curation.core.tables import Row
 from curation.core.terminal import percent
 from curation.evaluation.leaderboard.standings import Column, make_column
-from curation.evaluation.leaderboard.tables import Cell, Table, difference_tables, ranking, ranking_notes
+from curation.evaluation.leaderboard.tables import Cell, TextTable, difference_tables, ranking, ranking_notes
 from curation.evaluation.score_text import STEP_SCORES, judge_line
 
 
@@ -33,7 +33,7 @@ def judged_columns(judgements: dict[str, Row], tasks: list[str]) -> list[list[Co
     return columns
 
 
-def judged_tables(judgements: dict[str, Row], by_rubric: list[list[Column]]) -> Iterator[Table]:
+def judged_tables(judgements: dict[str, Row], by_rubric: list[list[Column]]) -> Iterator[TextTable]:
     for columns in by_rubric:
         first, names, metric = next(iter(judgements.values())), columns[0].tasks, columns[0].metric
         about = {task: first["tasks"][task] for task in names}
@@ -41,7 +41,7 @@ def judged_tables(judgements: dict[str, Row], by_rubric: list[list[Column]]) -> 
         in_steps = "scale" not in rubric
         title = "Reasoning" if in_steps else f"Ratings by the {rubric['name']} rubric"
         notes = [judge_line(first["judge"], about), *ranking_notes(columns)]
-        yield Table(title, *ranking(columns, columns[0].order), notes, text_columns=2)
+        yield TextTable(title, *ranking(columns, columns[0].order), notes, text_columns=2)
         results = {name: {task: judgements[name]["tasks"][task] for task in names} for name in columns[0].order}
         if in_steps:
             yield _steps(judgements, columns[0])
@@ -51,7 +51,7 @@ def judged_tables(judgements: dict[str, Row], by_rubric: list[list[Column]]) -> 
         yield from difference_tables(columns, f"Which differences in {metric} are real", folded_after=0)
 
 
-def _steps(judgements: dict[str, Row], column: Column) -> Table:
+def _steps(judgements: dict[str, Row], column: Column) -> TextTable:
     rows, points = [], []
     for name in column.order:
         items = [item for item in judgements[name]["items"] if item["task"] in column.tasks]
@@ -63,17 +63,17 @@ def _steps(judgements: dict[str, Row], column: Column) -> Table:
         points.append((name, steps, column.values[name]))
     headers = list(map(Cell, ["Model", *STEP_SCORES.values(), "Steps", "Words", "Unrated"]))
     note = "Steps and words are means for a response. An unrated item has no answer or no verdict, and counts as 0."
-    return Table("Steps against score", headers, rows, [note], points=points)
+    return TextTable("Steps against score", headers, rows, [note], points=points)
 
 
-def _by_task(results: dict[str, Row]) -> Table:
+def _by_task(results: dict[str, Row]) -> TextTable:
     keys = [(task, key) for task in next(iter(results.values())) for key in STEP_SCORES]
     rows = [[Cell(name), *(Cell(percent(r[task]["scores"][key])) for task, key in keys)] for name, r in results.items()]
     headers = [Cell("Model"), *(Cell(task, STEP_SCORES[key]) for task, key in keys)]
-    return Table("Rec-S, Rea-S and CoT-S by task", headers, rows, [], folded=True)
+    return TextTable("Rec-S, Rea-S and CoT-S by task", headers, rows, [], folded=True)
 
 
-def _dimensions(task: str, results: dict[str, Row]) -> Table:
+def _dimensions(task: str, results: dict[str, Row]) -> TextTable:
     about = next(iter(results.values()))[task]
     highest, keys = about["rubric"]["scale"][1], [*list(about["scores"])[1:], "score"]
     rows = [
@@ -85,4 +85,4 @@ def _dimensions(task: str, results: dict[str, Row]) -> Table:
         for name, r in results.items()
     ]
     headers = list(map(Cell, ["Model", *(key.replace("_", " ") for key in keys[:-1]), "Mean", "Unrated"]))
-    return Table(f"{task}, rated out of {highest}", headers, rows, [])
+    return TextTable(f"{task}, rated out of {highest}", headers, rows, [])

@@ -7,7 +7,7 @@ import polars as pl
 
 from curation.core.errors import InputError
 from curation.core.io.user_files import LINE, Header, first_row, only_sheet, place, read_sheets, require_filled
-from curation.evaluation.leaderboard.tables import Cell, Table
+from curation.evaluation.leaderboard.tables import Cell, TextTable
 
 _HINT = " Give a row for each model and a column for each score, or a row for each model and task."
 _SIZES = ("n", "items")  # columns that count a task's items, and hold no score
@@ -17,7 +17,7 @@ _NOTE = (
 )
 
 
-def published_tables(path: Path) -> Iterator[Table]:
+def published_tables(path: Path) -> Iterator[TextTable]:
     """One table, or one for each score where the file has a row for each model and task."""
     sheet = only_sheet(path, read_sheets(path, [Header(["model"])], _HINT))
     sheet.require_distinct(path)
@@ -33,7 +33,7 @@ def published_tables(path: Path) -> Iterator[Table]:
     title, notes = "Published scores, untested", [_NOTE.format(path.name)]
     if "task" not in key:
         headers = [Cell("Model"), *(Cell(sheet.titles[name]) for name in scores)]
-        yield Table(
+        yield TextTable(
             title, headers, [[Cell(text or "-") for text in row] for row in rows["model", *scores].rows()], notes
         )
         return
@@ -42,4 +42,4 @@ def published_tables(path: Path) -> Iterator[Table]:
         texts = {(model, task): text for model, task, text in rows["model", "task", score].rows()}
         cells = [[Cell(model), *(Cell(texts.get((model, task)) or "-") for task in tasks)] for model in models]
         headers, name = list(map(Cell, ["Model", *tasks])), sheet.titles[score]
-        yield Table(f"{title}: {name}", headers, cells, notes, folded=score != scores[0])
+        yield TextTable(f"{title}: {name}", headers, cells, notes, folded=score != scores[0])

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from curation.core.errors import InputError
-from curation.core.io.outputs import OutputFile, text_with
+from curation.core.io.outputs import OutputFile
 from curation.core.plugins import PluginFiles, load_files
 from curation.evaluation.leaderboard.board import as_paths, make_board
 from curation.evaluation.leaderboard.entries import Results, read_entries
@@ -14,8 +14,6 @@ from curation.evaluation.leaderboard.page import as_markdown, as_page
 from curation.evaluation.leaderboard.standings import Ranking
 
 FORMAT = 1
-_EARLIER_PAGE = text_with(r"\A\s*<!doctype html>.*<title>\S+ leaderboard</title>")
-_EARLIER_MARKDOWN = text_with(r"\A# \S+ leaderboard\n\nVersion [^\n]* items\. Scores are percentages\.")
 
 
 class Leaderboard(TypedDict):
@@ -67,8 +65,8 @@ def rank_models(
     if out:
         inputs = [entry.file for entry in entries if entry.file] + as_paths(published)
         page_file, markdown_file = (
-            OutputFile(path, "leaderboard", force=force, earlier=earlier, inputs=inputs)
-            for path, earlier in ((Path(out), _EARLIER_PAGE), (Path(out).with_suffix(".md"), _EARLIER_MARKDOWN))
+            OutputFile(path, "leaderboard", force=force, inputs=inputs)
+            for path in (Path(out), Path(out).with_suffix(".md"))
         )
         markdown_file.check()  # so that neither is written unless both can be
         page_file.write_text(as_page(board))

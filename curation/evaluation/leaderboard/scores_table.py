@@ -7,7 +7,7 @@ from curation.core.tables import Row
 from curation.evaluation.leaderboard.columns import blind_score, described
 from curation.evaluation.leaderboard.entries import Entry
 from curation.evaluation.leaderboard.standings import Column
-from curation.evaluation.leaderboard.tables import Cell, Table, ranking, ranking_notes
+from curation.evaluation.leaderboard.tables import Cell, TextTable, ranking, ranking_notes
 
 BLIND = {"majority": "Best constant answer", "random": "Random guess"}
 FEW_RATERS = "A * marks a score that is too high, because there are few raters."
@@ -41,7 +41,7 @@ def panels(entries: list[Entry], column: Column) -> Iterator[Panel]:
         yield from raters_of(result["human"], metric if len(column.tasks) == 1 else None, result["main_metric"])
 
 
-def scores_table(entries: list[Entry], columns: list[Column]) -> Table:
+def scores_table(entries: list[Entry], columns: list[Column]) -> TextTable:
     by_column = [list(panels(entries, column)) for column in columns]
     people = [panel for found in by_column for panel in found]
 
@@ -59,7 +59,7 @@ def scores_table(entries: list[Entry], columns: list[Column]) -> Table:
         for name, title in BLIND.items()
     ]
     rows = ranking(columns, [entry.name for entry in entries])
-    return Table("Scores", *rows, list(_notes(entries, columns, people)), text_columns=2, references=references)
+    return TextTable("Scores", *rows, list(_notes(entries, columns, people)), text_columns=2, references=references)
 
 
 def _notes(entries: list[Entry], columns: list[Column], people: list[Panel]) -> Iterator[str]:

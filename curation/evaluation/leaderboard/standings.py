@@ -15,7 +15,7 @@ from curation.evaluation.score_text import figure
 SHARE: AboutMetric = {"higher_is_better": True, "bounds": [0, 1], "per_item": True}
 
 
-class Standing(TypedDict):
+class RankedModel(TypedDict):
     name: str
     rank: int | None
     score: float
@@ -30,7 +30,7 @@ class Ranking(TypedDict):
     tasks: list[str]
     groups: int | None
     constant: float | None
-    models: list[Standing]
+    models: list[RankedModel]
     differences: list[Row]  # the fields of a Difference, and `real`
 
 

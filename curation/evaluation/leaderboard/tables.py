@@ -18,10 +18,13 @@ class Cell:
     detail: str = ""
     strong: bool = False  # the best score of its column, and nothing else
     lowest_first: bool = False  # of a title: how its column sorts at the first click
+    rank: int | None = None  # of a score, within its column
+    clip: str = ""  # the id of an item, which the page links to
+    shade: float | None = None  # from 0 to 1, in a heat map
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     title: str
     headers: list[Cell]
     rows: list[list[Cell]]
@@ -30,6 +33,9 @@ class Table:
     references: list[list[Cell]] = field(default_factory=list)  # rows that are no models
     folded: bool = False  # on the page, and left out of the Markdown
     points: list[tuple[str, float, float]] = field(default_factory=list)  # each row's name, steps and score
+
+
+Table = TextTable
 
 
 def ranking(columns: list[Column], names: list[str]) -> tuple[list[Cell], list[list[Cell]]]:
@@ -63,14 +69,14 @@ def _score(column: Column, name: str) -> Cell:
         return Cell("-")
     text = column.text(column.values[name]) + (MARK if column.beats_constant(name) is False else "")
     best = column.values[name] == column.values[column.order[0]] and len(column.values) > 1
-    return Cell(text, " to ".join(map(column.text, column.intervals[name] or [])), best)
+    return Cell(text, " to ".join(map(column.text, column.intervals[name] or [])), best, rank=column.rank(name))
 
 
 def verdict(found: Difference) -> str:
     return "is real" if found.is_real else "may be chance"
 
 
-def difference_tables(columns: list[Column], title: str, folded_after: int) -> Iterator[Table]:
+def difference_tables(columns: list[Column], title: str, folded_after: int) -> Iterator[TextTable]:
     headers = list(map(Cell, ["Better", "Worse", "Gap", "p", "Adjusted p", "The gap"]))
     for index, column in enumerate(column for column in columns if column.differences):
         rows = [
@@ -90,7 +96,7 @@ def difference_tables(columns: list[Column], title: str, folded_after: int) -> I
         if not column.differences[0].interval:
             notes.append("With so few speakers or dialogues no gap could pass this test, so none has an interval.")
         folded = index >= folded_after or len(rows) > _MOST_PAIRS_SHOWN
-        yield Table(f"{title}: {column.title}", headers, rows, notes, text_columns=2, folded=folded)
+        yield TextTable(f"{title}: {column.title}", headers, rows, notes, text_columns=2, folded=folded)
 
 
 def gap_cell(found: Difference, sign: int, column: Column) -> Cell:

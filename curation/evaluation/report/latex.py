@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from curation.core.terminal import printable
-from curation.evaluation.leaderboard.tables import Cell, Table
+from curation.evaluation.leaderboard.tables import Cell, TextTable
 
 _SPECIAL = str.maketrans(
     {mark: f"\\{mark}" for mark in "&%$#_"}
@@ -50,7 +50,7 @@ def render(template: str, **values: object) -> str:
     return environment.get_template(template).render(**values)
 
 
-def latex_table(name: str, table: Table) -> str:
+def latex_table(name: str, table: TextTable) -> str:
     """A long table goes on in further floats, since one cannot break across pages."""
     everything = [table.headers, *table.rows, *table.references]
     widths = [

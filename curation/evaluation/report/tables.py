@@ -12,7 +12,7 @@ from curation.evaluation.leaderboard.columns import blind_score, described
 from curation.evaluation.leaderboard.entries import Entry
 from curation.evaluation.leaderboard.scores_table import BLIND, FEW_RATERS, panels, raters_of
 from curation.evaluation.leaderboard.standings import Column
-from curation.evaluation.leaderboard.tables import Cell, Table, difference_tables
+from curation.evaluation.leaderboard.tables import Cell, TextTable, difference_tables
 from curation.evaluation.reference import reference_scores
 from curation.evaluation.report.composition import composition, splits_in_order
 from curation.evaluation.score_result import about_metric
@@ -26,7 +26,7 @@ _BASELINES = {"random": "Random", "majority": "Constant", "metadata": "Metadata"
 @dataclass(frozen=True)
 class PaperTable:
     name: str  # of its files
-    printed: Table
+    printed: TextTable
     numbers: pl.DataFrame
 
 
@@ -73,7 +73,9 @@ def composition_table(task: str, items: pl.DataFrame) -> PaperTable:
         notes.append(f"The CSV file has each of the {len(splits)} folds.")
     headers = _cells("Source", "Class", *((split or "Items").title() for split in shown), "Speakers", "Hours")
     title = f"The items of {task}" + (f", all in the {splits[0]} split" if len(splits) == 1 else "")
-    return PaperTable(f"items-{task}", Table(title, headers, rows, notes, text_columns=2, references=totals), counts)
+    return PaperTable(
+        f"items-{task}", TextTable(title, headers, rows, notes, text_columns=2, references=totals), counts
+    )
 
 
 def agreement_table(release: Release) -> Iterator[PaperTable]:
@@ -100,7 +102,7 @@ def agreement_table(release: Release) -> Iterator[PaperTable]:
         "Filtering raises it, so the first figure describes the raters."
     )
     if rows:
-        yield PaperTable("agreement", Table("Agreement between raters", headers, rows, [note], 4), _frame(numbers))
+        yield PaperTable("agreement", TextTable("Agreement between raters", headers, rows, [note], 4), _frame(numbers))
 
 
 def funnel_table(steps: pl.DataFrame, whole: bool) -> PaperTable:
@@ -113,7 +115,7 @@ def funnel_table(steps: pl.DataFrame, whole: bool) -> PaperTable:
         if whole
         else "The build's ledger was not at hand, so these are only the counts that the release records."
     )
-    printed = Table("From the sources to the release", _cells("Source", "Step", "Lost", "Left"), rows, [note], 2)
+    printed = TextTable("From the sources to the release", _cells("Source", "Step", "Lost", "Left"), rows, [note], 2)
     return PaperTable("funnel", printed, steps)
 
 
@@ -144,7 +146,9 @@ def baselines_table(release: Release) -> Iterator[PaperTable]:
         notes.append(FEW_RATERS)
     headers = _cells("Task", "Metric", *_BASELINES.values(), "Raters")
     if rows:
-        yield PaperTable("baselines", Table("Baselines", headers, rows, notes, 2), _frame(numbers).drop_nulls("score"))
+        yield PaperTable(
+            "baselines", TextTable("Baselines", headers, rows, notes, 2), _frame(numbers).drop_nulls("score")
+        )
 
 
 def result_tables(board: Board, entries: list[Entry]) -> Iterator[PaperTable]:
@@ -196,5 +200,5 @@ def _every_metric(task: str, entries: list[Entry]) -> PaperTable:
         for model, result in results.items()
         for name in result["metrics"]
     ]
-    printed = Table(f"Every metric on {task}, with 95% intervals", [Cell("Model"), *headers], rows, [])
+    printed = TextTable(f"Every metric on {task}, with 95% intervals", [Cell("Model"), *headers], rows, [])
     return PaperTable(f"results-{task}", printed, _frame(numbers))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from curation.core.io.numbers import read_number
 from curation.tasks.kinds.assertions import refuses, sentences
-from curation.tasks.kinds.labels import ANSWER_NAMES
+from curation.tasks.kinds.label_reading import ANSWER_NAMES
 from curation.tasks.kinds.markings import markings
 from curation.tasks.kinds.responses import readable_part
 

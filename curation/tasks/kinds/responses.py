@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from curation.tasks.kinds.labels import ANSWER_NAMES, labels_in, settled
+from curation.tasks.kinds.label_reading import ANSWER_NAMES, labels_in, settled
 from curation.tasks.kinds.markings import json_value, markings
 from curation.tasks.kinds.mentions import whole_label
 from curation.tasks.kinds.turns import without_reasoning
