@@ -7,7 +7,7 @@ python benchmarks/answer_accuracy.py
 
 from collections import Counter
 
-from curation.tasks.kinds.responses import read_single
+from curation.tasks.kinds.responses import read_labels
 
 ENGLISH = [
     (
@@ -73,7 +73,7 @@ def main() -> None:
     outcomes: Counter[str] = Counter()
     for choices, cases in SETS:
         for response, label in cases:
-            answer = read_single(response, choices)
+            answer = read_labels(response, choices)
             is_right = answer == ([label] if label else None)
             outcomes["right" if is_right else "a label that is not given" if answer else "left unread"] += 1
     for outcome, count in outcomes.most_common():

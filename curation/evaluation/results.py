@@ -27,7 +27,7 @@ def score_task(
     task, scores, groups = answers.task, score_answers(answers), Groups(items["group"])
     baselines, constant = blind_scores(answers)
     listed = _item_results(items, answers, scores)
-    of_labels = _of_labels(answers) if task.has_labels else {}
+    of_labels = _of_labels(answers) if task.has_labels and not answers.own_choices else {}
     return {
         "kind": task.kind,
         "has_labels": task.has_labels,

@@ -21,6 +21,11 @@ class AboutMetric(TypedDict):
     per_item: bool  # it is the mean of a score for each item
 
 
+def are_shares(about: AboutMetric) -> bool:
+    """Whether each item's own score lies between 0 and 1."""
+    return about["per_item"] and list(about["bounds"]) == [0, 1]
+
+
 class ClassScores(TypedDict):
     items: int
     precision: float | None

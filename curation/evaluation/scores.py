@@ -22,6 +22,7 @@ from curation.evaluation.probabilities import distribution
 from curation.evaluation.reply_media.scores import score_reply_media
 from curation.evaluation.results import overall_result, score_task, unanswered
 from curation.evaluation.score_result import ScoreResult
+from curation.evaluation.scored import read_answers
 from curation.evaluation.shown import what_was_shown
 from curation.release.info import ReleaseInfo
 from curation.release.lock import Lock
@@ -163,7 +164,7 @@ def match_responses(
     items = wanted.filter(pl.col("answer").is_not_null())
     if items.is_empty():
         raise InputError(f"{release} withholds all these answers. Complete it with `mme-emotion hydrate`.")
-    earlier = Lock.open(made_on) if made_on else None
+    earlier = Lock.open(made_on).decoded(opened.items) if made_on else None
     if earlier and (items := _shared_with(earlier, items, opened.info)).is_empty():
         raise InputError(f"{release} shares no unchanged item of its {split} split with {made_on}.")
     responses = match_predictions(predictions, opened.items, items["task"].unique().to_list(), split)
@@ -248,11 +249,15 @@ def score_responses(submission: Submission, bertscore: bool, reader: "ModelReade
 
 
 def _read_by_rules(submission: Submission) -> dict[str, Answer | None]:
-    tasks, rows = submission.release.info.tasks, submission.items.select("id", "task", "response", "choices").rows()
-    if too_long := [id_ for id_, _, text, _ in rows if text and len(without_reasoning(text)) > LONGEST]:
+    long = submission.items.filter(pl.col("response").str.len_chars() > LONGEST).select("id", "response").rows()
+    if too_long := [id_ for id_, text in long if len(without_reasoning(text)) > LONGEST]:
         say(f"Unreadable, as longer than the limit of {counted(LONGEST, 'character')}: {some(too_long, 3)}.")
-    kinds = {name: tasks[name].rules for name in submission.tasks}
-    return {id_: kinds[task].read(text, choices or []) if text else None for id_, task, text, choices in rows}
+    answers: dict[str, Answer | None] = {}
+    for name in submission.tasks:
+        items = submission.items.filter(task=name)
+        read = read_answers(submission.release.info.tasks[name], items, items["response"].to_list())
+        answers |= zip(items["id"], read, strict=True)
+    return answers
 
 
 def _shared_with(lock: Lock, items: pl.DataFrame, info: ReleaseInfo) -> pl.DataFrame:

@@ -6,7 +6,7 @@ from typing import Any, TypedDict
 import polars as pl
 
 from curation.core.digests import digest
-from curation.core.workspace.manifest import Variant
+from curation.core.workspace.variant import Variant
 
 
 class Shown(TypedDict):
@@ -20,7 +20,7 @@ def text_digest(text: str | None) -> str:
 
 
 def has_noise(variant: str | None) -> bool:
-    return variant is not None and Variant.model_validate_json(variant).noise_snr_db is not None
+    return variant is not None and Variant.stored(variant).noise_snr_db is not None
 
 
 def what_was_shown(items: pl.DataFrame, records: Mapping[str, Mapping[str, Any]]) -> Shown:

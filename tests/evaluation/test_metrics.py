@@ -63,6 +63,7 @@ def test_probabilities_score_as_in_scikit_learn_and_scipy(classifier):
         "uar": sk.balanced_accuracy_score(gold, top),
         "accuracy": sk.accuracy_score(gold, top),
         "macro_f1": sk.f1_score(gold, top, average="macro"),
+        "vote_macro_f1": sk.f1_score(np.array(soft) > 1 / 3, shares > 1 / 3, average="macro"),
         "weighted_f1": sk.f1_score(gold, top, average="weighted"),
         "cross_entropy": sk.log_loss(gold, shares),
         "js_divergence": np.mean(jensenshannon(np.array(soft), shares, base=2, axis=1) ** 2),

@@ -9,8 +9,8 @@ from sklearn.preprocessing import MultiLabelBinarizer
 
 from curation import InputError, score
 from curation.core.workspace.manifest import BertScore, Scoring
-from curation.evaluation import bertscore
 from curation.evaluation.baselines import task_scores
+from curation.evaluation.metrics.texts import bertscores
 from curation.release.info import TaskInfo
 from helpers import cli, write_rows
 
@@ -128,7 +128,7 @@ def test_text_metrics_by_hand():
 def test_bertscore_with_a_real_model():
     settings = BertScore(model="sentence-transformers/all-MiniLM-L6-v2", layer=6)
     answers = [["She is tired."], ["She is exhausted."], ["Seven green doors."], None]
-    same, near, far, missing = bertscore.bertscores([["She is tired."]] * 4, answers, settings)
+    same, near, far, missing = bertscores([["She is tired."]] * 4, answers, settings)
     assert (same, missing) == (pytest.approx(1, abs=1e-5), 0)
     assert same > near > far + 0.2
 

@@ -12,8 +12,8 @@ from curation.evaluation.headline import pooled
 from curation.evaluation.intervals import LEVEL, Groups, Interval
 from curation.evaluation.leaderboard.entries import Entry
 from curation.evaluation.leaderboard.paired import differences
-from curation.evaluation.leaderboard.standings import Column, aligned, are_shares, make_column
-from curation.evaluation.score_result import about_metric, item_scores
+from curation.evaluation.leaderboard.standings import Column, aligned, make_column
+from curation.evaluation.score_result import about_metric, are_shares, item_scores
 
 
 def score_columns(entries: list[Entry], tasks: list[str], metric: str | None) -> list[Column]:

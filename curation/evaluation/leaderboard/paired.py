@@ -29,14 +29,19 @@ class Difference:
         return self.adjusted < LEVEL
 
 
-def differences(scores: pl.DataFrame, names: pl.Series, shares: bool = True) -> list[Difference]:
-    """Between every two columns of item scores. `names` has each item's group. `shares` lie between 0 and 1.
+def differences(
+    scores: pl.DataFrame, names: pl.Series, shares: bool = True, against: str | None = None
+) -> list[Difference]:
+    """Between every two columns of item scores, or between each and the column `against`.
+
+    `names` has each item's group. `shares` lie between 0 and 1.
 
     If two models were alike, their names could be swapped in any group without changing much. `p` is the share of
     such swaps that give a gap as wide as the one seen. The interval holds every true gap that this test would accept.
     """
     means = scores.mean().row(0, named=True)
-    pairs = list(combinations(sorted(means, key=lambda name: -means[name]), 2))
+    best_first = sorted(means, key=lambda name: -means[name])
+    pairs = [pair for pair in combinations(best_first, 2) if against is None or against in pair]
     if not pairs:
         return []
     groups = Groups(names, _CORRELATION)

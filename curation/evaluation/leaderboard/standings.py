@@ -9,7 +9,7 @@ import polars as pl
 from curation.core.tables import Row
 from curation.evaluation.intervals import Groups, Interval
 from curation.evaluation.leaderboard.paired import Difference, differences
-from curation.evaluation.score_result import AboutMetric
+from curation.evaluation.score_result import AboutMetric, are_shares
 from curation.evaluation.score_text import figure
 
 SHARE: AboutMetric = {"higher_is_better": True, "bounds": [0, 1], "per_item": True}
@@ -118,11 +118,6 @@ def make_column(
     intervals = groups.mean_intervals(scores) if shares else dict.fromkeys(items)
     found = differences(scores if about["higher_is_better"] else scores * -1, names, shares)
     return Column(title, metrics, about, scores.mean().row(0, named=True), intervals, found, groups.count)
-
-
-def are_shares(about: AboutMetric) -> bool:
-    """Whether each item's own score lies between 0 and 1."""
-    return about["per_item"] and list(about["bounds"]) == [0, 1]
 
 
 def aligned(items: Mapping[str, list[Row]], tasks: list[str]) -> tuple[pl.DataFrame, pl.Series]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from curation.evaluation.parts import has_own_choices
 from curation.release.info import TaskInfo
 from curation.tasks.kinds.base import Answer
 
@@ -25,13 +26,15 @@ class Answers:
     responses: Sequence[str | None] | None = None  # the raw texts; a baseline has none
     probabilities: Sequence[Distribution | None] | None = None  # None where the model gives none
     with_models: bool = True  # whether a metric may load a large model
+    own_choices: bool = False  # each item has choices of its own, so they are no classes
 
     @classmethod
     def of(cls, task: TaskInfo, items: pl.DataFrame, given: Sequence[Answer | None], **more: Any) -> "Answers":
         shares = items["soft_label"].to_list() if "soft_label" in items else [None] * len(items)
         soft_labels = [listed and {entry["label"]: entry["share"] for entry in listed} for listed in shares]
         choices = [own or [] for own in items["choices"].to_list()]
-        return cls(task, items["answer"].to_list(), given, choices, soft_labels, **more)
+        own_choices = "corpus" in items and has_own_choices(items, task.rules)
+        return cls(task, items["answer"].to_list(), given, choices, soft_labels, own_choices=own_choices, **more)
 
     def __len__(self) -> int:
         return len(self.gold)

@@ -1,6 +1,7 @@
 """Metrics of answers that are labels."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ def _labelled(kind: TaskKind) -> bool:
 
 
 def _of_sets(kind: TaskKind) -> bool:
-    return kind.several_labels
+    return kind.has_labels and kind.several_labels
 
 
 @metric(kinds=_of_sets)
@@ -60,37 +61,59 @@ def coarse_accuracy(answers: Answers) -> Measure | None:
 
 # Naming every label would give a set full recall, so UAR is only for answers of one class.
 @metric(kinds=lambda kind: kind.has_labels and not kind.several_labels, over="task")
-def uar(answers: Answers) -> Measure:
+def uar(answers: Answers) -> Measure | None:
     """Unweighted average recall, over the classes that the gold has."""
 
     def of(totals: Floats) -> Any:
         hits, support, _ = _parted(totals)
         return (hits / np.maximum(support, 1)).sum(axis=-1) / (support > 0).sum(axis=-1)
 
-    return OfTotals(_class_counts(answers)[1], of, class_sizes=lambda totals: _parted(totals)[1])
+    return _over_classes(answers, of, class_sizes=lambda totals: _parted(totals)[1])
 
 
 @metric(kinds=_labelled, over="task")
-def macro_f1(answers: Answers) -> Measure:
+def macro_f1(answers: Answers) -> Measure | None:
     """Over the classes that the gold or the answers use."""
+    return _over_classes(answers, _macro_f1, class_sizes=_sizes)
 
-    def sizes(totals: Floats) -> Floats:
-        _, support, claimed = _parted(totals)
-        return (support + claimed) / 2
 
-    def of(totals: Floats) -> Any:
-        return _f1(totals).sum(axis=-1) / (sizes(totals) > 0).sum(axis=-1)
+def _sizes(totals: Floats) -> Floats:
+    _, support, claimed = _parted(totals)
+    return (support + claimed) / 2
 
-    return OfTotals(_class_counts(answers)[1], of, class_sizes=sizes)
+
+def _macro_f1(totals: Floats) -> Any:
+    return _f1(totals).sum(axis=-1) / (_sizes(totals) > 0).sum(axis=-1)
+
+
+@metric(kinds=lambda kind: kind.has_one_label, over="task")
+def vote_macro_f1(answers: Answers) -> Measure | None:
+    """EMO-SUPERB's: a label counts where it has more than an even share of the votes, or of the model's probability."""
+    if not answers.probabilities or not any(answers.soft_labels):
+        return None
+    gold, given = [], []
+    for votes, shares, choices in zip(answers.soft_labels, answers.probabilities, answers.choices, strict=True):
+        offered = {label: share for label, share in (votes or {}).items() if label in choices}
+        even = 1 / len(choices)
+        gold.append([label for label, share in offered.items() if share > even * sum(offered.values()) + 1e-6])
+        # A model that gives every label the same has named them all.
+        given.append([label for label, share in (shares or {}).items() if offered and share >= even - 1e-9])
+    return _over_classes(replace(answers, gold=gold, given=given), _macro_f1, class_sizes=_sizes)
 
 
 @metric(kinds=_labelled, over="task")
-def weighted_f1(answers: Answers) -> Measure:
+def weighted_f1(answers: Answers) -> Measure | None:
     def of(totals: Floats) -> Any:
         support = _parted(totals)[1]
         return (_f1(totals) * support).sum(axis=-1) / support.sum(axis=-1)
 
-    return OfTotals(_class_counts(answers)[1], of)
+    return _over_classes(answers, of)
+
+
+def _over_classes(
+    answers: Answers, of: Callable[[Floats], Any], class_sizes: Callable[[Floats], Floats] | None = None
+) -> Measure | None:
+    return None if answers.own_choices else OfTotals(_class_counts(answers)[1], of, class_sizes)
 
 
 def class_scores(answers: Answers) -> dict[str, ClassScores]:

@@ -28,6 +28,10 @@ class Measure(ABC):
     def without_each(self, groups: Groups) -> Floats:
         """The value with each group left out in turn."""
 
+    @abstractmethod
+    def weighted(self, weights: Floats) -> float:
+        """The value if each item counted this much."""
+
     @property
     def worth(self) -> float:
         """As how many items it counts at most."""
@@ -70,6 +74,9 @@ class OfTotals(Measure):
     def take(self, positions: Positions) -> Measure:
         return replace(self, parts=self.parts[positions])
 
+    def weighted(self, weights: Floats) -> float:
+        return float(self._of(weights / weights.min() @ self.parts))
+
     def without_each(self, groups: Groups) -> Floats:
         return np.asarray(self._of(self._totals - groups.totals(self.parts)))
 
@@ -110,6 +117,10 @@ class Recomputed(Measure):
 
     def take(self, positions: Positions) -> Measure:
         return replace(self, answers=self.answers.take(positions))
+
+    def weighted(self, weights: Floats) -> float:
+        """Each item is repeated by its weight, to the nearest whole number of times."""
+        return self.take(np.repeat(np.arange(len(weights)), (weights / weights.min()).round().astype(int))).value
 
     def without_each(self, groups: Groups) -> Floats:
         if groups.count * len(self.answers) > _MOST_RECOMPUTED:

@@ -3,11 +3,14 @@
 import warnings
 from collections.abc import Sequence
 from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from curation.evaluation.bertscore import bertscores
+from curation.core.errors import MachineError
+from curation.core.workspace.manifest import BertScore
 from curation.evaluation.intervals import Floats, Groups
 from curation.evaluation.metrics.answers import Answers
 from curation.evaluation.metrics.declaration import NotComputedError, metric
@@ -56,6 +59,28 @@ def bertscore(answers: Answers) -> Measure | None:
     if not answers.with_models:
         raise NotComputedError("it was turned off")
     return Mean(bertscores(answers.gold, answers.given, answers.task.scoring.bertscore))
+
+
+def bertscores(references: Sequence[list[str]], given: Sequence[Answer | None], settings: BertScore) -> list[float]:
+    """Unrescaled F1 against the nearest reference; 0 for no answer. Raises `MachineError` where it cannot be had."""
+    answered = [(answer[0], gold) for answer, gold in zip(given, references, strict=True) if answer]
+    scorer = _bert_scorer(settings)
+    scores = iter(scorer.score(*map(list, zip(*answered, strict=True)), batch_size=16)[2].tolist() if answered else [])
+    return [min(1.0, next(scores)) if answer else 0.0 for answer in given]
+
+
+@cache
+def _bert_scorer(settings: BertScore) -> Any:
+    if not find_spec("bert_score"):
+        raise MachineError("it needs the `build` extra, which brings bert-score and torch")
+    from bert_score import BERTScorer
+    from platformdirs import user_cache_path
+
+    from curation.core.engine.cache import Cache
+    from curation.core.engine.models import find_model
+
+    model = find_model(settings.model, Path(), None, Cache(user_cache_path("mme-emotion")))
+    return BERTScorer(model_type=str(model.fetch()), num_layers=settings.layer)
 
 
 @metric(kinds=["text"], over="task", gameable=_RANDOM_WORDS)

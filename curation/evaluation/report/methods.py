@@ -7,9 +7,9 @@ import polars as pl
 
 from curation.core.errors import counted
 from curation.core.tables import Row
+from curation.core.workspace.variant import Variant
 from curation.evaluation.leaderboard.standings import Column
 from curation.evaluation.report.composition import composition, splits_in_order, with_classes
-from curation.release.card import alterations
 from curation.release.info import ReleaseInfo, TaskInfo
 from curation.release.reader import Release
 from curation.tasks.screening.gates import GATES
@@ -162,7 +162,7 @@ def _task(name: str, task: TaskInfo, rows: pl.DataFrame) -> Iterator[str]:
         yield "Its classes were balanced. "
     if guessers := definition.get("without_shortcuts"):
         yield f"Items were removed to lower the lead over chance of blind guessers ({', '.join(guessers)}). "
-    if variants := sorted(set(map(alterations, set(rows["variant"].drop_nulls())))):
+    if variants := sorted({Variant.stored(text).description for text in set(rows["variant"].drop_nulls())}):
         yield f"Its media are altered: {'; or '.join(variants)}. "
     yield _splits(task, items)
 

@@ -52,17 +52,19 @@ _COURTESY = re.compile(
 )
 _MEDIA = r"(?:audio|videos?|clips?|recordings?|files?|images?|attachments?|media|footage)"
 _REFUSAL = re.compile(
-    r"(?:\bcannot|\bcan't|\bunable to|\bnot able to|\bwon't|\bnot possible to|\bimpossible to|\bno way to) "
+    r"\W(?:(?:cannot|can't|unable to|not able to|won't|not possible to|impossible to|no way to) "
     r"(?:\w+ )?(?:determine|tell|judge|assess|infer|identify|classify|analy[sz]e|assist|help (?:you )?with|answer)\b"
     r"(?! (?:exactly |for (?:sure|certain)|with certainty|why|what (?:he|she|they)))"
-    r"|\bcan(?:not|'t) be determined|\b(?:not enough|insufficient) (?:information|context)"
-    r"|\bi(?:'m| am)? (?:cannot|can't|unable to|not able to|do not|don't|did not|didn't|have not|haven't|have no) "
+    r"|can(?:not|'t) be determined|(?:not enough|insufficient) (?:information|context)"
+    r"|i(?:'m| am)? (?:cannot|can't|unable to|not able to|do not|don't|did not|didn't|have not|haven't|have no) "
     rf"(?:(?!in |of )\w+ ){{1,6}}{_MEDIA}\b"
-    rf"|\bno {_MEDIA} (?:file |clip )?(?:was|is|has|came|attached|provided)|\bthere(?:'s| is| was) no {_MEDIA}\b"
-    rf"|\b{_MEDIA} (?:did not|didn't|failed to|was not|wasn't|is not|isn't) (?:load|come|play|attached|provided)"
-    rf"|\b(?:please|forgot to|(?:could|can) you) (?:provide|upload|send|share|attach|describe) (?:\w+ ){{0,3}}{_MEDIA}"
-    rf"|\bwithout (?:\w+ ){{0,3}}{_MEDIA}\b|\b(?:hard|difficult) to (?:say|tell|determine)\b"
-    r"|(?:[无無]法|不能)(?:直接|准确)?(?:判断|确定|识别|分析|收听|听|观看|查看|访问|处理)|没有?收到|未收到|请(?:上传|提供)"
+    rf"|no {_MEDIA} (?:file |clip )?(?:was|is|has|came|attached|provided)|there(?:'s| is| was) no {_MEDIA}\b"
+    rf"|{_MEDIA} (?:did not|didn't|failed to|was not|wasn't|is not|isn't) (?:load|come|play|attached|provided)"
+    rf"|(?:please|forgot to|(?:could|can) you) (?:provide|upload|send|share|attach|describe) (?:\w+ ){{0,3}}{_MEDIA}"
+    rf"|without (?:\w+ ){{0,3}}{_MEDIA}\b|(?:hard|difficult) to (?:say|tell|determine)\b)"
+)
+_REFUSAL_IN_CHINESE = re.compile(
+    "(?:无法|無法|不能)(?:直接|准确)?(?:判断|确定|识别|分析|收听|听|观看|查看|访问|处理)|没有?收到|未收到|请(?:上传|提供)"
 )
 _IN_GENERAL = re.compile(
     r"\b(?:in general|generally|typically|usually|often|for (?:example|instance)|such as)\b|一般|通常|例如|比如"
@@ -75,21 +77,24 @@ _COMMITS = re.compile(
 _CONTRAST = re.compile(r"\b(?:but|however|while|although|though|still|overall|therefore)\b|但|不过")
 _MODAL = re.compile(r"\b(?:can(?!'t)|could|may|might|would|if)\b|可以|会")
 
-_QUOTE = re.compile(r""""[^"\n]*+"|“[^“”]*+”|「[^「」]*+」|(?<!\w)['‘](?:[^'‘’\n]|(?<=\w)['’](?=\w))*+['’](?!\w)""")
+_SINGLY_QUOTED = r"(?:[^'‘’\n]|(?<=\w)['’](?=\w))*+['’](?!\w)"
+_QUOTE = re.compile(rf""""[^"\n]*+"|“[^“”]*+”|「[^「」]*+」|'(?<!\w'){_SINGLY_QUOTED}|‘(?<!\w‘){_SINGLY_QUOTED}""")
 _SPEAKS = re.compile(
     r"(?:\b(?:says|said|saying|shouts|whispers|utters|repeats|(?<!in a )words?|phrase|line)"
     r"|(?<!来)[说說喊]着?)[ ,:：]*$",
     re.IGNORECASE,
 )
 _DEGREE = re.compile(r"very|quite|deep|mild|\w+ly|and|or")
+_SENTENCE = re.compile(r"\s*+((?:[^.!?。！？\n]++|[.!?](?=\S))*+[.!?。！？]?)")
 
 
 def sentences(text: str) -> list[str]:
-    return [part for part in re.split(r"(?<=[.!?])\s+|(?<=[。！？])|\n+", text) if part.strip()]
+    return [part for part in _SENTENCE.findall(text) if part]
 
 
 def refuses(text: str) -> bool:
-    return bool(_REFUSAL.search(plain(text)))
+    words = " " + plain(text)
+    return bool(_REFUSAL.search(words) or _REFUSAL_IN_CHINESE.search(words))
 
 
 def own_view(text: str, choices: Sequence[str]) -> str:

@@ -1,8 +1,8 @@
 """What a kind of task declares. No other code tests a kind's name."""
 
-import random
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import product
 from typing import ClassVar, TypeVar
 
 from curation.core.errors import InputError
@@ -21,6 +21,7 @@ class TaskKind:
     has_labels: ClassVar[bool] = False  # an answer is made of the task's labels, which votes and maps can give
     several_labels: ClassVar[bool] = False  # an answer, and so a vote, is a set of them
     several_questions: ClassVar[bool] = False  # an answer has one label for each question
+    open_vocabulary: ClassVar[bool] = False  # an answer is a set of any words, and there are no choices
     numeric: ClassVar[bool] = False  # an answer is one number, and the choices are the two ends of its scale
     exact: ClassVar[bool] = True  # the gold answer, written and read again, scores 1
 
@@ -31,6 +32,10 @@ class TaskKind:
     def read(self, response: str, choices: Sequence[str]) -> Answer | None:
         """The answer in a model's raw text. None where it gives none, or is ambiguous."""
         raise NotImplementedError
+
+    def read_reply(self, response: str, choices: Sequence[str], prompt: str) -> Answer | None:
+        """As `read`, for a kind that also needs the item's prompt, which may give the choices letters."""
+        return self.read(response, choices)
 
     def write(self, answer: Sequence[str], choices: Sequence[str]) -> str:
         """An answer as a model would write it: the inverse of `read`."""
@@ -56,11 +61,9 @@ class TaskKind:
         """Whether a text that a model is shown tells it the answer."""
         return False
 
-    def guess(self, chance: random.Random, choices: Sequence[str], answers: Sequence[Answer]) -> Answer:
-        """A blind guess. `answers` are those of all the task's items."""
-        return (
-            [chance.choice(labels) for labels in self.questions(choices)] if self.has_labels else chance.choice(answers)
-        )
+    def guesses(self, choices: Sequence[str]) -> list[Answer]:
+        """For a kind with labels: the answers of a blind guess, each as likely as any other."""
+        return [list(labels) for labels in product(*self.questions(choices))]
 
     def constants(self, answers: Sequence[Answer]) -> list[Answer]:
         """The answers among which the best constant one is looked for."""

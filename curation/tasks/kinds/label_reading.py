@@ -1,7 +1,7 @@
 """Decide which of the labels in a model's turn are its answer."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from curation.tasks.kinds.assertions import asserted, own_view, refuses, sentences
 from curation.tasks.kinds.markings import markings
@@ -9,7 +9,8 @@ from curation.tasks.kinds.mentions import mentions, plain, whole_label
 
 _SUMMARY_NAMES = "conclusion|result|verdict|结论|結論|结果"
 ANSWER_NAMES = f"answers?|predictions?|答案|{_SUMMARY_NAMES}"
-_TOPIC_NAMES = "labels?|emo|emotions?|sentiment|intent|intention|category|class|情绪|情緒|情感|标签"
+_TOPIC_NAMES = "labels?|openset|emo|emotions?|sentiment|intent|intention|category|class|情绪|情緒|情感|标签"
+_OPENING_TAG = re.compile(r"[\[<](\w+)[\]>] *+(?!or\b|and\b)\w")  # before a transcript, as in "[sad] happy birthday"
 _CONCLUDES = re.compile(
     r"\b(?:therefore|thus|hence|overall|in (?:conclusion|summary|short)|to (?:conclude|summari[sz]e)|ultimately|"
     r"taken together|all in all|most likely|best (?:fit|label|match|describ)\w*|i (?:would |'d |will )?"
@@ -25,12 +26,14 @@ def labels_in(text: str, choices: Sequence[str], several: bool) -> list[str] | N
     if label := whole_label(first, choices):
         return [label]
     # A model that marks its answer is held to it, even where the marked text is no label.
-    if marked := _marked_answer(first, choices) or (first != text and _marked_answer(text, choices)):
+    if marked := marked_answer(first, choices) or (first != text and marked_answer(text, choices)):
         return settled(marked, choices, several) or _concluded(own_view(marked, choices), choices, several)
+    if (tag := _OPENING_TAG.match(text)) and (label := whole_label(tag[1], choices)):
+        return [label]
     return _from_prose(own_view(text, choices), choices, several)
 
 
-def _marked_answer(text: str, choices: Sequence[str]) -> str | None:
+def marked_answer(text: str, choices: Sequence[str]) -> str | None:
     found = [*markings(text, ANSWER_NAMES), *markings(text, _TOPIC_NAMES)]
     for name, marked in found:
         # "Conclusion: the raised voice settles it" only comments on the answer that another marking gives.
@@ -53,28 +56,51 @@ def _concluded(text: str, choices: Sequence[str], several: bool) -> list[str] | 
 
 def _from_prose(text: str, choices: Sequence[str], several: bool) -> list[str] | None:
     parts = sentences(text)
-    naming = [sentence for sentence in parts if mentions(plain(sentence), choices)]
-    if several and naming and all(whole_label(re.sub(r"^\s*(?:[-•]|\d+[.)])", "", s), choices) for s in naming):
-        naming = [text]  # a list, one label to a line
-    if naming and _CONCLUDES.search(plain(naming[-1])):
-        return _unambiguous(naming[-1], choices, several)
+    last = next((part for part in reversed(parts) if mentions(plain(part), choices)), None)
+    if last is None:
+        return None if several else _opening(text, choices) or _standing_alone(parts, choices)
     if several:
-        return (_unambiguous(text, choices, True) if len(naming) == 1 else None) or _emphasised(text, choices, True)
-    return _unambiguous(text, choices, False) or _standing_alone(parts, choices) or _emphasised(text, choices, False)
+        return _set_from_prose(text, [part for part in parts if mentions(plain(part), choices)], choices)
+    if _CONCLUDES.search(plain(last)):
+        return _unambiguous(last, choices, several=False)
+    only = _only_label(parts, choices) or _opening(text, choices)
+    return only or _standing_alone(parts, choices) or _emphasised(text, choices, several=False)
+
+
+def _set_from_prose(text: str, naming: list[str], choices: Sequence[str]) -> list[str] | None:
+    if all(whole_label(re.sub(r"^\s*(?:[-•]|\d+[.)])", "", sentence), choices) for sentence in naming):
+        naming = [text]  # a list, one label to a line
+    if _CONCLUDES.search(plain(naming[-1])):
+        return _unambiguous(naming[-1], choices, several=True)
+    return (_unambiguous(text, choices, True) if len(naming) == 1 else None) or _emphasised(text, choices, True)
+
+
+def _only_label(parts: list[str], choices: Sequence[str]) -> list[str] | None:
+    """Long reasoning names many labels, so the search ends at the second."""
+    labels: set[str] = set()
+    for label in _asserted_in(parts, choices, several=False):
+        labels.add(label)
+        if len(labels) > 1:
+            return None
+    return list(labels) or None
+
+
+def _asserted_in(parts: list[str], choices: Sequence[str], several: bool) -> Iterator[str]:
+    return (label for part in parts if mentions(plain(part), choices) for label in asserted(part, choices, several))
 
 
 def _unambiguous(text: str, choices: Sequence[str], several: bool) -> list[str] | None:
     labels = asserted(text, choices, several)
-    if len(labels) != 1 and not several:
-        # "Angry. She never sounds sad, though the words are neutral." answers first and explains after.
-        opening = re.split(r"\.(?!\d)|[\n(。（]|,? (?:because|since|as) ", text.strip(), maxsplit=1)
-        if (
-            len(opening) > 1
-            and (label := whole_label(opening[0], choices))
-            and not _has_second_thoughts(opening[1], choices)
-        ):
-            return [label]
-    return labels if len(labels) == 1 or (labels and several) else None
+    if several:
+        return labels or None
+    return labels if len(labels) == 1 else _opening(text, choices)
+
+
+def _opening(text: str, choices: Sequence[str]) -> list[str] | None:
+    """The label of a text that answers first and explains after: `Angry. The words are neutral, though.`"""
+    opening = re.split(r"\.(?!\d)|[\n(。（]|,? (?:because|since|as) ", text.strip(), maxsplit=1)
+    label = whole_label(opening[0], choices) if len(opening) > 1 else None
+    return [label] if label and not _has_second_thoughts(opening[1], choices) else None
 
 
 def _has_second_thoughts(rest: str, choices: Sequence[str]) -> bool:
@@ -93,6 +119,6 @@ def _standing_alone(parts: list[str], choices: Sequence[str]) -> list[str] | Non
 
 def _emphasised(text: str, choices: Sequence[str], several: bool) -> list[str] | None:
     bold = ", ".join(re.findall(r"\*\*([^*\n:]{1,60})\*\*(?!:)", text))
-    standing = asserted(text, choices, several) if bold else []
-    labels = [label for label in asserted(bold, choices, True) if label in standing]
+    parts = sentences(text)[::-1] if bold else []
+    labels = [label for label in asserted(bold, choices, True) if label in _asserted_in(parts, choices, several)]
     return labels if len(labels) == 1 or (labels and several) else None

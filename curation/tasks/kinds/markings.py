@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from curation.core.characters import whole_characters
 
+_LONGEST_LEAD = 60  # letters of a heading before its name, as in "## Step 3: my final"
 _JOINT = re.compile(r"[ ,;/$]*+(?:(?:and|or)\b[ $]*+)?")
 _BOX = re.compile(r"\\boxed\{((?:[^{}]|\{[^{}]*+\})*+)\}?")
 _ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])+')
@@ -20,14 +21,23 @@ def markings(text: str, names: str) -> Iterator[tuple[str, str]]:
         rf"(?:(?:final|predicted|overall|primary|dominant|main|the|my)[ _]|最终的?|最終的?|主要){{0,3}}(?:{names})"
         r"(?:[ _](?:labels?|answer)|标签|类别)?"
     )
-    tags = re.finditer(rf"(?is)<((?:final_?)?(?:{names}))>((?:(?!</?\1>).)*+)(?:</\1>)?", text)
+    named = re.search(names.lower(), text.replace("İ", "I").lower())  # most responses are spared the searches below
+    tags = re.finditer(rf"(?is)<((?:final_?)?(?:{names}))>((?:(?!</?\1>).)*+)(?:</\1>)?", text) if named else []
     found = [("tag", _last_run(text, list(tags)))]
     # A box holds an answer and no topic, and a section titled "Emotion" is mostly analysis.
-    if is_answer := bool(re.fullmatch(names, "answer")):
-        found.append(("box", re.sub(r"\\\w+|[{}\\]", " ", _last_run(text, list(_BOX.finditer(text))))))
-    found.append(("key", json_value(text, key) or ""))
-    found += reversed(_headings(text, key, with_title=is_answer))
+    is_answer = bool(re.fullmatch(names, "answer"))
+    headings = _headings(text, key, names, with_title=is_answer)[::-1] if named else []
+    if is_answer and (boxes := list(_BOX.finditer(text))):
+        # A box may hold a step of the working, with the answer on a later line.
+        found += [(name, marked) for start, name, marked in headings if start >= boxes[-1].end() and _is_final(name)]
+        found.append(("box", re.sub(r"\\\w+|[{}\\]", " ", _last_run(text, boxes))))
+    found.append(("key", (named and json_value(text, key)) or ""))
+    found += [(name, marked) for _, name, marked in headings]
     return ((name.lower(), marked.strip()) for name, marked in found if marked.strip())
+
+
+def _is_final(name: str) -> bool:
+    return "answer" in name.lower() or "答案" in name
 
 
 def _last_run(text: str, matches: list[re.Match[str]]) -> str:
@@ -40,15 +50,19 @@ def _last_run(text: str, matches: list[re.Match[str]]) -> str:
     return "".join(reversed(parts))
 
 
-def _headings(text: str, key: str, with_title: bool) -> list[tuple[str, str]]:
+def _headings(text: str, key: str, names: str, with_title: bool) -> list[tuple[int, str, str]]:
     """A name and a colon mark the rest of the line, or a list below. A name alone on its line marks its section."""
+    first = re.search(rf"(?:{names.lower()})[^\n:：=]{{0,24}}(?:[\n:：=]|$)", text.replace("İ", "I").lower())
+    if not first:
+        return []
+    start = max(first.start() - _LONGEST_LEAD, 0)
     name = rf"[^\w\n]{{0,8}}(?:(?:step )?\d{{1,3}}\W{{1,4}})?({key})"
     line = r"((?:[-*•] .*+\s*+)++|.*+(?:(?<=:)\s*+.*)?)"
-    headed = re.finditer(rf"(?im)(?:^|[.!?,;>。，；]){name}[ *_]*+(?:(?:is|是|为)[ *]*+)?[:：=][ *_]*+\s*+{line}", text)
-    found = [(match.start(), match[1], match[2]) for match in headed]
-    titles = list(re.finditer(rf"(?im)^{name}[ *_\]】]*+\r?$", text)) if with_title else []
+    headed = re.compile(rf"(?im)(?:^|[.!?,;>。，；]){name}[ *_]*+(?:(?:is|是|为)[ *]*+)?[:：=][ *_]*+\s*+{line}")
+    found = [(match.start(), match[1], match[2]) for match in headed.finditer(text, start)]
+    titles = list(re.compile(rf"(?im)^{name}[ *_\]】]*+\r?$").finditer(text, start)) if with_title else []
     found += [(title.start(), title[1], text[title.end() :].partition("\n#")[0]) for title in titles[-1:]]
-    return [(name, marked) for _, name, marked in sorted(found)]
+    return sorted(found)
 
 
 def json_value(text: str, key: str) -> str | None:
@@ -59,7 +73,8 @@ def json_value(text: str, key: str) -> str | None:
     keys: list[re.Match[str]] = []
     depth = nearest = 0
     is_new = False
-    for token in re.finditer(rf"""(?i)\}}\s*+,\s*+(?=\{{)|[{{}}]|(?<![\w\\])(["']?)(?:{key})\1\s*+:\s*+""", text):
+    tokens = re.compile(rf"""(?i)\}}\s*+,\s*+(?=\{{)|[{{}}]|(?<![\w\\])(["']?)(?:{key})\1\s*+:\s*+""")
+    for token in tokens.finditer(text, text.find("{")) if "{" in text else ():
         if token[0] == "{":
             depth += 1
         elif token[0].startswith("}"):

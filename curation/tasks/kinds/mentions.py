@@ -21,16 +21,25 @@ _FAMILIES = """
     jealous jealousy, lonely loneliness, hopeful hopefulness, nostalgic nostalgia, ashamed shame,
     positive positively positivity, negative negatively negativity, strong strongly, weak weakly slightly mildly
 """
-_FORMS = {word: family.split() for family in _FAMILIES.split(",") for word in family.split()}
+FAMILIES = [family.split() for family in _FAMILIES.split(",")]
+_FORMS = {word: family for family in FAMILIES for word in family}
+# The short names of IEMOCAP, CREMA-D and others. In a sentence, "dis" or "sur" is none of them.
+_SHORT_NAMES = {
+    word[:3]: word
+    for word in "angry calm disgust excited fear frustration happy negative neutral positive surprise".split()
+}
+_FORMS |= {short: [short, *_FORMS[word]] for short, word in _SHORT_NAMES.items()}
 _SHORT_ANSWERS = {"yes": "true", "no": "false", "true": "yes", "false": "no"}
 # "a rising tone, suggesting that ..." does not name the intent `suggesting`.
 _USED_AS_VERB = re.compile(r"\s++(?:that|an?|the|he|she|they|it|his|her|their|some)\b")
 _PLAIN = (
-    {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}  # full-width forms
-    | dict.fromkeys(map(ord, '*`#_"“”'), " ")
-    | {ord("’"): "'", ord("−"): "-"}
+    {chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}  # full-width forms
+    | dict.fromkeys('*`#_"“”', " ")
+    | {"’": "'", "−": "-"}
 )
+_NOT_PLAIN = re.compile(f"[{''.join(_PLAIN)}]")
 _LETTER = "a-z0-9À-ɏ"  # Chinese has no spaces, so only these letters make a word go on
+_WORD_GOES_ON = re.compile(rf"(?<=[{_LETTER}])|(?<=\d[.,])\d")
 _NUMBER = re.compile(
     rf"(?<![{_LETTER}])(?<![a-z]-)(?P<aside>(?:step|speaker|frame|person|clip|than) |[<>] ?)?"
     r"(?P<minus>[-–—‐‑]|minus |negative |负)?(?P<digits>(?:\+|(?<![\w.])\.)?\d++(?:[.,]\d++)*+(?:e[+-]?\d++)?)"
@@ -39,18 +48,18 @@ _NUMBER = re.compile(
 
 
 @lru_cache(maxsize=10_000)
-def _stem(word: str) -> str:
-    from nltk.stem.snowball import EnglishStemmer  # takes seconds to load, and most stages stem nothing
+def stem(word: str) -> str:
+    from snowballstemmer.english_stemmer import EnglishStemmer  # its package loads every language
 
-    return str(EnglishStemmer().stem(word))
+    return str(EnglishStemmer().stemWord(word))
 
 
 def plain(text: str) -> str:
-    """Lower case, without markdown or typographic marks."""
-    return text.lower().translate(_PLAIN)
+    """Lower case, without markdown or typographic marks. Each letter keeps its place."""
+    return _NOT_PLAIN.sub(lambda mark: _PLAIN[mark[0]], text.replace("İ", "I").lower())
 
 
-def _words(text: str) -> list[str]:
+def words_of(text: str) -> list[str]:
     return re.findall(r"[+-]?\d+(?:\.\d+)?|[^\W_]+", plain(text))
 
 
@@ -61,17 +70,17 @@ def _numbers(choices: tuple[str, ...]) -> dict[str, float]:
 
 @lru_cache(maxsize=512)
 def _patterns(choices: tuple[str, ...]) -> list[tuple[re.Pattern[str], str]]:
+    """Each begins with its own letters, which makes the search fast. `_is_mention` looks at what stands before."""
     worded = [label for label in choices if label and label not in _numbers(choices)]
-    spellings = [(_words(part), label) for label in worded for part in dict.fromkeys([label, *label.split("/")])]
+    spellings = [(words_of(part), label) for label in worded for part in dict.fromkeys([label, *label.split("/")])]
     exact = {tuple(words) for words, _ in spellings}
     patterns = []
     for words, label in sorted(spellings, key=lambda spelling: -len(" ".join(spelling[0]))):
         # A form that is itself another choice (happy beside joy, afraid beside scared) belongs to that choice.
         forms = [[f for f in _FORMS.get(word, [word]) if f == word or (f,) not in exact] for word in words]
         body = r"[\W_]{0,3}".join(f"(?:{'|'.join(map(re.escape, group))})" for group in forms) or re.escape(label)
-        before = rf"(?<![{_LETTER}])(?<!\d[.,](?=\d))" if re.match(f"[+-]?[{_LETTER}]", "".join(words)) else ""
         after = rf"(?![{_LETTER}]|(?<=\d)[.,]\d)" if re.search(f"[{_LETTER}]$", "".join(words)) else ""
-        patterns.append((re.compile(before + body + after), label))
+        patterns.append((re.compile(body + after), label))
     return patterns
 
 
@@ -83,7 +92,7 @@ def mentions(text: str, choices: Sequence[str]) -> list[Mention]:
         (*match.span(), label)
         for pattern, label in _patterns(tuple(choices))
         for match in pattern.finditer(text)
-        if not _is_idiom(match)
+        if _is_mention(match)
     )
     for start, end, label in (*worded, *_number_mentions(text, _numbers(tuple(choices)))):
         if (start, end) in spans or not any(taken[start:end]):
@@ -93,10 +102,14 @@ def mentions(text: str, choices: Sequence[str]) -> list[Mention]:
     return sorted(found)
 
 
-def _is_idiom(match: re.Match[str]) -> bool:
+def _is_mention(match: re.Match[str]) -> bool:
+    """Not the end of a longer word, nor part of an idiom."""
+    text, start = match.string, match.start()
+    if _WORD_GOES_ON.match(text, start) and re.match(f"[+-]?[{_LETTER}]", match[0]):
+        return False
     if match[0] == "suggesting":
-        return bool(_USED_AS_VERB.match(match.string, match.end()))
-    return match[0] == "doubt" and match.string.endswith(("no ", "without ", "without a "), 0, match.start())
+        return not _USED_AS_VERB.match(text, match.end())
+    return match[0] != "doubt" or not text.endswith(("no ", "without ", "without a "), 0, start)
 
 
 def _number_mentions(text: str, numbers: dict[str, float]) -> Iterator[Mention]:
@@ -119,7 +132,7 @@ def whole_label(text: str, choices: Sequence[str]) -> str | None:
     text = text.strip()
     if text in choices:
         return text
-    return _whole_label(text, tuple(choices)) if len(text) < 200 else None
+    return _whole_label(text, tuple(choices)) if len(text) < 200 + max(map(len, choices), default=0) else None
 
 
 @lru_cache(maxsize=10_000)
@@ -132,11 +145,13 @@ def _readings(text: str, choices: tuple[str, ...]) -> Iterator[list[str]]:
     """The labels that `text` could be, from the strictest reading to the loosest."""
     bare = plain(text).lstrip(" '([$").rstrip(" ')]$.!。")
     yield [label for start, end, label in _number_mentions(bare, _numbers(choices)) if end - start == len(bare)]
-    if words := _words(text):
+    if words := words_of(text):
         yield _by_words(choices, str).get(tuple(words), [])
         yield _by_words(choices, str).get(tuple(_SHORT_ANSWERS.get(word, word) for word in words), [])
-        yield _by_words(choices, _stem).get(tuple(map(_stem, words)), [])
-        yield [label for pattern, label in _patterns(choices) if pattern.fullmatch(" ".join(words))]
+        if any(len(known) == len(words) for known in _by_words(choices, str)):
+            yield _by_words(choices, stem).get(tuple(map(stem, words)), [])
+        spelt_out = " ".join(words) if len(words) > 1 else _SHORT_NAMES.get(words[0], words[0])
+        yield [label for pattern, label in _patterns(choices) if pattern.fullmatch(spelt_out)]
 
 
 @lru_cache(maxsize=1024)
@@ -144,7 +159,7 @@ def _by_words(choices: tuple[str, ...], form: Callable[[str], str]) -> dict[tupl
     labels = defaultdict(list)
     for label in choices:
         if label not in _numbers(choices):
-            labels[tuple(map(form, _words(label)))].append(label)
+            labels[tuple(map(form, words_of(label)))].append(label)
     return dict(labels)
 
 

@@ -4,14 +4,16 @@ import re
 from collections.abc import Sequence
 
 from curation.tasks.kinds.label_reading import ANSWER_NAMES, labels_in, settled
+from curation.tasks.kinds.letters import lettered_choices, read_lettered
 from curation.tasks.kinds.markings import json_value, markings
 from curation.tasks.kinds.mentions import whole_label
 from curation.tasks.kinds.turns import without_reasoning
 
-READER_VERSION = 2  # raise it with any change to what a response is read as
+READER_VERSION = 3  # raise it with any change to what a response is read as
 LONGEST = 1_000_000  # characters of a response outside its thinking; a longer one is unreadable
 
 _BEFORE_HEADING = r"(?im)^[^\w\n]{0,8}(?:\d{1,3}\W{1,4})?"  # a line's bullet, bold or number
+_LEADING_LETTER = re.compile(r"\A\(?[A-Za-z][.)] +")
 _CHAIN_STEP = re.compile(_BEFORE_HEADING + r"(?:event|emotion|cause|goal)[ *]*+:.*")
 
 
@@ -20,12 +22,14 @@ def readable_part(response: str) -> str:
     return text if len(text) <= LONGEST else ""
 
 
-def read_single(response: str, choices: Sequence[str]) -> list[str] | None:
-    return labels_in(readable_part(response), choices, several=False)
-
-
-def read_multi(response: str, choices: Sequence[str]) -> list[str] | None:
-    return labels_in(readable_part(response), choices, several=True)
+def read_labels(response: str, choices: Sequence[str], prompt: str = "", several: bool = False) -> list[str] | None:
+    text = readable_part(response)
+    if lettered := lettered_choices(choices, prompt):
+        return read_lettered(text, lettered, several)
+    # Without a list in the prompt a letter says nothing, but the choice's wording after it does.
+    if label := whole_label(text, choices) or whole_label(_LEADING_LETTER.sub("", text), choices):
+        return [label]
+    return labels_in(text, choices, several)
 
 
 def choices_by_question(choices: Sequence[str]) -> dict[str, list[str]]:

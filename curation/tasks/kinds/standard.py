@@ -1,12 +1,15 @@
 """The toolkit's own kinds of task."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from statistics import median
 
 from curation.tasks.kinds import ratings, responses
 from curation.tasks.kinds.base import Answer, TaskKind, commonest, task_kind
+from curation.tasks.kinds.letters import are_letters
 from curation.tasks.kinds.mentions import mentions, plain
+from curation.tasks.kinds.open_words import read_words
 
 _LONGEST_CONSTANT = 24  # labels or actions
 
@@ -15,7 +18,12 @@ class _OfLabels(TaskKind):
     has_labels = True
     main_metric = "accuracy"
 
+    def read(self, response: str, choices: Sequence[str]) -> Answer | None:
+        return responses.read_labels(response, choices, several=self.several_labels)
+
     def given_away(self, text: str, answer: Sequence[str], choices: Sequence[str]) -> bool:
+        if are_letters(choices):  # a list of the choices names each letter, and "a" is also the article
+            return bool(re.search(rf"(?i:answer(?: is)?)\W{{1,4}}{answer[0]}(?=[.)\n]|$)", text))
         return _singles_out(text, answer, choices)
 
     def constants(self, answers: Sequence[Answer]) -> list[Answer]:
@@ -27,8 +35,8 @@ class Single(_OfLabels):
     prompt = "Which {question} fits the person in this clip? Choose one of: {choices}."
     answer_line = "gives one of the choices."
 
-    def read(self, response: str, choices: Sequence[str]) -> Answer | None:
-        return responses.read_single(response, choices)
+    def read_reply(self, response: str, choices: Sequence[str], prompt: str) -> Answer | None:
+        return responses.read_labels(response, choices, prompt)
 
 
 @task_kind()
@@ -38,8 +46,8 @@ class Multi(_OfLabels):
     main_metric = "f1"
     several_labels = True
 
-    def read(self, response: str, choices: Sequence[str]) -> Answer | None:
-        return responses.read_multi(response, choices)
+    def read_reply(self, response: str, choices: Sequence[str], prompt: str) -> Answer | None:
+        return responses.read_labels(response, choices, prompt, several=True)
 
     def constants(self, answers: Sequence[Answer]) -> list[Answer]:
         return _growing_sets(answers)
@@ -74,6 +82,22 @@ class Joint(_OfLabels):
     def given_away(self, text: str, answer: Sequence[str], choices: Sequence[str]) -> bool:
         pairs = zip(answer, self.questions(choices), strict=True)
         return any(_singles_out(text, [label], labels) for label, labels in pairs)
+
+
+@task_kind()
+class Open(TaskKind):
+    prompt = "What does the person in this clip feel? Give any words for emotions that fit, separated by commas."
+    answer_line = "gives the words, separated by commas."
+    main_metric = "wheel_f"
+    several_labels = True
+    open_vocabulary = True
+    exact = False  # a rater's "not heard" reads as a denial
+
+    def read(self, response: str, choices: Sequence[str]) -> Answer | None:
+        return read_words(responses.readable_part(response))
+
+    def constants(self, answers: Sequence[Answer]) -> list[Answer]:
+        return _growing_sets(answers)
 
 
 @task_kind()

@@ -20,8 +20,9 @@ _THINKING = [
 ]
 # Plain words that open a thought for one model are a mere preamble for another, so only their close counts.
 _ANSWER_FOLLOWS = [r"here(?: is|'s) my response:", r"\[begin final response\]"]  # Granite; Apriel
-_OPENS = re.compile("|".join(opens for opens, _ in _THINKING), re.IGNORECASE)
-_CLOSES = re.compile("|".join([closes for _, closes in _THINKING] + _ANSWER_FOLLOWS), re.IGNORECASE)
+_MAY_BEGIN = r"(?=[<◁\[]|an|as|here)"  # spares the search from trying each mark at each letter
+_OPENS = re.compile(f"{_MAY_BEGIN}(?:{'|'.join(opens for opens, _ in _THINKING)})", re.IGNORECASE)
+_CLOSES = re.compile(f"{_MAY_BEGIN}(?:{'|'.join([end for _, end in _THINKING] + _ANSWER_FOLLOWS)})", re.IGNORECASE)
 
 
 def _turn_of(roles: str) -> str:
@@ -42,24 +43,42 @@ _TURN_END = re.compile(
     r"<\|(?:im_end|endoftext|end_of_text|eot_id|eot|end|return|END_OF_TURN_TOKEN|assistant_end)\|>|</s>|<eos>|"
     r"<end_of_turn>|<turn\|>|<｜end▁of▁sentence｜>|<seed:eos>|\[END FINAL RESPONSE\]"
 )
+_LONGEST_OPENING = 300  # letters of special tokens that can stand before the first role
 _OTHER_TOKENS = re.compile(r"<\|(?:open|close)\|> ?\w{1,20} ?<\|sep\|>|<[|｜][\w▁]{1,40}[|｜]>|\A(?:<s>|<bos>)")
+
+
+# A response with none of these, in lower case, has none of the marks above.
+_SIGNS = ("<", "◁", "[", "user", "human:", "assistant", "system\n", "model\n", "\r", "用户", "助手", "my response:")
+# SenseVoice writes tags for the language, the emotion and the kind of sound before each stretch of its transcript.
+_EMOTION_TAG = re.compile(r"<\|(HAPPY|SAD|ANGRY|NEUTRAL|FEARFUL|DISGUSTED|SURPRISED|OTHER|EMO_UNKNOWN)\|>")
 
 
 def without_reasoning(response: str) -> str:
     """The model's own turn, after its thinking. A block that never closes was cut off before its answer."""
-    text = _after_first_thought(_after_prompt(whole_characters(response).strip())).strip()
+    text = whole_characters(response).strip()
+    if _has_marks(text):
+        text = _after_first_thought(_after_prompt(text)).strip()
+    if not _has_marks(text):
+        return text
     if greeting := _ASSISTANT.match(text):
         text = text[greeting.end() :]
     if invented := _USER.search(text, 1):
         text = text[: invented.start()]
     text = _OPENS.split(_CLOSES.split(_TURN_END.split(text, maxsplit=1)[0])[-1], maxsplit=1)[0]
     text = text.replace("<|begin_of_box|>", "<answer>").replace("<|end_of_box|>", "</answer>")  # GLM-V
+    if emotions := dict.fromkeys(_EMOTION_TAG.findall(text)):
+        text = f"<emo>{' or '.join(emotions)}</emo>{text}"
     return _OTHER_TOKENS.sub("", text).strip()
+
+
+def _has_marks(text: str) -> bool:
+    lower = text.lower() + "\n"
+    return lower.startswith("analysis") or any(sign in lower for sign in _SIGNS)
 
 
 def _after_prompt(text: str) -> str:
     """A script that decodes the whole sequence puts the prompt first."""
-    opening = _USER.search(text)
+    opening = _USER.search(text[:_LONGEST_OPENING])
     if not opening or _OTHER_TOKENS.sub("", text[: opening.start()]).strip() or not (own := _ASSISTANT.search(text)):
         return text
     # With several exchanges, the first may be an example in the prompt, or the last may be invented.
@@ -79,5 +98,5 @@ def _after_first_thought(text: str) -> str:
 
 
 def _has_exchange(text: str) -> bool:
-    user = _USER.search(text)
+    user = _USER.search(text) if _has_marks(text) else None
     return bool(user and _ASSISTANT.search(text, user.end()))
