@@ -7,3 +7,4 @@ citation: AvaMERG, arXiv 2502.04976.
 license: {name: unknown, share: ids, terms: No licence for the data was found.}
 language: en
 group_by: dialogue
+public_ids: true

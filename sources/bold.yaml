@@ -3,6 +3,7 @@
 # Labels:  fine_emotions: any of the 26 in the task FG-ER of manifests/mme-emotion.yaml, joined by ';'.
 # Defects: A label is about one person, and a clip may show several: give that person's part of the picture as crop.
 reader: table
+origin: perceived
 title: BoLD
 description: Clips from films, with the emotions that a person shows in body language.
 labelled_by: crowd raters
@@ -17,3 +18,4 @@ license:
 group_by: dialogue
 questions:
   fine_emotions: {level: multi}
+public_ids: true

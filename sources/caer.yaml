@@ -2,6 +2,7 @@
 # Labels:  emotion: anger, disgust, fear, happy, neutral, sad, surprise.
 # Defects: There are no transcripts or speakers. A clip's id holds its label, even in an edition that shares only ids.
 reader: folders
+origin: perceived
 title: CAER
 description: Clips from television series, each with one of seven emotions.
 labelled_by: the CAER authors' annotators; their single votes are not published
@@ -12,3 +13,4 @@ license:
   share: ids
   terms: No licence for the data was found. The footage remains its owners' copyright.
 language: en
+public_ids: true

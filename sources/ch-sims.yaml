@@ -28,3 +28,4 @@ questions:
     level: interval
     scale: [-1, 1]
     bins: {edges: [-0.1, 0.1], labels: [negative, neutral, positive]}
+public_ids: true

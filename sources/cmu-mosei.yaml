@@ -34,3 +34,4 @@ questions:
       edges: [-2.99, -1.99, -0.99, -0.01, 0.01, 0.99, 1.99, 2.99]
       labels: [very strong negative, strong negative, negative, weak negative, neutral,
                weak positive, positive, strong positive, very strong positive]
+public_ids: true

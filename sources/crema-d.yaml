@@ -17,3 +17,4 @@ license:
   terms: The database is under ODbL 1.0 and its contents under DbCL 1.0. Its makers ask users to fill in a usage form.
 language: en
 group_by: speaker
+public_ids: true

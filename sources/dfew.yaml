@@ -17,3 +17,4 @@ license:
   name: dfew-agreement
   share: ids
   terms: Its agreement forbids passing on the clips or data derived from them.
+public_ids: true

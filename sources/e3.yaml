@@ -3,6 +3,7 @@
 # Labels:  emotion: happy, surprised, angry, sarcastic, sad, scared, shy, disgusted.
 # Defects: Whoever holds the camera is mostly out of view, so face cues may describe someone else.
 reader: table
+origin: perceived
 title: E3
 description: First-person videos, with the emotions of the people in them.
 labelled_by: the E3 authors' annotators
@@ -18,3 +19,4 @@ license:
     The authors' repository is under CC BY-NC-SA 4.0. The videos and labels are a separate download, for which it
     states no other terms.
 group_by: dialogue
+public_ids: true

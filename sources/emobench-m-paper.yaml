@@ -8,3 +8,4 @@ license:
   name: unknown
   share: ids
   terms: The repository is under Apache-2.0, but the clips, lines and labels are the source corpora's.
+public_ids: true

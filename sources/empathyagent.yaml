@@ -9,3 +9,4 @@ language: en
 group_by: speaker
 faces: false          # the videos show a simulated figure from afar
 shared_media: true    # twenty videos serve all scenarios
+public_ids: true

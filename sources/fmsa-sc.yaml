@@ -3,6 +3,7 @@
 # Labels:  fine_sentiment: strong negative, weak negative, neutral, weak positive, strong positive.
 # Defects: The repository links only extracted features, which are of no use here.
 reader: table
+origin: perceived
 title: FMSA-SC
 description: 1,247 videos of commentary on stocks, each with a sentiment.
 labelled_by: the FMSA-SC authors' annotators
@@ -14,3 +15,4 @@ license:
   name: unknown
   share: ids
   terms: No licence for the data was found. The footage remains its owners' copyright.
+public_ids: true

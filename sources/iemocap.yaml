@@ -27,3 +27,4 @@ questions:
   valence: &dimension {level: interval, scale: [1, 5]}
   activation: *dimension
   dominance: *dimension
+public_ids: true

@@ -18,3 +18,4 @@ license:
   name: mafw-agreement
   share: ids
   terms: Its agreement forbids passing on the clips or data derived from them.
+public_ids: true

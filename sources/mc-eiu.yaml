@@ -18,3 +18,4 @@ license:
   share: ids
   terms: The download is gated, and the footage remains its owners' copyright.
 group_by: dialogue
+public_ids: true

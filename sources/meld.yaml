@@ -16,3 +16,4 @@ license:
   terms: The licence covers the annotations. The footage remains its owners' copyright.
 language: en
 group_by: dialogue    # six characters are in nearly every dialogue, so speakers cannot be kept apart
+public_ids: true

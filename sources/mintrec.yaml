@@ -16,3 +16,4 @@ license:
   terms: The code is under MIT. No licence for the data was found. The footage remains its owners' copyright.
 language: en
 group_by: dialogue    # the episode
+public_ids: true

@@ -11,3 +11,4 @@ license:
   share: ids
   terms: The repository is under MIT, but the clips and labels are the source corpora's, and some forbid passing them on.
 group_by: dialogue
+public_ids: true

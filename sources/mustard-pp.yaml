@@ -16,3 +16,4 @@ license:
   terms: No licence for the data was found. The footage remains its owners' copyright.
 language: en
 group_by: speaker
+public_ids: true

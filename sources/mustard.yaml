@@ -17,3 +17,4 @@ license:
   terms: The licence covers the annotations. The footage remains its owners' copyright.
 language: en
 group_by: speaker
+public_ids: true

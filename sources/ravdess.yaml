@@ -2,7 +2,17 @@
 # Labels:  emotion: neutral, calm, happy, sad, angry, fearful, disgusted, surprised. intensity: normal, strong. The
 #          parts are `ravdess-speech` and `ravdess-song`.
 # Defects: Each take is issued three times (picture, sound, both), and is read once. Actor 18 has no songs.
-reader: ravdess
+reader: pattern
+pattern:              # modality-channel-emotion-intensity-statement-repetition-actor. The picture alone comes last
+  - '0[13]-(?P<id>(?P<corpus>0[12])-(?P<emotion>0[1-8])-(?P<intensity>0[12])-(?P<text>0[12])-0[12]-(?P<speaker>\d(?P<sex>\d)))'
+  - '02-(?P<id>(?P<corpus>0[12])-(?P<emotion>0[1-8])-(?P<intensity>0[12])-(?P<text>0[12])-0[12]-(?P<speaker>\d(?P<sex>\d)))'
+values:
+  corpus: {1: ravdess-speech, 2: ravdess-song}
+  emotion: {1: neutral, 2: calm, 3: happy, 4: sad, 5: angry, 6: fearful, 7: disgusted, 8: surprised}
+  intensity: {1: normal, 2: strong}
+  text: {1: Kids are talking by the door., 2: Dogs are sitting by the door.}
+  sex: {1: male, 3: male, 5: male, 7: male, 9: male, 0: female, 2: female, 4: female, 6: female, 8: female}
+origin: acted
 title: RAVDESS
 description: 24 actors speak and sing two statements in eight emotions.
 labelled_by: the corpus's makers; a label is the emotion that the actor was asked to show
@@ -16,3 +26,4 @@ license:
   terms: For non-commercial use only.
 language: en
 group_by: speaker
+public_ids: true

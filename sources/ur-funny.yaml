@@ -16,3 +16,4 @@ license:
   share: ids
   terms: No licence for the data was found. The footage remains its owners' copyright.
 language: en
+public_ids: true

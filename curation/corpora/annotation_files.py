@@ -38,10 +38,12 @@ def official_folds(tested: Sequence[Iterable[str] | None], corpus: object) -> di
 def shaped(path: Path, content: Any, shape: type[T]) -> T:
     """The content of a JSON file or a pickle, checked against a type. Ids that are numbers become text."""
     try:
-        return TypeAdapter(shape, config=ConfigDict(coerce_numbers_to_str=True)).validate_python(content)
+        # A model takes no config from outside, but a list of them does.
+        adapter = TypeAdapter(list[shape], config=ConfigDict(coerce_numbers_to_str=True))  # type: ignore[valid-type]
+        return adapter.validate_python([content])[0]
     except ValidationError as error:
         first = error.errors()[0]
-        entry = f", entry {'/'.join(map(str, first['loc']))}" if first["loc"] else ""
+        entry = f", entry {'/'.join(map(str, first['loc'][1:]))}" if first["loc"][1:] else ""
         raise InputError(f"{path}{entry}: {first['msg'].lower()}. {UNEDITED}") from error
 
 

@@ -1,12 +1,17 @@
 """CH-SIMS and its second version: Mandarin clips, scored as a whole and by text, voice and face alone."""
 
+import re
 from pathlib import Path
 
+from curation.core.io.table_formats import TABLE_SUFFIXES
 from curation.core.tables import Row
 from curation.corpora import mmsa
 from curation.corpora.annotation_files import read_rows
 from curation.corpora.corpus import Corpus
 from curation.corpora.folder import Folder
+
+# The second version's unlabelled part has a table of the same name, in ch-simsv2u or CH-SIMS v2(u).
+_UNLABELLED = re.compile(r"v2[\W_]*u", re.IGNORECASE)
 
 
 def read(corpus: Corpus) -> None:
@@ -16,10 +21,11 @@ def read(corpus: Corpus) -> None:
 
 
 def read_v2(corpus: Corpus) -> None:
-    # The download's unlabelled part has a table of the same name.
-    found = corpus.folder.find_table("ch-simsv2s/meta") or corpus.folder.find_table("meta")
-    if found is None:
-        raise corpus.folder.mismatch("ch-simsv2s/meta.csv")
+    tables = (path for suffix in TABLE_SUFFIXES for path in corpus.folder.matching(f"meta{suffix}"))
+    labelled = [path for path in tables if not _UNLABELLED.search(path.parent.name)]
+    if len(labelled) != 1:
+        raise corpus.folder.mismatch("one meta.csv of the supervised part, as in ch-simsv2s/meta.csv")
+    (found,) = labelled
     mmsa.add_scores(corpus, found, mmsa.read_scores(found))
 
 

@@ -14,9 +14,10 @@ from curation.core.tables import Row
 from curation.corpora import mmsa
 from curation.corpora.annotation_files import UNEDITED
 from curation.corpora.benchmarks.records import Occurrences
-from curation.corpora.corpus import Corpus, official_split
+from curation.corpora.corpus import Corpus
 from curation.corpora.folder import Folder
 from curation.corpora.rated_spans import span_name
+from curation.corpora.values import official_split
 
 EMOTIONS = ["happy", "sad", "anger", "surprise", "disgust", "fear"]  # in the order of MOSEI's label vector
 _EMOTION_QUESTIONS = {"emotions": 1, "compound_emotions": 2}  # each with the least number of emotions in an answer

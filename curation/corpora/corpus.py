@@ -7,26 +7,19 @@ from typing import Any
 import polars as pl
 
 from curation.core import tables
-from curation.core.digests import digest, file_digest, file_state
+from curation.core.digests import digest, file_state
 from curation.core.engine.cache import Cache
-from curation.core.errors import InputError, some, suggest
+from curation.core.errors import InputError, some
 from curation.core.io.user_files import column_name
 from curation.core.progress import bar, say
 from curation.core.registry import Function, Registry, audible, registry
 from curation.core.tables import Row, Table
 from curation.core.workspace.sources import Source
-from curation.corpora.folder import File, Folder
-
-SPLIT_NAMES = {"train": "train", "training": "train", "test": "test", "testing": "test"} | dict.fromkeys(
-    ["validation", "valid", "val", "dev"], "validation"
-)
-
-
-def official_split(name: str | None, place: str) -> str | None:
-    if name is not None and name.lower() not in SPLIT_NAMES:
-        raise InputError(f"{place}: '{name}' is not a split. {suggest(name, tables.SPLITS)}")
-    return name and SPLIT_NAMES[name.lower()]
-
+from curation.corpora.consent import REFUSALS, Consent
+from curation.corpora.folder import MEDIA_SUFFIXES, File, Folder
+from curation.corpora.values import Values
+from curation.corpora.values import official_split as official_split
+from curation.media.originals import holder_of, media_digest
 
 READERS: "Registry[Callable[[Corpus], None]]" = registry("reader")
 
@@ -66,6 +59,12 @@ class Corpus:
         self.labels: list[Row] = []
         self.votes: list[pl.DataFrame] = []
         self.problems: list[Row] = []
+        self.values = Values(source.values)
+        self.language = self.values.details({"language": source.language}, f"sources/{name}.yaml")["language"]
+        self.consents: list[Consent] = []
+        self.refusals: list[Row] = []
+        self.lost_files: dict[str, str] = {}  # by clip: the file that its row names, and that is not there
+        self._digests: dict[str, str] = {}
         self._set_aside: dict[File, tuple[str, str]] = {}
 
     def add_clip(
@@ -74,9 +73,13 @@ class Corpus:
         files: Sequence[File] = (),
         missing: str | None = None,
         reason: str = "no_media",
+        place: str | None = None,
         **fields: Any,
     ) -> None:
-        """An annotated row. `files` are copies of its media, best first; `fields` are columns of the spans table."""
+        """An annotated row. `files` are copies of its media, best first; `fields` are columns of the spans table.
+
+        `consent` may be among them. `place` says where the row is, for messages.
+        """
         if clip_id in self.spans:
             raise InputError(f"{self.folder.root}: the clip '{clip_id}' is listed twice. Remove one of its rows.")
         recording = self.add_recording(files) if files else None
@@ -84,8 +87,17 @@ class Corpus:
             self.leave_out(clip_id, "git_lfs_pointer", f"{files[0]} is a Git LFS pointer; run `git lfs pull`")
         elif recording is None:
             self.leave_out(clip_id, reason, missing or "no file for this row")
-        language = fields.pop("language", None) or self.source.language
+        fields = self.described(fields, place or f"{self.folder.root}, clip {clip_id}", clip_id=clip_id)
+        language = fields.pop("language", None) or self.language
         self.spans[clip_id] = {"clip_id": clip_id, "recording": recording, "language": language, **fields}
+
+    def described(self, fields: Row, place: str, clip_id: str | None = None, file: str | None = None) -> Row:
+        """`fields`, cleaned. Their `consent` is taken out, and noted as the answer about that clip or file."""
+        fields = self.values.details(fields, place)
+        if "consent" in fields:
+            about = {"speaker": fields.get("speaker"), "clip_id": clip_id, "file": file}
+            self.consents.append(Consent.read(fields.pop("consent"), place, **about))
+        return fields
 
     def add_recording(self, files: Sequence[File], uncut_name: str | None = None, **fields: Any) -> str | None:
         """Take the best real copy among `files`. With `uncut_name`, it is footage for `segment` to cut.
@@ -118,11 +130,15 @@ class Corpus:
         **fields: Any,
     ) -> None:
         """The corpus's own final answer to a question."""
+        question, written = column_name(question), [answer] if isinstance(answer, str) else list(answer)
+        labels = self.values.labels(question, written)
+        if written and not labels:
+            return
         self.labels.append(
             {
                 "clip_id": clip_id,
-                "question": column_name(question),
-                "answer": [answer] if isinstance(answer, str) else list(answer),
+                "question": question,
+                "answer": labels,
                 "origin": origin,
                 "extra": json.dumps(extra, ensure_ascii=False) if extra else None,
                 **fields,
@@ -135,10 +151,14 @@ class Corpus:
             if answer is not None:
                 self.add_label(clip_id, question, answer.lower() if isinstance(answer, str) else f"{answer:g}")
 
-    def add_votes(self, votes: pl.DataFrame) -> None:
-        """Rows of the votes table. By default each is one vote by this source's raters, on any modality."""
+    def add_votes(self, votes: pl.DataFrame, mapped: bool = True) -> None:
+        """Rows of the votes table. By default each is one vote by this source's raters, on any modality.
+
+        Unless they are `mapped`, the source's `values` do not apply to them.
+        """
+        votes = tables.VOTES.conform(votes)
         self.votes.append(
-            tables.VOTES.conform(votes)
+            (self.values.votes(votes) if mapped else votes)
             .with_columns(
                 pl.col("modality").fill_null("any"),
                 pl.col("rater_kind").fill_null(self.source.raters),
@@ -162,14 +182,21 @@ class Corpus:
         return self.annotations()
 
     def annotations(self) -> list[tuple[Table, pl.DataFrame]]:
-        used = {row["path"] for row in self.recordings.values()}
+        used = {row["path"] for row in self.recordings.values()} | {row["clip_id"] for row in self.refusals}
         unused = [self._unused(file) for file in self.folder.media if str(file) not in used]
+        excluded = set(self.folder.all_files) - set(self.folder.files)
+        unused += [
+            {"clip_id": str(file), "stage": "ingest", "reason": "not_a_clip", "detail": "`exclude` names it"}
+            for file in excluded
+            if file.suffix.lower() in MEDIA_SUFFIXES and str(file) not in used
+        ]
         frames = [
             (tables.RECORDINGS, tables.RECORDINGS.of(self.recordings.values())),
             (tables.SPANS, tables.SPANS.of(self.spans.values())),
             (tables.VOTES, pl.concat([tables.VOTES.of(), *self.votes])),
             (tables.LABELS, tables.LABELS.of(self.labels)),
             (tables.INGEST_PROBLEMS, tables.INGEST_PROBLEMS.of(self.problems + unused)),
+            (REFUSALS, REFUSALS.of(self.refusals)),
         ]
         return [(table, frame.with_columns(source=pl.lit(self.name))) for table, frame in frames]
 
@@ -181,6 +208,11 @@ class Corpus:
         entry = f"{file} (file)" if str(file) in self.spans else str(file)
         return {"clip_id": entry, "stage": "ingest", "reason": reason, "detail": detail}
 
+    def digest_of(self, path: str) -> str:
+        if path not in self._digests:
+            self._digests[path] = media_digest(self.folder.root / path)
+        return self._digests[path]
+
     def _hashes(self, cache: Cache) -> dict[str, str]:
         """Each used file's SHA-256. A file is read again only if its size or times have changed."""
         key = digest(str(self.folder.root.resolve()))
@@ -188,9 +220,9 @@ class Corpus:
         paths = sorted({row["path"] for row in self.recordings.values()})
         with bar(f"ingest {self.name}", len(paths), "file") as progress:
             for path in paths:
-                state = file_state(self.folder.root / path)
+                state = file_state(holder_of(self.folder.root / path))
                 unchanged = path in known and known[path][1:] == state
-                current[path] = known[path] if unchanged else [file_digest(self.folder.root / path), *state]
+                current[path] = known[path] if unchanged else [self.digest_of(path), *state]
                 progress.update()
         cache.put("hashes", key, current)
         return {path: str(entry[0]) for path, entry in current.items()}

@@ -61,6 +61,26 @@ OPEN_CORPORA: Mapping[str, OpenCorpus] = {
 }
 
 
+def fetch_dataset(name: str, folder: Path) -> None:
+    """The Parquet files of `org/name[/folder][@revision]` on the Hub."""
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError, RevisionNotFoundError
+
+    path, _, revision = name.removeprefix("hf://datasets/").partition("@")
+    parts = PurePosixPath(path).parts
+    wanted = "/".join([*parts[2:], "*.parquet"])
+    try:
+        snapshot_download(
+            "/".join(parts[:2]), repo_type="dataset", revision=revision or None, local_dir=folder, allow_patterns=wanted
+        )
+    except (HFValidationError, RepositoryNotFoundError, RevisionNotFoundError) as error:
+        raise InputError(f"The Hub has no dataset '{name}' that you may read. A gated one needs HF_TOKEN.") from error
+    except OSError as error:
+        raise MachineError(f"{name} could not be downloaded: {error}") from error
+    if not any(folder.rglob("*.parquet")):
+        raise InputError(f"'{name}' has no Parquet files. The Hub's own copy may: add `@refs/convert/parquet`.")
+
+
 def fetch_corpus(reader: str, folder: Path, sound_only: bool = False) -> None:
     """Complete the copy in `folder`. Of the files that are there already, only Git LFS pointers are replaced."""
     corpus = OPEN_CORPORA[reader]

@@ -30,20 +30,23 @@ def fetch_source(
     cookies: Path | None = None,
     again: bool = False,
 ) -> FetchReport:
-    """Download an open corpus, or the videos of a table of links, into the source's folder."""
+    """Download an open corpus, a dataset from the Hub, or the videos of a table of links, into the source's folder."""
     if source not in workspace.sources:
         raise InputError(
             f"params.yaml does not enable the source '{source}'. Add a line `{source}: FOLDER` under `sources`. "
             + suggest(source, workspace.sources)
         )
     about = workspace.sources[source]
-    if about.reader in downloads.OPEN_CORPORA:
-        folder = workspace.resolve(workspace.settings.sources[source])
-        downloads.fetch_corpus(about.reader, folder, sound_only)
+    folder = workspace.resolve(workspace.settings.sources[source])
+    if about.dataset:
+        downloads.fetch_dataset(about.dataset, folder)
+        return {"folder": str(folder), "links": None}
+    if corpus := next((name for name in (about.reader, source) if name in downloads.OPEN_CORPORA), None):
+        downloads.fetch_corpus(corpus, folder, sound_only)
         return {"folder": str(folder), "links": None}
     if about.reader != links.READER:
         raise InputError(
-            f"{source} cannot be fetched: only {', '.join(downloads.OPEN_CORPORA)} and tables of links can. "
+            f"{source} cannot be fetched: only {', '.join(downloads.OPEN_CORPORA)}, a `dataset` and links can. "
             f"Get it from {about.url or 'its publishers'}, and point params.yaml at your copy."
         )
     if sound_only:

@@ -5,7 +5,7 @@ import posixpath
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -13,6 +13,7 @@ from pathlib import Path, PurePosixPath
 from curation.core.errors import InputError, some
 from curation.core.io.table_formats import TABLE_SUFFIXES
 from curation.core.io.text_files import is_lfs_pointer
+from curation.media.originals import holder_of
 
 VIDEO_SUFFIXES = ".mp4 .m4v .mov .mkv .webm .avi .flv .wmv .mpg .mpeg .ts .mts .m2ts .3gp .ogv .mxf .vob .dv".split()
 AUDIO_SUFFIXES = ".wav .flac .aiff .aif .sph .au .caf .m4a .ogg .opus .oga .aac .wma .amr .mp3".split()
@@ -21,11 +22,24 @@ File = PurePosixPath  # relative to the source's folder
 
 
 class Folder:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, exclude: Sequence[str] = ()) -> None:
         self.root = root
+        self._exclude = exclude
 
     @cached_property
     def files(self) -> list[File]:
+        """The files that are not excluded."""
+        if not self._exclude:
+            return self.all_files
+        from pathspec import GitIgnoreSpec
+
+        # The folders that wrap a download vary, so a line holds at any depth unless it begins with a slash.
+        lines = (re.sub(r"^(!?)(?![!/])", r"\1**/", line.replace("\\", "/")) for line in self._exclude)
+        excluded = GitIgnoreSpec.from_lines(line.lower() for line in lines)
+        return [file for file in self.all_files if not excluded.match_file(str(file).lower())]
+
+    @cached_property
+    def all_files(self) -> list[File]:
         """Every file, in order, without the hidden ones that archives and editors leave behind."""
         found: list[File] = []
         visited = set()
@@ -103,7 +117,7 @@ class Folder:
         )
 
     def is_lfs_pointer(self, file: File) -> bool:
-        return is_lfs_pointer(self.root / file)
+        return is_lfs_pointer(holder_of(self.root / file))
 
 
 def _fold(name: str) -> str:

@@ -2,18 +2,21 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
+from math import inf
 from pathlib import Path
 
 from curation.agreement.ballots import JOINER, split_labels
 from curation.agreement.ticks import TICKS
 from curation.core import tables
-from curation.core.errors import InputError
+from curation.core.errors import ClipError, InputError
 from curation.core.io.text_files import read_text
 from curation.core.tables import Row
 from curation.corpora.annotation_files import UNEDITED, decoded
 from curation.corpora.corpus import Corpus
 from curation.corpora.folder import VIDEO_SUFFIXES
 from curation.media.crop import SIDES
+from curation.media.probe import probe
 
 EMOTIONS = {
     name[:3]: name for name in "neutral happiness excited sadness anger frustration surprise fear disgust other".split()
@@ -22,6 +25,7 @@ _DIMENSIONS = {"val": "valence", "act": "activation", "dom": "dominance"}
 _TURN = re.compile(r"\[([\d.]+) *- *([\d.]+)\]\s+(Ses\w+_[FM]\d+)\s+(\w+)")
 _RATING = re.compile(r"([AC])-(E\d+):([^(]*)")  # the raters F1, M1, ... are the actors, rating themselves
 _LINE = re.compile(r"^(Ses\w+_[FM]\w+) +\[([\d.]+)-[\d.]+\]:(.*)", re.MULTILINE)
+_SLACK = 0.1  # seconds that a turn may run past the end of its video
 _TAG = re.compile(r"\[[A-Za-z _]+\]")  # [LAUGHTER] and [laughter] are no speech
 
 
@@ -50,9 +54,12 @@ def read(corpus: Corpus) -> None:
 
 
 def _add_turn(corpus: Corpus, dialogue: str, turn: str, start: float, end: float, lines: list[Row]) -> None:
-    """From the dialogue's video, else the turn's own file, else the dialogue's sound."""
+    """From the dialogue's video if it lasts long enough, else the turn's own file, else the dialogue's sound."""
     folder = corpus.folder
     whole, own = ([f for f in folder.named(name) if not folder.is_lfs_pointer(f)] for name in (dialogue, turn))
+    if whole and (own or whole[1:]) and end > _video_seconds(folder.root / whole[0]) + _SLACK:
+        corpus.set_aside(whole[:1], "it ends before its turns do")
+        whole = whole[1:]
     filmed = bool(whole) and whole[0].suffix.lower() in VIDEO_SUFFIXES
     fields: Row = {}
     if filmed or (whole and not own):
@@ -73,6 +80,15 @@ def _add_turn(corpus: Corpus, dialogue: str, turn: str, start: float, end: float
         text=next((line["text"] for line in lines if line["clip_id"] == turn), None),
         context=[line for line in lines if line["start"] < start and line["clip_id"] != turn],
     )
+
+
+@lru_cache(maxsize=1)  # a dialogue's turns come together
+def _video_seconds(path: Path) -> float:
+    """Endless for a sound file, and for a broken video, which `segment` will report."""
+    try:
+        return (path.suffix.lower() in VIDEO_SUFFIXES and probe(path).duration) or inf
+    except ClipError:
+        return inf
 
 
 def _speaker(turn: str) -> str:

@@ -4,10 +4,11 @@ from curation.agreement.ballots import split_labels
 from curation.core.errors import InputError, some
 from curation.core.io.user_files import column_name
 from curation.core.tables import Row
-from curation.corpora.corpus import SPLIT_NAMES, Corpus, official_split
+from curation.corpora.corpus import Corpus
 from curation.corpora.folder import File
+from curation.corpora.values import SPLIT_NAMES
 
-_DETAILS = {"speaker": "speaker", "group": "dialogue", "language": "language", "sex": "sex", "corpus": "corpus"}
+_DETAILS = {name: name for name in ("speaker", "language", "sex", "corpus", "split", "consent")} | {"group": "dialogue"}
 
 
 def read(corpus: Corpus) -> None:
@@ -26,9 +27,8 @@ def read(corpus: Corpus) -> None:
                 f"folders above them name in sources/{corpus.name}.yaml, as in `folders: [speaker, emotion]`."
             )
         values = {key: folder.lower() for key, folder in _named_folders(corpus, files[0]) if key}
-        details: Row = {column: values.pop(key, None) for key, column in _DETAILS.items()}
-        split = official_split(values.pop("split", None), str(corpus.folder.root / files[0]))
-        corpus.add_clip(name, files, split=split, **details)
+        details: Row = {column: values.pop(key) for key, column in _DETAILS.items() if key in values}
+        corpus.add_clip(name, files, place=str(corpus.folder.root / files[0]), **details)
         for question, label in values.items():
             answer = split_labels(label.replace("+", ";")) if question in corpus.multi_label else label
             corpus.add_label(name, question, answer, corpus.source.origin)

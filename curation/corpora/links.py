@@ -16,7 +16,8 @@ from curation.core.io.user_files import place, read_table, require_filled
 from curation.corpora.corpus import Corpus
 from curation.corpora.folder import File, Folder
 from curation.corpora.rated_spans import add_own_votes, span_name
-from curation.corpora.table import add_labels, clip_rows, own_votes, times_of
+from curation.corpora.rows import clip_rows, times_of
+from curation.corpora.table import own_votes
 
 FORMAT = 1
 READER = "links"
@@ -66,25 +67,25 @@ def read(corpus: Corpus) -> None:
     downloads = Downloads(corpus.folder.root)
     videos = {url: downloads.get(url) for url in table["url"].unique(maintain_order=True)}
     footage = []
-    for row, fields, labels in clip_rows(path, table, "url"):
-        video = videos[row["url"]]
-        timed = fields["start"] is not None or fields["end"] is not None
-        if timed or row["id"] in rated or asked & labels.keys():
-            files = [video.file] if video.file else []
-            corpus.add_clip(row["id"], files, f"{row['url']}: {video.detail}", video.reason, **fields)
-            add_labels(corpus, row["id"], labels)
+    for row in clip_rows(corpus, path, table, ["url"]):
+        name, url, fields = str(row.cells["id"]), str(row.cells["url"]), row.fields(corpus)
+        video = videos[url]
+        if "start" in fields or "end" in fields or name in rated or asked & row.labels.keys():
+            row.add_to(corpus, name, [video.file] if video.file else [], f"{url}: {video.detail}", video.reason)
         else:
-            footage.append((row, {name: fields[name] for name in tables.PARTICIPANT}))
+            # An answer holds for the video under every link to it, and for the clips of one that is gone.
+            about = corpus.described(fields, row.place, name, str(video.file or name))
+            footage.append((name, url, {column: about.get(column) for column in tables.PARTICIPANT}))
     used = {File(recording["path"]) for recording in corpus.recordings.values()}
-    for row, participant in footage:
-        video = videos[row["url"]]
+    for name, url, participant in footage:
+        video = videos[url]
         if video.file is None:
-            corpus.leave_out(row["id"], video.reason, f"{row['url']}: {video.detail}")
+            corpus.leave_out(name, video.reason, f"{url}: {video.detail}")
         elif video.file in used:
-            corpus.leave_out(row["id"], "other_copy", f"another row of {path.name} has the same video")
+            corpus.leave_out(name, "other_copy", f"another row of {path.name} has the same video")
         else:
             used.add(video.file)
-            corpus.add_recording([video.file], uncut_name=row["id"], **participant)
+            corpus.add_recording([video.file], uncut_name=name, **participant)
     if votes_file:
         add_own_votes(corpus, votes, votes_file)
 

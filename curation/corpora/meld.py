@@ -7,8 +7,9 @@ import ftfy
 
 from curation.core.io.user_files import parse_numbers, read_table, require_filled
 from curation.core.tables import Row
-from curation.corpora.corpus import Corpus, official_split
+from curation.corpora.corpus import Corpus
 from curation.corpora.folder import File
+from curation.corpora.values import official_split
 
 _SPLITS = ["train", "dev", "test"]
 _FOLDERS = {"train_splits": "train", "dev_splits_complete": "dev", "output_repeated_splits_test": "test"}

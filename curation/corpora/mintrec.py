@@ -2,7 +2,8 @@
 
 from curation.core.io.user_files import place
 from curation.corpora.annotation_files import decoded, read_rows
-from curation.corpora.corpus import Corpus, official_split
+from curation.corpora.corpus import Corpus
+from curation.corpora.values import official_split
 
 _EMOTIONAL = "complain praise apologise thank criticize care agree taunt flaunt joke oppose".split()
 _GOALS = [*"inform advise arrange introduce comfort leave prevent greet".split(), "ask for help"]

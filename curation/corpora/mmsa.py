@@ -3,16 +3,25 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from curation.core.io.user_files import place
+from curation.core.io.table_formats import readings
+from curation.core.io.user_files import parse_numbers, place, read_headless, require_filled
 from curation.core.tables import Row
 from curation.corpora.annotation_files import read_rows
-from curation.corpora.corpus import Corpus, official_split
+from curation.corpora.corpus import Corpus
+from curation.corpora.values import SPLIT_NAMES, official_split
 
 KEYS = ["video_id", "clip_id"]
+_SCORES = ["label", "label_t", "label_a", "label_v"]
+_WITHOUT_HEADER = [*KEYS, "text", *_SCORES, "annotation", "mode"]  # as CH-SIMS's table also circulates
 
 
 def read_scores(path: Path) -> list[Row]:
-    return read_rows(path, KEYS, ["label"], numbers=["label", "label_t", "label_a", "label_v"])
+    _, first = next(next(readings(path)).rows, (0, None))
+    if first and len(first) == len(_WITHOUT_HEADER) and first[-1].strip().lower() in SPLIT_NAMES:
+        table = read_headless(path, _WITHOUT_HEADER)
+        require_filled(path, table, KEYS)
+        return parse_numbers(path, table, _SCORES).to_dicts()
+    return read_rows(path, KEYS, ["label"], numbers=_SCORES)
 
 
 def clip_name(row: Row) -> str:

@@ -42,7 +42,7 @@ def add_imported_votes(corpus: Corpus, answers: pl.DataFrame, path: Path) -> Non
     answers = _with_clips(corpus, answers, path, ratable_recordings(corpus))
     key = [pl.col("clip_id"), pl.col("question"), pl.col("modality"), _RATER]
     corpus.votes[:] = [votes.join(answers, on=key, how="anti", maintain_order="left") for votes in corpus.votes]
-    corpus.add_votes(answers.drop_nulls("value"))
+    corpus.add_votes(answers.drop_nulls("value"), mapped=False)
 
 
 def _with_clips(corpus: Corpus, votes: pl.DataFrame, path: Path, recordings: Mapping[str, File]) -> pl.DataFrame:

@@ -8,7 +8,8 @@ from pydantic import Field
 
 from curation.core.io.text_files import read_json_file
 from curation.corpora.annotation_files import shaped
-from curation.corpora.corpus import Corpus, official_split
+from curation.corpora.corpus import Corpus
+from curation.corpora.values import official_split
 
 
 @dataclass

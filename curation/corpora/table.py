@@ -1,35 +1,29 @@
-"""A corpus of one's own: media, a table of clips and a table of votes."""
+"""Media, with one or several tables of clips and a table of votes."""
 
 from collections.abc import Iterator
-from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 import polars as pl
 
-from curation.agreement.ballots import split_labels
 from curation.agreement.votes import read_votes
-from curation.core.errors import InputError
-from curation.core.io.numbers import parse_seconds
+from curation.core.errors import some
 from curation.core.io.table_formats import DATA_SUFFIXES
-from curation.core.io.user_files import LINE, in_one_spelling, parse_numbers, place, read_table, require_filled
-from curation.core.progress import say
-from curation.core.tables import Row
-from curation.corpora.corpus import Corpus, official_split
-from curation.corpora.folder import File, MediaNames
+from curation.core.io.user_files import column_name, read_table
+from curation.corpora.corpus import Corpus
+from curation.corpora.folder import File, Folder, MediaNames
 from curation.corpora.rated_spans import FOUND_CLIP, add_own_votes
-from curation.media.crop import parse_channel, parse_crop
-
-_DETAILS = ["speaker", "text", "language", "age", "race", "ethnicity"]
-_RESERVED = {"id", "file", "start", "end", "crop", "channel", "group", "split", "sex", *_DETAILS}
+from curation.corpora.rows import ClipRow, clip_rows, columns_in, in_our_columns, require_columns
+from curation.corpora.rows import times_of as times_of
 
 
 def read(corpus: Corpus) -> None:
-    folder = corpus.folder
-    clips = folder.find_table("clips")
-    votes_file = folder.find_table("votes") or folder.find(*(f"votes{suffix}" for suffix in DATA_SUFFIXES))
-    named = _read_clips(corpus, clips) if clips else set()
-    patterns = corpus.source.uncut if clips else ["*"]
+    folder, source = corpus.folder, corpus.source
+    paths = _find(folder, source.table or ["clips"])
+    if not paths and (source.table or source.columns):
+        raise folder.mismatch(some(source.table or ["clips.csv"]))
+    named = _read_clips(corpus, paths) if paths else set()
+    patterns = source.uncut if paths else ["*"]
     footage = folder.media_by(
         lambda file: (
             str(file.with_suffix(""))
@@ -41,12 +35,17 @@ def read(corpus: Corpus) -> None:
         raise folder.mismatch("clips.csv with at least one row, or uncut footage")
     for name, files in footage.items():
         corpus.add_recording(files, uncut_name=name)
-    if votes_file:
-        votes = own_votes(corpus, votes_file)
-        for clip_id in [] if clips else votes["clip_id"].unique().sort():
+    add_table_of_votes(corpus, has_clips=bool(paths))
+
+
+def add_table_of_votes(corpus: Corpus, has_clips: bool = True) -> None:
+    folder = corpus.folder
+    if path := folder.find_table("votes") or folder.find(*(f"votes{suffix}" for suffix in DATA_SUFFIXES)):
+        votes = own_votes(corpus, path)
+        for clip_id in [] if has_clips else votes["clip_id"].unique().sort():
             if not FOUND_CLIP.fullmatch(clip_id):
-                raise folder.mismatch(f"clips.csv, to say which file the id '{clip_id}' in {votes_file.name} means")
-        add_own_votes(corpus, votes, votes_file)
+                raise folder.mismatch(f"clips.csv, to say which file the id '{clip_id}' in {path.name} means")
+        add_own_votes(corpus, votes, path)
 
 
 def own_votes(corpus: Corpus, path: Path) -> pl.DataFrame:
@@ -56,66 +55,61 @@ def own_votes(corpus: Corpus, path: Path) -> pl.DataFrame:
     return read_votes(path, corpus.multi_label, corpus.listed, numeric)
 
 
-def _read_clips(corpus: Corpus, path: Path) -> set[File]:
-    """Add the table's clips and final labels, and give the files that it names."""
-    table = read_table(path, ["id", "file"])
-    require_filled(path, table, ["id"])
-    names = MediaNames(corpus.folder)
-    named: set[File] = set()
-    for row, fields, labels in clip_rows(path, table):
-        files = names.find(row["file"], path.parent, place(path, row)) if row["file"] else []
+def _find(folder: Folder, names: list[str]) -> list[Path]:
+    """Those of the tables that are there. One that is named without a suffix may be in any format."""
+    return [path for name in names if (path := folder.find_table(name) or folder.find(name))]
+
+
+def _read_clips(corpus: Corpus, paths: list[Path]) -> set[File]:
+    """Add the tables' clips and final labels, and give the files that they name."""
+    names, named = MediaNames(corpus.folder), set()
+    for clip_id, row, beside in _merged_rows(corpus, paths):
+        name = row.cells.get("file")
+        if not _names_files(corpus):
+            files, missing = corpus.folder.named(clip_id), f"no file like {clip_id}.*"
+        elif name:
+            files, missing = names.find(name, beside, row.place), f"{name} was not found"
+        else:
+            files, missing = [], None
         named.update(files)
-        given = {name: value for name, value in fields.items() if value is not None}  # blanks would triple the memory
-        corpus.add_clip(row["id"], files, missing=row["file"] and f"{row['file']} was not found", **given)
-        add_labels(corpus, row["id"], labels)
+        row.add_to(corpus, clip_id, files, missing)
     return named
 
 
-def clip_rows(path: Path, table: pl.DataFrame, media: str = "file") -> Iterator[tuple[Row, Row, dict[str, str]]]:
-    """Each distinct row, with its columns of the spans table and its final labels. `media` says where its media are."""
-    table = parse_numbers(path, table, {"age"} & set(table.columns))
-    # A column of that name with anything but whole numbers holds a question's labels.
-    has_folds = "fold" in table.columns and table["fold"].str.contains(r"^[0-9]{1,9}(\.0*)?$").all()
-    taken = {*_RESERVED, media, *(["fold"] if has_folds else [])}
-    questions = [name for name in table.columns if name not in taken and not name.startswith("_")]
-    for column in questions:
-        if meant := get_close_matches(column, _RESERVED - set(table.columns), n=1, cutoff=0.8):
-            say(f"{path}: the column '{column}' is taken for a question's labels. If it means '{meant[0]}', rename it.")
-    table = in_one_spelling(table, ["speaker", "group"])
-    seen: dict[str, Row] = {}
-    for row in table.iter_rows(named=True):
-        where = place(path, row)
-        first = seen.setdefault(row["id"], row)
-        if first is not row:
-            if {**first, LINE: row[LINE]} == row:
-                continue
-            raise InputError(f"{where}: the id '{row['id']}' is already on line {first[LINE]}. Give each clip its own.")
-        start, end = times_of(row, where)
-        fields = {"start": start, "end": end, **details_of(row, where), **{name: row.get(name) for name in _DETAILS}}
-        if has_folds and row["fold"]:
-            fields["fold"] = int(float(row["fold"]))
-        yield row, fields, {question: row[question] for question in questions if row[question]}
+def _names_files(corpus: Corpus) -> bool:
+    """Where `columns` has an `id` and no `file`, the media are named after their ids."""
+    ours = set(map(column_name, corpus.source.columns))
+    return "file" in ours or "id" not in ours
 
 
-def details_of(row: Row, where: str) -> Row:
-    """The columns that a table of clips or of recordings may have, and that need reading."""
-    return {
-        "crop": parse_crop(row.get("crop"), f"{where}, crop"),
-        "channel": parse_channel(row.get("channel"), f"{where}, channel"),
-        "dialogue": row.get("group"),
-        "sex": row.get("sex") and row["sex"].lower(),
-        "split": official_split(row.get("split"), where),
-    }
+def _merged_rows(corpus: Corpus, paths: list[Path]) -> Iterator[tuple[str, ClipRow, Path]]:
+    """Each clip's id, all that the tables say of it, and the folder of the table that lists it."""
+    joined = _find(corpus.folder, corpus.source.join)
+    tables = {path: read_table(path, _key_columns(corpus)) for path in [*paths, *joined]}
+    if len(tables) == len([*(corpus.source.table or ["clips"]), *corpus.source.join]):  # else an absent one may have it
+        require_columns(corpus, {name for table in tables.values() for name in table.columns}, some(map(str, tables)))
+    rows: dict[str, tuple[ClipRow, Path]] = {}
+    for path, written in tables.items():
+        table = in_our_columns(corpus, path, written)
+        if "id" not in table.columns:
+            table = table.with_columns(id=_id_from_file(table))
+        if path in joined:
+            table = table.filter(pl.col("id").is_in(list(rows)))
+        for row in clip_rows(corpus, path, table):
+            first, _ = rows.setdefault(str(row.cells["id"]), (row, path.parent))
+            if first is not row:
+                first.merge(row, "Give each clip its own id, or make its rows agree.")
+    return ((clip_id, row, beside) for clip_id, (row, beside) in rows.items())
 
 
-def times_of(row: Row, where: str) -> tuple[float | None, float | None]:
-    start, end = (parse_seconds(row.get(column), f"{where}, {column}") for column in ("start", "end"))
-    if start is not None and end is not None and end < start:
-        raise InputError(f"{where}: the clip ends ({row['end']}) before it starts ({row['start']}).")
-    return start, end
+def _key_columns(corpus: Corpus) -> list[str]:
+    """The columns by which a table's header is known."""
+    written = {column_name(ours): theirs for ours, theirs in corpus.source.columns.items()}
+    if not written:
+        return ["id", "file"]
+    return [name for name in columns_in(written.get("id") or written.get("file", "file")) if name != "table"]
 
 
-def add_labels(corpus: Corpus, clip_id: str, labels: dict[str, str]) -> None:
-    for question, label in labels.items():
-        answer = split_labels(label) if question in corpus.multi_label else label
-        corpus.add_label(clip_id, question, answer, corpus.source.origin)
+def _id_from_file(table: pl.DataFrame) -> pl.Expr:
+    name = pl.col("file").str.replace_all("\\", "/", literal=True).str.replace(r"\.[A-Za-z]\w{1,3}$", "")
+    return pl.concat_str(name, "start", separator=" at ", ignore_nulls=True) if "start" in table.columns else name

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from curation.corpora.annotation_files import shaped
-from curation.corpora.corpus import Corpus, official_split
+from curation.corpora.corpus import Corpus
 from curation.corpora.pickles import read_pickle
+from curation.corpora.values import official_split
 
 Sentence = str | list[str]
 

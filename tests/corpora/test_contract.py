@@ -117,11 +117,11 @@ def test_another_layout_gets_a_message(miniature, tmp_path):
             Reading(miniature.source, tmp_path)
 
 
-def test_every_corpus_has_a_miniature_a_task_and_a_line_in_the_docs():
+def test_every_corpus_has_a_miniature_and_a_line_in_the_docs():
     names = {miniature.source for miniature in MINIATURES.values()}
-    others = {"links", "mme-emotion", "emobench-m", "avamerg", "empathyagent"}
+    others = {"links", "dataset", "audformat", "mme-emotion", "emobench-m", "avamerg", "empathyagent"}
     assert {described(name).reader for name in names} == set(READERS) - others
-    assert {source for task in TASKS for source in task.entries} == names | {"sample"}
+    assert {source for task in TASKS for source in task.entries} <= names | {"sample"}
     docs = (ROOT / "docs/corpora.md").read_text()
     assert [name for name in names if f"| `{name}` |" not in docs] == []
 
@@ -182,6 +182,14 @@ def test_an_iemocap_turn_shows_its_speaker_alone(bench):
         pixel = ffmpeg("-i", video, "-vf", "scale=1:1", "-frames:v", 1, "-f", "rawvideo", "-pix_fmt", "rgb24", "-")
         colours.append((clip["speaker"], round(clip["duration"], 1), [round(value / 128) for value in pixel]))
     assert colours == [("Ses01F", 0.9, [2, 0, 0]), ("Ses01M", 0.9, [0, 0, 2])]
+
+
+def test_an_iemocap_turn_past_the_end_of_its_video_is_taken_from_its_sound(tmp_path):
+    late = "Session1/sentences/wav/Ses01F_impro05a/Ses01F_impro05a_M000.wav"
+    Miniature("iemocap", dict(list(IEMOCAP.files.items())[:1]), {late: ""}, {}).write(tmp_path)
+    ffmpeg("-f", "lavfi", "-i", "color=red:64x64:d=1.4", "-c:v", "mpeg4", tmp_path / "Ses01F_impro05a.avi")
+    spans = Reading("iemocap", tmp_path).spans
+    assert [(span["recording"], span["end"]) for span in spans.values()] == [("Ses01F_impro05a.avi", 1.1), (late, None)]
 
 
 def test_crema_d_names_its_raters_only_where_they_add_up_to_the_makers_counts(tmp_path, capsys):

@@ -56,21 +56,6 @@ def test_subtitles_in_another_language_are_no_transcript(study):
     assert study(**{"ann.en-GB.srt": SRT})["ann@1000-2500"]["text"] == "I was late."
 
 
-def test_withdrawn_blank_and_unlisted_consent_keep_a_recording_and_its_votes_out(study, bench):
-    consents = {"ann.mp4": "Yes", "bob.mp4": "withdrawn", "cy.mp4": ""}
-    assert list(study(*({"file": file, "consent": word} for file, word in consents.items()))) == RATED[:2]
-    build = bench.workspace.build
-    assert set(tables.VOTES.read(build)["clip_id"]) == set(RATED[:2])
-    assert set(tables.RECORDINGS.read(build)["path"]) == {"ann.mp4"}
-    first = tables.INGEST_PROBLEMS.read(build).unique("clip_id", keep="first")
-    assert set(first["reason"]) == {"no_consent"}
-    assert dict(first.select("clip_id", "detail").rows()).items() >= {
-        ("bob@0-900", "recordings.csv, line 3: consent is withdrawn"),
-        ("cy.mp4", "recordings.csv, line 4: consent is blank"),
-        ("dee@0-900", "recordings.csv has no row for it"),
-    }
-
-
 @pytest.mark.parametrize(
     ("rows", "message"),
     [

@@ -4,11 +4,10 @@ import re
 from pathlib import Path
 from typing import Any
 
-from curation.core.io.text_files import read_json_file
 from curation.core.tables import Row
 from curation.corpora.annotation_files import shaped
 from curation.corpora.benchmarks.avamerg_media import UNCLEAR_NAME, Take, find_takes
-from curation.corpora.benchmarks.records import records
+from curation.corpora.benchmarks.records import records, records_in
 from curation.corpora.corpus import Corpus
 from curation.corpora.folder import File
 
@@ -38,9 +37,7 @@ def read(corpus: Corpus) -> None:
     if not files:
         raise folder.mismatch("train.json, valid.json or test.json")
     takes = find_takes(corpus)
-    dialogues = {
-        split: list(records(path, read_json_file(path), ["conversation_id", "turns"])) for split, path in files.items()
-    }
+    dialogues = {split: records_in(path, ["conversation_id", "turns"]) for split, path in files.items()}
     numbers = [str(dialogue["conversation_id"]) for part in dialogues.values() for dialogue in part]
     restarts = len(set(numbers)) < len(numbers)
     for split, part in dialogues.items():
@@ -65,7 +62,7 @@ def _add_dialogue(corpus: Corpus, path: Path, split: str, dialogue: dict[str, An
         if person
     )
 
-    turns = list(records(path, dialogue["turns"], ["turn_id", "dialogue_history"]))
+    turns = records(path, dialogue["turns"], ["turn_id", "dialogue_history"])
     media = _media_by_index(corpus, takes, utterances=2 * len(turns))
 
     def add_utterance(index: int, role: str, text: str | None, **fields: Any) -> str:

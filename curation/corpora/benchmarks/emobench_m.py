@@ -4,9 +4,8 @@ import re
 from typing import Any
 
 from curation.core.errors import InputError
-from curation.core.io.text_files import read_json_file
 from curation.corpora.annotation_files import UNEDITED
-from curation.corpora.benchmarks.records import Occurrences, records
+from curation.corpora.benchmarks.records import Occurrences, records_in
 from curation.corpora.corpus import Corpus
 from curation.corpora.folder import MediaNames
 
@@ -35,7 +34,7 @@ def read(corpus: Corpus) -> None:
         raise folder.mismatch("question files such as benchmark_json/MELD.json")
     occurrences = Occurrences()
     for name, path in files.items():
-        for number, question in enumerate(records(path, read_json_file(path), ["video", "conversations"]), start=1):
+        for number, question in enumerate(records_in(path, ["video", "conversations"]), start=1):
             where, video = f"{path}, entry {number}", question["video"]
             prompt, gold = (_turn(question, role, where) for role in ("human", "gpt"))
             clip_id = occurrences.name(video)

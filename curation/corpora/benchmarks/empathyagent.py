@@ -5,7 +5,7 @@ from typing import Any
 
 from curation.core.errors import InputError
 from curation.core.io.text_files import read_json_file, read_text
-from curation.corpora.benchmarks.records import Occurrences, records
+from curation.corpora.benchmarks.records import Occurrences, records_in
 from curation.corpora.corpus import Corpus
 from curation.corpora.folder import VIDEO_SUFFIXES
 
@@ -28,7 +28,7 @@ def read(corpus: Corpus) -> None:
     occurrences = Occurrences()
     for split, path in files.items():
         # The test file is UTF-8 with two broken dashes. As Latin-1, all its punctuation would be garbled.
-        for position, item in enumerate(records(path, read_json_file(path, damaged_utf8=True), _KEYS)):
+        for position, item in enumerate(records_in(path, _KEYS, damaged_utf8=True)):
             profile = characters.get(str(item["character_id"]))
             if profile is None:
                 raise InputError(

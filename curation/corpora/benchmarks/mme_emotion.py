@@ -2,8 +2,7 @@
 
 import re
 
-from curation.core.io.text_files import read_json_file
-from curation.corpora.benchmarks.records import Occurrences, records
+from curation.corpora.benchmarks.records import Occurrences, records_in
 from curation.corpora.corpus import Corpus
 from curation.corpora.folder import MediaNames
 
@@ -27,12 +26,9 @@ def read(corpus: Corpus) -> None:
     for task, path in files.items():
         clues = {}
         if clue_file := folder.find(f"{task.replace('-', '[-_]')}_*audio_clues.json"):
-            clues = {
-                row["video_id"]: row.get("audio_clue")
-                for row in records(clue_file, read_json_file(clue_file), ["video_id"])
-            }
+            clues = {row["video_id"]: row.get("audio_clue") for row in records_in(clue_file, ["video_id"])}
         occurrences = Occurrences()
-        for question in records(path, read_json_file(path), ["video_id", "label", "label_set"]):
+        for question in records_in(path, ["video_id", "label", "label_set"]):
             video = question["video_id"]
             clip_id = occurrences.name(video)
             if clip_id not in corpus.spans:  # SA and FG-SA share clips
