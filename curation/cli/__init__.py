@@ -39,7 +39,8 @@ class _Commands(click.Group):
         """Turn what a user can mend into one message with no traceback."""
         quiet_libraries()
         for stream in (sys.stdout, sys.stderr):
-            if isinstance(stream, io.TextIOWrapper):  # on Windows, a redirected stream has a code page
+            # On Windows, a redirected stream has a code page.
+            if isinstance(stream, io.TextIOWrapper) and stream.encoding.lower() != "utf-8":
                 stream.reconfigure(encoding="utf-8", errors=stream.errors)
         try:
             return super().invoke(ctx)
