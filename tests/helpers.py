@@ -15,7 +15,7 @@ from click.testing import CliRunner
 from ruamel.yaml import YAML
 
 from curation.cli import main
-from curation.cli.stages import run_stage
+from curation.cli.stages import NAMES, audit, run_stage, stamp
 from curation.core import tables
 from curation.core.workspace.layout import Workspace
 from curation.core.workspace.scaffold import make_workspace
@@ -23,7 +23,8 @@ from curation.release.reader import Release
 
 ROOT = Path(__file__).parents[1]
 SAMPLE = ROOT / "sources" / "sample"
-STAGES = "ingest gather agree shortlist segment transcribe cues match filter split release check audit publish".split()
+STAGES = NAMES[1:]
+_RENAMED = {"gather": "ingest", "shortlist": "segment", "match": "segment"}
 ENVIRONMENT = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 EMOTIONS = ["angry", "happy", "sad"]
 
@@ -114,10 +115,18 @@ class Bench:
         return self
 
     def run(self, until="split", start="ingest"):
-        for stage in STAGES[STAGES.index(start) : STAGES.index(until) + 1]:
-            workspace = self.workspace
+        if until == "check":
+            return (self if start == "check" else self.run("release", start)).check()
+        workspace = self.workspace
+        stamp.remove_disabled_sources(workspace)
+        for stage in STAGES[STAGES.index(_RENAMED.get(start, start)) : STAGES.index(_RENAMED.get(until, until)) + 1]:
             for arguments in [[name] for name in workspace.sources] if stage == "ingest" else [[]]:
                 run_stage(workspace, stage, *arguments)
+        return self
+
+    def check(self):
+        """The first part of the stage `audit`: the reference evaluator, without the findings and the page."""
+        audit.check(self.workspace)
         return self
 
     def publish(self):

@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 import pytest
 import soundfile
+from curation.measures.steps.demand import Demand
 
 from curation.core import tables
 from curation.measures.cues.speakers import with_usual_voice
-from curation.measures.steps.demand import Demand
 from helpers import EMOTIONS, cli
 
 COUNT, QUOTA = 40, 6

@@ -9,8 +9,8 @@ import datasets
 import polars as pl
 import pytest
 import soundfile
-
 from curation.cli.stages.match import sign_clips
+
 from curation.core import tables
 from curation.measures.steps.measuring import transcribe
 from curation.media.clips import ClipStore, Recipe

@@ -1,25 +1,23 @@
 """Builds for tests that need real clips, but no transcripts or cues."""
 
-from importlib import import_module
+from unittest.mock import patch
 
+from curation.cli.stages import segment
 from curation.core import tables
+from curation.measures.steps.levels import Levels
 from helpers import Bench
 
-LATER = ["filter", "split", "release", "check", "audit", "publish"]
+
+def build(bench, until="split", cut=True, copies=False):
+    """With `cut` false the clips must be the last build's. With `copies`, duplicates are found, which takes longer."""
+    bench.set(speech={"model": None}, cues={"audio": False, "visual": False})
+    with patch.object(segment, "measure_levels", segment.measure_levels if copies else _no_levels):
+        return bench.run(until) if cut else bench.run("agree").run(until, start="filter")
 
 
 def run_stages(root, until="publish", cut=True):
-    """With `cut` false the clips must be the last build's: only the votes have changed."""
-    workspace = Bench.existing(root).set(measure="all").workspace  # or `split` would measure the released clips
-    for table in (tables.TRANSCRIPTS, tables.CUES, tables.COPIES, *tables.PROBLEMS):
-        if table.stage in ("transcribe", "cues", "match"):
-            table.begun.write(workspace.build, table.of())
-    earlier = ["gather", "agree", *["shortlist", "segment"] * cut]
-    steps = [("ingest", name) for name in workspace.sources]
-    for stage, *arguments in steps + [(stage,) for stage in earlier + LATER[: LATER.index(until) + 1]]:
-        import_module(f"curation.cli.stages.{stage}").run(workspace, *arguments)
+    build(Bench.existing(root), until, cut)
 
 
-def build(bench, until="split", cut=True):
-    run_stages(bench.root, until, cut)
-    return bench
+def _no_levels(_workspace, clips, _problems):
+    return Levels(tables.LEVELS.conform(clips), {}, tables.DECODED.of())

@@ -7,7 +7,7 @@ import click
 
 from curation.cli import stages
 from curation.core.engine.startup import collect_garbage_rarely
-from curation.core.errors import counted
+from curation.core.errors import InputError, counted, suggest
 
 if TYPE_CHECKING:
     from curation.core.workspace.layout import Workspace
@@ -84,13 +84,14 @@ def cache(prune: bool) -> None:
 
 
 @click.command(hidden=True)
-@click.argument("name", type=click.Choice(stages.NAMES))
+@click.argument("name")
 @click.argument("arguments", nargs=-1)
 def stage(name: str, arguments: tuple[str, ...]) -> None:
     """Run one stage of dvc.yaml."""
-    from curation.cli.stage_server import run_on_server
-
-    if (status := run_on_server()) is not None:
-        raise SystemExit(status)
     collect_garbage_rarely()
+    from curation.core.workspace.pipeline import require_current
+
+    if name not in stages.NAMES:
+        require_current(_workspace().root)
+        raise InputError(f"There is no stage '{name}'. {suggest(name, stages.NAMES)}")
     stages.run_stage(_workspace(), name, *arguments)

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+UPGRADE = "Run `mme-emotion upgrade`, then `dvc repro`."
+
 
 class InputError(Exception):
     """A mistake in a file, setting or argument. The message names the place and the remedy."""

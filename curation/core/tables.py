@@ -1,7 +1,7 @@
 """Every table that passes between stages, declared once."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from io import BytesIO
 from itertools import islice
 from pathlib import Path
@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 
 import polars as pl
 
-from curation.core.errors import InputError, suggest
+from curation.core.errors import UPGRADE, InputError, suggest
 from curation.core.files import replacing
 
-FORMAT = 1
+FORMAT = 2
 Row = dict[str, Any]
 Frame = TypeVar("Frame", pl.DataFrame, pl.LazyFrame)
 
@@ -21,7 +21,7 @@ QUALIFIED = pl.format("{}/{}", "source", "clip_id")  # a clip's name among all s
 PART = pl.coalesce(pl.format("fold {}", "fold"), "split")  # where an item is: its fold, or else its split
 FRAMING = ["crop", "channel"]
 RECIPE = ["source", "path", "sha256", "start", "end", *FRAMING]  # all that it takes to cut a clip
-STAGES = ["ingest", "agree", "shortlist", "segment", "transcribe", "cues", "match", "filter", "split"]
+STAGES = ["ingest", "agree", "shortlist", "segment", "filter", "split"]  # where the ledger says that a clip ended
 SPLITS = ["train", "validation", "test"]
 
 Text, Number, Count, Flag = pl.String, pl.Float64, pl.Int64, pl.Boolean
@@ -75,16 +75,6 @@ class Table:
     key: list[str]
     columns: Mapping[str, Any]
     open_ended: bool = False  # it also keeps the columns that it does not declare
-    completed_by: str | None = None  # a later stage that may write a fuller version, which readers then get
-
-    @property
-    def begun(self) -> "Table":
-        """As its own stage wrote it."""
-        return replace(self, completed_by=None)
-
-    @property
-    def completed(self) -> "Table":
-        return replace(self, stage=self.completed_by or self.stage, completed_by=None)
 
     def of(self, rows: Iterable[Mapping[str, Any]] = ()) -> pl.DataFrame:
         """A frame from rows. Columns that a row lacks are null, and a key that is no column is a mistake."""
@@ -109,10 +99,11 @@ class Table:
         return complete.select(*(pl.col(name).cast(kind) for name, kind in self.columns.items()), *others)
 
     def path(self, build: Path, source: str | None = None) -> Path:
-        """Where the table lies: the whole of it, or the part that ingesting one source wrote."""
-        if self.completed_by and (later := self.completed.path(build)).is_file():
-            return later
-        return (build / "ingest" / source if source else build / self.stage) / f"{self.name}.parquet"
+        """The table's file. A table of `ingest` is a folder, with a file for each source."""
+        if self.stage != "ingest":
+            return build / self.stage / f"{self.name}.parquet"
+        folder = build / self.stage / self.name
+        return folder / f"{source}.parquet" if source else folder
 
     def write(self, build: Path, frame: pl.DataFrame, source: str | None = None) -> None:
         ordered = _sorted(self.conform(frame), self.key)
@@ -124,12 +115,8 @@ class Table:
     def scan(self, build: Path, source: str | None = None) -> pl.LazyFrame:
         """For those who need only some rows or columns."""
         path = self.path(build, source)
-        if not path.is_file():
-            raise InputError(f"{path} has not been built yet. Run `dvc repro`.")
-        with path.open("rb") as file:  # polars would take brackets in a path for a pattern
-            if int(pl.read_parquet_metadata(file)["format"]) > FORMAT:
-                raise InputError(f"{path} was written by a later mme-emotion. Upgrade this one.")
-        return self.conform(pl.scan_parquet(path, glob=False, hive_partitioning=False))
+        files = sorted(path.glob("[!.]*.parquet"), key=lambda file: file.stem) if path.is_dir() else [path]
+        return pl.concat([self.conform(_scan(file)) for file in files or [path]])
 
     def read(self, build: Path, source: str | None = None, columns: list[str] | None = None) -> pl.DataFrame:
         return self.scan(build, source).select(columns or pl.all()).collect()
@@ -137,6 +124,18 @@ class Table:
     def read_if_built(self, build: Path) -> pl.DataFrame:
         """For a table that an older build or an older dvc.yaml does without."""
         return self.read(build) if self.path(build).is_file() else self.of()
+
+
+def _scan(path: Path) -> pl.LazyFrame:
+    if not path.is_file():
+        raise InputError(f"{path} has not been built yet. Run `dvc repro`.")
+    with path.open("rb") as file:  # polars would take brackets in a path for a pattern
+        written = int(pl.read_parquet_metadata(file)["format"])
+    if written > FORMAT:
+        raise InputError(f"{path} was written by a later mme-emotion. Install that version.")
+    if written < FORMAT:
+        raise InputError(f"{path} was written by an earlier mme-emotion. {UPGRADE}")
+    return pl.scan_parquet(path, glob=False, hive_partitioning=False)
 
 
 def _sorted(frame: pl.DataFrame, key: list[str]) -> pl.DataFrame:
@@ -209,7 +208,7 @@ _ANSWER_KEY = [*CLIP, "question", "modality", "origin"]
 
 PARTICIPANT = ["speaker", *FRAMING, "dialogue", "sex", "age", "race", "ethnicity", "language", "split"]
 RECORDINGS = Table(
-    "gather",
+    "ingest",
     "recordings",
     ["source", "recording"],
     {
@@ -223,20 +222,20 @@ RECORDINGS = Table(
         "subtitles": pl.List(pl.Struct({"speaker": Text, "start": Number, "end": Number, "text": Text})),
     },
 )
-SPANS = Table("gather", "spans", CLIP, _SPAN)
+SPANS = Table("ingest", "spans", CLIP, _SPAN)
 VOTES = Table(  # a null `value` is an abstention
-    "gather",
+    "ingest",
     "votes",
     [*CLIP, "question", "modality", "rater", "value"],
     {**_CLIP, "question": Text, "modality": Text, "rater": Text, "rater_kind": Text, "value": Text, "count": Count},
 )
-LABELS = Table("gather", "labels", _ANSWER_KEY, _LABEL)
-INGEST_PROBLEMS = Table("gather", "problems", CLIP, _PROBLEM)
+LABELS = Table("ingest", "labels", _ANSWER_KEY, _LABEL)
+INGEST_PROBLEMS = Table("ingest", "problems", CLIP, _PROBLEM)
 INGESTED = [RECORDINGS, SPANS, VOTES, LABELS, INGEST_PROBLEMS]
 
 CONSENSUS = Table("agree", "answers", _ANSWER_KEY, _ANSWER)
-PASSED_OVER = Table("shortlist", "problems", CLIP, _PROBLEM)
 
+PASSED_OVER = Table("segment", "passed_over", CLIP, _PROBLEM)  # the clips that the shortlist spares the work
 CLIPS = Table(
     "segment",
     "clips",
@@ -255,54 +254,15 @@ CLIPS = Table(
     },
 )
 SEGMENT_PROBLEMS = Table("segment", "problems", CLIP, _PROBLEM)
-
-TRANSCRIPTS = Table(
-    "transcribe",
-    "transcripts",
+LEVELS = Table(  # the measures that need no model, for every playable clip
+    "segment",
+    "levels",
     CLIP,
-    {
-        **_CLIP,
-        "transcript": Text,
-        "transcript_origin": Text,  # corpus or model
-        "heard": Text,  # the recogniser's own text; it never sees the corpus's
-        "transcript_match": Number,
-        "transcript_doubt": Text,  # why the recogniser's text was not trusted
-        "language": Text,
-        "language_origin": Text,  # declared or detected
-        "words": Words,
-        "word_times": Text,  # aligned, attention or coarse
-        "turns": Turns,
-        "overlap_seconds": Number,
-    },
-    completed_by="split",
+    {**_CLIP, **dict.fromkeys([*SOUND_LEVELS, *PICTURE_MEASURES], Number), "shot_times": pl.List(Number)},
 )
-TRANSCRIBE_PROBLEMS = Table("transcribe", "problems", CLIP, _PROBLEM)
-
-CUES = Table(
-    "cues",
-    "cues",
-    CLIP,
-    {
-        **_CLIP,
-        "audio_cues": Texts,
-        "visual_cues": Texts,
-        "audio_measures": pl.Struct(dict.fromkeys(AUDIO_MEASURES, Number)),
-        "visual_measures": pl.Struct(dict.fromkeys(VISUAL_MEASURES, Number)),
-        "unmeasured": Notes,
-    },
-    completed_by="split",
-)
-# Of the embedding, and of plug-ins' cues.
-CUE_COLUMNS = Table("cues", "columns", CLIP, _CLIP, open_ended=True, completed_by="split")
-CUE_TYPES: dict[str, Any] = {"number": Number, "text": Text, "vector": pl.List(pl.Float32)}
-# What the cues learnt by decoding, so that `match` and `check` need not decode it again. Both go by content.
-DECODED = Table("cues", "decoded", ["sha256"], {"sha256": Text, "seconds": Number})
-SIGNATURES = Table("cues", "signatures", ["clip"], {"clip": Text, "sound": Text, "picture": Text})
-CUE_PROBLEMS = Table("cues", "problems", CLIP, _PROBLEM)
-
-COPIES = Table("match", "copies", CLIP, {**_CLIP, "copy_of": Text})
-MATCH_PROBLEMS = Table("match", "problems", CLIP, _PROBLEM)
-PROBLEMS = [INGEST_PROBLEMS, SEGMENT_PROBLEMS, TRANSCRIBE_PROBLEMS, CUE_PROBLEMS, MATCH_PROBLEMS]
+COPIES = Table("segment", "copies", CLIP, {**_CLIP, "copy_of": Text})
+# The clips' own files that were decoded to their end, so that the check of a release need not do it again.
+DECODED = Table("segment", "decoded", ["sha256"], {"sha256": Text, "seconds": Number})
 
 OUTCOMES = Table(
     "filter",
@@ -319,7 +279,6 @@ OUTCOMES = Table(
         "kept": Flag,  # by the curator, whatever the gates say
         "withdrawn": Flag,  # dropped by the curator, which holds even where gates only warn
     },
-    completed_by="split",
 )
 FILTERED_LABELS = Table("filter", "answers", _ANSWER_KEY, {**_ANSWER, "reason": Text, "detail": Text})
 TRIALS = Table(
@@ -359,7 +318,45 @@ ITEMS = Table(
     },
 )
 LEDGER = Table("split", "ledger", [*CLIP, "task"], _PROBLEM)
-COMPLETED = [TRANSCRIPTS, CUES, CUE_COLUMNS, OUTCOMES]
+
+TRANSCRIPTS = Table(
+    "transcribe",
+    "transcripts",
+    CLIP,
+    {
+        **_CLIP,
+        "transcript": Text,
+        "transcript_origin": Text,  # corpus or model
+        "heard": Text,  # the recogniser's own text; it never sees the corpus's
+        "transcript_match": Number,
+        "transcript_doubt": Text,  # why the recogniser's text was not trusted
+        "language": Text,
+        "language_origin": Text,  # declared or detected
+        "words": Words,
+        "word_times": Text,  # aligned, attention or coarse
+        "turns": Turns,
+        "overlap_seconds": Number,
+    },
+)
+UNTRANSCRIBED = Table("transcribe", "problems", CLIP, _PROBLEM)  # the clips on which a model failed
+
+CUES = Table(
+    "cues",
+    "cues",
+    CLIP,
+    {
+        **_CLIP,
+        "audio_cues": Texts,
+        "visual_cues": Texts,
+        "audio_measures": pl.Struct(dict.fromkeys(AUDIO_MEASURES, Number)),
+        "visual_measures": pl.Struct(dict.fromkeys(VISUAL_MEASURES, Number)),
+        "unmeasured": Notes,
+        "warnings": Notes,  # each gate that the clip trips, and each step that failed on it
+    },
+)
+# Of the embedding, and of plug-ins' cues.
+CUE_COLUMNS = Table("cues", "columns", CLIP, _CLIP, open_ended=True)
+CUE_TYPES: dict[str, Any] = {"number": Number, "text": Text, "vector": pl.List(pl.Float32)}
 
 # What a cue may not call a column.
 TAKEN_NAMES = {
@@ -370,28 +367,34 @@ TAKEN_NAMES = {
 }
 
 
-def cue_columns(build: Path, begun: bool = False) -> list[str]:
-    """With `begun`, here and below, the answer is that from before selection."""
-    table = CUE_COLUMNS.begun if begun else CUE_COLUMNS
-    names = table.scan(build).collect_schema() if table.path(build).is_file() else {}
-    return [name for name in names if name not in CLIP]
+def cue_columns(build: Path) -> list[str]:
+    return [name for name in CUE_COLUMNS.scan(build).collect_schema() if name not in CLIP]
 
 
-def about_cue_columns(build: Path, begun: bool = False) -> Path:
+def about_cue_columns(build: Path) -> Path:
     """The file that says which cue gave each column, and what it holds."""
-    return (CUE_COLUMNS.begun if begun else CUE_COLUMNS).path(build).with_suffix(".json")
+    return CUE_COLUMNS.path(build).with_suffix(".json")
 
 
-def measured_clips(build: Path, begun: bool = False) -> pl.LazyFrame:
+def measured_clips(build: Path) -> pl.LazyFrame:
     """Every clip, with its transcript and cues where it has them."""
-    clips = CLIPS.scan(build)
-    for table in (TRANSCRIPTS, CUES, *[CUE_COLUMNS] * bool(cue_columns(build, begun))):
-        rows = (table.begun if begun else table).scan(build)
-        clips = clips.join(rows, on=CLIP, how="left", suffix=f"_{table.name}", maintain_order="left")
-    return clips
+    return with_measures(CLIPS.scan(build), TRANSCRIPTS.scan(build), CUES.scan(build), CUE_COLUMNS.scan(build))
+
+
+def with_measures(
+    clips: pl.LazyFrame, transcripts: pl.LazyFrame, cues: pl.LazyFrame, columns: pl.LazyFrame
+) -> pl.LazyFrame:
+    clips = clips.join(transcripts, on=CLIP, how="left", suffix="_transcripts", maintain_order="left")
+    clips = clips.join(cues, on=CLIP, how="left", maintain_order="left")
+    return clips.join(columns, on=CLIP, how="left", maintain_order="left")
 
 
 def clips_in(items: pl.DataFrame) -> pl.DataFrame:
     """The clips that items show, and those of their reference replies."""
     replies = items.select("source", clip_id="answer_clip").drop_nulls()
     return pl.concat([items.select(CLIP), replies]).unique()
+
+
+def among(clips: pl.DataFrame) -> pl.Expr:
+    """Whether a row's clip is one of these."""
+    return QUALIFIED.is_in(clips.select(QUALIFIED).to_series().implode())

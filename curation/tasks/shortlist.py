@@ -9,7 +9,7 @@ from curation.corpora.folder import AUDIO_SUFFIXES
 from curation.tasks import rules
 from curation.tasks.exclusions import USABLE
 
-_LOSING = ["segment", "transcribe", "cues", "match", "filter"]  # the stages that can cost a shortlisted clip
+_LOSING = ["segment", "filter"]  # the stages that can cost a shortlisted clip
 NOT_SHORTLISTED = {
     "stage": pl.lit("shortlist"),
     "reason": pl.lit("not_shortlisted"),
@@ -18,9 +18,7 @@ NOT_SHORTLISTED = {
 
 
 def passed_over(workspace: Workspace) -> pl.DataFrame:
-    """The clips that `shortlist` spares the work. An older workspace's dvc.yaml has no such stage."""
-    if workspace.settings.shortlist.reserve is None:
-        return tables.PASSED_OVER.of()
+    """The clips that the shortlist spares the work."""
     return tables.PASSED_OVER.read(workspace.build)
 
 

@@ -6,15 +6,11 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from curation.core.workspace.layout import Workspace
 
-NAMES = (
-    "stamp ingest gather agree shortlist segment transcribe cues match filter split release check audit publish".split()
-)
+NAMES = "stamp ingest agree segment filter split transcribe cues release audit publish".split()
 
 
 def run_stage(workspace: "Workspace", name: str, *arguments: str) -> None:
     from curation.core.engine.claims import claiming
-    from curation.core.workspace.lineage import record_inputs
 
     with claiming(workspace.cache, workspace.root, name):
         import_module(f"curation.cli.stages.{name}").run(workspace, *arguments)
-    record_inputs(workspace.build, name)

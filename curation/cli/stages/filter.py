@@ -12,26 +12,29 @@ from curation.core.progress import say
 from curation.core.tables import Row
 from curation.core.workspace.layout import Workspace
 from curation.corpora.recordings import NO_CONSENT
+from curation.measures.steps.for_rules import measured_for_rules
+from curation.measures.steps.needs import Needs
 from curation.release.raters import left_out_raters
 from curation.tasks.screening import withdrawal
+from curation.tasks.screening.clip_rows import note_model_columns
 from curation.tasks.screening.decisions import (
     COLUMNS,
     decisions_digest,
     in_sources_spelling,
     read_decisions,
 )
+from curation.tasks.screening.erasure import erased_labels
+from curation.tasks.screening.gates import place_of_gate
 from curation.tasks.screening.labels import screen_labels
-from curation.tasks.screening.verdicts import screen_clips
-from curation.tasks.shortlist import passed_over
+from curation.tasks.screening.outcomes import DECIDED_BY, clip_outcomes, decisions_on
+from curation.tasks.screening.verdicts import tripped_by
 
 
 def run(workspace: Workspace) -> None:
     as_written = read_decisions(workspace.decisions_file)
     decisions = in_sources_spelling(as_written, workspace.sources)
-    decided = screen_clips(workspace, passed_over(workspace), begun=True)
-    consensus, rules = tables.CONSENSUS.read(workspace.build), workspace.settings.agreement
-    tables.FILTERED_LABELS.write(workspace.build, screen_labels(consensus, workspace.all_questions, rules, decided))
-    del consensus
+    decided = _write_verdicts(workspace)
+    _write_labels(workspace, decided)
     turns = _write_redactions(workspace, decisions, decided)
     applied = pl.col(LINE).is_in(pl.concat([decided[LINE], turns[LINE]]).implode())
     unmatched = decisions.filter(~applied).to_dicts()
@@ -48,6 +51,37 @@ def run(workspace: Workspace) -> None:
         "left_out_raters": left_out_raters(votes, workspace.sources, workspace.settings.agreement),
     }
     write_json(workspace.screening_file, summary)
+
+
+def _write_verdicts(workspace: Workspace) -> pl.DataFrame:
+    """Gives the decisions that apply. The gates that only warn wait for `cues`, since their measures may be missing."""
+    build, failures = workspace.build, list[Row]()
+    clips = tables.CLIPS.scan(build).join(tables.COPIES.scan(build), on=tables.CLIP, how="left", maintain_order="left")
+    known = clips.select(DECIDED_BY).collect()
+    decided = decisions_on(workspace, known, tables.CONSENSUS.read(build))
+    dropping = {name: gate for name, gate in workspace.gates.clip.items() if gate.action == "drop"}
+    needs = Needs.of_gates(workspace)
+    measured = measured_for_rules(workspace, "filter", needs, decided.filter(action="drop"), failures)
+    tripped = tripped_by(dropping, measured)
+    for name, gate in dropping.items():
+        if gate.where:
+            note_model_columns(gate.where, measured, place_of_gate(name))
+    # A gate cannot pass a clip that it could not look at.
+    unjudged = tables.LEDGER.of(failures).with_columns(stage=pl.lit("filter"))
+    earlier = [table.read(build) for table in (tables.INGEST_PROBLEMS, tables.SEGMENT_PROBLEMS, tables.PASSED_OVER)]
+    outcomes = clip_outcomes(known, pl.concat([*earlier, unjudged]), tripped, decided)
+    finds_copies = workspace.gates.clip["duplicate"].action != "off"
+    tables.OUTCOMES.write(build, outcomes if finds_copies else outcomes.drop("copy_of"))
+    return decided
+
+
+def _write_labels(workspace: Workspace, decided: pl.DataFrame) -> None:
+    build, rules = workspace.build, workspace.settings.agreement
+    labels = screen_labels(tables.CONSENSUS.read(build), workspace.all_questions, rules, decided)
+    if decided["speaker"].count():
+        clips = tables.CLIPS.read(build, columns=[*tables.CLIP, "dialogue", "context", "withdrawn_speaker"])
+        labels = erased_labels(workspace, labels, clips, clips.filter("withdrawn_speaker").select(tables.CLIP))
+    tables.FILTERED_LABELS.write(build, labels)
 
 
 def _write_redactions(workspace: Workspace, decisions: pl.DataFrame, decided: pl.DataFrame) -> pl.DataFrame:
@@ -74,11 +108,10 @@ def _for_the_card(decisions: pl.DataFrame, decided: pl.DataFrame, names: list[st
 
 def _measure_agreement(workspace: Workspace) -> list[Row]:
     """By the thresholds alone, before any decision of the curator's."""
-    clips = tables.measured_clips(workspace.build, begun=True)
-    language = pl.coalesce("language_transcripts", "language")
+    languages = tables.CLIPS.scan(workspace.build).select(*tables.CLIP, "language")
     filtered = (
         apply_thresholds(tables.CONSENSUS.scan(workspace.build), workspace.settings.agreement)
-        .join(clips.select(*tables.CLIP, language=language), tables.CLIP, "left")
+        .join(languages, tables.CLIP, "left")
         .select(*PANEL, "clip_id", "reason", "language")
         .collect()
     )

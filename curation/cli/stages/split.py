@@ -1,4 +1,4 @@
-"""Choose the tasks' items, measure their clips, and write the ledger of what is left out."""
+"""Choose the tasks' items, and write the ledger of what is left out."""
 
 from collections.abc import Mapping
 
@@ -10,44 +10,37 @@ from curation.core.files import write_json
 from curation.core.progress import say
 from curation.core.workspace.layout import Workspace, with_sources
 from curation.core.workspace.manifest import Task
-from curation.measures.steps.released import measure_released
+from curation.measures.steps.for_rules import measured_for_rules
+from curation.measures.steps.needs import Needs
 from curation.release.versions import previous_lock
 from curation.review.annotation.unrated import find_waiting, record_waiting
 from curation.tasks.agreement import STANDING, task_agreement
 from curation.tasks.items import items_and_ledger, task_rows
 from curation.tasks.pools import Supply
-from curation.tasks.screening.clip_rows import note_model_columns
-from curation.tasks.screening.verdicts import screen_clips
+from curation.tasks.screening.clip_rows import as_rules_see, note_model_columns
 from curation.tasks.shortcuts.report import report_on, write_reports
-from curation.tasks.shortlist import passed_over
 
 
 def run(workspace: Workspace) -> None:
     votes, trials = tables.VOTES.scan(workspace.build), tables.TRIALS.read(workspace.build)
-    for table in tables.COMPLETED:
-        table.completed.path(workspace.build).unlink(missing_ok=True)
-    problems = passed_over(workspace)
-    while True:  # a clip on which a step fails gives its place to the next
-        tasks, rows = _write_items(workspace, trials)
-        failed = measure_released(workspace)
-        problems = pl.concat([problems, failed])
-        screen_clips(workspace, problems, begun=False)
-        if failed.is_empty():
-            break
+    tasks, rows = _write_items(workspace, trials)
     agreement = {name: task_agreement(workspace, tasks[name], part, votes, trials) for name, part in rows.items()}
     write_json(workspace.task_agreement_file, agreement)
 
 
 def _write_items(workspace: Workspace, trials: pl.DataFrame) -> tuple[dict[str, Task], dict[str, pl.DataFrame]]:
     """The tasks without the sources that wait for votes, and how each task's clips fared."""
-    build, supply = workspace.build, Supply.read(workspace, previous_lock(workspace))
+    build = workspace.build
     outcomes = tables.OUTCOMES.read(build).drop("warnings")
+    # Where a step fails, a `where` finds a null, and the ledger says so.
+    measured = measured_for_rules(workspace, "split", Needs.of_tasks(workspace), outcomes.filter("withdrawn"), [])
+    supply = Supply.read(workspace, previous_lock(workspace), as_rules_see(measured))
     waiting = find_waiting(workspace, supply.clips, supply.answers)
     record_waiting(workspace, waiting, outcomes, supply.clips)
     tasks = _in_the_download(supply, with_sources(workspace.tasks, lambda task, source: (task, source) not in waiting))
     for name, task in tasks.items():
         for rule in filter(None, [task.where, *(entry.where for entry in task.entries.values())]):
-            note_model_columns(rule, tables.cue_columns(build), f"{supply.place(name)}: `{rule}`")
+            note_model_columns(rule, measured, f"{supply.place(name)}: `{rule}`")
     rows = supply.pools(tasks)
     for name, task in tasks.items():
         rows[name] = task_rows(supply, name, task, rows[name])

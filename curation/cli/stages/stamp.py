@@ -10,15 +10,17 @@ from typing import Any
 
 from curation.agreement.check_store import check_files
 from curation.cli.stages import ingest
+from curation.core import tables
 from curation.core.code import code_digest
 from curation.core.digests import file_digest
-from curation.core.errors import InputError
 from curation.core.files import write_json
+from curation.core.io.outputs import OutputFolder
 from curation.core.workspace.layout import Workspace
+from curation.core.workspace.pipeline import require_current
 from curation.core.workspace.sources import sharing_media
 from curation.corpora.folder import Folder
 from curation.measures.steps.cues import chosen_cues
-from curation.measures.steps.demand import Demand
+from curation.measures.steps.needs import Needs
 from curation.measures.steps.plan import steps_by_stage
 from curation.release.assembly import recorded_settings
 from curation.release.lock import Lock
@@ -26,25 +28,46 @@ from curation.release.publish import in_experiment
 from curation.release.versions import lock_before, previous_lock, published_versions
 from curation.release.writer import require_replaceable
 from curation.tasks.screening.decisions import read_decisions
+from curation.tasks.screening.erasure import withdrawals
 
 
 def run(workspace: Workspace) -> None:
+    require_current(workspace.root)
     require_replaceable(workspace.release)
-    _require_shortlist_stage(workspace)
+    _require_ledger_unchanged(workspace)
     for name, stamp in stamps(workspace).items():
         write_json(workspace.build / "stamps" / f"{name}.json", stamp)
+    remove_disabled_sources(workspace)
+
+
+def _require_ledger_unchanged(workspace: Workspace) -> None:
+    remedy = "Each build writes the ledger anew. Move your copy elsewhere, and run `dvc repro` again."
+    OutputFolder(workspace.quality, "ledger", remedy=remedy).check(["ledger.csv"])
+
+
+def remove_disabled_sources(workspace: Workspace) -> None:
+    """Later stages read every source's tables, and DVC leaves those of a source that params.yaml no longer names."""
+    for table in tables.INGESTED:
+        for path in table.path(workspace.build).glob("*.parquet"):
+            if path.stem not in workspace.sources:
+                path.unlink()
 
 
 def stamps(workspace: Workspace) -> dict[str, dict[str, Any]]:
     folders = {name: Folder(workspace.source_folder(name)) for name in workspace.sources}
     own = {f"ingest/{name}": ingest.stamp(workspace, name, folder) for name, folder in folders.items()}
+    withdrawn = withdrawals(workspace)
+    for name in folders:
+        own[f"ingest/{name}"]["withdrawn"] = withdrawn.filter(source=name)["speaker"].to_list()
     own |= _settings_by_stage(workspace)
+    own["segment"]["withdrawn"] = withdrawn.select("source", "speaker").rows()
     if any(folder.media for folder in folders.values()):
         by_stage = steps_by_stage(workspace)
         for stage, steps in by_stage.items():
             own[stage]["steps"] = {step.name: step.identity for step in steps}
-        own["split"]["steps"] = {stage: own[stage]["steps"] for stage in ("transcribe", "cues")}
         own["release"]["models"] = [m.label for steps in by_stage.values() for s in steps for m in s.models.values()]
+    for stage, needs in (("filter", Needs.of_gates(workspace)), ("split", Needs.of_tasks(workspace))):
+        own[stage]["measured_for_rules"] = [own["transcribe"], own["cues"]] if needs else None
     # Any edit runs every stage again. That is cheap, since the cache spares the work on clips.
     code = code_digest()
     return {name: {"code": code, **stamp} for name, stamp in own.items()}
@@ -66,30 +89,30 @@ def _settings_by_stage(workspace: Workspace) -> dict[str, dict[str, Any]]:
         "duplicates": gates["clip"]["duplicate"],
         "reserve": settings.shortlist.reserve,
     }
-    transcription = {"use_corpus_text": settings.speech.use_corpus_text}
-    cues = {
-        "cues": chosen_cues(workspace),
-        "min_speaker_clips": settings.cues.min_speaker_clips,
-        "faces": [name for name, source in sources.items() if source.faces],
-        "transcribes": settings.speech.model is not None,
-    }
-    demand = asdict(Demand.of(workspace))
+    needs = asdict(Needs.of_build(workspace))
+    shortlist = None if settings.shortlist.reserve is None else {"decisions": decisions, **selection}
     return {
-        "gather": {"sources": list(sources)},
         "agree": labels,
-        "shortlist": {} if settings.shortlist.reserve is None else {"decisions": decisions, **selection},
-        "segment": settings.segment.model_dump(),
-        "transcribe": {**transcription, "demand": demand},
-        "cues": {**cues, "demand": demand},
-        "match": {"shared_media": sharing_media(sources)},
+        "segment": {
+            **settings.segment.model_dump(),
+            "shortlist": shortlist,
+            "shared_media": sharing_media(sources),
+            "sound_levels": "audio" in chosen_cues(workspace),
+        },
         "filter": {**labels, "gates": gates["clip"], "decisions": decisions},
-        "split": {
-            **selection,
-            **transcription,
-            **cues,
-            "demand": demand,
+        "split": selection,
+        "transcribe": {
+            "needs": needs,
+            "use_corpus_text": settings.speech.use_corpus_text,
+            "sources": {name: source.model_dump() for name, source in sources.items()},
+        },
+        "cues": {
+            "needs": needs,
+            "cues": chosen_cues(workspace),
+            "min_speaker_clips": settings.cues.min_speaker_clips,
+            "faces": [name for name, source in sources.items() if source.faces],
+            "transcribes": settings.speech.model is not None,
             "gates": gates["clip"],
-            "decisions": decisions,
         },
         "release": {
             "manifest": manifest,
@@ -99,7 +122,6 @@ def _settings_by_stage(workspace: Workspace) -> dict[str, dict[str, Any]]:
             "version_before": _identity(lock_before(workspace)),
             "datasets": version("datasets"),
         },
-        "check": {},
         "audit": {
             "gates": gates,
             "checks": [file_digest(path) for path in check_files(workspace) if path.exists()],
@@ -108,15 +130,6 @@ def _settings_by_stage(workspace: Workspace) -> dict[str, dict[str, Any]]:
         },
         "publish": {**settings.release.model_dump(), "experiment": in_experiment()},
     }
-
-
-def _require_shortlist_stage(workspace: Workspace) -> None:
-    pipeline = workspace.root / "dvc.yaml"
-    if workspace.settings.shortlist.reserve is not None and b"stage shortlist" not in pipeline.read_bytes():
-        raise InputError(
-            f"params.yaml sets shortlist.reserve, but {pipeline} has no stage `shortlist`. "
-            "Replace it with the dvc.yaml that `mme-emotion init` writes in a new folder."
-        )
 
 
 def _identity(lock: Lock | None) -> list[str] | None:

@@ -1,14 +1,17 @@
-"""Give their text, timed words and speaker turns to the clips whose selection depends on these."""
+"""Give their text, timed words and speaker turns to the released clips, and to those whose words a rule has read."""
+
+import polars as pl
 
 from curation.core import tables
 from curation.core.tables import Row
 from curation.core.workspace.layout import Workspace
-from curation.measures.steps.demand import Demand
-from curation.measures.steps.measuring import playable_clips, transcribe
+from curation.measures.steps.measuring import built_clips, transcribe
+from curation.measures.steps.needs import Needs
 
 
 def run(workspace: Workspace) -> None:
     problems: list[Row] = []
-    clips = playable_clips(workspace).filter(Demand.of(workspace).transcribed)
-    tables.TRANSCRIPTS.begun.write(workspace.build, transcribe(workspace, clips, problems))
-    tables.TRANSCRIBE_PROBLEMS.write(workspace.build, tables.TRANSCRIBE_PROBLEMS.of(problems))
+    wanted = pl.col("released") | Needs.of_build(workspace).transcribed
+    clips = built_clips(workspace).filter(wanted, ~pl.col("dropped"))
+    tables.TRANSCRIPTS.write(workspace.build, transcribe(workspace, clips, problems))
+    tables.UNTRANSCRIBED.write(workspace.build, tables.UNTRANSCRIBED.of(problems))

@@ -9,9 +9,8 @@ from curation.core.engine.cache import Cache
 from curation.core.engine.capacity import Cluster, Workers
 from curation.core.engine.models import Checkpoint, find_model
 from curation.core.errors import InputError, suggest
-from curation.core.io.text_files import read_text
 from curation.core.io.user_files import column_name
-from curation.core.io.yaml_files import parsed, read_yaml
+from curation.core.io.yaml_files import read_yaml
 from curation.core.plugins import load_files
 from curation.core.registry import registry
 from curation.core.workspace.gates import Gates
@@ -96,13 +95,6 @@ class Workspace:
             )
         return tasks
 
-    def parse_ahead(self) -> None:
-        """Spare later readers the parsing of the curator's files. This loads no plug-in."""
-        settings = parsed(read_text(self.root / "params.yaml"))
-        sources = [f"sources/{name}" for name in settings["sources"]]
-        for name in [f"manifests/{settings['benchmark']}", *sources, "quality/gates"]:
-            parsed(read_text(self.root / f"{name}.yaml"))
-
     def questions(self, source: str) -> dict[str, Question]:
         return questions_of(source, self.sources[source], self.tasks.values())
 
@@ -159,7 +151,7 @@ class Workspace:
 
     @property
     def check_file(self) -> Path:
-        return self.build / "check" / "result.json"
+        return self.build / "audit" / "check.json"
 
     @property
     def release(self) -> Path:

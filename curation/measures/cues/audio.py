@@ -9,8 +9,7 @@ from parselmouth.praat import call
 from scipy.signal import find_peaks, welch
 
 from curation.core.tables import VOICE_MEASURES
-from curation.measures.cues.levels import measure_levels
-from curation.measures.cues.measured import Measured
+from curation.measures.cues.measured import Measured, sound_levels
 from curation.media.signals import runs
 from curation.media.sound import SPEECH_RATE, Samples
 
@@ -22,7 +21,7 @@ Track = NDArray[np.float64]
 
 
 def measure_audio(samples: Samples) -> dict[str, Any]:
-    found = measure_levels(samples)
+    found = sound_levels(samples)
     if len(samples) < 0.2 * SPEECH_RATE or np.ptp(samples) < 2e-4:
         found.skip(_ALL, "the sound is silent" if np.ptp(samples) < 2e-4 else "under 0.2 s of sound")
         return found.result()

@@ -9,7 +9,6 @@ from curation.core.tables import AUDIO_MEASURES, FACE_MEASURES, SOUND_LEVELS
 from curation.measures.cues import description, embedding, face_model  # noqa: F401  (importing a cue registers it)
 from curation.measures.cues.clip import Clip
 from curation.measures.cues.declaration import cue
-from curation.measures.cues.levels import measure_levels
 
 
 @cue(
@@ -32,11 +31,9 @@ def visual(clip: Clip, faces: bool = True, frames_per_second: float = 5) -> Mapp
     libraries=["praat-parselmouth"],
 )
 def audio(clip: Clip) -> Mapping[str, Any]:
-    assert clip.samples is not None
-    if clip._levels_only:
-        return measure_levels(clip.samples).result()
     from curation.measures.cues.audio import measure_audio
 
+    assert clip.samples is not None
     return measure_audio(clip.samples)
 
 

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from curation.core.errors import InputError
 from curation.measures.cues.declaration import Cue, Need
 from curation.media.clips import ClipFiles
-from curation.media.signatures import Thumbnails
 from curation.media.sound import SPEECH_RATE, Samples, read_wav
 from curation.media.stills import spread_times, stills
 
@@ -32,8 +31,6 @@ class Clip:
     _files: ClipFiles
     _transcript: str | None
     _models_folder: Path | None
-    _levels_only: bool = False  # the clip may not be released, so costly measures can wait
-    _thumbnails: Thumbnails | None = field(default=None, init=False)  # once every frame has been decoded
     _read: set[Need] = field(default_factory=set, init=False)
     sample_rate = SPEECH_RATE
 
@@ -74,11 +71,7 @@ class Clip:
         from curation.media.frames import read_frames  # decord stays out of the process that must not hang
 
         if self.video:
-            thumbnails = Thumbnails()
-            for time, frame in read_frames(self.video):
-                thumbnails.add(time, frame)
-                yield time, frame
-            self._thumbnails = thumbnails
+            yield from read_frames(self.video)
 
     def _require(self, need: Need) -> None:
         """What a cue does not declare is not in its cache key."""

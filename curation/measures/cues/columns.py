@@ -8,16 +8,18 @@ import polars as pl
 from curation.core import tables
 from curation.core.errors import InputError
 from curation.core.tables import Row
+from curation.measures.cues.measured import Measured
 from curation.measures.cues.sentences import audio_sentences, visual_sentences
 from curation.measures.cues.speakers import relative_to_speaker
 
 ByClip = Mapping[tuple[str, str], Row]
 _KEY: dict[str, Any] = dict.fromkeys(tables.CLIP, pl.String)
+_KNOWN = ["has_audio", "has_video", "looks_for_faces", "speaker", "usual_voice", "put_off"]
 _HOLDS = {float: "number", str: "text", list: "vector"}
 
 
 def measures_table(clips: pl.DataFrame, heard: ByClip | None, seen: ByClip | None, min_clips: int) -> pl.DataFrame:
-    """The audio and visual cues of `clips`, which have `speaker`, `usual_voice` and `words`.
+    """The audio and visual cues of `clips`, which have their levels, `speaker`, `usual_voice` and `words`.
 
     A cue that is off is None. The column `put_off` names the steps that run only if the clip is released.
     """
@@ -28,32 +30,44 @@ def measures_table(clips: pl.DataFrame, heard: ByClip | None, seen: ByClip | Non
     words = pl.col("words")
     seconds = words.list.last().struct.field("end") - words.list.first().struct.field("start")
     rate = pl.when(seconds > 0.2).then((words.list.len() / seconds).round(3))
-    voices = clips.select(*tables.CLIP, "speaker", "usual_voice", "put_off", word_rate=rate).join(
-        voices.drop("word_rate"), on=tables.CLIP, how="left", maintain_order="left"
-    )
-    voices = relative_to_speaker(voices, min_clips)
-    return tables.CUES.of(_cues(voice, heard, seen) for voice in voices.iter_rows(named=True))
+    known = clips.select(*tables.LEVELS.columns, *_KNOWN, word_rate=rate)
+    voices = voices.drop("word_rate", *tables.SOUND_LEVELS)
+    rows = relative_to_speaker(known.join(voices, on=tables.CLIP, how="left", maintain_order="left"), min_clips)
+    return tables.CUES.of(_cues(row, heard, seen) for row in rows.iter_rows(named=True))
 
 
-def _cues(voice: Row, heard: ByClip | None, seen: ByClip | None) -> Row:
-    clip = (voice["source"], voice["clip_id"])
-    row: Row = dict(zip(tables.CLIP, clip, strict=True))
-    unmeasured = dict.fromkeys(voice["put_off"], tables.NOT_MEASURED)
-    if sound := (heard or {}).get(clip):
-        row["audio_measures"] = {name: voice[name] for name in tables.AUDIO_MEASURES}
-        if "audio" not in voice["put_off"]:
-            row["audio_cues"] = audio_sentences(voice, sound["events"])
-            unmeasured |= sound["unmeasured"] | _unknown_of_voice(voice)
-    else:
+def _cues(clip: Row, heard: ByClip | None, seen: ByClip | None) -> Row:
+    key = (clip["source"], clip["clip_id"])
+    row: Row = dict(zip(tables.CLIP, key, strict=True))
+    unmeasured = dict.fromkeys(clip["put_off"], tables.NOT_MEASURED)
+    if heard is None or not clip["has_audio"]:
         unmeasured["audio_measures"] = "cues.audio is off" if heard is None else "the clip has no usable sound"
-    if picture := (seen or {}).get(clip):
-        row["visual_measures"] = {name: picture["measures"].get(name) for name in tables.VISUAL_MEASURES}
-        if "visual" not in voice["put_off"]:
-            row["visual_cues"] = visual_sentences(picture["measures"], picture["events"])
-            unmeasured |= picture["unmeasured"]
+    elif key in heard and "audio" not in clip["put_off"]:
+        row["audio_measures"] = {name: clip[name] for name in tables.AUDIO_MEASURES}
+        row["audio_cues"] = audio_sentences(clip, heard[key]["events"])
+        unmeasured |= heard[key]["unmeasured"] | _unknown_of_voice(clip)
     else:
+        row["audio_measures"] = {name: clip[name] for name in (*tables.SOUND_LEVELS, "word_rate")}
+    if seen is None or not clip["has_video"]:
         unmeasured["visual_measures"] = "cues.visual is off" if seen is None else "the clip has no usable picture"
+    elif key in seen or not clip["looks_for_faces"]:
+        picture = seen.get(key) or _without_faces(clip)
+        row["visual_measures"] = picture["measures"]
+        row["visual_cues"] = visual_sentences(picture["measures"], picture["events"])
+        unmeasured |= picture["unmeasured"]
+    else:
+        row["visual_measures"] = {name: clip[name] for name in tables.PICTURE_MEASURES}
     return row | {"unmeasured": [{"name": name, "detail": reason} for name, reason in unmeasured.items()]}
+
+
+def _without_faces(clip: Row) -> Row:
+    """What the cue `visual` would give. The levels hold all of it, so the clip is not decoded again."""
+    found = Measured()
+    found.record("a single frame", **{name: clip[name] for name in tables.PICTURE_MEASURES})
+    for time in clip["shot_times"] or []:
+        found.event("shot_change", time, time)
+    found.skip(tables.FACE_MEASURES, "faces are turned off")
+    return found.result()
 
 
 def _unknown_of_voice(voice: Row) -> dict[str, str]:

@@ -5,6 +5,12 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+import numpy as np
+
+from curation.media.sound import Samples
+
+_CLIPPED = 0.98  # resampling and lossy coding leave a flattened top a little under full scale
+
 
 @dataclass
 class Measured:
@@ -28,3 +34,10 @@ class Measured:
 
     def result(self) -> dict[str, Any]:
         return asdict(self)
+
+
+def sound_levels(samples: Samples) -> Measured:
+    """The measures of a sound that cost almost nothing, and so are taken of every clip."""
+    found, size = Measured(), np.abs(samples)
+    found.record(peak_dbfs=20 * np.log10(max(float(size.max()), 2**-16)), clipped_share=np.mean(size >= _CLIPPED))
+    return found

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from curation.core import plugins, tables
 from curation.core.engine.jobs import Step, StepResult
@@ -20,11 +19,10 @@ from curation.core.tables import Row
 from curation.core.workspace.layout import Workspace
 from curation.measures.cues.clip import Clip
 from curation.measures.cues.declaration import CUES, Cue
-from curation.media import signatures
 from curation.media.clips import ClipStore, Recipe
-from curation.media.sound import SPEECH_RATE
 
 MEASURING = ["visual", "audio"]  # these fill the table of cues; every other cue gives columns of its own
+_STORED_AS = "signatures 2"  # part of every cache key: any other text would have all cues measure again
 
 
 def chosen_cues(workspace: Workspace) -> dict[str, dict[str, Any]]:
@@ -53,7 +51,7 @@ def cue_steps(workspace: Workspace) -> dict[str, Step]:
             {key: value for key, value in settings.items() if key not in models},
             partial(_measure, work),
             uses_gpu=cue.uses_gpu,
-            version=f"{cue.version}, code {plugin and plugin.code}, signatures {signatures.VERSION}",
+            version=f"{cue.version}, code {plugin and plugin.code}, {_STORED_AS}",
             libraries=cue.libraries,
             models=models,
             needs=[ClipStore.of(workspace).step],
@@ -61,20 +59,14 @@ def cue_steps(workspace: Workspace) -> dict[str, Step]:
     return steps
 
 
-def looks_for_faces(workspace: Workspace) -> pl.Expr:
-    allowed = [name for name, source in workspace.sources.items() if source.faces]
-    return pl.col("source").is_in(allowed if chosen_cues(workspace)["visual"]["faces"] else [])
-
-
 def facts_for(cue: Cue, workspace: Workspace, row: Row) -> Row:
-    """With `levels_only`, the measures of sound and picture leave out the voice and the faces."""
-    facts = {
+    """All that a cue is told of a clip besides its media."""
+    return {
         "duration": row["duration"],
         "language": row["language"],
-        "faces": cue.may_read("picture") and workspace.sources[row["source"]].faces and not row["levels_only"],
+        "faces": cue.may_read("picture") and workspace.sources[row["source"]].faces,
         "transcript": row["transcript"] if cue.may_read("transcript") else None,
     }
-    return facts | {"levels_only": True} if row["levels_only"] else facts
 
 
 @dataclass(frozen=True)
@@ -89,21 +81,12 @@ class _Work:
 
 
 def _measure(work: _Work, store: ClipStore, recipe: Recipe, facts: Row) -> StepResult:
-    """`values`, and what was learnt on the way: decoding is most of a video's cost, so later stages reuse it."""
     plugins.load_files(path for path in work.plugin_files if path not in plugins.loaded_files)
     cue, files = CUES.named(work.name, "a worker"), store.files(recipe)
     known = facts["duration"], facts["language"], facts["faces"]
-    clip = Clip(*known, cue, files, facts["transcript"], work.models_folder, "levels_only" in facts)
+    clip = Clip(*known, cue, files, facts["transcript"], work.models_folder)
     values = cue.work(clip, **work.settings | {key: str(model.fetch()) for key, model in work.models.items()})
-    result: StepResult = {"values": values if cue.name in MEASURING else _as_columns(cue.name, values), "decoded": {}}
-    result["read"] = sorted(clip._read)
-    if (samples := vars(clip).get("samples")) is not None:
-        result["decoded"][files.sha256[".wav"]] = len(samples) / SPEECH_RATE
-    if clip._thumbnails:
-        result["decoded"][files.sha256[".mp4"]] = clip._thumbnails.times[-1]
-    if clip._thumbnails or (cue.name == "audio" and not files.video):
-        result["signature"] = signatures.sign_decoded(clip._thumbnails, files.audio)
-    return result
+    return {"values": values if cue.name in MEASURING else _as_columns(cue.name, values), "read": sorted(clip._read)}
 
 
 def _as_columns(cue: str, values: Any) -> Row:

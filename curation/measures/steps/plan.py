@@ -6,7 +6,7 @@ from curation.core.engine.models import Checkpoint
 from curation.core.workspace.layout import Workspace
 from curation.measures.steps.cues import cue_steps
 from curation.measures.steps.footage import footage_steps
-from curation.measures.steps.signatures import signature_step
+from curation.measures.steps.levels import levels_step
 from curation.measures.steps.transcription import transcription_step
 from curation.media.clips import ClipStore
 
@@ -14,10 +14,9 @@ from curation.media.clips import ClipStore
 def steps_by_stage(workspace: Workspace) -> dict[str, list[Step]]:
     """For a build that has media. This finds the models, so a build of labels alone never calls it."""
     return {
-        "segment": [ClipStore.of(workspace).segment_step, *footage_steps(workspace).values()],
+        "segment": [ClipStore.of(workspace).segment_step, levels_step(workspace), *footage_steps(workspace).values()],
         "transcribe": [step for step in [transcription_step(workspace)] if step],
         "cues": list(cue_steps(workspace).values()),
-        "match": [signature_step(workspace)],
     }
 
 

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy.cluster.hierarchy import DisjointSet
 
 from curation.core import tables
 from curation.core.engine.jobs import StepResult
@@ -49,6 +48,10 @@ def find_copies(clips: pl.DataFrame, signatures: Sequence[StepResult], shared: C
     `clips` are rows of the clips table, with a signature for each. Within a source in `shared`, items have one
     video by design.
     """
+    if clips.is_empty():
+        return tables.COPIES.of()
+    from scipy.cluster.hierarchy import DisjointSet  # slow to import
+
     indexed = clips.select(*tables.CLIP, "sha256", "start", "end", *tables.FRAMING, name=QUALIFIED).with_row_index()
     indexed = indexed.with_columns(first=pl.first("index").over("sha256", "start", "end", *tables.FRAMING))
     distinct = indexed.filter(pl.col("index") == pl.col("first"))["index"].to_list()

@@ -1,6 +1,6 @@
 """The clip gates. quality/gates.yaml may change each one's limit, and whether it drops or warns."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -28,6 +28,7 @@ class Gate:
     title: str
     advice: str
     wording: str
+    columns: tuple[str, ...] | None  # what it reads; None is everything
 
 
 GATES: Registry[Gate] = registry("gate")
@@ -42,6 +43,7 @@ def gate(
     advice: str = _ADVICE,
     wording: str = "measured {}",
     name: str | None = None,
+    columns: Sequence[str] | None = None,
 ) -> Callable[[Function], Function]:
     """Register a function that is given a frame of clips with their measures, and returns a value for each.
 
@@ -54,13 +56,17 @@ def gate(
         advice: What the audit tells the curator to do.
         wording: How the ledger gives a clip's value, which stands for `{}`.
         name: By default the function's name. It is the reason in the ledger.
+        columns: The measures and cues that it reads; it is shown no others. Without this list, a gate that drops has
+            every clip transcribed and measured.
     """
     default = from_options(ClipGate, {"action": action, "limit": limit}, f"the gate '{title}'")
     if trips not in ("above", "below") or wording.count("{}") != 1:
         raise InputError(f"The gate '{title}' must trip 'above' or 'below', and have one {{}} in its wording.")
 
     def register(measure: Function) -> Function:
-        declared = Gate(audible(measure), trips, default, title, advice, wording)
+        declared = Gate(
+            audible(measure), trips, default, title, advice, wording, None if columns is None else tuple(columns)
+        )
         GATES.add(name or measure.__name__, declared, measure.__module__)
         return measure
 
@@ -68,7 +74,8 @@ def gate(
 
 
 def _on_column(name: str, column: str, trips: Any, limit: float, action: Any, fault: str, wording: str) -> None:
-    declare = gate(name=name, title=f"Clips that are {fault}", trips=trips, limit=limit, action=action, wording=wording)
+    title = f"Clips that are {fault}"
+    declare = gate(name=name, title=title, trips=trips, limit=limit, action=action, wording=wording, columns=[column])
     declare(lambda _: pl.col(column))
 
 
@@ -82,7 +89,7 @@ _on_column("black", "black_share", "above", 0.9, "drop", "black", "{} of the fra
 _on_column("frozen", "frozen_share", "above", 0.95, "warn", "frozen", "{} of the frames repeat the one before")
 
 
-@gate(title="Clips that are copies of others", action="drop")
+@gate(title="Clips that are copies of others", action="drop", columns=[])
 def duplicate(_: pl.DataFrame) -> None:
     """No clip trips this alone. Each task applies it, since two copies may answer different questions."""
 
@@ -107,21 +114,7 @@ def gate_of(name: str, setting: ClipGate) -> Gate:
     def fails(clips: pl.DataFrame) -> pl.Series | None:
         return ~meets(clips, rule, place_of_gate(name)) if {*columns_in(rule)} <= {*clips.columns} else None
 
-    return Gate(fails, "above", setting, f"Clips that fail `{rule}`", _ADVICE, "{}")
-
-
-def columns_read(name: str, setting: ClipGate) -> list[str] | None:
-    """None where that cannot be known: only a rule or a polars expression shows what it reads."""
-    if setting.where:
-        return columns_in(setting.where)
-    clips = tables.CUES.of().join(tables.CLIPS.of(), on=tables.CLIP).join(tables.TRANSCRIPTS.of(), on=tables.CLIP)
-    try:
-        given = GATES[name].measure(flat_measures(clips, []))
-    except Exception:  # a plug-in's gate need not work on no clips; if it is broken, `filter` says so
-        return None
-    if isinstance(given, pl.Expr) and not given.meta.has_multiple_outputs():
-        return given.meta.root_names()
-    return [] if name == "duplicate" else None
+    return Gate(fails, "above", setting, f"Clips that fail `{rule}`", _ADVICE, "{}", tuple(columns_in(rule)))
 
 
 def place_of_gate(name: str) -> str:
@@ -139,15 +132,22 @@ def gate_values(measures: pl.DataFrame, gates: Mapping[str, ClipGate]) -> dict[s
     values = {}
     for name in (name for name, setting in gates.items() if setting.action != "off"):
         try:
-            if (given := gate_of(name, gates[name]).measure(measures)) is not None:
+            declared = gate_of(name, gates[name])
+            shown = measures if declared.columns is None else _only(measures, declared.columns)
+            if (given := declared.measure(shown)) is not None:
                 column = given if isinstance(given, pl.Expr) else pl.Series(given)
-                values[name] = measures.with_columns(_value=column)["_value"].cast(pl.Float64).fill_nan(None)
+                values[name] = shown.with_columns(_value=column)["_value"].cast(pl.Float64).fill_nan(None)
         except pl.exceptions.ColumnNotFoundError:
             values[name] = pl.repeat(None, len(measures), dtype=pl.Float64, eager=True)
-            say_once(f"The gate {name} reads a column that no cue gave, so it trips on nothing.")
+            say_once(f"The gate {name} reads a column that no cue gave or its `columns` lack, so it trips on nothing.")
         except (pl.exceptions.ShapeError, pl.exceptions.InvalidOperationError) as error:
             raise InputError(f"The gate {name} must give one number or boolean for each clip.") from error
     return values
+
+
+def _only(measures: pl.DataFrame, columns: Collection[str]) -> pl.DataFrame:
+    """The others may not have been measured yet, and their nulls would trip nothing."""
+    return measures.select(name for name in measures.columns if name in tables.CLIP or name in columns)
 
 
 def tripped_gates(clips: pl.DataFrame, values: Mapping[str, pl.Series], gates: Mapping[str, ClipGate]) -> pl.DataFrame:

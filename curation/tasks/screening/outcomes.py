@@ -39,9 +39,7 @@ def clip_outcomes(
     drops = pl.concat([by_curator, tripped.filter(actions == "drop", ~pl.col("kept").fill_null(False))], how="diagonal")
     reasons = pl.concat([problems, drops.with_columns(stage=pl.lit("filter"))], how="diagonal")
     earliest = reasons.unique(tables.CLIP, keep="first").select(*tables.CLIP, "stage", "reason", "detail")
-    # A gate that drops is a warning too, for the clips that get in all the same.
-    warnings = tripped.group_by(tables.CLIP).agg(warnings=pl.struct(name="reason", detail="detail"))
     outcomes = pl.concat([clips.select(tables.CLIP), problems.select(tables.CLIP)]).unique()
-    for part in (earliest, warnings, clips.select(*tables.CLIP, "copy_of"), decisions):
+    for part in (earliest, clips.select(*tables.CLIP, "copy_of"), decisions):
         outcomes = outcomes.join(part, on=tables.CLIP, how="left")
     return outcomes.with_columns(pl.col("kept", "withdrawn").fill_null(False))

@@ -1,7 +1,4 @@
-"""Spare the media stages the clips that no task will take. With no `shortlist.reserve`, every clip passes.
-
-This is the last stage before a clip is cut, so it also refuses a label that a task does not know.
-"""
+"""The first part of `segment`: which clips no task will take, so that they need not be cut."""
 
 from typing import TYPE_CHECKING
 
@@ -17,13 +14,13 @@ if TYPE_CHECKING:
     from curation.tasks.pools import Supply
 
 
-def run(workspace: Workspace) -> None:
+def spared_clips(workspace: Workspace) -> pl.DataFrame:
+    """None without `shortlist.reserve`. No clip is cut yet, so this also refuses a label that a task does not know."""
     reserve = workspace.settings.shortlist.reserve
     if reserve is None and may_have_stray_labels(workspace):
         supply, _ = _before_cutting(workspace)
         supply.pools(supply.answered(workspace.tasks))  # raises as `split` would
-    spared = tables.PASSED_OVER.of() if reserve is None else _not_needed(workspace, reserve)
-    tables.PASSED_OVER.write(workspace.build, spared)
+    return tables.PASSED_OVER.of() if reserve is None else _not_needed(workspace, reserve)
 
 
 def _not_needed(workspace: Workspace, reserve: float) -> pl.DataFrame:
@@ -47,7 +44,7 @@ def _before_cutting(workspace: Workspace) -> tuple["Supply", pl.DataFrame]:
     from curation.tasks.shortlist import NOT_SHORTLISTED
 
     build = workspace.build
-    files = tables.RECORDINGS.read(build).select("source", "recording", "path")
+    files = tables.RECORDINGS.read(build).select("source", "recording", "path", "sha256")
     clips = tables.CLIPS.conform(tables.SPANS.read(build).join(files, on=["source", "recording"], how="left"))
     clips = clips.with_columns(copy_of=pl.lit(None, pl.String))  # nothing has been measured yet
     answers = tables.CONSENSUS.read(build)

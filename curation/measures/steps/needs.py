@@ -1,6 +1,6 @@
-"""Which clips a costly step must see before selection. Every other clip meets it only if it is released."""
+"""Which clips a costly step must see because a rule reads its columns. Others meet it only if released."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import polars as pl
@@ -8,17 +8,16 @@ import polars as pl
 from curation.core import tables
 from curation.core.workspace.layout import Workspace
 from curation.core.workspace.where import columns_in
-from curation.measures.cues.declaration import CUES
-from curation.measures.steps.cues import chosen_cues
-from curation.tasks.screening.gates import columns_read
+from curation.tasks.screening.gates import gate_of
 
 _EVERYTHING = "*"
 _WORDS = "text or transcript"  # what `without_shortcuts: [text]` reads
 _ONLY_HEARD = {*tables.TRANSCRIPTS.columns, "word_rate"} - {*tables.CLIP, "transcript", "language"}
+_FREE = {*tables.CLIPS.columns, *tables.LEVELS.columns} - {"language"}
 
 
 @dataclass(frozen=True)
-class Demand:
+class Needs:
     """By source, the steps that run on all its clips, and the gaps in its rows that a transcript must fill."""
 
     cues: dict[str, list[str]]
@@ -26,8 +25,28 @@ class Demand:
     missing: dict[str, list[str]]  # by the corpus's column: the sources whose clips are heard where it is null
 
     @classmethod
-    def of(cls, workspace: Workspace) -> "Demand":
-        read = {source: set(_columns(workspace, source)) for source in workspace.sources}
+    def of_gates(cls, workspace: Workspace) -> "Needs":
+        """For `filter`."""
+        return cls._of(workspace, lambda _: _read_by_gates(workspace))
+
+    @classmethod
+    def of_tasks(cls, workspace: Workspace) -> "Needs":
+        """For `split`."""
+        return cls._of(workspace, lambda source: _read_by_tasks(workspace, source))
+
+    @classmethod
+    def of_build(cls, workspace: Workspace) -> "Needs":
+        """For `transcribe` and `cues`, whose tables also hold all that a rule has read."""
+        general = [_EVERYTHING] if workspace.settings.measure == "all" else list(_read_by_gates(workspace))
+        return cls._of(workspace, lambda source: [*general, *_read_by_tasks(workspace, source)])
+
+    @classmethod
+    def _of(cls, workspace: Workspace, columns_of: Callable[[str], Iterable[str]]) -> "Needs":
+        read = {source: set(columns_of(source)) - _FREE for source in workspace.sources}
+        if not any(read.values()):
+            return cls({}, [], {})
+        from curation.measures.cues.declaration import CUES  # most builds select without these, which load slowly
+        from curation.measures.steps.cues import chosen_cues
 
         def reading(*columns: str) -> list[str]:
             return [source for source, own in read.items() if own & {_EVERYTHING, *columns}]
@@ -41,30 +60,31 @@ class Demand:
             heard.update(reading("transcript"))
         return cls(cues, sorted(heard), {"text": reading("transcript", _WORDS), "language": reading("language")})
 
+    def __bool__(self) -> bool:
+        return any([self.transcripts, *self.cues.values(), *self.missing.values()])
+
     @property
     def transcribed(self) -> pl.Expr:
         gaps = (_from(sources) & pl.col(column).is_null() for column, sources in self.missing.items())
         return pl.any_horizontal(_from(self.transcripts), *gaps)
 
     def measured_by(self, cue: str) -> pl.Expr:
-        return _from(self.cues[cue])
-
-    def leaves_nothing(self, sources: Collection[str]) -> bool:
-        return all({*sources} <= {*own} for own in [self.transcripts, *self.cues.values()])
+        return _from(self.cues.get(cue, []))
 
 
 def _from(sources: list[str]) -> pl.Expr:
     return pl.col("source").is_in(sources)
 
 
-def _columns(workspace: Workspace, source: str) -> Iterator[str]:
-    """All that decides whether one of the source's clips is selected. A gate that only warns decides nothing."""
-    if workspace.settings.measure == "all":
-        yield _EVERYTHING
+def _read_by_gates(workspace: Workspace) -> Iterator[str]:
+    """A gate that only warns decides nothing."""
     for name, gate in workspace.gates.clip.items():
         if gate.action == "drop":
-            read = columns_read(name, gate)
+            read = gate_of(name, gate).columns
             yield from [_EVERYTHING] if read is None else read
+
+
+def _read_by_tasks(workspace: Workspace, source: str) -> Iterator[str]:
     for task in workspace.tasks.values():
         if source in task.entries:
             for rule in filter(None, [task.where, task.entry(source).where]):
