@@ -11,7 +11,6 @@ from pathlib import Path
 import ffmpeg
 import polars as pl
 
-from curation.cli.stages.match import sign_clips
 from curation.core import tables
 from curation.core.engine.cache import Cache
 from curation.core.engine.jobs import Job, Step, StepResult
@@ -20,6 +19,7 @@ from curation.core.errors import ClipError
 from curation.core.tables import QUALIFIED
 from curation.core.workspace.layout import Workspace
 from curation.core.workspace.settings import SegmentSettings
+from curation.measures.steps.levels import measure_levels
 from curation.media.clips import ClipStore, Recipe
 from curation.media.cut import cut
 from curation.media.signatures import sign
@@ -57,7 +57,7 @@ def main(root: Path, each: int) -> None:
     workspace = Workspace(root)
     store = ClipStore.of(workspace)
     clips = tables.CLIPS.read(workspace.build).filter(pl.col("duration").is_not_null()).with_columns(name=QUALIFIED)
-    signatures = sign_clips(workspace, clips.to_dicts())
+    signatures = list(measure_levels(workspace, clips, []).signatures.values())
     plants: list[StepResult] = []
     jobs = []
     for (source,), own in sorted(clips.filter(pl.col("duration") >= 1).partition_by("source", as_dict=True).items()):

@@ -1,9 +1,11 @@
 import os
+import shlex
 import shutil
 from contextlib import suppress
 
 import pytest
 
+from curation.cli.stages import run_stage
 from curation.core import plugins
 from curation.core.engine.quiet import NO_TELEMETRY
 from curation.core.registry import REGISTRIES
@@ -58,3 +60,25 @@ def rebuilt(built, bench):
     """A copy of that workspace, to change."""
     shutil.copytree(built.root, bench.root, dirs_exist_ok=True)
     return bench.set(workers=1)
+
+
+@pytest.fixture
+def repro(monkeypatch):
+    """`dvc repro`: the real DVC decides what runs, and the stages run in this process. Gives the stages that ran."""
+    import dvc.stage.run
+    from dvc.repo import Repo
+
+    def repro(bench, target="release"):
+        ran = []
+
+        def in_process(stage, **_):
+            ran.append(stage.name)
+            run_stage(bench.workspace, *shlex.split(stage.cmd)[2:])
+
+        monkeypatch.setattr(dvc.stage.run, "cmd_run", in_process)
+        monkeypatch.chdir(bench.root)
+        with Repo(str(bench.root)) as repo:
+            repo.reproduce(target)
+        return ran
+
+    return repro

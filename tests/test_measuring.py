@@ -6,11 +6,11 @@ import numpy as np
 import polars as pl
 import pytest
 import soundfile
-from curation.measures.steps.demand import Demand
 
 from curation.core import tables
 from curation.measures.cues.speakers import with_usual_voice
-from helpers import EMOTIONS, cli
+from curation.measures.steps.needs import Needs
+from helpers import EMOTIONS, cli, write_rows
 
 COUNT, QUOTA = 40, 6
 PLUGIN = """
@@ -29,7 +29,7 @@ def length(clip):
 def letters(clip):
     return {"letters": len(clip.transcript)}
 
-@curation.gate(title="By an expression", action="off")
+@curation.gate(title="By an expression", action="off", columns=["pitch_hz"])
 def seen_through(clips):
     return pl.col("pitch_hz") > 400
 
@@ -78,13 +78,25 @@ def test_only_released_clips_are_measured_and_the_release_is_the_same(study, cap
     assert "measure: all" not in cli("explain", ledger["clip_id"][0]).stdout
 
 
-def test_a_clip_that_fails_after_selection_gives_its_place_to_the_next(study):
-    first = study.set(cues={"audio": False, "peak": False}).run().items["clip_id"][:2].to_list()
-    late = with_plugin(study, broken=first).run(start="cues").items
-    assert len(late) == QUOTA
-    assert sorted(study.ledger.filter(reason="step_failed")["clip_id"]) == sorted(first)
-    assert tables.CUE_COLUMNS.read(study.workspace.build)["samples"].count() == QUOTA
-    assert study.set(measure="all").run(start="cues").items.equals(late)
+def test_a_released_clip_on_which_a_cue_fails_stays_in_with_a_null_and_a_warning(study):
+    before = study.set(cues={"audio": False, "peak": False}).run().items
+    broken = sorted(before["clip_id"][:2])
+    items = with_plugin(study, broken=broken).run("release", start="filter").release.items
+    assert study.items.equals(before)
+    failed = items.filter(pl.col("samples").is_null())
+    assert sorted(failed["clip_id"]) == broken
+    assert [[note["name"] for note in notes] for notes in failed["warnings"]] == [["step_failed"]] * 2
+
+
+def test_a_gate_drops_the_clip_that_it_could_not_measure_and_no_cue_gets_a_dropped_clip(study, capsys):
+    with_plugin(study, broken=["c1"]).set(cues={"audio": False, "peak": False}, measure="all")
+    study.edit("quality/gates.yaml", clip={"where": "samples > 0"})
+    write_rows(study.workspace.decisions_file, [{"source": "lab", "clip_id": "c2", "action": "drop", "reason": "no"}])
+    study.run("cues")
+    said = capsys.readouterr().err
+    assert (study.reasons["c1"], study.reasons["c2"]) == ("step_failed", "curator_dropped")
+    assert "filter: a rule reads what length gives" in said
+    assert re.findall(r"length-cues: (\d+) to process, (\d+) cached", said) == [("39", "0"), ("1", "38")]
 
 
 def test_a_rule_has_its_cue_measure_every_clip(study, capsys):
@@ -120,11 +132,11 @@ EVERY_CUE = {"audio", "visual", "peak", "length", "letters"}
 def test_what_runs_before_selection_follows_from_the_rules(bench, task, gates, cues, transcribed):
     bench.add_source("other", [{"id": "a"}]).add_source("lab", [{"id": "a"}])
     with_plugin(bench).add_tasks(t={"from": {"lab": "all"}, **task}).edit("quality/gates.yaml", clip=gates)
-    demand = Demand.of(bench.workspace)
-    assert {cue for cue, sources in demand.cues.items() if "lab" in sources} == cues
-    assert gates or not any("other" in sources for sources in demand.cues.values())
+    needs = Needs.of_build(bench.workspace)
+    assert {cue for cue, sources in needs.cues.items() if "lab" in sources} == cues
+    assert gates or not any("other" in sources for sources in needs.cues.values())
     clips = pl.DataFrame({"source": "lab", "name": ["given", "none"], "text": ["Hello.", None], "language": "en"})
-    assert clips.filter(demand.transcribed)["name"].to_list() == transcribed
+    assert clips.filter(needs.transcribed)["name"].to_list() == transcribed
 
 
 def test_a_usual_voice_rests_on_a_sample_that_few_new_clips_change():

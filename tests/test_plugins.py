@@ -50,12 +50,12 @@ def test_the_manuals_cue_is_cached_gated_released_and_redone_after_an_edit(study
     study.run("cues", start="cues")
     assert "peak-cues: 0 to process, 3 cached" in capsys.readouterr().err
 
-    write_plugin(study, example.replace("float(abs", "2 * float(abs")).run("release", start="cues")
+    write_plugin(study, example.replace("float(abs", "2 * float(abs")).run("release", start="filter")
     assert stamp.stamps(study.workspace)["cues"] != before["cues"]
     assert sorted(study.release.items["peak_level"])[-2:] == pytest.approx([0.5, 1], abs=0.002)
 
 
-def test_an_exception_costs_one_clip_and_warnings_are_heard(study, capsys):
+def test_an_exception_costs_one_clips_values_and_warnings_are_heard(study, capsys):
     text = """
 @curation.cue()
 def peak(clip):
@@ -67,10 +67,10 @@ def peak(clip):
     write_plugin(study, text).run("release")
     said = capsys.readouterr().err
     assert (said.count("my_lab warns: uncalibrated"), said.count("my_lab warns: old microphone")) == (1, 1)
-    assert study.ledger.select("clip_id", "reason", "detail").rows() == [
-        ("c", "step_failed", "peak-cues raised ZeroDivisionError: division by zero (my_lab.py, line 8)")
+    assert study.release.items.filter(clip_id="c")["warnings"].to_list() == [
+        [{"name": "step_failed", "detail": "peak-cues raised ZeroDivisionError: division by zero (my_lab.py, line 8)"}]
     ]
-    assert study.release.items["nothing"].to_list() == [None, None]
+    assert study.release.items["nothing"].to_list() == [None] * 3
 
 
 @pytest.mark.parametrize(
@@ -85,7 +85,7 @@ def peak(clip):
 def test_a_cue_that_breaks_its_contract_is_told_how(study, body, message):
     write_plugin(study, f"@curation.cue(needs=['sound'])\ndef own(clip): return {body}")
     with pytest.raises(InputError, match=message):
-        study.run()
+        study.run("cues")
 
 
 def test_a_cues_parameters_are_its_settings(study):
@@ -129,7 +129,7 @@ def test_a_build_of_labels_alone_loads_no_speech_library(bench):
 import sys, pathlib
 from curation.cli.stages import NAMES, run_stage
 from curation.core.workspace.layout import Workspace
-for name in NAMES[: NAMES.index("check")]:
+for name in NAMES[: NAMES.index("audit")]:
     run_stage(Workspace(pathlib.Path()), name, *(["lab"] if name == "ingest" else []))
 print(sorted({"torch", "whisperx", "pyannote", "transformers", "ctranslate2"} & set(sys.modules)))
 """

@@ -1,22 +1,20 @@
 """After any change, a rebuild equals a clean build. The real DVC decides what runs; the stages run in this process."""
 
-import shlex
 import shutil
 
-import dvc.stage.run
 import pytest
-from dvc.repo import Repo
+from dvc.exceptions import ReproductionError
 from ruamel.yaml import YAML
 
-from curation.cli.stages import run_stage, stamp
-from curation.core import code
+from curation.cli.stages import stamp
+from curation.core import code, tables
 from curation.core.errors import InputError, MachineError
 from curation.core.io.yaml_files import Section
 from curation.core.workspace.settings import Settings
 from curation.media import clips, programs
 from curation.release.lock import Lock
 from curation.release.shards import read_rows
-from helpers import ROOT, SAMPLE, Bench, ballots, ffmpeg, real
+from helpers import ROOT, SAMPLE, STAGES, Bench, ballots, ffmpeg, labelled_clips, real
 from loopback_model import serving
 
 PLUGIN = """
@@ -119,26 +117,6 @@ def change(bench, key, value):
 
 
 @pytest.fixture
-def repro(study, monkeypatch):
-    """Gives the stages that ran."""
-    ran = []
-
-    def in_process(stage, **_):
-        ran.append(stage.name)
-        run_stage(study.workspace, *shlex.split(stage.cmd)[2:])
-
-    def repro(target="release"):
-        ran.clear()
-        with Repo(str(study.root)) as repo:
-            repo.reproduce(target)
-        return ran
-
-    monkeypatch.setattr(dvc.stage.run, "cmd_run", in_process)
-    monkeypatch.chdir(study.root)
-    return repro
-
-
-@pytest.fixture
 def listener():
     with serving(lambda _: "A short greeting.") as server:
         yield server
@@ -167,18 +145,41 @@ def test_after_a_change_of_each_setting_a_rebuild_equals_a_clean_build(study, re
     (study.root / "voices").mkdir()
     (study.root / "voices/config.yaml").touch()  # there is no uncut footage, so it is named but never loaded
     shutil.copy(study.root / "manifests/study.yaml", study.root / "manifests/other.yaml")
-    repro()
+    repro(study)
     Lock.of(study.release).write(study.root / "earlier.json")
     first = contents(study)[1][0]
     for key in keys:
         value = CHANGES[key]
         change(study, key, value | {"endpoint": listener.url} if key == "cues.description" else value)
-        repro()
+        repro(study)
         assert contents(study) == contents(clean_build(study, tmp_path / "clean", key in IN_CACHE_KEYS)), key
         if key == "segment.max_height":
             now = contents(study)[1][0]
             assert now["video"]["bytes"] != first["video"]["bytes"]
             assert now["visual_measures"] != first["visual_measures"]
+
+
+def test_each_stage_names_every_table_that_it_reads_among_its_deps(study, monkeypatch):
+    change(study, "shortlist.reserve", 1)
+    stages, read, scan = YAML(typ="safe").load(ROOT / "dvc.yaml")["stages"], set(), tables._scan
+    monkeypatch.setattr(tables, "_scan", lambda path: read.add(path.relative_to(study.root)) or scan(path))
+    study.run("ingest")
+    for name in STAGES[1:]:
+        read.clear()
+        study.run(name, start=name)
+        allowed = [*stages[name]["deps"], f"build/{name}"]
+        assert read and [path for path in read if not any(map(path.is_relative_to, allowed))] == [], name
+
+
+def test_a_note_in_the_ledger_stops_the_next_build_and_stays(bench, repro):
+    repro(bench.add_source("lab", labelled_clips(36)).add_tasks(t={"from": {"lab": 30}}), "audit")
+    ledger = bench.workspace.quality / "ledger.csv"
+    ledger.write_text(noted := ledger.read_text() + "ask Ann\n")
+    with pytest.raises(ReproductionError) as refusal:
+        repro(bench.set(seed=1), "audit")
+    assert "ledger.csv was changed since" in str(refusal.value.__cause__) and ledger.read_text() == noted
+    ledger.rename(bench.root / "notes.csv")
+    assert "audit" in repro(bench, "audit")
 
 
 def test_an_edit_of_any_code_changes_every_stamp(study, tmp_path, monkeypatch):
@@ -196,12 +197,12 @@ def swap(folder):
 
 def test_files_that_swap_names_after_ingest_are_not_cut_under_each_others_hash(study, repro, tmp_path):
     change(study, "cues.visual", False)
-    study.run("shortlist")
+    study.run("agree")
     swap(study.root / "data/lab")
     with pytest.raises(InputError, match=r"\.mp4 has changed since it was ingested"):
         study.run("segment", start="segment")
     assert not list((tmp_path / "cache").rglob("*.wav"))
-    repro()
+    repro(study)
     assert contents(study) == contents(clean_build(study, tmp_path / "clean", empty_cache=True))
 
 
@@ -209,7 +210,7 @@ def test_another_ffmpeg_cuts_and_measures_again(study, monkeypatch):
     before = stamp.stamps(study.workspace)
     monkeypatch.setattr(clips, "ffmpeg_version", lambda: "99")
     after = stamp.stamps(study.workspace)
-    assert {name for name in before if before[name] != after[name]} == {"segment", "cues", "match", "split"}
+    assert {name for name in before if before[name] != after[name]} == {"segment", "cues"}
 
 
 def test_a_missing_decoder_is_the_machines_fault_and_is_not_cached(study, tmp_path):

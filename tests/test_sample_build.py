@@ -9,12 +9,9 @@ import datasets
 import polars as pl
 import pytest
 import soundfile
-from curation.cli.stages.match import sign_clips
 
 from curation.core import tables
 from curation.measures.steps.measuring import transcribe
-from curation.media.clips import ClipStore, Recipe
-from curation.media.signatures import sign
 from helpers import SAMPLE, cli, ffmpeg
 
 TASKS = ["ER-Lab", "ER-Wild", "Noise-ER", "FG-ER", "ML-ER", "SA", "FG-SA", "IR"]
@@ -125,7 +122,7 @@ def test_rebuilds_do_only_what_changed(rebuilt, monkeypatch, tmp_path):
     before = len(datasets.load_dataset("mme-emotion", "ER-Lab", split="test"))
 
     output = rebuilt.set(agreement={"min_share": 0.8}).shell("dvc", "repro")
-    assert not {"segment", "transcribe", "cues", "match"} & set(stages_run(output))
+    assert not {"ingest", "segment"} & set(stages_run(output))
     assert (
         len(datasets.load_dataset("mme-emotion", "ER-Lab", split="test"))
         == rebuilt.items.filter(task="ER-Lab").height
@@ -136,17 +133,12 @@ def test_rebuilds_do_only_what_changed(rebuilt, monkeypatch, tmp_path):
     ffmpeg("-i", folder / "media/bad-no-row.mp4", "-af", "atempo=0.8", folder / "media/extra.mp4")
     with (folder / "clips.csv").open("a") as clips:
         clips.write("extra,media/extra.mp4,voice-a,female,\n")
-    steps = ["segment", "visual-cues", "audio-cues"]  # it has no label, so its levels alone are measured
-    assert processed(rebuilt.shell("dvc", "repro", "match", "cues")) == dict.fromkeys(steps, 1)
+    steps = ["segment", "levels"]  # it has no label, so its levels alone are measured
+    assert processed(rebuilt.shell("dvc", "repro", "cues")) == dict.fromkeys(steps, 1)
 
 
-def test_the_cues_pass_signs_a_video_as_match_would_and_spares_the_check_its_decoding(built):
-    clips = tables.CLIPS.read(built.workspace.build).filter(pl.col("duration").is_not_null())
-    row = clips.filter(clip_id="clip-02").row(0, named=True)
-    files = ClipStore.of(built.workspace).files(Recipe.of(row))
-    assert sign_clips(built.workspace, [row]) == [sign(files.video, files.audio)]
-    assert "signatures" not in processed(built.output)
-    # Only the variants, which `cues` never sees, are left to decode.
+def test_the_pass_for_levels_spares_the_check_its_decoding(built):
+    # Only the variants, which `segment` never sees, are left to decode.
     items = built.release.items.filter(pl.col("variant").is_null()).unique("clip_id")
     assert len(tables.DECODED.read(built.workspace.build)) >= items["has_video"].sum() + items["has_audio"].sum() > 60
     assert processed(built.output).get("decode", 0) <= 2 * built.release.items["variant"].count()

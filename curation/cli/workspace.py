@@ -33,6 +33,17 @@ def init(folder: Path) -> None:
 
 
 @click.command()
+def upgrade() -> None:
+    """Bring a workspace of an earlier version up to date.
+
+    Your own stages and edits stay, and a copy of each file that changes is kept.
+    """
+    from curation.cli.upgrade import upgrade_workspace
+
+    click.echo("\n".join(upgrade_workspace(_workspace())))
+
+
+@click.command()
 def doctor() -> None:
     """Look for what would stop a build, before a long run.
 

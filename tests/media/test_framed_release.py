@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from curation.core import tables
+import without_models
 from curation.media.frames import read_frames
 from curation.media.sound import read_wav
 from curation.release.hydrate.restore import hydrate
@@ -18,10 +18,7 @@ def test_hydrate_cuts_the_curators_crop_and_channel(bench, tmp_path, in_this_pro
     picture, sound = "color=black:128x64:d=1,drawbox=64:0:64:64:white:fill", "aevalsrc=0.5*sin(2000*t)|0:d=1"
     ffmpeg("-f", "lavfi", "-i", picture, "-f", "lavfi", "-i", sound, "-c:a", "flac", folder / "a.mkv")
     write_rows(folder / "recordings.csv", [{"file": "a.mkv", "crop": "right", "channel": "right"}])
-    bench.set(release={"version": "1.0.0", "publish_to": "out"}).run("segment")
-    for table in (tables.TRANSCRIPTS, tables.CUES, tables.COPIES, *tables.PROBLEMS[2:]):  # what the models would add
-        table.write(bench.workspace.build, table.of())
-    bench.set(measure="all").run("release", start="filter").publish()
+    without_models.build(bench.set(release={"version": "1.0.0", "publish_to": "out"}), "release").publish()
 
     (folder / "recordings.csv").unlink()  # the edition itself says what to cut
     edition = Release.open(bench.root / "out/study/1.0.0")

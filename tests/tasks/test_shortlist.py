@@ -6,7 +6,6 @@ import pytest
 import soundfile
 
 import without_models
-from curation.cli.stages import stamp
 from curation.core import tables
 from curation.core.errors import InputError
 from helpers import EMOTIONS, cli
@@ -60,9 +59,3 @@ def test_an_export_for_raters_says_what_the_shortlist_keeps_from_them(study, mon
     select(study, 0.3)
     monkeypatch.chdir(study.root)
     assert f"{COUNT - 13} clips were not shortlisted" in cli("annotate", "export").stdout
-
-
-def test_a_pipeline_without_the_stage_is_named(study):
-    (study.root / "dvc.yaml").write_text("stages: {}")
-    with pytest.raises(InputError, match="has no stage `shortlist`"):
-        stamp.run(study.add_tasks(emotion={}).set(shortlist={"reserve": 0.3}).workspace)

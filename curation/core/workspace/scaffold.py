@@ -16,11 +16,24 @@ TEMPLATE = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[3]  # in 
 _COPIED = ["dvc.yaml", "quality/gates.yaml", "sources/*.yaml", "manifests/*.yaml", "sources/sample/**/*.*"]
 _SAMPLE = {"benchmark": "mme-emotion", "sources": {"sample": "sources/sample"}}
 _UNPUBLISHED = {"version": "0.1.0", "previous": None, "publish_to": None, "approve": None}
+GITIGNORE = """\
+# Folders may hold footage, so git takes only these. For one of your own, add a line such as !/scripts/
+/*/
+!/.dvc/
+!/.github/
+!/manifests/
+!/quality/
+!/sources/
+!/votes/
+/quality/*/
+/sources/*/
+!/sources/sample/
+"""
 _WRITTEN = {
     "quality/decisions.csv": "source,clip_id,speaker,action,question,label,reason\n",
     ".dvc/config": "[core]\n    analytics = false\n    check_update = false\n",
     ".dvc/.gitignore": "/config.local\n/tmp\n/cache\n",
-    ".gitignore": "/.cache/\n/build/\n/quality/*/\n/dvc_plots/\n",
+    ".gitignore": GITIGNORE,
 }
 
 

@@ -27,7 +27,7 @@ def level(clip: curation.Clip, parts: int = 4) -> dict[str, object]:
     return {"peak_level": max(peaks), "envelope": peaks, "shape": "rising" if peaks[-1] > peaks[0] else "falling"}
 
 
-@curation.gate(trips="below", limit=0.02, action="drop", title="Clips that are barely audible")
+@curation.gate(trips="below", limit=0.02, action="drop", columns=["peak_level"], title="Clips that are barely audible")
 def faint(clips: pl.DataFrame) -> pl.Series:
     return clips["peak_level"]
 
