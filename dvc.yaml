@@ -25,6 +25,7 @@ stages:
         - build/ingest/votes/${key}.parquet: {cache: false}
         - build/ingest/labels/${key}.parquet: {cache: false}
         - build/ingest/problems/${key}.parquet: {cache: false}
+        - build/ingest/refusals/${key}.parquet: {cache: false}
 
   agree:
     desc: Turn votes into labels
@@ -36,7 +37,8 @@ stages:
   segment:
     desc: Cut the clips, measure their levels, and find copies
     cmd: mme-emotion stage segment
-    deps: [build/stamps/segment.json, build/ingest/recordings, build/ingest/spans, build/ingest/problems, build/agree]
+    deps: [build/stamps/segment.json, build/ingest/recordings, build/ingest/spans, build/ingest/problems,
+           build/ingest/refusals, build/agree]
     outs: [build/segment]
 
   filter:
@@ -91,4 +93,5 @@ stages:
   publish:
     desc: Stop on a failed audit, or else publish
     cmd: mme-emotion stage publish
-    deps: [build/stamps/publish.json, "${benchmark}", "quality/${benchmark}/metrics.json", build/filter]
+    deps: [build/stamps/publish.json, "${benchmark}", "quality/${benchmark}/metrics.json", build/ingest/refusals,
+           build/filter]

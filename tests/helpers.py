@@ -1,11 +1,14 @@
 """Workspaces and media for the tests."""
 
+import atexit
 import csv
+import functools
 import json
 import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -68,11 +71,20 @@ def write_json(path, value):
     return path
 
 
+@functools.cache
+def _new_workspace():
+    """Made once. Its params.yaml has lost its comments, which take most of the time to parse."""
+    folder = Path(tempfile.mkdtemp())
+    atexit.register(shutil.rmtree, folder)
+    make_workspace(folder)
+    return Bench.existing(folder).set().root
+
+
 class Bench:
     """A workspace whose stages run in this process, or through DVC."""
 
     def __init__(self, root, cache):
-        make_workspace(root)
+        shutil.copytree(_new_workspace(), root, dirs_exist_ok=True)
         self.root = root
         self.set(cache={"folder": str(cache)}, workers=1)  # each worker spends seconds on imports
 

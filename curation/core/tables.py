@@ -231,7 +231,6 @@ VOTES = Table(  # a null `value` is an abstention
 )
 LABELS = Table("ingest", "labels", _ANSWER_KEY, _LABEL)
 INGEST_PROBLEMS = Table("ingest", "problems", CLIP, _PROBLEM)
-INGESTED = [RECORDINGS, SPANS, VOTES, LABELS, INGEST_PROBLEMS]
 
 CONSENSUS = Table("agree", "answers", _ANSWER_KEY, _ANSWER)
 

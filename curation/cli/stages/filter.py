@@ -11,7 +11,7 @@ from curation.core.io.user_files import LINE
 from curation.core.progress import say
 from curation.core.tables import Row
 from curation.core.workspace.layout import Workspace
-from curation.corpora.recordings import NO_CONSENT
+from curation.corpora.consent import NO_CONSENT
 from curation.measures.steps.for_rules import measured_for_rules
 from curation.measures.steps.needs import Needs
 from curation.release.raters import left_out_raters
@@ -87,7 +87,8 @@ def _write_labels(workspace: Workspace, decided: pl.DataFrame) -> None:
 def _write_redactions(workspace: Workspace, decisions: pl.DataFrame, decided: pl.DataFrame) -> pl.DataFrame:
     """Gives the turns of others' context that a decision names."""
     build, person = workspace.build, pl.col("speaker").is_not_null()
-    refused = tables.INGEST_PROBLEMS.read(build).filter(reason=NO_CONSENT).select(*tables.CLIP, person=True)
+    problems = pl.concat(table.read(build) for table in (tables.INGEST_PROBLEMS, tables.SEGMENT_PROBLEMS))
+    refused = problems.filter(reason=NO_CONSENT).select(*tables.CLIP, person=True)
     gone = pl.concat([decided.filter(action="drop").select(*tables.CLIP, person=person), refused])
     concerned = {*gone["source"].unique(), *decisions.filter(action="drop")["source"]}
     clips = tables.CLIPS.scan(build).filter(pl.col("source").is_in(list(concerned)))

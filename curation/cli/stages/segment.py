@@ -7,6 +7,7 @@ from curation.core import tables
 from curation.core.tables import Row
 from curation.core.workspace.layout import Workspace
 from curation.core.workspace.sources import sharing_media
+from curation.corpora.consent import refused_copies
 from curation.measures.steps import footage
 from curation.measures.steps.clip_jobs import key_of, successes
 from curation.measures.steps.levels import Levels, measure_levels
@@ -37,7 +38,12 @@ def _spans(workspace: Workspace, problems: list[Row]) -> pl.DataFrame:
     recordings, spans = tables.RECORDINGS.read(workspace.build), tables.SPANS.read(workspace.build)
     files = recordings.select("source", "recording", "path", "sha256", "url")
     spans = spans.join(files, on=["source", "recording"], how="left").with_columns(found=False)
-    return footage.add_utterances(workspace, recordings.filter("uncut"), spans, problems)
+    uncut = recordings.filter("uncut").with_columns(clip_id="path")
+    # What one source has no consent for may lie in another too. Its hash shows that, so it is never decoded.
+    refused = [*refused_copies(workspace, spans), *refused_copies(workspace, uncut)]
+    problems += refused
+    spans, uncut = (rows.filter(~tables.among(tables.SEGMENT_PROBLEMS.of(refused))) for rows in (spans, uncut))
+    return footage.add_utterances(workspace, uncut, spans, problems)
 
 
 def _cut(workspace: Workspace, spans: pl.DataFrame, spared: pl.DataFrame, problems: list[Row]) -> pl.DataFrame:

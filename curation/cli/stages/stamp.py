@@ -10,7 +10,6 @@ from typing import Any
 
 from curation.agreement.check_store import check_files
 from curation.cli.stages import ingest
-from curation.core import tables
 from curation.core.code import code_digest
 from curation.core.digests import file_digest
 from curation.core.files import write_json
@@ -47,10 +46,9 @@ def _require_ledger_unchanged(workspace: Workspace) -> None:
 
 def remove_disabled_sources(workspace: Workspace) -> None:
     """Later stages read every source's tables, and DVC leaves those of a source that params.yaml no longer names."""
-    for table in tables.INGESTED:
-        for path in table.path(workspace.build).glob("*.parquet"):
-            if path.stem not in workspace.sources:
-                path.unlink()
+    for path in workspace.build.glob("ingest/*/*.parquet"):
+        if path.stem not in workspace.sources:
+            path.unlink()
 
 
 def stamps(workspace: Workspace) -> dict[str, dict[str, Any]]:
