@@ -9,9 +9,7 @@ PYTEST = pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder
 
 .PHONY: release test test-quick coverage setup setup-all constraints
 
-# A build's hashes depend on the machine. So the committed lock is empty, and git overlooks what DVC writes in it.
 release: setup
-	@if git grep -q '^stages: {}' HEAD -- dvc.lock 2>/dev/null; then git update-index --skip-worktree dvc.lock; fi
 	dvc repro
 
 test: setup-all

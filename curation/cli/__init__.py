@@ -86,6 +86,7 @@ def _take_plugins(command: click.Command) -> click.Command:
 
 _COMMANDS = [
     workspace.init,
+    workspace.upgrade,
     workspace.doctor,
     workspace.explain,
     workspace.cache,
