@@ -1,11 +1,17 @@
 "use strict";
 const $ = id => document.getElementById(id);
-const { header, media, cantTell, forms, trials } = JSON.parse($("study").textContent);
-const KEYS = "1234567890qwertyuiopasdfghjklzxcvbnm";
+const { header, written, media, cantTell, forms, trials } = JSON.parse($("study").textContent);
+const LETTERS = "qwertyuiopasdfghjklzxcvbnm";
+const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)$/;
+const TYPING_PAUSE = 2000; // milliseconds, after which a digit begins a new number
 const HEARD = 0.9; // of a clip; a jump to its end is not enough
 
 let position = 0; // of the trial on show
 let active = 0; // the question that the keys answer
+let wasOpen = false; // that trial was not done when it was shown
+let typed = { text: "", at: 0 }; // the keys of a number that may go on, as 1 does to 10
+let editing = false; // the rater has typed or clicked in the box that has the focus
+let tabbing = false; // Tab is moving the focus
 let atRisk = false; // some answers are neither in the browser's storage nor in a saved file
 
 function element(tag, properties = {}, ...children) {
@@ -43,12 +49,18 @@ function update(index, changes) {
   }
 }
 
+// Later than every answer so far and than the page itself, so that a slow clock cannot make a correction look old.
+function timeOfAnswer() {
+  const latest = states.reduce((time, { at }) => Math.max(time, at ? Date.parse(at) : 0), Date.parse(written));
+  return new Date(Math.max(Date.now(), latest + 1)).toISOString();
+}
+
 const questionsOf = index => forms[trials[index].form];
 const chosen = (index, { name }) => (Object.hasOwn(states[index].values, name) ? states[index].values[name] : []);
 const firstUnanswered = index => questionsOf(index).findIndex(question => !chosen(index, question).length);
 const isDone = index => states[index].played && firstUnanswered(index) < 0;
 const mayPass = index => isDone(index) || states[index].unplayable;
-const firstOpen = () => trials.findIndex((_, index) => !mayPass(index));
+const nextOpen = (after = -1) => trials.findIndex((_, index) => index > after && !isDone(index));
 const countDone = () => trials.filter((_, index) => isDone(index)).length;
 
 // Players
@@ -77,6 +89,8 @@ function playerOf([caption, file]) {
   on("pointerenter", () => (player.controls = true));
   on("pointerleave", () => (player.controls = player.localName === "audio"));
   on("play", () => players().forEach(other => other !== player && other.pause()));
+  // After a click on the player's own buttons, the keys must answer again.
+  on("focusin", () => tabbing || setTimeout(() => player.isConnected && focusOn(active, false)));
   on("timeupdate", () => {
     if (!states[position].played && players().every(wasHeard)) {
       update(position, { played: true, unplayable: false });
@@ -86,7 +100,7 @@ function playerOf([caption, file]) {
   on("ended", () => states[position].played || play(players().find(other => other !== player && !wasHeard(other))));
   const fail = () => {
     update(position, { unplayable: !states[position].played });
-    warn("This clip does not play. If the page came in a zip file, unpack all of it first. Or try another browser.");
+    warn("This clip does not play. If the page came in a zip file, unpack all of it first. Or try another browser, or skip the clip for now.");
     refresh();
   };
   on("error", fail);
@@ -96,6 +110,7 @@ function playerOf([caption, file]) {
 }
 
 function playOrPause() {
+  if (states[position].unplayable) return showTrial(position);
   const playing = players().find(player => !player.paused);
   if (playing) playing.pause();
   else play(players().find(player => !wasHeard(player)) ?? players().at(-1));
@@ -104,7 +119,8 @@ function playOrPause() {
 // Questions
 
 const fieldsets = () => [...$("questions").children];
-const ownKeys = choices => choices.every(choice => /^\d$/.test(choice)); // on a scale from 0 to 4, the key 3 is 3
+const isNumbered = ({ choices, multi }) => !multi && choices.length > 0 && choices.every(choice => NUMBER.test(choice));
+const plain = text => text.normalize("NFKC").trim().replace("−", "-").replace(",", ".");
 
 function choiceOf(question, number, value, key, text = value) {
   const input = element("input", { type: question.multi ? "checkbox" : "radio", name: `q${number}`, value });
@@ -126,45 +142,118 @@ function sliderOf(question) {
   const [min, max] = question.scale;
   const step = 10 ** Math.floor(Math.log10((max - min) / 20));
   const slider = element("input", { type: "range", min, max, step, ariaLabel: question.wording });
-  const box = element("input", { type: "number", min, max, step: "any", ariaLabel: question.wording });
-  slider.oninput = slider.onclick = () => answer(question, [slider.value]);
-  box.oninput = () => answer(question, box.value && box.validity.valid ? [String(box.valueAsNumber)] : []);
-  return [box, String(min), slider, String(max)];
+  // A slider follows a finger at once. Only when the finger lifts is it known that it did not mean to scroll.
+  let touched = null;
+  slider.oninput = slider.onclick = () => touched || answer(question, [slider.value]);
+  slider.addEventListener("touchstart", ({ changedTouches }) => (touched = changedTouches[0]), { passive: true });
+  const lift = ({ type, changedTouches: [{ screenX, screenY }] }) => {
+    const scrolled = type === "touchcancel" || Math.abs(screenY - touched.screenY) > Math.max(Math.abs(screenX - touched.screenX), 8);
+    setTimeout(() => {
+      touched = null;
+      if (scrolled) refresh();
+      else answer(question, [slider.value]);
+    });
+  };
+  slider.addEventListener("touchend", lift);
+  slider.addEventListener("touchcancel", lift);
+  const ends = question.scale.map((end, at) => element("span", { className: "quiet" }, `${end} ${question.ends?.[at] ?? ""}`));
+  return element("div", { className: "slider" }, slider, ...ends);
+}
+
+// `read` gives the answer in the box's text, or null if that is no answer.
+function boxOf(question, properties, read) {
+  const box = element("input", { type: "text", autocomplete: "off", ariaLabel: question.wording, ...properties });
+  box.onpointerdown = () => (editing = true);
+  box.oninput = () => {
+    editing = true;
+    const labels = box.value.trim() ? read(box.value) : [];
+    box.ariaInvalid = String(!labels);
+    answer(question, labels ?? [], box);
+  };
+  return box;
+}
+
+function numberBoxOf(question) {
+  const [min, max] = question.scale;
+  const inputMode = min < 0 ? "text" : "decimal"; // some phones have no minus among their digits
+  return boxOf(question, { className: "number", inputMode }, text => {
+    const number = NUMBER.test(plain(text)) ? Number(plain(text)) : NaN;
+    return number >= min && number <= max ? [String(number)] : null;
+  });
+}
+
+function wordsBoxOf(question) {
+  const split = text => text.split(/[,;|，；、]/).map(word => word.trim()).filter(Boolean);
+  return boxOf(question, { className: "words", autocapitalize: "none" }, split);
+}
+
+function choicesOf(question, number) {
+  const { choices, meanings, ends } = question;
+  // The key 2 must never give the answer 1.
+  const keys = isNumbered(question) ? [] : choices.some(choice => /^[+-]?\d/.test(choice)) ? LETTERS : `1234567890${LETTERS}`;
+  const meaning = at => meanings?.[at] ?? (at === 0 ? ends?.[0] : at === choices.length - 1 ? ends?.[1] : "") ?? "";
+  return choices.map((choice, at) => choiceOf(question, number, choice, keys[at], `${choice} ${meaning(at)}`.trim()));
+}
+
+function inputsOf(question, number) {
+  if (question.choices.length) return choicesOf(question, number);
+  return question.scale ? [sliderOf(question), numberBoxOf(question)] : [wordsBoxOf(question)];
 }
 
 function fieldsetOf(question, number) {
-  const { choices, meanings } = question;
-  const keys = ownKeys(choices) ? choices : KEYS;
-  const texts = choices.map((choice, at) => (meanings ? `${choice} ${meanings[at]}` : choice));
-  const parts = choices.length ? choices.map((choice, at) => choiceOf(question, number, choice, keys[at], texts[at])) : sliderOf(question);
-  if (!choices.includes(cantTell)) parts.push(choiceOf(question, number, cantTell, "?"));
-  const fieldset = element("fieldset", { tabIndex: -1 }, element("legend", {}, question.wording), element("div", {}, ...parts));
+  const inputs = inputsOf(question, number);
+  if (!question.choices.includes(cantTell)) inputs.push(choiceOf(question, number, cantTell, "?"));
+  const parts = [element("legend", {}, question.wording), element("div", { className: "row" }, ...inputs), element("p", { className: "fault fail", role: "alert" })];
+  const fieldset = element("fieldset", { tabIndex: -1 }, ...parts);
   fieldset.addEventListener("focusin", () => {
+    if (number !== active) typed = { text: "", at: 0 };
     active = number;
     refresh();
   });
   return fieldset;
 }
 
-function answer(question, labels) {
-  update(position, { values: { ...states[position].values, [question.name]: labels }, at: new Date().toISOString() });
+const boxIn = fieldset => fieldset.querySelector("[type=text]");
+const boxText = labels => labels.filter(label => label !== cantTell).join(", ");
+
+// `from` is the box in which the answer was typed. Any other answer replaces the box's text.
+function answer(question, labels, from = null) {
+  update(position, { values: { ...states[position].values, [question.name]: labels }, at: timeOfAnswer() });
+  const box = boxIn(fieldsets()[questionsOf(position).indexOf(question)]);
+  if (box && box !== from) Object.assign(box, { value: boxText(labels), ariaInvalid: "false" });
+  $("saved").textContent = "";
   refresh();
 }
 
-function focusOn(number) {
+function focusOn(number, scroll = true) {
   const fieldset = fieldsets()[number];
+  const box = matchMedia("(pointer: coarse)").matches ? null : boxIn(fieldset); // a phone's keyboard would hide the clip
+  if (box !== document.activeElement) editing = false;
+  (box ?? fieldset).focus({ preventScroll: true });
   active = number;
-  (fieldset.querySelector("[type=number]") ?? fieldset).focus({ preventScroll: true });
-  fieldset.scrollIntoView({ block: "nearest" });
   refresh();
+  if (box?.matches(".number") && !editing) box.select();
+  if (scroll) fieldset.scrollIntoView({ block: "nearest" });
+}
+
+// The step whose number the keys so far spell, and whether more keys could spell another.
+function spell(key, choices) {
+  const isOver = choices.includes(typed.text) && performance.now() - typed.at > TYPING_PAUSE;
+  const begins = text => choices.some(choice => choice.startsWith(text));
+  const text = [(isOver ? "" : typed.text) + plain(key), plain(key)].find(begins) ?? "";
+  const goesOn = choices.some(choice => choice !== text && choice.startsWith(text));
+  typed = { text: goesOn ? text : "", at: performance.now() };
+  return { text, goesOn };
 }
 
 function press(key) {
+  const question = questionsOf(position)[active];
   const inputs = [...fieldsets()[active].querySelectorAll("label input")];
-  const input = inputs.find(input => input.getAttribute("aria-keyshortcuts") === key.toLowerCase());
-  if (!input) return false;
+  const { text, goesOn } = isNumbered(question) && key !== "?" ? spell(key, question.choices) : {};
+  const input = inputs.find(input => input.value === text || input.getAttribute("aria-keyshortcuts") === key.toLowerCase());
+  if (!input) return Boolean(text);
   input.click();
-  const settled = !questionsOf(position)[active].multi || input.value === cantTell;
+  const settled = input.value === cantTell || !(question.multi || goesOn);
   focusOn(settled ? Math.min(active + 1, fieldsets().length - 1) : active);
   return true;
 }
@@ -178,19 +267,30 @@ function refresh() {
   $("save-now").disabled = !states.some(state => state.at || state.unplayable);
   if ($("trial").hidden) return;
   fieldsets().forEach((fieldset, number) => {
-    const labels = chosen(position, questionsOf(position)[number]);
-    const value = labels.find(label => label !== cantTell) ?? "";
+    const question = questionsOf(position)[number];
+    const labels = chosen(position, question);
+    const [slider, box] = [fieldset.querySelector("[type=range]"), boxIn(fieldset)];
+    const offScale = box?.ariaInvalid === "true";
     fieldset.classList.toggle("active", number === active);
     for (const input of fieldset.querySelectorAll("label input")) input.checked = labels.includes(input.value);
-    for (const input of fieldset.querySelectorAll("div > input")) {
-      if (input !== document.activeElement || labels.includes(cantTell)) input.value = value;
-      input.classList.toggle("unset", !value);
-    }
+    if (slider) Object.assign(slider, { value: boxText(labels), className: boxText(labels) ? "" : "unset" });
+    const isTyping = editing && box === document.activeElement;
+    if (box && !offScale && !isTyping && box.value !== boxText(labels)) box.value = boxText(labels);
+    fieldset.querySelector(".fault").textContent = offScale ? `Give a number from ${question.scale.join(" to ")}.` : "";
   });
   const { played, unplayable } = states[position];
+  const lacking = $("questions").querySelector(".fault:not(:empty)")?.textContent ?? "Answer each question.";
   $("next").setAttribute("aria-disabled", !mayPass(position));
   $("next").textContent = unplayable ? "Skip" : "Next";
-  $("hint").textContent = mayPass(position) ? "" : played ? "Answer each question." : "Play to the end first. Space plays.";
+  $("play").textContent = unplayable ? "Try again" : "Play or pause";
+  $("hint").textContent = mayPass(position) ? "" : played ? lacking : "Play to the end first.";
+  signalMore();
+}
+
+// The bar must not make a question look complete while it hides a choice.
+function signalMore() {
+  $("more").hidden = true;
+  $("more").hidden = $("questions").getBoundingClientRect().bottom <= $("bar").getBoundingClientRect().top + 4;
 }
 
 function showScreen(name, place) {
@@ -201,6 +301,7 @@ function showScreen(name, place) {
   }
   $("players").replaceChildren();
   $("place").textContent = place;
+  $("saved").textContent = "";
   if (!atRisk) warn("");
   scrollTo(0, 0);
   refresh();
@@ -215,24 +316,28 @@ function showWelcome() {
 function showTrial(index) {
   if (index < 0 || index >= trials.length) return showEnd();
   position = index;
+  wasOpen = !isDone(index);
+  typed = { text: "", at: 0 };
+  if (states[index].unplayable) update(index, { unplayable: false }); // until it fails again
   $("questions").replaceChildren(...questionsOf(index).map(fieldsetOf));
   showScreen("trial", `Clip ${index + 1} of ${trials.length}`);
   $("text").textContent = trials[index].text ?? "";
   $("text").scrollTop = $("text").scrollHeight; // the last turn of a conversation matters most
   $("players").append(...Object.entries(trials[index].files).map(playerOf));
   $("back").disabled = index === 0;
-  focusOn(Math.max(firstUnanswered(index), 0));
+  focusOn(Math.max(firstUnanswered(index), 0), firstUnanswered(index) > 0);
   play(players()[0]);
 }
 
 function showEnd() {
   showScreen("end", "Rate clips");
   $("summary").textContent = `You have rated ${countDone()} of ${trials.length} clips.`;
+  $("review").textContent = nextOpen() < 0 ? "Back to the clips" : "Try the skipped clips again";
   $("save").focus();
 }
 
 function forward() {
-  if (mayPass(position)) showTrial(position + 1);
+  if (mayPass(position)) showTrial(wasOpen ? nextOpen(position) : position + 1);
   else if (firstUnanswered(position) >= 0) focusOn(firstUnanswered(position));
 }
 
@@ -249,8 +354,12 @@ function save() {
   const file = new Blob([JSON.stringify({ ...header, answers, unplayable }, null, 1)], { type: "application/json" });
   const name = `${header.rater}-${header.page.slice(0, 6)}.json`;
   element("a", { href: URL.createObjectURL(file), download: name }).click();
-  $("summary").textContent = `Look for ${name} among your downloads. It holds ${answers.length} of ${trials.length} clips.`;
+  $("saved").textContent = `Saved as ${name}, among your downloads. It holds ${answers.length} of ${trials.length} clips.`;
   atRisk = false;
+  if (!$("trial").hidden) {
+    focusOn(active, false);
+    signalMore();
+  } else if (!$("welcome").hidden) $("start").focus({ preventScroll: true });
 }
 
 async function load(file) {
@@ -265,28 +374,40 @@ async function load(file) {
   } catch {
     return warn(`${file.name} cannot be read. Choose the file that this page saved.`);
   }
-  showTrial(firstOpen());
+  showTrial(nextOpen());
 }
 
-addEventListener("keydown", event => {
-  const { key, target } = event;
-  if ($("trial").hidden || event.ctrlKey || event.metaKey || event.altKey) return;
-  const typing = target.matches("[type=number]");
+// Whether the key was one of the page's own.
+function takeKey({ key, target, repeat }) {
+  const inBox = target.matches("[type=text]");
+  const inWords = target.matches(".words") && target.value !== "";
   if (key === "Enter" && !target.matches("button")) {
-    if (!event.repeat) forward();
-  } else if (key === "Backspace" && !(typing && target.value)) {
-    if (event.repeat) return;
+    if (!repeat) forward();
+  } else if (key === "Backspace") {
+    if (inBox && editing && target.value) return false; // in a box that was only stepped into, it steps on
+    if (repeat) return true;
     if (active > 0) focusOn(active - 1);
     else backward();
-  } else if ((key === "ArrowUp" || key === "ArrowDown") && target.matches("fieldset, [type=number]")) {
+  } else if ((key === "ArrowUp" || key === "ArrowDown") && (inBox || target.matches("fieldset"))) {
     focusOn(Math.min(Math.max(active + (key === "ArrowUp" ? -1 : 1), 0), fieldsets().length - 1));
-  } else if (key === " " && !target.matches("button, video, audio, label input")) {
+  } else if (key === " " && !inWords && !target.matches("button, video, audio, label input")) {
     playOrPause();
-  } else if (event.repeat || !press(key)) {
-    return;
+  } else {
+    if (inBox && ["ArrowLeft", "ArrowRight", "Home", "End"].includes(key)) editing = true;
+    return key.length === 1 && !repeat && !inWords && press(key);
   }
-  event.preventDefault();
-});
+  return true;
+}
+
+// Before a player's own controls can keep the key to themselves.
+addEventListener("keydown", event => {
+  tabbing = event.key === "Tab";
+  if ($("trial").hidden || event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
+  if (takeKey(event)) event.preventDefault();
+}, { capture: true });
+addEventListener("keyup", () => (tabbing = false), { capture: true });
+addEventListener("scroll", signalMore);
+addEventListener("resize", signalMore);
 addEventListener("storage", ({ key }) => {
   const index = trials.findIndex(trial => storageKey(trial) === key);
   if (index >= 0) states[index] = stored(trials[index]);
@@ -294,14 +415,15 @@ addEventListener("storage", ({ key }) => {
 });
 addEventListener("beforeunload", event => atRisk && event.preventDefault());
 
-$("start").onclick = () => showTrial(firstOpen());
-$("review").onclick = () => showTrial(firstOpen() < 0 ? trials.length - 1 : firstOpen());
+$("start").onclick = () => showTrial(nextOpen());
+$("review").onclick = () => showTrial(nextOpen() < 0 ? trials.length - 1 : nextOpen());
 $("help").onclick = showWelcome;
+$("more").onclick = () => scrollBy({ top: innerHeight / 3 });
 $("next").onclick = forward;
 $("back").onclick = backward;
 $("play").onclick = () => {
   playOrPause();
-  focusOn(active);
+  focusOn(active, false);
 };
 $("save").onclick = $("save-now").onclick = save;
 $("load").onclick = () => $("file").click();

@@ -5,15 +5,14 @@ import re
 import shutil
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import NotRequired, TypedDict
-
-import jinja2
 
 from curation.core.digests import digest
 from curation.core.errors import InputError
 from curation.core.io.rating_page.answers import FORMAT, TOOL
+from curation.core.pages import render_page
 
 CANT_TELL = "can't tell"
 
@@ -21,9 +20,10 @@ CANT_TELL = "can't tell"
 class PageQuestion(TypedDict):
     name: str
     wording: str
-    choices: list[str]  # none where the answer is any number on the scale
+    choices: list[str]  # none where the answer is any number on the scale, or without a scale any words
     multi: bool
     scale: tuple[float, float] | None
+    ends: NotRequired[tuple[str, str] | None]  # what those of the scale mean
     meanings: NotRequired[list[str]]  # of each choice
 
 
@@ -72,11 +72,13 @@ def write_page(
     study = {
         "header": {"tool": TOOL, "format": FORMAT, "rater": rater, "page": digest(round_, rater, forms, trials)[:16]},
         "media": "clips" if isinstance(media, Path) else media,
+        "written": datetime.now(UTC).isoformat(timespec="milliseconds"),
         "cantTell": CANT_TELL,
         "forms": forms,
         "trials": trials,
     }
-    page = _template().render(study=study, rater=rater, count=len(trials), instructions=instructions)
+    template = "core/io/rating_page/page.html.j2"
+    page = render_page(template, study=study, rater=rater, count=len(trials), instructions=instructions)
     (folder / "index.html").write_text(page, encoding="utf-8")
 
 
@@ -86,11 +88,3 @@ def _share(original: Path, copy: Path) -> None:
         os.link(original, copy)
     except OSError:  # exFAT and some network disks have no hard links, and NTFS gives a file only 1,023
         shutil.copyfile(original, copy)
-
-
-@cache
-def _template() -> jinja2.Template:
-    loader = jinja2.FileSystemLoader(Path(__file__).parent)
-    environment = jinja2.Environment(loader=loader, autoescape=True, auto_reload=False)
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}  # unsorted, so players keep their order
-    return environment.get_template("page.html.j2")
