@@ -12,9 +12,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.special import betaincinv, ndtri, stdtrit
+from scipy.special import ndtri, stdtrit
 
 from curation.agreement.ballots import JOINER
+from curation.agreement.statistics import clopper_pearson
 from curation.agreement.ticks import by_tick, has_shared
 
 ROUNDS = 200
@@ -43,6 +44,7 @@ def alpha_of(votes: pl.DataFrame, level: str) -> Alpha:
 
     `votes` has `clip_id`, `value` and `count`, and on a scale `number`.
     """
+    level = "multi" if level == "open" else level  # typed words are compared as sets too
     key = "number" if level in ("ordinal", "interval") else "value"
     # Clips go by their rank from here on: numbers sort and group faster than names, in less memory.
     ranked = votes.select(pl.col("clip_id").rank("dense"), key, "count")
@@ -111,10 +113,8 @@ def _bounds(alpha: float, variance: float, raters: NDArray[np.float64], telling:
     share = (alpha - lowest) / (1 - lowest)
     trials = share * (1 - share) * (1 - lowest) ** 2 / variance if variance > 1e-15 else telling
     trials = max(trials, 1) * (ndtri(0.975) / stdtrit(telling - 1, 0.975)) ** 2
-    hits, misses = share * trials, (1 - share) * trials
-    low = betaincinv(hits, misses + 1, 0.025)
-    high = betaincinv(hits + 1, misses, 0.975) if misses > 0 else 1
-    return [round(float(lowest + (1 - lowest) * bound), 4) for bound in (low, high)]
+    bounds = clopper_pearson(share * trials, (1 - share) * trials)
+    return [round(float(lowest + (1 - lowest) * bound), 4) for bound in bounds]
 
 
 def _by_tick(counts: Any, votes: pl.Series) -> tuple[Any, NDArray[np.float64]]:

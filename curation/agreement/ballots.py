@@ -17,6 +17,7 @@ JOINER = ";"  # between the labels of one multi-label vote
 NO_VOTE = frozenset({*NO_NUMBER, "undefined", "-"})
 # Gaps in Python, PsychoPy, SPSS and Qualtrics, but real answers in some studies.
 PERHAPS_NO_VOTE = frozenset({"none", "-99", "-999", "999"})
+NO_OPINION = r"can ?(no|.)?t (tell|say)|do ?n.?t know|abstain|\?+"  # the ways to write "can't tell"
 _ANSWER_KEYS = ("choices", "labels", "rating", "number")  # of Label Studio's results
 _LONGEST_LIST = 10_000  # characters
 
@@ -60,7 +61,7 @@ def kept_as_written(labels: Collection[str]) -> list[str]:
 
 
 def split_labels(text: str) -> list[str]:
-    return sorted(set(map(fold_label, re.split(r"[;,|]", unicodedata.normalize("NFKC", text)))) - {""})
+    return sorted(set(map(fold_label, re.split(r"[;,|、\n]", unicodedata.normalize("NFKC", text)))) - {""})
 
 
 def structure_in(cell: str) -> list[Any] | dict[str, Any] | None:

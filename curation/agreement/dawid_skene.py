@@ -30,7 +30,7 @@ Numbers = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
-class _Votes:
+class _IndexedVotes:
     """An entry for each vote, in the order of the raters."""
 
     clip: Indices
@@ -42,7 +42,7 @@ class _Votes:
         """Weighted sums of each column."""
         return np.column_stack([np.bincount(self.clip, self.weight * column) for column in amounts.T])
 
-    def shuffled(self) -> "_Votes":
+    def shuffled(self) -> "_IndexedVotes":
         """Each rater gives the same votes, to other clips of theirs."""
         order = np.lexsort((np.random.RandomState(0).rand(len(self.said)), self.rater))
         return replace(self, said=self.said[order])
@@ -65,7 +65,7 @@ def posteriors(votes: pl.DataFrame) -> pl.DataFrame:
     )
     if len(values) == 1:
         return pl.DataFrame({"clip_id": clips}).with_columns(value=pl.lit(values[0]), share=1.0)
-    indexed = _Votes(clip, rater, said, votes["count"].to_numpy().astype(float))
+    indexed = _IndexedVotes(clip, rater, said, votes["count"].to_numpy().astype(float))
     by_chance = _fit(indexed.shuffled()).gain
     fit = _fit(indexed)
     # Full trust takes twice the gain of chance. A little is always left, so that the likeliest label has the lead.
@@ -80,7 +80,7 @@ def posteriors(votes: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _candidates(votes: _Votes) -> Indices:
+def _candidates(votes: _IndexedVotes) -> Indices:
     """For each clip, the labels with most of its votes; then the panel's commonest."""
     totals = np.bincount(votes.said, votes.weight)
     common, clips = np.argsort(-totals, kind="stable")[:CANDIDATES], votes.clip.max() + 1
@@ -93,7 +93,7 @@ def _candidates(votes: _Votes) -> Indices:
     return ranked.filter(pl.int_range(pl.len()).over("clip") < CANDIDATES)["label"].to_numpy().reshape(clips, -1)
 
 
-def _fit(votes: _Votes) -> _Fit:
+def _fit(votes: _IndexedVotes) -> _Fit:
     """Expectation-maximisation from the vote shares.
 
     Arrays have a row for each vote or clip, and a column for each candidate. So only those cells of a confusion
@@ -147,7 +147,7 @@ def _unclear(gains: Numbers) -> Numbers:
     return unclear
 
 
-def _correlation(votes: _Votes, surprise: Numbers, clear: Numbers) -> float:
+def _correlation(votes: _IndexedVotes, surprise: Numbers, clear: Numbers) -> float:
     """Between two raters' being right on one clear clip, beyond what their own matrices foresee."""
     sums, squares, raters = votes.per_clip(np.hstack([surprise, surprise**2, np.ones_like(surprise)])).T
     covariance = clear @ (sums**2 - squares) / (clear @ (raters * (raters - 1)) + 1)

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from curation.agreement.ballots import JOINER
-from curation.agreement.correlation import concordance, correlation, moments
 from curation.agreement.labels import label_clips
 from curation.agreement.scales import as_label, with_numbers
+from curation.agreement.statistics import concordance, correlation, moments
 from curation.agreement.thresholds import apply_thresholds
 from curation.agreement.ticks import by_tick
 from curation.agreement.units import tally
@@ -55,7 +55,7 @@ def held_out_votes(
         "clip_id",
         "answer",
         "weight",
-        given=pl.col("value").str.split(JOINER) if question.level == "multi" else pl.concat_list("value"),
+        given=pl.col("value").str.split(JOINER) if question.is_set else pl.concat_list("value"),
         raters=pl.col("raters") + (not len(reserved)),
         reserved=pl.lit(len(reserved) > 0),
     )

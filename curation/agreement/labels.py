@@ -9,7 +9,7 @@ import polars as pl
 
 from curation.agreement.ballots import JOINER
 from curation.agreement.scales import as_label, scale_width, with_numbers, with_scale
-from curation.agreement.thresholds import BESIDE_FEW_VOTES
+from curation.agreement.thresholds import BESIDE_FEW_VOTES, too_many_abstained
 from curation.agreement.ticks import TICKS, by_tick, has_shared
 from curation.agreement.units import Questions, Votes, in_panel, in_parts, panels, tally, without_raters
 from curation.core import tables
@@ -27,51 +27,66 @@ def consensus_labels(
     votes: Votes, labels: pl.DataFrame, questions: Questions, rules: AgreementSettings
 ) -> pl.DataFrame:
     """Labels from votes, and the corpus's own labels where too few such votes exist. Those have unknown agreement."""
-    voted = [tables.CONSENSUS.of()]
-    for panel, question, ballots in panels(votes, questions):
-        counted = without_raters(ballots, [*rules.exclude_raters, *rules.reserve_raters], panel["source"])
-        where = f"source {panel['source']}, question {panel['question']}"
+    voted, abstained = [tables.CONSENSUS.of()], [tables.CONSENSUS.of()]
+    for panel, question, ballots in panels(votes, questions, abstentions=True):
+        answered = without_raters(ballots, [*rules.exclude_raters, *rules.reserve_raters], panel["source"])
+        abstentions = answered.filter(pl.col("value").is_null()).group_by("clip_id").agg(abstentions=_COUNT.sum())
+        abstained.append(tables.CONSENSUS.conform(in_panel(abstentions, panel)))
+        counted, where = answered.drop_nulls("value"), f"source {panel['source']}, question {panel['question']}"
         # Only Dawid-Skene looks beyond a clip's own votes.
         for part in filter(len, [counted] if question.label_by == "dawid_skene" else in_parts(counted)):
             voted.append(tables.CONSENSUS.conform(in_panel(label_clips(part, question, rules, where), panel)))
-    answers = pl.concat(voted)
-    # Where a label without votes is of no use, any vote replaces it.
-    enough = rules.min_raters if rules.without_votes == "keep" else 1
-    given = _corpus_labels(labels, questions).join(answers.filter(pl.col("raters") >= enough), on=_RATED, how="anti")
-    answers = _with_scales(_with_corpus_labels(answers, tables.CONSENSUS.conform(given)), questions)
-    return _mark_modalities(answers)
+    answers = _with_abstentions(pl.concat(voted), pl.concat(abstained))
+    own = tables.CONSENSUS.conform(_corpus_labels(labels, questions))
+    return _mark_modalities(_with_scales(_with_corpus_labels(answers, own, rules), questions))
+
+
+def _with_abstentions(voted: pl.DataFrame, abstained: pl.DataFrame) -> pl.DataFrame:
+    """A clip on which every rater abstained gets a row too, with no label."""
+    key = tables.CONSENSUS.key
+    unvoted = abstained.join(voted, on=key, how="anti").with_columns(answer=[], raters=0, tie=False)
+    return pl.concat([voted.update(abstained.select(*key, "abstentions"), on=key), tables.CONSENSUS.conform(unvoted)])
 
 
 def _with_scales(answers: pl.DataFrame, questions: Questions) -> pl.DataFrame:
     for (source, name), question in questions.items():
-        own = (pl.col("source") == source) & (pl.col("question") == name)
+        own = (pl.col("source") == source) & (pl.col("question") == name) & pl.col("raters").ne_missing(0)
         if isinstance(question, MeanQuestion) and len(rated := answers.filter(own)):
             rated = with_scale(rated, question, f"source {source}, question {question.of}")
             answers = pl.concat([answers.filter(~own), rated])
     return answers
 
 
-def _with_corpus_labels(answers: pl.DataFrame, given: pl.DataFrame) -> pl.DataFrame:
+def _with_corpus_labels(answers: pl.DataFrame, own: pl.DataFrame, rules: AgreementSettings) -> pl.DataFrame:
     """A corpus's label keeps its clip's few votes beside it. Only a task's map can tell whether they agree with it."""
-    counts = ["votes", "soft_label", "raters", "measure"]
+    # A label that was only given stands in for people's votes, and gives way to them.
+    own = own.with_columns(pl.col("origin").replace("given", "perceived"), own_origin="origin")
+    # Where a label without votes is of no use, any vote replaces it.
+    enough = rules.min_raters if rules.without_votes == "keep" else 1
+    own = own.join(answers.filter((pl.col("raters") >= enough) | too_many_abstained(rules)), on=_RATED, how="anti")
+    key, counts = tables.CONSENSUS.key, ["votes", "soft_label", "raters", "abstentions", "measure"]
     applies = (pl.col("given_for") == pl.col("modality")) | (pl.col("given_for") == "any")
     beside = (
-        given.drop(counts)
+        own.drop(counts)
         .rename({"modality": "given_for"})
         .join(answers.select(*_RATED, "modality", *counts), on=_RATED)
         .filter(applies)
         .sort(pl.col("given_for") == "any")
-        .unique(tables.CONSENSUS.key, keep="first")
+        .unique(key, keep="first")
+        .with_columns(pl.col("raters").replace(0, None))
     )
-    key = tables.CONSENSUS.key
-    others = (rows.join(beside, on=key, how="anti") for rows in (answers, given))
-    return pl.concat([*others, tables.CONSENSUS.conform(beside)])
+    kept = [rows.with_columns(origin="own_origin") for rows in (own.join(beside, on=key, how="anti"), beside)]
+    return pl.concat([answers.join(beside, on=key, how="anti"), *map(tables.CONSENSUS.conform, kept)])
 
 
 def label_clips(votes: pl.DataFrame, question: Question, rules: AgreementSettings, where: str) -> pl.DataFrame:
     """A row for each clip of one panel."""
     if question.level == "multi":
-        labelled = _by_share(votes, rules.label_share)
+        labelled = _as_set(votes, rules.label_share - 1e-9 <= _COUNT / pl.col("raters"), "overlap")
+    elif question.level == "open":
+        # People seldom type the same word, so a second rater is all the support that a word needs.
+        fewest = 1 if question.label_by == "union" else pl.min_horizontal(pl.col("raters"), 2)
+        labelled = _as_set(votes, fewest <= _COUNT, "words")
     elif question.level != "nominal":
         labelled = _by_centre(with_numbers(votes, question, where), question)
     elif question.label_by == "dawid_skene":
@@ -80,7 +95,7 @@ def label_clips(votes: pl.DataFrame, question: Question, rules: AgreementSetting
         labelled = _by_dawid_skene(votes)
     else:
         labelled = _by_majority(votes)
-    return with_difficulty(labelled)
+    return with_difficulty(labelled).with_columns(abstentions=pl.lit(None, pl.Int64))
 
 
 def with_difficulty(labelled: pl.DataFrame) -> pl.DataFrame:
@@ -186,8 +201,8 @@ def _opposed(classed: pl.DataFrame, labelled: pl.DataFrame, question: Question) 
     return clips.filter("opposed")["clip_id"]
 
 
-def _by_share(votes: pl.DataFrame, label_share: float) -> pl.DataFrame:
-    """The labels that enough raters ticked. Agreement is the raters' mean Jaccard overlap with that set."""
+def _as_set(votes: pl.DataFrame, enough: pl.Expr, measure: str) -> pl.DataFrame:
+    """The labels that `enough` raters gave. Agreement is the raters' mean Jaccard overlap with that set."""
     ballots = votes.with_columns(pl.col("value").str.split(JOINER))
     raters = pl.col("raters")
     chosen = (
@@ -195,7 +210,7 @@ def _by_share(votes: pl.DataFrame, label_share: float) -> pl.DataFrame:
         .join(ballots.group_by("clip_id").agg(raters=_COUNT.sum()), on="clip_id", maintain_order="left")
         .group_by("clip_id")
         .agg(
-            answer=pl.col("value").filter(label_share - 1e-9 <= _COUNT / raters).sort(),
+            answer=pl.col("value").filter(enough).sort(),
             soft_label=_shares(raters),
             raters=raters.first(),
         )
@@ -206,7 +221,7 @@ def _by_share(votes: pl.DataFrame, label_share: float) -> pl.DataFrame:
     agreement = overlaps.group_by("clip_id").agg(agreement=(pl.col("overlap") * _COUNT).sum() / _COUNT.sum())
     whole = tally(votes).with_columns(pl.col("value").str.replace_all(JOINER, TICKS, literal=True))
     labelled = chosen.join(agreement, on="clip_id").join(whole.group_by("clip_id").agg(votes=_VOTES), on="clip_id")
-    return labelled.with_columns(tie=False, measure=pl.lit("overlap"), sureness="agreement")
+    return labelled.with_columns(tie=False, measure=pl.lit(measure), sureness="agreement")
 
 
 def jaccard(left: str, right: str) -> pl.Expr:
@@ -231,7 +246,7 @@ def _corpus_labels(labels: pl.DataFrame, questions: Questions) -> pl.DataFrame:
 
 def _mark_modalities(answers: pl.DataFrame) -> pl.DataFrame:
     """Null unless both the voice alone and the face alone have a label."""
-    decided = answers.filter(~pl.col("tie").fill_null(False), ~BESIDE_FEW_VOTES)
+    decided = answers.filter(~pl.col("tie").fill_null(False), ~BESIDE_FEW_VOTES, pl.col("raters").ne_missing(0))
     both = decided.filter(modality="voice").join(decided.filter(modality="face"), on=_RATED)
     both = both.filter(pl.col("choices").is_null() | (pl.col("measure") != "spread"))  # two means always differ
     marks = both.select(*_RATED, modalities_disagree=pl.col("answer") != pl.col("answer_right"))

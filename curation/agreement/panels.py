@@ -7,6 +7,7 @@ from curation.agreement.ballots import JOINER
 from curation.agreement.human import held_out_votes, human_score
 from curation.agreement.raters import confusion, rater_statistics
 from curation.agreement.scales import as_label, with_numbers
+from curation.agreement.thresholds import ABSTAINED
 from curation.agreement.ticks import TICKS
 from curation.agreement.units import Panel, is_named, tally, without_raters
 from curation.core.tables import Row
@@ -30,13 +31,13 @@ def describe_panel(
     counted = counted_votes(votes, question, rules, source)
     by_clip = counted.join(filtered.select("clip_id", "reason", "language"), on="clip_id", how="left")
     classed = _as_classes(counted, question)
-    ticks = {vote: vote.split(JOINER if level == "multi" else TICKS) for vote in classed["value"].unique()}
+    ticks = {vote: vote.split(JOINER if question.is_set else TICKS) for vote in classed["value"].unique()}
     classes = sorted({label for labels in ticks.values() for label in labels})
     classes = classes if len(classes) <= MOST_CLASSES else []
 
     def one_against_rest(label: str) -> Alpha:
         def side(labels: list[str]) -> str:
-            if level == "multi" or label not in labels:
+            if question.is_set or label not in labels:
                 return str(label in labels)
             return TICKS.join(sorted(str(tick == label) for tick in labels))  # a shared vote keeps its parts
 
@@ -47,9 +48,11 @@ def describe_panel(
     # A bare number is no class to get right. Only a task that asks for the mean scores it, by its own metrics.
     has_classes = level != "interval" or question.bins
     # A model's votes say nothing about how well people do.
-    scorable = panel["origin"] != "model" and len(counted) and (has_classes or isinstance(question, MeanQuestion))
+    scorable = panel["origin"] != "model" and (has_classes or isinstance(question, MeanQuestion))
     reserved = votes.filter(is_named(rules.reserve_raters, source))
-    trials = held_out_votes(counted, reserved, question, rules) if scorable else None
+    # Where most raters could not tell, the few who could say little of how well people do.
+    decided = counted.join(filtered.filter(reason=ABSTAINED), on="clip_id", how="anti")
+    trials = held_out_votes(decided, reserved, question, rules) if scorable and len(decided) else None
     statistics = {
         **panel,
         "level": level,
@@ -61,7 +64,7 @@ def describe_panel(
             language: overall if len(part) == len(counted) else alpha_of(part, level)
             for (language,), part in sorted(languages.items())
         },
-        "confusion": confusion(classed) if classes and level != "multi" else {},
+        "confusion": confusion(classed) if classes and not question.is_set else {},
         "human": human_score(trials) if trials is not None and has_classes else None,
         "raters": rater_statistics(_numbered(without_raters(votes, rules.exclude_raters, source), question), question),
     }

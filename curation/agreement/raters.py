@@ -8,7 +8,7 @@ from curation.agreement.ballots import JOINER
 from curation.agreement.labels import jaccard
 from curation.agreement.scales import scale_width
 from curation.agreement.ticks import TICKS, by_tick, has_shared
-from curation.agreement.units import in_parts, tally
+from curation.agreement.units import Votes, in_parts, tally
 from curation.core.tables import Row
 from curation.core.workspace.sources import Question
 
@@ -24,9 +24,7 @@ def rater_statistics(votes: pl.DataFrame, question: Question) -> list[Row]:
         return []
     compared = map(_with_others, in_parts(votes))
     scaled = question.on_a_scale
-    measures = (
-        _on_scale(compared, scale_width(votes, question)) if scaled else _on_labels(compared, question.level == "multi")
-    )
+    measures = _on_scale(compared, scale_width(votes, question)) if scaled else _on_labels(compared, question.is_set)
     table = votes["rater"].drop_nulls().value_counts(name="answers").join(measures, on="rater", how="left")
     enough, agreement = pl.col("answers") >= MIN_ANSWERS, pl.col("agreement")
     flags = {
@@ -43,6 +41,21 @@ def rater_statistics(votes: pl.DataFrame, question: Question) -> list[Row]:
         .sort("agreement", "rater", nulls_last=True)
         .to_dicts()
     )
+
+
+def rater_codes(votes: Votes, source: str) -> dict[str, str]:
+    """The code of each of a source's raters: their place in the order of the names.
+
+    A digest would not hide a name, as anyone could try names until one fits.
+    """
+    names = votes.lazy().filter(source=source).select("rater").drop_nulls().unique().collect()["rater"].sort()
+    return {name: f"rater #{place}" for place, name in enumerate(names, start=1)}
+
+
+def with_codes(statistics: Row, votes: Votes) -> Row:
+    """A panel's statistics with codes in place of its raters' names. What a build writes may go to a remote."""
+    codes = rater_codes(votes, statistics["source"])
+    return statistics | {"raters": [rater | {"rater": codes[rater["rater"]]} for rater in statistics["raters"]]}
 
 
 def _with_others(votes: pl.DataFrame) -> pl.DataFrame:

@@ -77,7 +77,7 @@ def with_scale(answers: pl.DataFrame, question: Question, where: str) -> pl.Data
 
 def on_one_scale(rows: pl.DataFrame, where: str) -> pl.DataFrame:
     """A numeric task's candidates. A number that the curator set has no scale of its own, and must lie on theirs."""
-    scales, answered = rows["choices"].drop_nulls(), rows.filter(pl.col("answer").is_not_null())
+    scales, answered = rows["choices"].drop_nulls(), rows.filter(pl.col("answer").list.len() > 0)
     if scales.is_empty() or answered.is_empty():
         return rows
     question = Question(level="interval", scale=(float(scales[0][0]), float(scales[0][1])))

@@ -20,12 +20,7 @@ def format_agreement(result: Row) -> str:
     blocks = [
         f"Read as {result['read_as']}.",
         table(rows, [f"{result['level']} alpha", "items", "votes", "alpha", "95% interval", "raw agreement"]),
-        "\n".join(
-            [
-                *_notes(parts),
-                *_remarks(result),
-            ]
-        ),
+        "\n".join([*_notes(parts), *_remarks(result)]),
         *_raters(result["raters"]),
     ]
     return "\n\n".join(filter(None, blocks))
@@ -39,13 +34,15 @@ def alpha_cells(part: Row) -> list[str]:
 
 def human_remark(human: Row) -> str:
     how = "the reserved raters" if human["reserved"] else "a vote kept out of the label and the filter"
-    caution = (
-        f" With so few raters ({human['raters']:g}, under {SMALL_PANEL}), this figure is too high; "
-        "reserve a rater for it."
-    )
-    return (
-        f"{percent(human['score'])}% for {how}, over {human['clips']:,} clips.{caution if human['small_panel'] else ''}"
-    )
+    sentences = [f"{percent(human['score'])}% for {how}, over {human['clips']:,} clips."]
+    if human.get("items") != human.get("task_items"):
+        sentences.append(f"It stands for only {human['items']:,} of the task's {human['task_items']:,} items.")
+    if human["small_panel"]:
+        sentences.append(
+            f"With so few raters ({human['raters']:g}, under {SMALL_PANEL}), this figure is too high; "
+            "reserve a rater for it."
+        )
+    return " ".join(sentences)
 
 
 def _notes(parts: dict[str, Row]) -> Iterator[str]:

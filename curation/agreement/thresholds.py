@@ -5,8 +5,10 @@ import polars as pl
 from curation.core.tables import Frame
 from curation.core.workspace.settings import AgreementSettings
 
+ABSTAINED = "abstained"
 REASONS = [
     "no_votes",
+    ABSTAINED,
     "too_few_raters",
     "opposed_votes",
     "tie",
@@ -17,10 +19,16 @@ REASONS = [
     "wide_spread",
 ]
 # A label that the votes did not make: the corpus's own, on a clip that has too few to replace it.
-BESIDE_FEW_VOTES = pl.col("raters").is_not_null() & pl.col("agreement").is_null()
+BESIDE_FEW_VOTES = (pl.col("raters").fill_null(0) > 0) & pl.col("agreement").is_null()
 VOTES_IN_WORDS = (
     pl.col("votes").list.eval(pl.format("{} {}", *map(pl.element().struct.field, ("label", "count")))).list.join(", ")
 )
+
+
+def too_many_abstained(rules: AgreementSettings) -> pl.Expr:
+    """Whether enough raters were asked, and at least half of them could not tell."""
+    voted, abstained = pl.col("raters").fill_null(0), pl.col("abstentions").fill_null(0)
+    return (abstained >= voted) & (abstained + voted >= rules.min_raters)
 
 
 def apply_thresholds(answers: Frame, rules: AgreementSettings) -> Frame:
@@ -31,8 +39,10 @@ def apply_thresholds(answers: Frame, rules: AgreementSettings) -> Frame:
         fails = (pl.col("measure") == measure) & (sureness < limit if side == "<" else sureness > limit)
         return fails, pl.format(f"{{}} {side} {limit:g} ({{}})", sureness.round(3), votes)
 
+    abstained = pl.col("abstentions")
     checks = [
         (raters.is_null() & (rules.without_votes == "drop"), pl.lit("agreement.without_votes is drop")),
+        (too_many_abstained(rules), pl.format("{} of {} raters could not tell", abstained, abstained + raters)),
         ((raters < rules.min_raters) & ~BESIDE_FEW_VOTES, pl.format(f"{{}} of at least {rules.min_raters}", raters)),
         ((pl.col("measure") == "sides") & pl.col("tie"), votes),
         (pl.col("tie"), votes),

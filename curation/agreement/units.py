@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import polars as pl
 
-from curation.agreement.ballots import JOINER
+from curation.agreement.ballots import JOINER, NO_OPINION
 from curation.agreement.ticks import TICKS, renamed
 from curation.core.errors import InputError, suggest
 from curation.core.workspace.merged_questions import MergedQuestion
@@ -15,13 +15,23 @@ PANEL = ["source", "question", "modality", "origin"]  # the votes that make one 
 Questions = Mapping[tuple[str, str], Question]  # by source and question
 Panel = dict[str, str]
 Votes = pl.DataFrame | pl.LazyFrame
+TYPED_ABSTENTION = pl.col("value").str.contains(f"^({NO_OPINION})$")  # no list of labels refuses it as a vote
 _PART_ROWS = 500_000
 
 
-def panels(votes: Votes, questions: Questions) -> Iterator[tuple[Panel, Question, pl.DataFrame]]:
-    """Each panel's `clip_id`, `rater`, `value` and `count`. A model's votes are never in a panel with people's."""
+def panels(
+    votes: Votes, questions: Questions, abstentions: bool = False
+) -> Iterator[tuple[Panel, Question, pl.DataFrame]]:
+    """Each panel's `clip_id`, `rater`, `value` and `count`. A model's votes are never in a panel with people's.
+
+    With `abstentions`, those are among the rows, with a null `value`.
+    """
     for (source, name), question in sorted(questions.items()):
         asked = votes.lazy().filter(source=source, question=question.of or name)
+        if question.level == "open":
+            asked = asked.with_columns(pl.when(~TYPED_ABSTENTION).then("value"))
+        if not abstentions:
+            asked = asked.drop_nulls("value")
         for modality, kind in sorted(
             asked.select("modality", "rater_kind").unique().collect(engine="streaming").rows()
         ):
@@ -33,8 +43,8 @@ def panels(votes: Votes, questions: Questions) -> Iterator[tuple[Panel, Question
 def _merged(votes: pl.DataFrame, question: Question) -> pl.DataFrame:
     if not isinstance(question, MergedQuestion):
         return votes
-    joiner = JOINER if question.level == "multi" else TICKS
-    merged = {vote: renamed(vote, question.merges, joiner) for vote in votes["value"].unique()}
+    joiner = JOINER if question.is_set else TICKS
+    merged = {vote: renamed(vote, question.merges, joiner) for vote in votes["value"].drop_nulls().unique()}
     return votes.with_columns(pl.col("value").replace(merged))
 
 

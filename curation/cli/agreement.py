@@ -24,10 +24,10 @@ from curation.cli.options import FILE, as_json_option, echo_json, force_option
 @click.option("--keep", metavar="TEXT", multiple=True, help="Such a cell is a label, even NA or null. Can be repeated.")
 @click.option(
     "--level",
-    type=click.Choice(["nominal", "ordinal", "interval", "multi"]),
+    type=click.Choice(["nominal", "ordinal", "interval", "multi", "open"]),
     default="nominal",
     show_default=True,
-    help="What a vote is: one label, a step of a scale, a number, or a set of labels.",
+    help="What a vote is: one label, a step of a scale, a number, a set of labels, or freely typed words.",
 )
 @click.option("--order", metavar="LOW,...,HIGH", default="", help="The labels of an ordinal scale.")
 @click.option(
@@ -41,8 +41,8 @@ from curation.cli.options import FILE, as_json_option, echo_json, force_option
 @click.option("--bins", metavar="A,B,C,...", default="", help="The bins' labels: one more than the edges.")
 @click.option(
     "--label-by",
-    type=click.Choice(["majority", "dawid_skene", "mean", "median", "share"]),
-    help="How votes become a label.  [default: majority, median, mean or share, by --level]",
+    type=click.Choice(["majority", "dawid_skene", "mean", "median", "share", "repeated", "union"]),
+    help="How votes become a label.  [default: majority, median, mean, share or repeated, by --level]",
 )
 @click.option("--min-share", type=float, help="The least share of the votes for a label to pass.  [default: 0.6]")
 @click.option("--min-raters", type=int, help="The fewest raters for an item to pass.  [default: 3]")

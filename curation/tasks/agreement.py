@@ -52,13 +52,15 @@ def task_agreement(
             own = _trials_on(mine.filter(_ELIGIBLE), trials.filter(source=source), entry, asked)
             classes = mine.filter(USABLE)["answer"].list.join(JOINER).value_counts()
             balance = dict(classes.iter_rows()) if _evens_classes(task) else None
+            human, origin = human_score(own, balance, KINDS[task.kind]), cast["origin"][0]
+            rated = mine.filter(USABLE, label_origin=origin).join(cast, on="clip_id", how="semi")
             results.append(
                 {
                     "source": source,
                     "question": column_name(asked),
-                    "origin": cast["origin"][0],
+                    "origin": origin,
                     **alpha_of(cast, question.level),
-                    "human": human_score(own, balance, KINDS[task.kind]),
+                    "human": human and human | {"items": len(rated), "task_items": len(rows.filter(USABLE))},
                 }
             )
     return results

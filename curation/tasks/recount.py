@@ -13,7 +13,7 @@ from curation.tasks.screening.labels import CURATOR
 
 OUTVOTED = "outvoted"
 _LABEL, _COUNT, _SHARE = pl.col("label"), pl.col("count"), pl.col("share")
-_SETS = pl.col("measure") == "overlap"
+_SETS = pl.col("measure").is_in(["overlap", "words"])
 
 
 def recount(rows: pl.DataFrame, names: Mapping[str, str]) -> pl.DataFrame:

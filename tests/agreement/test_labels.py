@@ -149,6 +149,7 @@ def test_the_human_score_keeps_its_vote_out_of_label_and_filter(bench):
     # In b, whoever is left out, the other three overrule them. b is not released, and counts all the same.
     human = bench.release.info.tasks["t"].agreement[0]["human"]
     assert human.pop("scores") == {"accuracy": 3 / 8, "uar": 1 / 4}  # the recall of sad is 1/2, of happy 0
+    assert (human.pop("items"), human.pop("task_items")) == (1, 1)
     assert human == {"score": 3 / 8, "clips": 2, "raters": 4, "reserved": False, "small_panel": True}
 
 

@@ -21,7 +21,7 @@ def screen_labels(
     filtered = apply_thresholds(consensus, rules)
     if decided is None:
         return filtered
-    multi_label = [key for key, question in questions.items() if question.level == "multi"]
+    multi_label = [key for key, question in questions.items() if question.is_set]
     kept = decided.filter(action="keep").select(*tables.CLIP, kept=pl.lit(True)).unique()
     stands = pl.col("kept").is_null() | pl.col("tie") | (pl.col("answer").list.len() == 0)
     lifted = filtered.join(kept, on=tables.CLIP, how="left").with_columns(
