@@ -10,14 +10,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from curation.agreement.table_layouts import Layout, find_votes
+from curation.agreement.fields import Field
+from curation.agreement.table_layouts import Layout
+from curation.agreement.table_votes import find_votes
 from curation.core.errors import InputError
 from curation.core.tables import Row
 from curation.core.workspace.sources import Question
 from curation.review.annotation.checks import with_checks
-from curation.review.annotation.forms import Field
-from curation.review.annotation.handout import own_orders, share_out, write_workbooks
-from curation.review.annotation.web_pages import write_pages
+from curation.review.annotation.handout import own_orders, share_out, write_pages, write_workbooks
 
 LABELS = ("sad", "happy", "angry")
 TABLES: dict[str, Callable[[int], str]] = {

@@ -9,19 +9,18 @@ import polars as pl
 from curation.agreement.ballots import JOINER
 from curation.agreement.labels import label_clips
 from curation.agreement.panels import describe_panel
-from curation.agreement.table_layouts import Layout, find_votes
+from curation.agreement.table_layouts import Layout
+from curation.agreement.table_votes import find_votes
 from curation.agreement.thresholds import apply_thresholds
-from curation.agreement.units import is_named, require_raters
+from curation.agreement.units import TYPED_ABSTENTION, is_named, require_raters
 from curation.core.errors import InputError
 from curation.core.io.guarded_csv import csv_bytes
-from curation.core.io.outputs import OutputFile, text_with
+from curation.core.io.outputs import OutputFile
 from curation.core.io.user_files import TableSource, name_of, parse_conditions
 from curation.core.io.yaml_files import from_options
 from curation.core.tables import Row
 from curation.core.workspace.settings import AgreementSettings
 from curation.core.workspace.sources import Level, Method, Question
-
-_LABELS_HEADER = r"\Aid,label,raters,agreement,difficulty,soft_label,fails\r?\n"
 
 
 class Agreement(TypedDict):
@@ -80,7 +79,7 @@ def measure_agreement(
         where: Only the rows with these values, as in `{"block": "test"}`.
         missing: Cells that are no votes, beside blanks, `NA`, `NaN` and `null`.
         keep: Cells that are labels, though they look like gaps.
-        level: What a vote is: one label, a step of a scale, a number, or a set of labels.
+        level: What a vote is: one label, a step of a scale, a number, a set of labels, or freely typed words.
         order: An ordinal scale's labels, from low to high.
         scale: A numeric scale's ends.
         edges, bins: Where to cut a numeric scale, and the labels of the parts.
@@ -105,7 +104,7 @@ def measure_agreement(
     output = None
     if labels:
         inputs = [Path(votes)] if isinstance(votes, str | Path) else []
-        output = OutputFile(Path(labels), "agreement", force=force, earlier=text_with(_LABELS_HEADER), inputs=inputs)
+        output = OutputFile(Path(labels), "agreement", force=force, inputs=inputs)
         output.check()
     statistics, items = table_agreement(votes, layout, question, rules)
     if output:
@@ -136,6 +135,8 @@ def table_agreement(
     votes, reading = find_votes(source, layout, question)
     for setting, names in (("--exclude", rules.exclude_raters), ("--reserve", rules.reserve_raters)):
         require_raters(votes.with_columns(source=pl.lit("")), names, setting)
+    if question.level == "open":
+        votes = votes.filter(~TYPED_ABSTENTION)
     counted = votes.filter(~is_named([*rules.exclude_raters, *rules.reserve_raters], ""))
     if counted.is_empty():
         raise InputError(f"{name_of(source)} holds no votes to count ({reading}).")

@@ -8,7 +8,7 @@ import polars as pl
 
 from curation.agreement import vote_store
 from curation.agreement.ballots import JOINER
-from curation.agreement.check_store import KNOWN, REPEAT, answered_checks
+from curation.agreement.vote_store import KNOWN, REPEAT
 from curation.core.io.numbers import read_number
 from curation.core.labels import as_vote
 from curation.core.workspace.layout import Workspace
@@ -29,7 +29,8 @@ class Consistency(TypedDict):
 
 def rater_consistency(workspace: Workspace) -> list[Consistency]:
     """The least consistent first."""
-    answers = answered_checks(workspace).filter(pl.col("source").is_in(list(workspace.sources)))
+    answers = vote_store.latest_check_answers(workspace).join(vote_store.read_checks(workspace), ["code", "question"])
+    answers = answers.filter(pl.col("source").is_in(list(workspace.sources)))
     votes = {source: _own_votes(workspace, source) for source in answers["source"].unique()}
     specs = {asked: _spec(workspace, *asked) for asked in answers.select("source", "question").unique().rows()}
     scores: dict[tuple[str, str, str], dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
@@ -59,14 +60,14 @@ def rater_consistency(workspace: Workspace) -> list[Consistency]:
 
 
 def doubt_about(rater: Consistency, limit: float) -> str | None:
-    """For the audit, where a rater falls short of `limit`."""
+    """For the audit, where a rater falls short of `limit`. Its findings are pushed, so they name nobody."""
     kinds = (rater["same"], rater["repeats"], "repeats"), (rater["right"], rater["known"], "known labels")
     short = [
         f"{share:.0%} of {count} {what}"
         for share, count, what in kinds
         if share is not None and count >= FEWEST and share < limit
     ]
-    about = f"{rater['rater']} ({rater['source']}: {rater['question']})"
+    about = f"a rater ({rater['source']}: {rater['question']})"
     return f"{about} matches {' and '.join(short)}" if short else None
 
 
@@ -81,15 +82,15 @@ def likeness(given: str | None, expected: str | None, question: Question) -> flo
         first, second, width = read_number(given), read_number(expected), question.scale[1] - question.scale[0]
     else:
         ours, theirs = set(given.split(JOINER)), set(expected.split(JOINER))
-        return len(ours & theirs) / len(ours | theirs) if question.level == "multi" else 0.0
+        return len(ours & theirs) / len(ours | theirs) if question.is_set else 0.0
     return 0.0 if first is None or second is None else max(0.0, 1 - 2 * abs(first - second) / width)
 
 
 def _spec(workspace: Workspace, source: str, question: str) -> Question:
     specs = [spec for name, spec in workspace.questions(source).items() if (spec.of or name) == question]
-    return next((spec for spec in specs if spec.order or spec.scale or spec.level == "multi"), Question())
+    return next((spec for spec in specs if spec.order or spec.scale or spec.is_set), Question())
 
 
 def _own_votes(workspace: Workspace, source: str) -> dict[tuple[str, str, str], str | None]:
-    answers = vote_store.read_answers(workspace.votes_file(source)).select("clip_id", "question", "rater", "value")
+    answers = vote_store.latest_answers(workspace.votes_file(source)).select("clip_id", "question", "rater", "value")
     return {(clip_id, question, rater.lower()): value for clip_id, question, rater, value in answers.iter_rows()}

@@ -1,45 +1,32 @@
-"""Find the votes in a table that has a row for each vote, for each item or for each rater."""
+"""Find the votes in a table that has a row for each vote, for each item or for each rater.
 
-from collections.abc import Mapping, Sequence
+`agreement`, `annotate import` and the ratings for `judge` and `score` all find them here. The last three know which
+questions were asked and which items exist, so they need not tell a column by its cells.
+"""
+
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import polars as pl
 
-from curation.agreement.ballots import NO_VOTE, PERHAPS_NO_VOTE, VoteReader, listed_in, structure_in
-from curation.agreement.tool_exports import PERSON_NAMES, RATER_NAMES, TIMESTAMPS, unwrap
+from curation.agreement.ballots import VoteReader
+from curation.agreement.tool_exports import TIMESTAMPS, unwrap
 from curation.agreement.vote_columns import vote_columns
-from curation.agreement.votes import as_ballots, once_each
-from curation.core.errors import InputError, counted, some
-from curation.core.io.user_files import (
-    LINE,
-    ROW_NAMES,
-    Header,
-    TableSource,
-    Titled,
-    column_name,
-    first_row,
-    name_of,
-    only_sheet,
-    parse_numbers,
-    place,
-    read_sheets,
-    require_filled,
-)
-from curation.core.labels import as_vote
-from curation.core.progress import say
-from curation.core.workspace.sources import Question
+from curation.agreement.vote_sheet import PERSON_NAMES, RATER_NAMES, VoteColumn, VoteSheet
+from curation.core.errors import InputError, counted, some, suggest
+from curation.core.io.table_formats import Coded
+from curation.core.io.user_files import LINE, ROW_NAMES, Header, TableSource, column_name, first_row, read_sheets
 
 _ITEM_NAMES = "id clip_id item item_id clip unit task file filename video utterance question".split()
 _ITEM_ALSO = "stimulus stim sound audio file_name audio_url video_url hitid".split()
-_VALUE_NAMES = "label value answer vote rating response".split()
-_ABOUT_VOTES = {"modality", "rater_kind", "language"}
-_NAME_ITEMS = " --item names the column of items."
-_ONE = pl.lit(1, pl.Int64)
+_VALUE_NAMES = "label answer rating value vote response".split()
+ABOUT_VOTES = {"modality", "rater_kind", "language"}
 
 
 @dataclass(frozen=True)
 class Layout:
-    """What the user said about the table. The rest is found by the usual names."""
+    """What is known of a table before it is read. The rest is found by the usual names."""
 
     item: str | None = None
     rater: str | None = None
@@ -49,242 +36,188 @@ class Layout:
     where: Mapping[str, str] = field(default_factory=dict)
     missing: Sequence[str] = ()  # cells that are no votes
     keep: Sequence[str] = ()  # cells that are labels, though they look like gaps
-
-
-def find_votes(source: TableSource, layout: Layout, question: Question) -> tuple[pl.DataFrame, str]:
-    """The votes, and a sentence that says how they were read."""
-    if layout.value and (layout.columns or layout.counts):
-        raise InputError("--value is for a table with a row for each vote, and --columns and --counts for a wide one.")
-    return _Search(source, layout, question).votes()
-
-
-class _Search:
-    def __init__(self, source: TableSource, layout: Layout, question: Question) -> None:
-        self.source, self.name, self.layout, self.question = source, name_of(source), layout, question
-        self.numeric = question.on_a_scale and not question.order
-        self.listed = [*layout.keep, *(question.order or [])]
-        self.export = unwrap(self._table())
-        self._narrow()
-        self.item, self.rater = self._item_and_rater()
-        spoken_for = {self.item, self.rater, *_ABOUT_VOTES, *self.export.own, *map(self._column, layout.where)}
-        self.others = [name for name in self.export.columns if name not in spoken_for]
-
-    def votes(self) -> tuple[pl.DataFrame, str]:
-        if self.item is None:
-            cells, reading = self._row_for_each_rater()
-        elif self.rater or self.layout.value:
-            cells, reading = self._row_for_each_vote(self.item)
-        else:
-            cells, reading = self._row_for_each_item(self.item)
-        votes = cells if self.layout.counts else self._read_cells(cells)
-        if self.export.tool in ("jsPsych", "PsychoPy") and (unasked := votes["clip_id"].null_count()):
-            self.export.notes.append(f"left out, as at an instruction: {counted(unasked, 'response')} to no item")
-            votes = votes.drop_nulls("clip_id")
-        for column, title in (("clip_id", self.item), ("rater", self.rater)):
-            if title:
-                require_filled(self.source, votes.select(LINE, pl.col(column).alias(title)), [title])
-        if not votes["rater"].has_nulls():
-            votes = once_each(self.source, votes, ["clip_id", "rater"], " --where takes only some of the rows.")
-        return votes.select("clip_id", "rater", "value", "count", "language"), "; ".join([reading, *self.export.notes])
-
-    def _table(self) -> Titled:
-        layout = self.layout
-        given = [name for name in (layout.item, layout.rater, layout.value, *layout.columns, *layout.where) if name]
-        headers = [
-            Header(given, [] if layout.item else _ITEM_NAMES),
-            Header(given, [*_ITEM_ALSO, *RATER_NAMES, *PERSON_NAMES, *TIMESTAMPS, *filter(None, [layout.rater])]),
-            Header(any_of=["workerid", "trial_type"]),  # these tools' answers get their columns only later
-            Header(given, [ROW_NAMES]),
-        ]
-        chosen_by = {*map(column_name, layout.where)}
-        sheets = read_sheets(
-            self.source,
-            headers,
-            "" if layout.item else _NAME_ITEMS,
-            coded=lambda title: self.numeric and column_name(title) not in chosen_by,
-        )
-        return only_sheet(self.source, sheets)
-
-    def _column(self, title: str) -> str:
-        return self.export.column(self.name, title)
-
-    def _repeats(self, column: str) -> bool:
-        return self.export.rows[column].drop_nulls().is_duplicated().any()
-
-    def _narrow(self) -> None:
-        export = self.export
-        export.narrow(self.name, self.layout.where)
-        if "modality" in export.titles and export.rows["modality"].str.to_lowercase().n_unique() > 1:
-            raise InputError(
-                f"{self.name} mixes votes on several modalities. "
-                f"Choose one, as in --where modality={export.rows['modality'].min()!s}."
-            )
-        if "rater_kind" in export.titles and "rater_kind" not in map(column_name, self.layout.where):
-            export.leave_out(pl.col("rater_kind").str.to_lowercase() == "model", "by models")
-
-    def _item_and_rater(self) -> tuple[str | None, str | None]:
-        export, layout = self.export, self.layout
-        item, rater = (self._column(title) if title else None for title in (layout.item, layout.rater))
-        taken = {item, rater, *map(self._column, filter(None, [layout.value, *layout.columns]))}
-        unusable = taken | (export.own if export.tool in ("Qualtrics", "a form") else set())
-        items = [item] if item else [n for n in (*_ITEM_NAMES, *_ITEM_ALSO) if n in export.titles and n not in unusable]
-        if items and (layout.columns or layout.counts):
-            return items[0], None
-        rater = rater or export.first_of(name for name in RATER_NAMES if name not in taken)
-        # A column of row numbers is no column of items.
-        repeated = [name for name in items if self._repeats(name)]
-        people = [name for name in PERSON_NAMES if name not in taken]
-        if items:
-            long = repeated or layout.value or export.tool
-            rater = rater or (export.first_of(people) if long else None)
-            return (repeated or items)[0] if rater or layout.value else items[0], rater
-        if export.tool in ("Qualtrics", "a form"):  # the same address may stand for all, such as "anonymous"
-            people = [name for name in [*people, "name"] if name in export.titles and _names_each(export.rows[name])]
-        rater = rater or export.first_of(people)
-        if not rater and ROW_NAMES in export.titles and not export.tool:
-            return ROW_NAMES, None
-        if layout.value or layout.counts or not (rater or export.tool in ("Qualtrics", "a form")):
-            raise InputError(f"{self.name} needs a column of items. Found: {some(export.columns, 12)}.{_NAME_ITEMS}")
-        return None, rater
-
-    def _row_for_each_vote(self, item: str) -> tuple[pl.DataFrame, str]:
-        export, others = self.export, self.others
-        if self.layout.value:
-            value = self._column(self.layout.value)
-        elif len(others) == 1 or set(others) & set(_VALUE_NAMES):
-            value = next((name for name in _VALUE_NAMES if name in others), others[0])
-        else:
-            raise InputError(
-                f"{self.name} has {'several columns' if others else 'no column'} that could hold the votes. Name one "
-                f"with --value: {some(others, 12)}. If each row is one rater's, name that column with --rater."
-            )
-        self._require_distinct([item, value, *filter(None, [self.rater])])
-        several_raters = self.rater and export.rows[self.rater].n_unique() > 1
-        if several_raters and not self.layout.item and not self._repeats(item):
-            spare = [name for name in others if name != value and self._repeats(name)]
-            if spare:
-                raise InputError(
-                    f"{self.name}: no two rows have the same '{item}'. Name the items with --item: {some(spare)}."
-                )
-        rater = pl.col(self.rater) if self.rater else pl.lit(None, pl.String)
-        cells = export.rows.select(LINE, self._language, clip_id=item, rater=rater, value=value, count=_ONE)
-        raters = f"raters in '{self.rater}'" if self.rater else "no column of raters (--rater)"
-        return cells, f"a row for each vote: items in '{item}', {raters}, votes in '{value}'"
-
-    def _row_for_each_item(self, item: str) -> tuple[pl.DataFrame, str]:
-        each_is = "label" if self.layout.counts else "rater"
-        self._require_one_row(item, "If each row is one vote, name the column of raters with --rater.")
-        columns = self._wide_columns(each_is)
-        self._require_distinct([item, *columns])
-        where = "under no title" if item == ROW_NAMES else f"in '{item}'"
-        reading = f"a row for each item {where}, and a column for each {each_is}: {some(columns, 12)}"
-        rows = self.export.rows
-        if not self.layout.counts:
-            raters = {name: self.export.titles[name] if "__" in name else name for name in columns}
-            cells = self._unpivot(rows, pl.col(item), raters).rename({"row": "clip_id", "column": "rater"})
-            return cells.with_columns(count=_ONE), reading
-        # A header such as -1 or 0.5 is a label only as it is written.
-        read, titles = self._reader(), self.export.titles
-        labels = {name: label for name in columns if (label := read(titles[name]))}
-        if self.question.level == "nominal":
-            labels |= {name: name for name, label in labels.items() if label[0].isalpha() and label[-1].isalpha()}
-        if gaps := [titles[name] for name in columns if name not in labels]:
-            self.export.notes.append(f"no votes in the column {some(gaps)} (--keep makes it a label)")
-        if not labels:
-            raise InputError(f"{self.name} holds no votes to count ({reading}).")
-        tallied = self._unpivot(parse_numbers(self.source, rows, labels), pl.col(item), labels)
-        tallied = tallied.rename({"row": "clip_id", "column": "value", "value": "count"})
-        count = pl.col("count")
-        if row := first_row(tallied, ~count.is_between(0, 1e9) | (count % 1 != 0)):
-            raise InputError(f"{place(self.source, row)}, {row['value']}: {row['count']:g} is not a count of votes.")
-        return tallied.filter(count > 0).with_columns(count.cast(pl.Int64), rater=pl.lit(None, pl.String)), reading
-
-    def _row_for_each_rater(self) -> tuple[pl.DataFrame, str]:
-        if self.rater:
-            self._require_one_row(self.rater, "If each row is one vote, name the column of items with --item.")
-        columns, titles = self._wide_columns("item"), self.export.titles
-        # A form may ask the same words about every clip.
-        items = {
-            name: f"{titles[name]} ({name.rpartition('__')[2]})" if "__" in name else titles[name] for name in columns
-        }
-        rater = pl.col(self.rater) if self.rater else pl.format("row {}", LINE)
-        cells = self._unpivot(self.export.rows, rater, items).rename({"row": "rater", "column": "clip_id"})
-        where = f" in '{self.rater}'" if self.rater else ""
-        return cells.with_columns(
-            count=_ONE
-        ), f"a row for each rater{where}, and a column for each item: {some(columns, 12)}"
-
-    def _require_one_row(self, column: str, remedy: str) -> None:
-        if row := first_row(self.export.rows.drop_nulls(column), ~pl.col(column).is_first_distinct()):
-            raise InputError(
-                f"{place(self.source, row)}: '{row[column]}' has a second row, so this is no wide table. {remedy}"
-            )
-
-    def _require_distinct(self, columns: list[str]) -> None:
-        Titled(self.export.rows, self.export.titles).require_distinct(self.source, columns)
-
-    def _wide_columns(self, each_is: str) -> list[str]:
-        if self.layout.columns:
-            columns = list(dict.fromkeys(map(self._column, self.layout.columns)))
-        else:
-            reader = VoteReader(not self.numeric, self.numeric, self.listed, self.layout.missing)
-            columns = vote_columns(self.name, self.export, self.others, reader, each_is)
-        if len(columns) < 2:
-            needed = "a column of items (--item)" if each_is == "item" else "a column of raters (--rater)"
-            raise InputError(f"{self.name} needs {needed}, or two or more columns of votes (--columns).")
-        return columns
+    renamed: Mapping[str, str] = field(default_factory=dict)
+    questions: Collection[str] = ()  # those that the raters were asked
+    item_names: Sequence[str] = ()  # the columns that can then name an item
+    is_item: Callable[[str], bool] = lambda name: False
 
     @property
-    def _language(self) -> pl.Expr:
-        # In a row for each rater, it would be the rater's language and not the item's.
-        known = self.item and "language" in self.export.titles
-        return pl.col("language") if known else pl.lit(None, pl.String).alias("language")
+    def item_hint(self) -> str:
+        if self.questions:
+            return f" A row names its clip in a column `{self.item_names[0]}`."
+        return "" if self.item else " --item names the column of items."
 
-    def _unpivot(self, rows: pl.DataFrame, key: pl.Expr, names: Mapping[str, str]) -> pl.DataFrame:
-        """Each cell's `value`, with the name of its `row` and of its `column`."""
-        index = {LINE: pl.col(LINE), "_language": self._language, "_row": key}
-        cells = rows.select(*names, **index).unpivot(
-            list(names), index=list(index), variable_name="_column", value_name="_value"
-        )
-        column = pl.col("_column").replace(names)
-        return cells.select(LINE, value="_value", language="_language", row="_row", column=column)
 
-    def _reader(self, *also: str) -> VoteReader:
-        return VoteReader(self.question.level == "multi", self.numeric, [*self.listed, *also], self.layout.missing)
+@dataclass(frozen=True)
+class FoundVotes:
+    cells: pl.DataFrame  # as `VoteSheet.cells` gives them. In a table of counts, `question` is the column's name
+    item: str | None
+    rater: str | None
+    columns: list[VoteColumn]
+    reading: str  # how the table was read, for the user
 
-    def _read_cells(self, cells: pl.DataFrame) -> pl.DataFrame:
-        written = dict(cells["value"].drop_nulls().value_counts().sort("value").iter_rows())
-        reader = self._reader("-") if "+" in written else self._reader()  # beside a plus, a minus is an answer
-        for cell in written:
-            if structure_in(cell) is not None and (fault := _fault_of(cell, reader)):
-                row = first_row(cells, pl.col("value") == cell) or {}
-                raise InputError(f"{place(self.source, row)}: {cell[:80]} {fault}")
-        gaps = [cell for cell in written if as_vote(cell) in NO_VOTE and reader(cell) is None]
-        if gaps:
-            count = counted(sum(written[cell] for cell in gaps), "cell")
-            self.export.notes.append(f"no vote in {count} of {some(gaps)} (--keep makes it a label)")
-        votes = as_ballots(cells, reader)
-        for word in sorted(PERHAPS_NO_VOTE - {*map(as_vote, self.listed)}):
-            if cast := len(votes.filter(value=word)):
-                shown = word.capitalize()
-                say(
-                    f"{self.name}: '{shown}' is counted as a vote ({counted(cast, 'cell')}). If it means no answer, "
-                    f"add --missing {shown}. If it is a real answer, --keep {shown} ends this warning."
-                )
-        return votes
+
+def open_sheets(
+    source: TableSource, layout: Layout, coded: Coded, passed_over: Callable[[str], None] | None = None
+) -> list[VoteSheet]:
+    given = [name for name in (layout.item, layout.rater, layout.value, *layout.columns) if name]
+    others = [*_ITEM_ALSO, *RATER_NAMES, *PERSON_NAMES, *TIMESTAMPS, *layout.renamed, *filter(None, [layout.rater])]
+    headers = [
+        Header(given, [] if layout.item else layout.item_names or _ITEM_NAMES),
+        Header(given, others),
+        Header(any_of=["workerid", "trial_type"]),  # these tools' answers get their columns only later
+        Header(given, [ROW_NAMES]),
+    ]
+    tables = read_sheets(source, headers, layout.item_hint, coded=coded, passed_over=passed_over)
+    sheets = [VoteSheet(source, table.rows, dict(table.titles), name) for name, table in tables.items()]
+    for sheet in sheets:
+        unwrap(sheet)
+        if len(sheets) > 1:
+            sheet.places = {line: f"{source}, sheet {sheet.name}, line {line}" for line in sheet.rows[LINE]}
+    return sheets
+
+
+def narrow(sheets: Sequence[VoteSheet], layout: Layout) -> None:
+    """Apply `where` and `renamed` to the sheets that have those columns."""
+    for option, titles in (("--where", layout.where), ("--column", layout.renamed)):
+        for title in titles:
+            if not any(sheet.find(title) for sheet in sheets):
+                hint = suggest(title, {column for sheet in sheets for column in sheet.columns})
+                raise InputError(f"{option}: {some(sheet.file for sheet in sheets)} has no column '{title}'. {hint}")
+    for title, wanted in layout.where.items():
+        columns = [(sheet, sheet.rows[column]) for sheet in sheets if (column := sheet.find(title))]
+        for sheet, cells in columns:
+            sheet.rows = sheet.rows.filter(cells.str.to_lowercase() == wanted.lower())
+        if all(sheet.rows.is_empty() for sheet, _ in columns):
+            hint = suggest(wanted, {cell for _, cells in columns for cell in cells.drop_nulls().unique()})
+            raise InputError(f"{some(sheet.file for sheet in sheets)}: no row has {title} = '{wanted}'. {hint}")
+    for sheet in sheets:
+        sheet.rename({name: column_name(new) for old, new in layout.renamed.items() if (name := sheet.find(old))})
+
+
+def find_cells(sheet: VoteSheet, layout: Layout, reader: VoteReader | None = None) -> FoundVotes:
+    """`reader` serves to tell the columns of votes from others, where no questions are known."""
+    item, rater = _item_and_rater(sheet, layout)
+    spoken_for = {item, rater, *ABOUT_VOTES, *sheet.own, *map(sheet.find, layout.where)} - {*layout.questions}
+    others = [name for name in sheet.columns if name not in spoken_for]
+    if item is None:
+        columns = _items_in_titles(sheet, layout, others) if layout.questions else []
+        columns = columns or _wide_columns(sheet, layout, others, reader, rater, "item")
+        reading = f"a row for each rater{f' in {rater!r}' if rater else ''}, and a column for each item: "
+    elif rater or layout.value or layout.questions:
+        columns = _value_columns(sheet, layout, others)
+        raters = f"raters in '{rater}'" if rater else "no column of raters (--rater)"
+        reading = f"a row for each vote: items in '{item}', {raters}, votes in "
+    else:
+        each_is = "label" if layout.counts else "rater"
+        columns = _wide_columns(sheet, layout, others, reader, item, each_is)
+        where = "under no title" if item == ROW_NAMES else f"in '{item}'"
+        reading = f"a row for each item {where}, and a column for each {each_is}: "
+    names = [column.name for column in columns]
+    if item:
+        sheet.require_distinct([item, *names, *filter(None, [rater])])
+    cells = sheet.cells(columns, item, rater)
+    if sheet.tool in ("jsPsych", "PsychoPy") and (unasked := cells["clip_id"].null_count()):
+        sheet.notes.append(f"left out, as at an instruction: {counted(unasked, 'response')} to no item")
+        cells = cells.drop_nulls("clip_id")
+    return FoundVotes(cells, item, rater, columns, reading + (f"'{names[0]}'" if len(names) == 1 else some(names, 12)))
+
+
+def _item_and_rater(sheet: VoteSheet, layout: Layout) -> tuple[str | None, str | None]:
+    item, rater = (sheet.column(title) if title else None for title in (layout.item, layout.rater))
+    taken = {item, rater, *map(sheet.column, filter(None, [layout.value, *layout.columns])), *layout.questions}
+    unusable = taken | (sheet.own if sheet.is_survey else set())  # a survey's `id` is its respondent's
+    usual = layout.item_names or [*_ITEM_NAMES, *_ITEM_ALSO]
+    items = [item] if item else [name for name in usual if name in sheet.titles and name not in unusable]
+    if items and (layout.columns or layout.counts):
+        return items[0], None
+    rater = rater or sheet.first_of(name for name in RATER_NAMES if name not in taken)
+    if layout.questions:  # the file's name may say whose answers these are, so `participant` is settled later
+        return sheet.first_of(items) or next(iter(items), None), rater
+    people = sheet.people(taken)
+    if items:
+        repeated = [name for name in items if sheet.repeats(name)]  # a column of row numbers is no column of items
+        if not rater and (repeated or layout.value or sheet.tool):
+            rater = sheet.first_of(people)
+        return (repeated or items)[0] if rater or layout.value else items[0], rater
+    if sheet.is_survey:
+        people = [name for name in people if _names_each(sheet.rows[name])]
+    rater = rater or sheet.first_of(people)
+    if not rater and ROW_NAMES in sheet.titles and not sheet.tool:
+        return ROW_NAMES, None
+    if layout.value or layout.counts or not (rater or sheet.is_survey):
+        raise InputError(f"{sheet.file} needs a column of items. Found: {some(sheet.columns, 12)}.{layout.item_hint}")
+    return None, rater
 
 
 def _names_each(column: pl.Series) -> bool:
     return not column.has_nulls() and column.n_unique() > min(1, len(column) - 1)
 
 
-def _fault_of(cell: str, reader: VoteReader) -> str | None:
-    """What is wrong with a cell that holds a list or a mapping."""
-    if listed_in(cell) is None:
-        return (
-            "holds more than one answer. Give each question a column, and name it with --value. "
-            "For regions of a recording, use `annotate import`, which finds the clips that raters share."
+def _value_columns(sheet: VoteSheet, layout: Layout, others: list[str]) -> list[VoteColumn]:
+    """Those of a table with a row for each vote. Several labels for one question can stand in numbered columns."""
+    if layout.value:
+        return [VoteColumn(sheet.column(layout.value))]
+    questions, usual = layout.questions, [name for name in _VALUE_NAMES if name in others]
+    if not questions:
+        if len(others) != 1 and not usual:
+            raise InputError(
+                f"{sheet.file} has {'several columns' if others else 'no column'} that could hold the votes. Name one "
+                f"with --value: {some(others, 12)}. If each row is one rater's, name that column with --rater."
+            )
+        return [VoteColumn((usual or others)[0])]
+    # jsPsych keeps a survey's answers inside `response`.
+    stems = {name: name if name in questions else re.sub(r"^response_|_?\d+$", "", name) for name in others}
+    named = [VoteColumn(name, question=stem) for name, stem in stems.items() if stem in questions]
+    return named if named or len(questions) > 1 else [VoteColumn(name, question=min(questions)) for name in usual[:1]]
+
+
+def _items_in_titles(sheet: VoteSheet, layout: Layout, others: list[str]) -> list[VoteColumn]:
+    """A survey's columns that name a known item, as in `How does it sound? [clip-1]`."""
+    columns, questions = [], sorted(layout.questions)
+    for name in others:
+        title = f"{sheet.titles[name]}: {sheet.wording.get(name, '')}"
+        # An ordinary word of the question is no item, even if some item has that id.
+        words = [word.strip("?.,") for word in title.split() if not word.strip("?.,").isalpha()]
+        pieces = {piece.strip() for piece in [*re.split(r"[][():]| - ", title), *words]} - {""}
+        if len(items := list(filter(layout.is_item, pieces))) == 1:
+            meant = [question for question in questions if f"_{question}_" in f"_{column_name(title)}_"] or questions
+            if len(meant) > 1:
+                raise InputError(f"{sheet.file}: the column '{name}' must name one question ({some(questions)}).")
+            columns.append(VoteColumn(name, item=items[0], question=meant[0]))
+    if not columns:
+        raise InputError(
+            f"{sheet.file} needs a column `{layout.item_names[0]}`, or for each clip a column with its code or id in "
+            f"the title. Found: {some(sheet.columns, 12)}."
         )
-    if not reader.multi and len(reader.labels(cell)) > 1:
-        return "holds several labels. Add --level multi."
-    return None
+    return columns
+
+
+def _wide_columns(
+    sheet: VoteSheet, layout: Layout, others: list[str], reader: VoteReader | None, key: str | None, each_is: str
+) -> list[VoteColumn]:
+    """`each_is` an item, a rater or a label. The column `key` says whose each row is."""
+    lacking = "items with --item" if each_is == "item" else "raters with --rater"
+    if key and (row := first_row(sheet.rows.drop_nulls(key), ~pl.col(key).is_first_distinct())):
+        raise InputError(
+            f"{sheet.place(row)}: '{row[key]}' has a second row, so this is no wide table. "
+            f"If each row is one vote, name the column of {lacking}."
+        )
+    named = list(dict.fromkeys(map(sheet.column, layout.columns)))
+    names = named or vote_columns(sheet, others, reader or VoteReader(), each_is)
+    if len(names) < 2:
+        raise InputError(f"{sheet.file}: name the column of {lacking}, or two or more columns of votes (--columns).")
+    titles = sheet.titles
+    if each_is == "label":
+        return [VoteColumn(name, question=name) for name in names]
+    if each_is == "rater":
+        return [VoteColumn(name, rater=titles[name] if "__" in name else name) for name in names]
+    # A form may ask the same words about every clip.
+    numbered = {name: f"{titles[name]} ({name.rpartition('__')[2]})" for name in names if "__" in name}
+    return [VoteColumn(name, item=numbered.get(name, titles[name])) for name in names]
+
+
+def find_votes(source: TableSource, layout: Layout, question: object) -> tuple[pl.DataFrame, str]:
+    from curation.agreement import table_votes
+
+    return table_votes.find_votes(source, layout, question)  # type: ignore[arg-type]

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 from curation.agreement.ballots import VoteReader
-from curation.agreement.tool_exports import Export
+from curation.agreement.vote_sheet import VoteSheet
 from curation.core.errors import InputError, some
 from curation.core.io.numbers import read_number
 from curation.core.io.user_files import TOTALS
@@ -23,11 +23,11 @@ _FEWEST = 3  # cells that can show a pattern
 Words = Mapping[str, Counter[str]]  # by column: how often each label stands in it
 
 
-def vote_columns(name: str, export: Export, columns: Sequence[str], reader: VoteReader, each_is: str) -> list[str]:
+def vote_columns(sheet: VoteSheet, columns: Sequence[str], reader: VoteReader, each_is: str) -> list[str]:
     """`each_is` a rater, an item or a label."""
-    words: Words = {column: _words(export.rows[column], reader) for column in columns}
+    words: Words = {column: _words(sheet.rows[column], reader) for column in columns}
     # Columns such as Q1 and Q2, or rater1 and rater2, are of one kind.
-    stems = {c: re.sub(r"\d+", "", export.wording.get(c) or export.titles[c]).lower() for c in columns}
+    stems = {c: re.sub(r"\d+", "", sheet.wording.get(c) or sheet.titles[c]).lower() for c in columns}
     sizes = Counter(stems.values())
     series = {column for column in columns if sizes[stems[column]] > 1}
 
@@ -43,13 +43,13 @@ def vote_columns(name: str, export: Export, columns: Sequence[str], reader: Vote
     words = without([column for column in words if column in named])
     if each_is == "label":
         words = without([column for column, own in words.items() if own and not _numbers(own)])
-        words = without(_totals(name, export, list(words)))
+        words = without(_totals(sheet, list(words)))
     else:
         words = without(_remarks(words, series) if each_is == "item" else _unshared(words))
-        words = without(_numbers_among_words(name, words))
-        _require_one_scale(name, words, series)
+        words = without(_numbers_among_words(sheet.file, words))
+        _require_one_scale(sheet.file, words, series)
     if left_out:
-        export.notes.append(f"left out as remarks: {some(left_out, 12)}")
+        sheet.notes.append(f"left out as remarks: {some(left_out, 12)}")
     return list(words)
 
 
@@ -115,11 +115,11 @@ def _require_one_scale(name: str, words: Words, series: set[str]) -> None:
             )
 
 
-def _totals(name: str, export: Export, columns: list[str]) -> list[str]:
+def _totals(sheet: VoteSheet, columns: list[str]) -> list[str]:
     """A column of counts that is the sum of the others."""
-    counts = {column: [read_number(cell or "0") or 0 for cell in export.rows[column]] for column in columns}
+    counts = {column: [read_number(cell or "0") or 0 for cell in sheet.rows[column]] for column in columns}
     sums = [sum(row) for row in zip(*counts.values(), strict=True)]
     totals = [column for column, own in counts.items() if len(columns) > 2 and [2 * n for n in own] == sums]
     if len(totals) == 1 and totals[0] not in _HEAD_COUNTS and len(sums) >= _FEWEST:
-        raise InputError(f"{name}: '{totals[0]}' is the sum of the other columns. Name the labels' with --columns.")
+        raise InputError(f"{sheet.file}: '{totals[0]}' is the sum of the other columns. Use --columns.")
     return [column for column in totals if column in _HEAD_COUNTS]

@@ -7,6 +7,7 @@ import click
 
 from curation.cli.options import FILE
 
+_LONGEST_INSTRUCTIONS = 1024**2  # bytes; every page holds a copy
 _source_option = click.option(
     "--source", "sources", metavar="NAME", multiple=True, help="Only this source. Can be repeated."
 )
@@ -27,7 +28,7 @@ def annotate() -> None:
     show_default=True,
     help="Workbooks and a Label Studio project, or for each rater a folder that opens in a browser.",
 )
-@click.option("--clips", type=click.IntRange(min=1), help="Only this many clips: those that most need votes.")
+@click.option("--clips", "most", type=click.IntRange(min=1), help="Only this many clips: those that most need votes.")
 @click.option("--per-clip", type=click.IntRange(min=1), help="Share the work: each clip goes to this many raters.")
 @click.option("--all", "settled_too", is_flag=True, help="Also the clips whose labels are settled, as for a new rater.")
 @_source_option
@@ -40,16 +41,29 @@ def annotate() -> None:
 @click.option("--known", type=click.IntRange(min=1), help="For web: add this many clips whose labels are settled.")
 @click.option("--known-from", type=FILE, help="For web: take those from this table, with `clip` and each question.")
 @click.option("--out", type=click.Path(path_type=Path), help="A new folder to write.  [default: rating/round-N]")
-def export(**options: Any) -> None:
+def export(
+    raters: tuple[str, ...],
+    format: str,
+    media_url: str | None,
+    instructions: Path | None,
+    out: Path | None,
+    **options: Any,
+) -> None:
     """Write a rating page, a workbook or a Label Studio project.
 
     They hold the last build's clips that have no votes, too few, or split ones. Answers to repeats and to known clips
     are no votes: they give each rater's consistency in the audit.
     """
+    from curation.core.io.rating_page.page import rater_names
+    from curation.core.io.text_files import read_text
     from curation.core.workspace.layout import Workspace
-    from curation.review.annotation.export import describe_round, export_round
+    from curation.review.annotation.export import export_round
+    from curation.review.annotation.handout import Round
 
-    click.echo(describe_round(export_round(Workspace.around(Path()), **options)))
+    text = read_text(instructions, _LONGEST_INSTRUCTIONS).strip() if instructions else ""
+    served = media_url and media_url.rstrip("/")
+    request = Round(rater_names(raters), web=format == "web", media_url=served, instructions=text, **options)
+    click.echo("\n".join(export_round(Workspace.around(Path()), request, out)))
 
 
 @annotate.command("import")
@@ -72,7 +86,7 @@ def export(**options: Any) -> None:
 @click.option(
     "--missing", metavar="TEXT", multiple=True, help="Such a cell is no answer, as None or -99. Can be repeated."
 )
-@click.option("--revert", is_flag=True, help="Let an answer that was corrected since hold again.")
+@click.option("--revert", is_flag=True, help="Let these answers hold, even where later ones are stored.")
 @_source_option
 def import_(
     files: tuple[Path, ...],
@@ -90,7 +104,8 @@ def import_(
     """
     from curation.core.terminal import table
     from curation.core.workspace.layout import Workspace
-    from curation.review.annotation.intake import OUTCOMES, import_answers
+    from curation.review.annotation.corrections import OUTCOMES
+    from curation.review.annotation.intake import import_answers
 
     renamed, read_as = _pairs(rename, "--rename", "user-2=ann"), _pairs(columns, "--column", "response=emotion")
     workspace, rater = Workspace.around(Path()), rater and rater.strip()
@@ -102,6 +117,25 @@ def import_(
     click.echo(table(rows, ["file", "rater", *outcomes], text_columns=2))
     changed = any(counts["new"] or counts["corrected"] or counts["checks"] for counts in tally.values())
     click.echo("Stored in votes/; commit that folder. Next: dvc repro" if changed else "Nothing was added.")
+    if not changed and any(counts["copies"] for counts in tally.values()):
+        click.echo("votes/ has noted that these files repeat the answers; commit that folder.")
+
+
+@annotate.command("raters")
+def raters() -> None:
+    """List the raters' names behind their codes.
+
+    The audit knows raters only by codes, because `dvc push` carries its findings. A new rater can change the codes.
+    """
+    from curation.agreement.raters import rater_codes
+    from curation.core import tables
+    from curation.core.terminal import table
+    from curation.core.workspace.layout import Workspace
+
+    workspace = Workspace.around(Path())
+    votes = tables.VOTES.scan(workspace.build)
+    rows = [[source, code, name] for source in workspace.sources for name, code in rater_codes(votes, source).items()]
+    click.echo(table(rows, ["source", "code", "rater"], text_columns=3) if rows else "No source has named raters.")
 
 
 def _pairs(given: tuple[str, ...], option: str, example: str) -> dict[str, str]:

@@ -44,9 +44,9 @@ def export(*options):
 
 def handed(bench, rater, round_=1):
     """The clips in a rater's workbook, in its order."""
-    codes = read_codes(bench.workspace.codes_file)
+    codes = dict(read_codes(bench.workspace).select("code", "clip_id").rows())
     rows = openpyxl.load_workbook(f"rating/round-{round_}/{rater}.xlsx")["Clips"].iter_rows(min_row=4, values_only=True)
-    return [codes[row[0]][1] for row in rows]
+    return [codes[row[0]] for row in rows]
 
 
 def answer(bench, rater, round_=1, **answers):
@@ -122,7 +122,7 @@ def test_a_new_vote_joins_the_panel_of_what_the_rater_saw(study):
     write_rows(study.root / "data/s/votes.csv", apart)
     export("--raters", "ann")
     cli("annotate", "import", answer(study, "ann", others="sad"))
-    cast = tables.VOTES.read(study.run("gather").workspace.build).filter(rater="ann")
+    cast = tables.VOTES.read(study.run("ingest").workspace.build).filter(rater="ann")
     assert set(cast["modality"]) == {"audiovisual"}
 
 
@@ -171,6 +171,6 @@ def test_an_answer_counts_though_no_build_finds_its_clip_any_more(study):
     write_rows(study.workspace.codes_file, [code])
     cli("annotate", "import", write_rows(Path("ann.csv"), [{"clip": "K0123456789A", "emotion": "sad"}]))
     shutil.rmtree(study.workspace.build)
-    built = study.run("gather").workspace.build
+    built = study.run("ingest").workspace.build
     assert tables.SPANS.read(built).filter(clip_id=code["clip_id"]).select("start", "end").rows() == [(0.333, 1.777)]
     assert tables.VOTES.read(built).filter(clip_id=code["clip_id"])["value"].to_list() == ["sad"]

@@ -13,7 +13,7 @@ from curation.cli.stages.ingest import stamp
 from curation.core import tables
 from curation.corpora.sources import read_source
 from curation.review.annotation.stretches import name_stretches
-from helpers import SAMPLE, ballots, cli, write_json, write_rows
+from helpers import SAMPLE, ballots, cli, write_rows
 
 
 @pytest.fixture
@@ -56,7 +56,7 @@ def refusal(bench, *arguments):
 
 
 def votes(bench, *columns):
-    cast = pl.concat([tables.VOTES.of(), *read_source(bench.workspace, "s").votes])
+    cast = pl.concat([tables.VOTES.of(), *read_source(bench.workspace, "s").votes]).drop_nulls("value")
     return sorted(cast.select(columns or ("clip_id", "rater", "value")).rows())
 
 
@@ -118,7 +118,6 @@ def test_the_mistakes_of_all_files_are_told_at_once_and_nothing_is_stored(study)
     assert "bo.csv, line 3: there is no clip or file 'z'" in message
     assert "needs a column named after a question" in refusal(study, write_rows(Path("x.csv"), [{"id": "a", "m": "s"}]))
     assert "There is no answer" in refusal(study, sheet("ann.csv", a=""))
-    assert "is no table" in refusal(study, write_json(Path("x.json"), {"clip": "a", "emotion": "sad"}))
     assert not study.workspace.votes_file("s").exists()
 
 
@@ -126,7 +125,7 @@ def test_sets_scales_and_mapped_labels(study):
     study.edit("sources/s.yaml", questions={"valence": {"level": "interval", "scale": [-3, 3]}})
     study.add_tasks(t={"from": {"s": {"map": {"cross": "angry"}}}}, m={"question": "moods", "kind": "multi"})
     row = {"id": "a", "emotion": "cross", "moods 1": "sad", "moods 2": "Happy, sad", "valence": "−1,5"}
-    assert "'4' is no valence" in refusal(study, write_rows(Path("ann.csv"), [row | {"valence": "4"}]))
+    assert "valence: 4 is not from -3 to 3" in refusal(study, write_rows(Path("ann.csv"), [row | {"valence": "4"}]))
     take(write_rows(Path("ann.csv"), [row]))
     assert votes(study, "question", "value") == [("emotion", "cross"), ("moods", "happy;sad"), ("valence", "-1.5")]
 
@@ -134,7 +133,7 @@ def test_sets_scales_and_mapped_labels(study):
 def test_a_store_of_a_later_format_is_refused(study):
     take(sheet("ann.csv", a="sad"))
     path = study.workspace.votes_file("s")
-    path.write_text(path.read_text().replace(",1\n", ",2\n"))
+    path.write_text(path.read_text().replace(",2\n", ",3\n"))
     assert "later mme-emotion" in cli("annotate", "import", "ann.csv").stderr
 
 

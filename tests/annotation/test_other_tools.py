@@ -173,7 +173,7 @@ def test_nothing_in_a_folder_is_passed_over_in_silence(study):
         for sheet, header in (("ann", "clip"), ("fay", "clp")):
             pandas.DataFrame({header: ["c2"], "emotion": "sad"}).to_excel(book, sheet_name=sheet, index=False)
     output = take("back")
-    for remark in (".ed.csv, cy.numbers, di.zip", "no answers: 1 file", "bo.csv holds no answers", "sheet fay is not"):
+    for remark in (".ed.csv, cy.numbers, di.zip", "bo.csv holds no answers", "sheet fay is not"):
         assert remark in output
 
 
@@ -183,7 +183,7 @@ def test_a_copy_of_an_old_file_does_not_undo_a_correction(study):
     take("back")
     write("back/ann_corrected.csv", "clip,emotion\nc1,happy\n")
     take("back")
-    assert "ann.csv repeats 1 answer from before a correction (c1)" in take("back")
+    assert "ann.csv holds 1 answer from before a correction (c1)" in take("back")
     assert votes(study) == [("ann", "c1", "happy"), ("ann", "c2", "sad")]
     take("back/ann.csv", "--revert")
     take("back")

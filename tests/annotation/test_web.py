@@ -14,9 +14,8 @@ import pytest
 from playwright.sync_api import expect
 
 from chromium import browser  # noqa: F401
-from curation.agreement.check_store import check_files
 from curation.agreement.consistency import doubt_about, likeness, rater_consistency
-from curation.agreement.vote_store import read_answers, read_codes
+from curation.agreement.vote_store import check_files, read_answers, read_codes
 from curation.core.io.rating_page.answers import TOOL
 from curation.core.io.user_files import read_table
 from curation.core.workspace.sources import Question
@@ -33,7 +32,9 @@ def cut(tmp_path_factory, cache):
     bench = Bench(tmp_path_factory.mktemp("web") / "w", cache)
     files = {name: f"TELLING-{name}.{'wav' if name in SURE else 'mp4'}" for name in [*NEW, *SURE]}
     votes = ballots(**{"sure-1": "sad sad sad", "sure-2": "sad sad sad", "sure-3": "glad glad glad sad"})
-    bench.add_source("s", [{"id": name, "file": file, "text": "TELLING"} for name, file in files.items()], votes)
+    speakers = {name: "zoe" if name.endswith("1") else name for name in files}
+    clips = [{"id": name, "file": file, "text": "TELLING", "speaker": speakers[name]} for name, file in files.items()]
+    bench.add_source("s", clips, votes)
     for number, file in enumerate(files.values(), start=2):
         picture = ["-f", "lavfi", "-i", "testsrc=s=64x48:d=1"] if file.endswith("mp4") else []
         ffmpeg(*picture, "-f", "lavfi", "-i", f"sine={100 * number}:d=1", bench.root / "data/s" / file)
@@ -78,7 +79,7 @@ def study_in(page):
 
 def trials_of(bench, rater):
     """Each trial's code, its clip, and whether it is a vote, a repeat or known."""
-    meant = {code: (clip, "vote") for code, (_, clip) in read_codes(bench.workspace.codes_file).items()}
+    meant = {code: (clip, "vote") for code, _, clip, _ in read_codes(bench.workspace).rows()}
     if (checks := check_files(bench.workspace)[0]).exists():
         meant |= {row["code"]: (row["clip_id"], row["kind"]) for row in read_table(checks, []).to_dicts()}
     return [(trial["code"], *meant[trial["code"]]) for trial in study_in(page_of(rater))["trials"]]
@@ -131,7 +132,7 @@ def test_from_a_raters_keys_to_a_label(study, context):
     page.keyboard.press("Backspace")
     expect(page.get_by_role("radio", name="angry")).to_be_checked()
     assert page.evaluate("document.documentElement.scrollWidth") <= 800
-    assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(21, 25, 31)"
+    assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(20, 24, 30)"
     for _, clip, _ in trials:
         rate(page, "2" if clip == "new-1" else "3")
     succeeds("import", download(page))
@@ -148,7 +149,7 @@ def test_an_answer_counts_only_once_its_clip_was_played(study, context):
     export("--raters", "ann")
     context.add_init_script("HTMLMediaElement.prototype.play = async () => {}")  # a browser that waits for a click
     page = begin(context, page_of("ann").as_uri())
-    page.wait_for_function("document.querySelector('video').readyState > 1")
+    page.wait_for_function("() => document.querySelector('video').readyState > 1")
     jump = "video => new Promise(done => { video.onseeked = () => done(); video.currentTime = video.duration })"
     page.locator("video").evaluate(jump)
     page.keyboard.press("1")
@@ -210,7 +211,7 @@ def test_checks_give_each_raters_consistency_and_no_vote(study):
     assert votes_in(study) == [(clip, *vote) for clip in NEW for vote in (("ann", "angry"), ("bo", "happy"))]
     bo, ann = rater_consistency(study.workspace)
     assert [(r["repeats"], r["same"], r["known"], r["right"]) for r in (ann, bo)] == [(2, 1, 3, 1), (2, 0.5, 3, 0.3333)]
-    assert (doubt_about(ann, 0.6), doubt_about(bo, 0.6)) == (None, "bo (s: emotion) matches 33% of 3 known labels")
+    assert (doubt_about(ann, 0.6), doubt_about(bo, 0.6)) == (None, "a rater (s: emotion) matches 33% of 3 known labels")
     assert "Nothing was added" in succeeds("import", "back")
 
     # Bo goes back and sends a second file. In whatever company the first comes again, the second holds.
@@ -274,3 +275,13 @@ def test_a_file_that_no_page_saved_so_is_refused(study, content, message):
 )
 def test_export_refuses(study, options, message):
     assert message in cli("annotate", "export", *options).stderr
+
+
+def test_no_round_keeps_or_gets_a_withdrawn_persons_clip(study):
+    export("--raters", "ann", "--known", 3)
+    succeeds("export", "--raters", "bo", "--all", "--out", "elsewhere")
+    before = {path for folder in ("rating", "elsewhere") for path in Path(folder).glob("**/clips/*")}
+    write_rows(study.workspace.decisions_file, [{"source": "s", "speaker": "zoe", "action": "drop", "reason": "asked"}])
+    assert "Wrote 3 clips" in export("--raters", "cy", "--all")
+    build(study, "filter")
+    assert (len(before), sum(not path.exists() for path in before)) == (10, 4)

@@ -11,53 +11,57 @@ from numpy.typing import ArrayLike
 from scipy.stats import spearmanr
 from sklearn.metrics import cohen_kappa_score
 
+from curation.agreement import ratings
+from curation.agreement.fields import Field
+from curation.agreement.table_layouts import Layout
 from curation.core.errors import InputError
 from curation.core.io.guarded_csv import write_csv
-from curation.core.io.user_files import parse_numbers, place, read_table, require_filled
+from curation.core.io.numbers import read_number
 from curation.core.tables import Row
 from curation.evaluation.judge.rubric import Rubric
 from curation.release.reader import Release
 
 Ratings = dict[tuple[str, str], list[float]]  # by item and aspect: a dimension, "step 2", rea_s or rec_s
 _WHOLE_RESPONSE = ["rea_s", "rec_s"]
+_SHOWN = ["task", "prompt", "answer", "response", "step", "step_text"]  # by `write_sheet`
 _FEWEST = 3
 
 
 def read_ratings(path: Path, release: Release, rubrics: Mapping[str, Rubric]) -> Ratings:
     """`id`, perhaps `rater`, and a column for each dimension; or `step` and `rating`; or `rea_s` and `rec_s`."""
-    scales: dict[str, tuple[int, int | None]] = {}
+    labels = dict(release.items.select("id", pl.col("answer").list.len().fill_null(1).clip(1)).rows())
+    scales: dict[str, tuple[float, float]] = {}
     for rubric in rubrics.values():
         scales |= dict.fromkeys(rubric.dimensions, rubric.scale)
-        scales |= {"rating": (0, None), **dict.fromkeys(_WHOLE_RESPONSE, (0, 1))} if rubric.steps else {}
-    table = read_table(path, ["id"], any_of=list(scales))
-    columns = [name for name in scales if name in table.columns]
-    if "rating" in columns and "step" not in table.columns:
-        raise InputError(f"{path} has a column 'rating', which needs a column 'step' to say which step is rated.")
-    table = parse_numbers(path, table, [*columns, "step"] if "rating" in columns else columns)
-    table = table.filter(pl.any_horizontal(pl.col(columns).is_not_null()))
-    if table.is_empty():
-        raise InputError(f"{path} holds no rating. Fill in {' or '.join(columns)}.")
-    require_filled(path, table, ["id"])
-    labels = dict(release.items.select("id", pl.col("answer").list.len()).rows())
-    ratings, seen = defaultdict(list), set()
-    for row in table.with_columns(pl.col("id").str.to_lowercase()).to_dicts():
-        if row["id"] not in labels:
+        if rubric.steps:
+            scales |= {"rating": (0, max(labels.values())), **dict.fromkeys(_WHOLE_RESPONSE, (0, 1))}
+    fields = {name: Field(name, scale=scale) for name, scale in scales.items()}
+    rated = ratings.read_ratings([path], fields.values(), Layout(item_names=["id", "clip"]), beside=_SHOWN)
+    if not rated:
+        raise InputError(f"{path} holds no rating. Fill in {' or '.join(fields)}.")
+    ratings.require_once(rated, lambda rating: (str(rating.item).lower(), rating.row.get("step")))
+    given = defaultdict(list)
+    for rating in rated:
+        if (id_ := (rating.item or "").lower()) not in labels:
             raise InputError(
-                f"{place(path, row)}: the release has no item {row['id']!r}. If a spreadsheet took the id for a "
-                "number, format that column as text."
+                f"{rating.place}: the release has no item {id_!r}. If a spreadsheet took the id for a number, format "
+                "that column as text."
             )
-        for column in (column for column in columns if row[column] is not None):
-            lowest, highest = scales[column][0], scales[column][1] or labels[row["id"]] or 1
-            if not lowest <= row[column] <= highest:
-                raise InputError(f"{place(path, row)}, {column}: {row[column]:g} is not from {lowest} to {highest}.")
-            if column == "rating" and not (row["step"] and row["step"] >= 1 and row["step"].is_integer()):
-                raise InputError(f"{place(path, row)}: 'step' needs the step's number, from 1.")
-            key = (row["id"], f"step {row['step']:g}" if column == "rating" else column)
-            if row.get("rater") and (*key, row["rater"].casefold()) in seen:
-                raise InputError(f"{place(path, row)}: {row['rater']} has rated this already. Keep one of the rows.")
-            seen.add((*key, (row.get("rater") or "").casefold()))
-            ratings[key].append(row[column])
-    return dict(ratings)
+        for name, cells in rating.answers.items():
+            # A step scores at most one for each of its item's labels.
+            field = Field(name, scale=(0, labels[id_])) if name == "rating" else fields[name]
+            if vote := field.vote(field.labels(cells), rating.place):
+                given[id_, _step(rating) if name == "rating" else name].append(float(vote))
+    return dict(given)
+
+
+def _step(rating: ratings.Rating) -> str:
+    if "step" not in rating.row:
+        raise InputError(f"{rating.place}: 'rating' needs a column 'step' to say which step is rated.")
+    step = read_number(rating.row["step"] or "")
+    if not (step and step >= 1 and step.is_integer()):
+        raise InputError(f"{rating.place}: 'step' needs the step's number, from 1.")
+    return f"step {step:g}"
 
 
 def compare_with_people(people: Ratings, judged: list[Row]) -> dict[str, Row]:

@@ -7,10 +7,12 @@ from statistics import fmean
 
 import polars as pl
 
+from curation.agreement.fields import Field
+from curation.agreement.ratings import read_ratings, require_once
+from curation.agreement.table_layouts import Layout
 from curation.core.digests import digest
 from curation.core.errors import InputError, counted
-from curation.core.io.rating_page.answers import read_page_answers
-from curation.core.io.rating_page.page import CANT_TELL, PageQuestion
+from curation.core.io.rating_page.page import PageQuestion
 from curation.core.progress import say
 from curation.evaluation.reply_media.result import Mean, mean_of
 from curation.generation.reply_media.replies import Reply
@@ -52,10 +54,11 @@ def code_of(reply: Reply, form: int) -> str:
 
 def rated_by_people(paths: Sequence[Path], replies: Sequence[Reply], items: pl.DataFrame) -> dict[str, Mean]:
     """By question. Each reply counts once, with the mean of its ratings."""
-    files = [file for path in paths for file in (sorted(path.rglob("[!.]*.json")) if path.is_dir() else [path])]
-    shown = {code_of(reply, form): (reply.id, form) for reply in replies for form in range(len(FORMS))}
-    answers = read_page_answers(files)
-    ours = [answer for answer in answers if answer.code in shown]
+    shown = {code_of(reply, form): reply.id for reply in replies for form in range(len(FORMS))}
+    fields = {question["name"]: Field(question["name"], scale=(1, 5)) for form in FORMS for question in form}
+    answers = read_ratings(paths, fields.values(), Layout(item_names=["clip"], is_item=shown.__contains__))
+    require_once(answers, lambda answer: answer.item)
+    ours = [answer for answer in answers if answer.item in shown]
     if not ours:
         raise InputError(
             f"--ratings: no answer in {', '.join(map(str, paths))} is about these replies. Name the files that raters "
@@ -63,19 +66,13 @@ def rated_by_people(paths: Sequence[Path], replies: Sequence[Reply], items: pl.D
         )
     if others := len(answers) - len(ours):
         say(f"--ratings: left out, as about other replies or changed files: {counted(others, 'answer')}.")
-    ratings: dict[str, dict[str, list[int]]] = {question["name"]: defaultdict(list) for f in FORMS for question in f}
+    ratings: dict[str, dict[str, list[float]]] = {name: defaultdict(list) for name in fields}
     raters = defaultdict(set)
     for answer in ours:
-        id_, form = shown[answer.code]
-        for name in (question["name"] for question in FORMS[form]):
-            match answer.values.get(name, []):
-                case [step] if step in _STEPS:
-                    ratings[name][id_].append(int(step))
-                    raters[name].add(answer.rater.lower())
-                case other if other not in ([], [CANT_TELL]):
-                    raise InputError(
-                        f"{answer.place}: {name} is not from 1 to 5. Ask the rater to save the file again."
-                    )
+        for name, cells in answer.answers.items():
+            if vote := fields[name].vote(fields[name].labels(cells), answer.place):
+                ratings[name][shown[str(answer.item)]].append(float(vote))
+                raters[name].add(str(answer.rater).lower())
     means = {}
     for name, given in ratings.items():
         if given:

@@ -6,17 +6,14 @@ Each has a code that only these files know, so nothing that reads votes can find
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-import polars as pl
-
 from curation.agreement import vote_store
-from curation.agreement.check_store import CHECK_COLUMNS, REPEAT, check_files, read_checks
+from curation.agreement.ratings import RatedSheet
 from curation.core.digests import digest, seeded_rank
 from curation.core.errors import InputError
 from curation.core.io.rating_page.answers import TOOL
 from curation.core.tables import Row
 from curation.core.workspace.layout import Workspace
 from curation.review.annotation.forms import Form
-from curation.review.annotation.sheets import Sheet
 
 
 def with_checks(
@@ -30,7 +27,7 @@ def with_checks(
     mixed = {}
     for rater, clips in orders.items():
         placed = [((number + 0.5) / len(clips), clip) for number, clip in enumerate(clips)]
-        again = [(place, as_check(clip, REPEAT, round_)) for place, clip in placed[:repeats]]
+        again = [(place, as_check(clip, vote_store.REPEAT, round_)) for place, clip in placed[:repeats]]
         for first, check in again:
             earliest = min(first + 0.5, 1)
             placed.append((earliest + (1 - earliest) * seeded_rank(seed, rater, check["code"]), check))
@@ -47,35 +44,29 @@ def as_check(clip: Row, kind: str, round_: str) -> Row:
 def record_checks(workspace: Workspace, orders: Iterable[list[Row]]) -> None:
     handed = {clip["code"]: clip for clips in orders for clip in clips if "check" in clip}
     rows = [
-        [code, field.question, clip["check"], clip["source"], clip["clip_id"], clip["known"].get(field.question)]
-        for code, clip in handed.items()
+        clip | {"question": field.question, "kind": clip["check"], "expected": clip["known"].get(field.question)}
+        for _, clip in sorted(handed.items())
         for field in clip["form"]
     ]
-    if rows:
-        path = check_files(workspace)[0]
-        stored, new = (
-            vote_store.read_stored(path, CHECK_COLUMNS),
-            pl.DataFrame(rows, dict.fromkeys(CHECK_COLUMNS, pl.String), orient="row"),
-        )
-        both = pl.concat([stored.rows, new], how="diagonal").unique(["code", "question"], keep="first")
-        vote_store.write_stored(path, both.sort("source", "clip_id", "code", "question"), stored.titles)
+    vote_store.append(vote_store.check_files(workspace)[0], vote_store.CHECKS, rows, key=["code", "question"])
 
 
-def take_answers(workspace: Workspace, sheets: list[Sheet], forms: Mapping[str, Form]) -> list[Row]:
-    """Remove from the sheets the rows that answer checks, and give their answers."""
-    pages = [sheet for sheet in sheets if sheet.tool == TOOL]
-    sources = dict(read_checks(workspace).select("code", "source").rows()) if pages else {}
+def take_answers(workspace: Workspace, sheets: list[RatedSheet], forms: Mapping[str, Form]) -> list[Row]:
+    """Remove from the sheets the ratings that answer checks. Gives the answers that are later than the stored ones."""
+    sources = dict(vote_store.read_checks(workspace).select("code", "source").rows())
+    stored = vote_store.latest_check_answers(workspace).iter_rows()
+    held = {(code, question, rater.lower()): at for code, question, rater, _, at in stored}
     answers = []
-    for sheet in pages:
-        for where, row in ((where, row) for where, row in sheet.rows if row["clip"] in sources):
-            source = sources[row["clip"]]
+    for sheet in (sheet for sheet in sheets if sheet.table.tool == TOOL):
+        for rating in (rating for rating in sheet.ratings if rating.item in sources):
+            source, at = sources[rating.item], f"{rating.at.timestamp() if rating.at else 0:.3f}"
             fields = {field.question: field for field in forms.get(source, ())}
-            for question, cells in row["answers"].items():
+            for question, cells in rating.answers.items():
                 if question not in fields:
-                    raise InputError(f"{where}: no task asks {question} of the source {source} here. Enable it.")
-                reader = fields[question].reader()
-                if labels := sorted({label for cell in cells for label in reader.labels(cell)}):
-                    about = {"code": row["clip"], "question": question, "rater": row["rater"], "path": sheet.path}
-                    answers.append({**about, "value": fields[question].vote(labels, where), "at": f"{row['at']:.3f}"})
-        sheet.rows = [(where, row) for where, row in sheet.rows if row["clip"] not in sources]
+                    raise InputError(f"{rating.place}: no task asks {question} of the source {source} here. Enable it.")
+                if float(at) > held.get((rating.item, question, str(rating.rater).lower()), -1):
+                    value = fields[question].vote(fields[question].labels(cells), rating.place)
+                    about = {"code": rating.item, "question": question, "rater": rating.rater, "path": sheet.path}
+                    answers.append({**about, "value": value, "at": at})
+        sheet.ratings = [rating for rating in sheet.ratings if rating.item not in sources]
     return answers

@@ -1,13 +1,9 @@
 """What raters are asked about a source's clips, and which answers its tasks can use."""
 
-import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
-from curation.agreement.ballots import JOINER, PERHAPS_NO_VOTE, VoteReader
-from curation.core.errors import InputError, some, suggest
-from curation.core.io.numbers import read_number
-from curation.core.io.rating_page.page import CANT_TELL
+from curation.agreement.fields import Field
+from curation.core.errors import InputError, suggest
 from curation.core.io.user_files import column_name
 from curation.core.labels import fold_label
 from curation.core.workspace.layout import Workspace
@@ -16,52 +12,15 @@ from curation.core.workspace.sources import Question
 from curation.tasks.kinds.base import KINDS
 from curation.tasks.label_maps import label_rules
 
-_ABSTAINS = re.compile(r"can ?(no|.)?t (tell|say)|do ?n.?t know|unsure|not sure|abstain|\?+")
 _MOST_STEPS = 21  # of a scale that is offered as a list
-
-
-@dataclass(frozen=True)
-class Field:
-    question: str
-    choices: tuple[str, ...]  # none where the answer is any number on the scale
-    accepted: frozenset[str] = frozenset()  # in lower case: the choices, and what every task maps onto them
-    multi: bool = False
-    scale: tuple[float, float] | None = None
-    dropped: frozenset[str] = frozenset()  # the choices that every task maps to null
-
-    @property
-    def offered(self) -> list[str]:
-        return [*self.choices, *([] if CANT_TELL in self.accepted else [CANT_TELL])]
-
-    @property
-    def instruction(self) -> str:
-        if self.scale:
-            return "A number from {:g} to {:g}.".format(*self.scale)
-        return "Pick all that fit." if self.multi else "Pick one."
-
-    def reader(self, missing: Sequence[str] = ()) -> VoteReader:
-        return VoteReader(self.multi, bool(self.scale), self.accepted, missing)
-
-    def vote(self, labels: Sequence[str], where: str) -> str | None:
-        """What its `reader` found, as the votes table spells it, or None for an abstention."""
-        strays = [label for label in labels if label not in self.accepted]
-        if strays and all(map(_ABSTAINS.fullmatch, labels)):
-            return None
-        if len(labels) > 1 and not self.multi:
-            raise InputError(f"{where}: {some(labels)} are several answers for {self.question}. Keep one.")
-        gap = next((label.capitalize() for label in strays if label in PERHAPS_NO_VOTE), None)
-        remedy = f"If it means no answer, add --missing {gap}." if gap else None
-        if self.scale:
-            number = read_number(labels[0])
-            if number is None or not self.scale[0] <= number <= self.scale[1]:
-                raise InputError(f"{where}: '{labels[0]}' is no {self.question}. {remedy or self.instruction}")
-            return f"{number + 0.0:g}"
-        if strays:
-            hint = "It cannot go with labels." if _ABSTAINS.fullmatch(strays[0]) else suggest(strays[0], self.offered)
-            raise InputError(f"{where}: '{strays[0]}' is not a label of {self.question}. {remedy or hint}")
-        return JOINER.join(labels)
-
-
+_USUAL_ENDS = {
+    "valence": ("very negative", "very positive"),
+    "sentiment": ("very negative", "very positive"),
+    "arousal": ("very calm", "very agitated"),
+    "activation": ("very calm", "very agitated"),
+    "dominance": ("not in control", "fully in control"),
+    "intensity": ("very weak", "very strong"),
+}
 Form = tuple[Field, ...]
 
 
@@ -69,7 +28,11 @@ def rated_entries(workspace: Workspace, source: str) -> Iterator[tuple[str, Task
     """The tasks whose answers votes on this source can give."""
     for name, task in workspace.tasks.items():
         kind = KINDS[task.kind]
-        if source in task.entries and (kind.has_labels or kind.numeric) and task.select == "gated":
+        if (
+            source in task.entries
+            and task.select == "gated"
+            and (kind.has_labels or kind.numeric or kind.open_vocabulary)
+        ):
             yield name, task, task.entry(source)
 
 
@@ -118,7 +81,9 @@ def _field(question: str, specs: list[Question], uses: list[tuple[list[str], Sou
             low, high = spec.scale
             stepped = spec.level == "ordinal" and low % 1 == high % 1 == 0 and high - low < _MOST_STEPS
             steps = range(int(low), int(high) + 1) if stepped else []
-            return Field(question, tuple(map(str, steps)), scale=spec.scale)
+            return Field(question, tuple(map(str, steps)), scale=spec.scale, ends=_ends(question, specs))
+        if spec.level == "open":
+            return Field(question, multi=True, typed=True)
     if not uses or any(entry.numeric for _, entry in uses):  # a number needs a scale
         return None
     rules = [label_rules(labels, entry.map) for labels, entry in uses]
@@ -130,3 +95,10 @@ def _field(question: str, specs: list[Question], uses: list[tuple[list[str], Sou
     choices = [label for folded, label in spelling.items() if folded in accepted] or sorted(accepted)
     unused = frozenset(choice for choice in choices if not any(own[fold_label(choice)] for own in rules))
     return Field(question, tuple(choices), accepted, any(spec.level == "multi" for spec in specs), dropped=unused)
+
+
+def _ends(question: str, specs: list[Question]) -> tuple[str, str]:
+    """What a scale's ends mean: as the source's file says, else by its bins or its name."""
+    stated = [spec.ends for spec in specs if spec.ends]
+    binned = [(spec.bins.labels[0], spec.bins.labels[-1]) for spec in specs if spec.bins]
+    return next(iter(stated + binned), _USUAL_ENDS.get(question, ("lowest", "highest")))

@@ -1,6 +1,7 @@
 """Hand out the clips that most need votes, under codes that tell nothing."""
 
 import heapq
+import os
 import shutil
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -11,17 +12,21 @@ from urllib.parse import quote
 import polars as pl
 
 from curation.agreement import vote_store
-from curation.agreement.check_store import KNOWN
+from curation.agreement.fields import Field
+from curation.core import tables
 from curation.core.digests import digest, seeded_rank
 from curation.core.errors import InputError, some
 from curation.core.io.outputs import new_folder, require_empty
+from curation.core.io.rating_page.page import PageQuestion, Trial, write_page
 from curation.core.progress import bar, say
 from curation.core.tables import Row
 from curation.core.workspace.layout import Workspace
 from curation.corpora.corpus import Corpus
+from curation.corpora.links import require_web_address
+from curation.corpora.rated_spans import FOUND_IN
 from curation.corpora.sources import read_source
 from curation.media.clips import ClipStore, Recipe
-from curation.review.annotation import checks, label_studio, web_pages
+from curation.review.annotation import checks, label_studio
 from curation.review.annotation.forms import Form, forms_of
 from curation.review.annotation.known_labels import known_clips
 from curation.review.annotation.need import SETTLED, clips_by_need
@@ -32,6 +37,8 @@ MOST_CLIPS = 50_000  # a sheet holds 65,530 links
 
 @dataclass(frozen=True)
 class Round:
+    """What the curator asks for."""
+
     raters: Sequence[str] = ()
     sources: Sequence[str] = ()  # none means all
     questions: Sequence[str] = ()
@@ -44,6 +51,16 @@ class Round:
     repeats: int = 0
     known: int | None = None
     known_from: Path | None = None
+
+    def __post_init__(self) -> None:
+        if self.per_clip and self.per_clip > len(self.raters):
+            raise InputError(f"--per-clip {self.per_clip} needs at least as many names in --raters.")
+        if self.web and not self.raters:
+            raise InputError("--format web writes a page for each rater. Name them with --raters.")
+        if not self.web and (self.instructions or self.repeats or self.known or self.known_from):
+            raise InputError("--instructions, --repeats, --known and --known-from are for pages. Add --format web.")
+        if self.media_url:
+            require_web_address(self.media_url, "--media-url")
 
 
 def choose_clips(workspace: Workspace, request: Round) -> tuple[list[Row], list[Row]]:
@@ -112,24 +129,46 @@ def hand_out(workspace: Workspace, request: Round, clips: list[Row], known: list
     media.restore([Recipe.of(clip) for clip in (*clips, *known)], workspace.settings.workers)
     name = folder.resolve().name
     # Before they are copied, so that their files are named as all others are.
-    known = [checks.as_check(clip, KNOWN, name) for clip in known]
+    known = [checks.as_check(clip, vote_store.KNOWN, name) for clip in known]
     with new_folder(folder, "--out") as new:
         _copy_clips([*clips, *known], media, new / "clips")
         orders = own_orders(clips, seed)
         if request.web:
             orders = checks.with_checks(orders, known, request.repeats, name, seed)
             served = request.media_url or new / "clips"
-            web_pages.write_pages(new / "raters", orders, served, request.instructions, name)
+            write_pages(new / "raters", orders, served, request.instructions, name)
             if not request.media_url:
                 shutil.rmtree(new / "clips")
         else:
             write_workbooks(new, orders, request.media_url)
             _write_projects(new, clips, request.media_url or f"/data/local-files/?d={quote(name)}/clips")
         with vote_store.lock(workspace):
-            codes = [[clip[name] for name in vote_store.CODES] for clip in clips]
-            vote_store.add_codes(workspace.codes_file, pl.DataFrame(codes, vote_store.CODES, orient="row"))
+            place = {"folder": os.path.relpath(folder, workspace.root)}
+            vote_store.append(
+                workspace.codes_file, vote_store.CODES, (clip | place for clip in clips), vote_store.CODES
+            )
             checks.record_checks(workspace, orders.values())
     return {rater: len(own) for rater, own in orders.items()}
+
+
+def recall_clips(workspace: Workspace, withdrawn: pl.DataFrame) -> None:
+    """Delete these clips, given by `source` and `clip_id`, from the rounds that were handed out."""
+    if withdrawn.is_empty():
+        return
+    handed = pl.concat([vote_store.read_codes(workspace), vote_store.read_checks(workspace)], how="diagonal")
+    # A clip that was found in footage goes with its recording.
+    gone = handed.join(withdrawn, on=tables.CLIP, how="semi")
+    found = handed.join(withdrawn, left_on=["source", FOUND_IN], right_on=tables.CLIP, how="semi")
+    codes = {*gone["code"], *found["code"]}
+    rounds = {workspace.root / "rating", *map(workspace.resolve, handed["folder"].drop_nulls().unique())}
+    files = {file for folder in rounds for file in folder.glob("**/clips/*") if file.stem in codes} if codes else ()
+    for file in files:
+        file.unlink(missing_ok=True)
+    if files:
+        say(
+            f"Deleted the withdrawn clips {some(sorted({file.name for file in files}))} from the rounds of rating. "
+            "Ask the raters to delete their copies, and take them off any server."
+        )
 
 
 def _copy_clips(clips: list[Row], media: ClipStore, folder: Path) -> None:
@@ -150,6 +189,30 @@ def own_orders(clips: list[Row], seed: int) -> dict[str, list[Row]]:
         for rater in clip["goes_to"]:
             shares[rater].append((seeded_rank(seed, rater, clip["code"]), clip))
     return {rater: [clip for _, clip in sorted(own, key=lambda pair: pair[0])] for rater, own in shares.items()}
+
+
+def write_pages(
+    folder: Path, orders: Mapping[str, list[Row]], media: Path | str, instructions: str, round_: str
+) -> None:
+    """Each clip has a `code`, a `file` and a `form`, and nothing else of it is written."""
+    with bar("pages", len(orders), "file") as progress:
+        for rater, clips in orders.items():
+            forms = {form: number for number, form in enumerate(dict.fromkeys(clip["form"] for clip in clips))}
+            trials = [Trial(code=clip["code"], form=forms[clip["form"]], files={"": clip["file"]}) for clip in clips]
+            questions = [[_on_a_page(field) for field in form] for form in forms]
+            write_page(folder / rater, rater, questions, trials, media, instructions, round_)
+            progress.update()
+
+
+def _on_a_page(field: Field) -> PageQuestion:
+    return {
+        "name": field.question,
+        "wording": f"{field.question.replace('_', ' ').capitalize()}. {field.instruction}",
+        "choices": [choice for choice in field.choices if choice not in field.dropped],
+        "multi": field.multi,
+        "scale": field.scale,
+        "ends": field.ends,
+    }
 
 
 def write_workbooks(folder: Path, orders: Mapping[str, list[Row]], media_url: str | None) -> None:

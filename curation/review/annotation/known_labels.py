@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from curation.agreement.ballots import JOINER
+from curation.agreement.fields import Field
 from curation.core.digests import seeded_rank
 from curation.core.errors import InputError, counted, some, suggest
 from curation.core.io.numbers import read_number
@@ -12,9 +13,9 @@ from curation.core.labels import as_vote, fold_label
 from curation.core.progress import say
 from curation.core.tables import Row
 from curation.core.workspace.layout import Workspace
-from curation.review.annotation.forms import Field, rated_entries, voted_question
+from curation.review.annotation.forms import rated_entries, voted_question
+from curation.review.annotation.locator import CLIP_COLUMNS
 from curation.review.annotation.need import SETTLED
-from curation.review.annotation.sheets import CLIP_COLUMNS
 from curation.tasks.label_maps import label_rules
 
 Rules = dict[tuple[str, str], dict[str, str | None]]  # by source and question: what the tasks call each label
@@ -63,6 +64,8 @@ def _as_offered(labels: list[str], field: Field, spellings: dict[str, str | None
     if field.scale:  # a bin's name says too little about the number
         number = read_number(labels[0])
         return None if number is None else f"{number:g}"
+    if field.typed:
+        return JOINER.join(sorted(map(as_vote, labels)))
     offered = {fold_label(choice) for choice in field.choices if choice not in field.dropped}
     named = [label if label in offered else fold_label(spellings.get(label) or "") for label in map(fold_label, labels)]
     return JOINER.join(sorted(set(map(as_vote, named)))) if offered.issuperset(named) else None
@@ -97,7 +100,7 @@ def _listed(path: Path, clips: list[Row], rules: Rules) -> list[tuple[Row, dict[
             raise InputError(f"{where}: '{name}' is not one playable clip of the last build. {hint}")
         (clip,), votes = meant, {}
         for field in clip["form"]:
-            if labels := field.reader().labels(row.get(field.question) or ""):
+            if labels := field.labels([row.get(field.question) or ""]):
                 spellings = rules[clip["source"], field.question]
                 if not field.vote(labels, where) or not (vote := _as_offered(labels, field, spellings)):
                     raise InputError(f"{where}: raters are not offered {some(labels)}. Give a label of a task.")

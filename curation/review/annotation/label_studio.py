@@ -1,13 +1,13 @@
 """A Label Studio project's labelling config and tasks, and the annotations in its exports."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
-from curation.agreement.ballots import labels_of, structure_in
+from curation.agreement.ballots import labels_of, split_labels, structure_in
 from curation.core.errors import InputError
 from curation.core.files import write_json, write_text
 from curation.core.io.frames import as_cell
@@ -40,6 +40,8 @@ def write_project(folder: Path, form: Form, clips: Sequence[Row], media_url: str
         if field.scale and not field.choices:
             low, high = (f"{end:g}" for end in field.scale)
             ElementTree.SubElement(view, "Number", name=field.question, toName=_MEDIA, min=low, max=high, step="any")
+        if field.typed:
+            ElementTree.SubElement(view, "TextArea", name=field.question, toName=_MEDIA, editable="true")
         name = field.question if field.choices else field.question + _UNSURE
         kind = "multiple" if field.multi else "single"
         choices = ElementTree.SubElement(view, "Choices", name=name, toName=_MEDIA, choice=kind, showInline="true")
@@ -71,8 +73,11 @@ def read_export(path: Path) -> Iterator[tuple[str, Row]]:
         raise InputError(f"{path} is not a whole Label Studio export. Export it again, as JSON.") from error
 
 
-def read_flat_export(table: Iterable[tuple[str, Row]]) -> Iterator[tuple[str, Row]]:
-    """The same from its CSV or JSON-MIN, which have a row for each annotation and a column for each control."""
+def read_flat_export(table: Iterable[tuple[str, Row]], typed: Collection[str] = ()) -> Iterator[tuple[str, Row]]:
+    """The same from its CSV or JSON-MIN, which have a row for each annotation and a column for each control.
+
+    `typed` are the questions whose answers are free words.
+    """
     ordered = sorted(table, key=lambda entry: entry[1].get("updated_at") or "")
     last = {(row.get("id") or place, row["annotator"]): (place, row) for place, row in ordered if row["annotator"]}
     for place, row in last.values():
@@ -80,8 +85,9 @@ def read_flat_export(table: Iterable[tuple[str, Row]]) -> Iterator[tuple[str, Ro
         for column, cell in row.items():
             if cell and column not in _NO_ANSWERS and not column.startswith("_"):
                 value, name = structure_in(cell) or cell, re.sub("_unsure$", _UNSURE, column)
+                key = "text" if name in typed else "choices"
                 parts = value if isinstance(value, list) else [value]
-                values += [(name, part if isinstance(part, dict) else {"choices": [part]}) for part in parts]
+                values += [(name, part if isinstance(part, dict) else {key: [part]}) for part in parts]
         # A single choice is written bare, so nothing says which region it was for.
         if any("start" in value for _, value in values):
             values = [(name, value if "start" in value else {**value, "unplaced": True}) for name, value in values]
@@ -97,6 +103,8 @@ def _rows(place: str, data: Mapping[str, Any], rater: str, values: list[Result])
         start, end = (as_cell(value.get(key)) or None for key in ("start", "end"))
         cells, column = regions.setdefault((start, end), {}), column_name(name.removesuffix(_UNSURE))
         labels = labels_of({key: value[key] for key in ("choices", "labels", "rating", "number") if key in value})
+        if "text" in value and "start" not in value:  # typed words
+            labels = [word for line in labels_of(value["text"]) or [] for word in split_labels(line)]
         if "ranges" in value or "sequence" in value or "unplaced" in value:
             cells[column] = UNTIMED
         elif name.endswith(_UNSURE) and labels:

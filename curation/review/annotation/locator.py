@@ -11,10 +11,11 @@ from curation.corpora.corpus import Corpus
 from curation.corpora.folder import MediaNames
 from curation.corpora.links import Downloads
 from curation.corpora.rated_spans import FOUND_CLIP, ratable_recordings
-from curation.corpora.table import times_of
-from curation.review.annotation.sheets import CLIP_COLUMNS, FILE_COLUMNS
+from curation.corpora.rows import times_of
 from curation.review.annotation.stretches import Stretch, name_stretches
 
+CLIP_COLUMNS = ["clip", "clip_id", "id"]
+FILE_COLUMNS = "file filename file_name recording video audio url stimulus sound audio_url video_url".split()
 SLACK = 0.3  # seconds by which a rater's last stretch may outlast its recording
 
 

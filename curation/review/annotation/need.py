@@ -12,6 +12,7 @@ from curation.core.io.user_files import column_name
 from curation.core.workspace.layout import Workspace
 from curation.core.workspace.manifest import SourceEntry, Task
 from curation.core.workspace.sources import Origin
+from curation.corpora.consent import NO_CONSENT
 from curation.corpora.corpus import Corpus
 from curation.review.annotation.forms import rated_entries, voted_question
 from curation.tasks.candidates import SHOWN_MODALITY, candidates
@@ -31,7 +32,7 @@ def unanswered(answers: pl.DataFrame, entry: SourceEntry) -> list[str]:
     return [name for name in map(column_name, entry.questions) if name not in known]
 
 
-def task_standing(
+def as_task_sees(
     clips: pl.DataFrame, answers: pl.DataFrame, task: Task, entry: SourceEntry, where: str
 ) -> pl.DataFrame:
     """One source's clips as a task sees them, even where it has no votes at all."""
@@ -55,14 +56,15 @@ def clips_by_need(workspace: Workspace, corpus: Corpus, questions: Collection[st
     decided = decisions_on(workspace, clips, consensus)
     answers = screen_labels(consensus, workspace.all_questions, rules, decided)
     clips = clips.filter(PLAYABLE, pl.col("path").is_in(frames["recordings"]["path"].implode()))
-    clips = clips.join(decided.filter(action="drop"), on=tables.CLIP, how="anti")
+    for gone in (decided.filter(action="drop"), frames["problems"].filter(reason=NO_CONSENT)):
+        clips = clips.join(gone, on=tables.CLIP, how="anti")
 
     needs = [pl.DataFrame(schema={"clip_id": pl.String, "need": pl.Int64, "raters": pl.Int64})]
     for name, task, entry in rated_entries(workspace, source):
         if {voted_question(workspace, source, question) for question in entry.questions} & set(questions):
             drawn = clips.filter(pl.col("split").is_in(entry.within)) if entry.within else clips
             drawn = drawn.filter(corpus=entry.corpus) if entry.corpus else drawn
-            rows = task_standing(drawn, answers, task, entry, f"{workspace.manifest_file}, tasks.{name}.from.{source}")
+            rows = as_task_sees(drawn, answers, task, entry, f"{workspace.manifest_file}, tasks.{name}.from.{source}")
             need = pl.col("reason").replace_strict(_NEED_OF, default=SETTLED, return_dtype=pl.Int64)
             needs.append(rows.select("clip_id", need=need, raters=pl.col("raters").fill_null(0)))
     pressing = pl.concat(needs).sort("need", "raters").unique("clip_id", keep="first")

@@ -1,6 +1,5 @@
 """A source that has no votes yet: the build goes on without it, and says what to do next."""
 
-import html
 from difflib import get_close_matches
 
 import polars as pl
@@ -9,11 +8,12 @@ from curation.core import tables
 from curation.core.errors import counted
 from curation.core.files import read_json, write_json
 from curation.core.io.user_files import column_name
+from curation.core.pages import render_page
 from curation.core.workspace.layout import Workspace
 from curation.core.workspace.manifest import SourceEntry
 from curation.corpora import links
 from curation.review.annotation.forms import rated_entries
-from curation.review.annotation.need import PLAYABLE, task_standing, unanswered
+from curation.review.annotation.need import PLAYABLE, as_task_sees, unanswered
 
 FORMAT = 1
 Waiting = dict[tuple[str, str], pl.DataFrame]  # by task and source: each clip with its reason for the ledger
@@ -27,7 +27,7 @@ def find_waiting(workspace: Workspace, clips: pl.DataFrame, answers: pl.DataFram
         for name, task, entry in rated_entries(workspace, source):
             if _waits(workspace, source, own_clips, own_answers, entry):
                 where = f"{workspace.manifest_file}, tasks.{name}.from.{source}"
-                rows = task_standing(own_clips, own_answers, task, entry, where)
+                rows = as_task_sees(own_clips, own_answers, task, entry, where)
                 waiting[name, source] = rows.with_columns(task=pl.lit(name))
     return waiting
 
@@ -79,14 +79,11 @@ def next_steps(workspace: Workspace) -> str:
             "mme-emotion annotate import FILE...  # what the raters send back",
             "dvc repro",
         ]
-    return "\n".join([*lines, *["Next:"] * bool(steps), *(f"  {step}" for step in steps)])
+    if steps:
+        lines += ["Next:", *(f"  {step}" for step in steps)]
+    return "\n".join(lines)
 
 
 def waiting_page(workspace: Workspace) -> str:
     """Stands in for the audit while there is no release to audit."""
-    return (
-        '<!doctype html>\n<html lang="en"><meta charset="utf-8"><title>No release yet</title>\n'
-        '<body style="font-family: system-ui; max-width: 60em; margin: 3em auto">\n<h1>No release yet</h1>\n'
-        f'<pre style="white-space: pre-wrap">{html.escape(next_steps(workspace))}</pre>\n'
-        '<p>The <a href="ledger.csv">ledger</a> lists every clip.</p>\n</body></html>\n'
-    )
+    return render_page("review/annotation/waiting.html.j2", next_steps=next_steps(workspace))

@@ -7,10 +7,11 @@ from typing import Any
 import xlsxwriter
 from xlsxwriter.utility import xl_range_abs
 
+from curation.agreement.fields import Field
+from curation.agreement.ratings import LABELS_SHEET
 from curation.core.io.rating_page.page import CANT_TELL
 from curation.core.tables import Row
-from curation.review.annotation.forms import Field, Form
-from curation.review.annotation.sheets import LABELS_SHEET
+from curation.review.annotation.forms import Form
 
 _MULTI_COLUMNS = 4  # a spreadsheet's list gives one label to a cell
 _HEADER_ROW = 2
@@ -39,10 +40,11 @@ def _write_sheet(
     ranges: Mapping[Field, str],
     media_url: str | None,
 ) -> None:
+    widths = {field: _MULTI_COLUMNS if field.multi and field.choices else 1 for field in form}
     columns = [
-        (f"{field.question} {number + 1}" if field.multi else field.question, field)
-        for field in form
-        for number in range(_MULTI_COLUMNS if field.multi else 1)
+        (f"{field.question} {number + 1}" if width > 1 else field.question, field)
+        for field, width in widths.items()
+        for number in range(width)
     ]
     header = ["clip", "rater", "play", *(title for title, _ in columns), "comment"]
     where = "" if media_url else " Keep this file beside the folder 'clips'."
@@ -56,7 +58,12 @@ def _write_sheet(
         address = f"{media_url}/{clip['file']}" if media_url else f"external:clips/{clip['file']}"
         sheet.write_url(row, 2, address, string="▶ play")
     for column, (_, field) in enumerate(columns, start=3):
-        # Any number of a scale can be typed, and so can more labels than there are columns.
+        # Any number of a scale can be typed, and so can any words, or more labels than there are columns.
         strict = bool(field.choices) and not field.multi
-        rule = {"validate": "list", "source": ranges[field], "input_message": field.instruction, "show_error": strict}
+        rule = {
+            "validate": "list",
+            "source": ranges[field],
+            "input_message": field.instruction[:255],
+            "show_error": strict,
+        }
         sheet.data_validation(_HEADER_ROW + 1, column, _HEADER_ROW + len(clips), column, rule)

@@ -1,18 +1,19 @@
 """Read the files that rating pages save."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import json
+from datetime import UTC
 from pathlib import Path
-from typing import Any
 
 from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 
 from curation.core.errors import InputError, counted, some
 from curation.core.io.text_files import read_json_file
 from curation.core.progress import say
+from curation.core.tables import Row
 
 TOOL = "mme-emotion rating page"
 FORMAT = 1
+ANSWERED_AT = "_answered_at"  # the column that says when an answer was last changed, in UTC
 
 
 class _Answer(BaseModel):
@@ -28,49 +29,27 @@ class _Saved(BaseModel):
     unplayable: list[str] = []
 
 
-@dataclass(frozen=True)
-class PageAnswer:
-    path: Path
-    number: int  # its place in that file, from 1
-    rater: str
-    code: str
-    at: float  # when it was last changed, in seconds since 1970
-    values: dict[str, list[str]]  # by question
-
-    @property
-    def place(self) -> str:
-        return f"{self.path}, answer {self.number}"
-
-
-def is_page_file(content: Any) -> bool:
-    return isinstance(content, dict) and content.get("tool") == TOOL
-
-
-def read_page_answers(paths: Iterable[Path]) -> list[PageAnswer]:
-    """Each rater's latest answer on each clip that they played. People save halfway too, and send both files."""
-    latest: dict[tuple[str, str], PageAnswer] = {}
-    for path in paths:
-        saved = _read(path)
-        if saved.unplayable:
-            say(f"{path}: the rater's browser did not play {some(saved.unplayable)}.")
-        if unplayed := sum(not answer.played for answer in saved.answers):
-            say(f"{path}: left out, as the clip was not played: {counted(unplayed, 'answer')}.")
-        for number, given in enumerate(saved.answers, start=1):
-            answer = PageAnswer(path, number, saved.rater.strip(), given.clip, given.at.timestamp(), given.values)
-            key = (answer.rater.lower(), answer.code)
-            if given.played and (key not in latest or answer.at > latest[key].at):
-                latest[key] = answer
-    return list(latest.values())
-
-
-def _read(path: Path) -> _Saved:
-    content = read_json_file(path)
-    if not is_page_file(content):
-        raise InputError(f"{path} was not saved by a rating page. Ask for the file that 'Save my answers' gives.")
+def saved_answers(path: Path) -> list[tuple[str, Row]] | None:
+    """A row for each clip that was played and answered, with its place. None if no rating page saved this file."""
+    content = read_json_file(path) if path.suffix.lower() == ".json" and path.is_file() else None
+    if not isinstance(content, dict) or content.get("tool") != TOOL:
+        return None
     if content.get("format") != FORMAT:
         raise InputError(f"{path} is from a page that a later mme-emotion wrote. Upgrade this one.")
     try:
-        return _Saved.model_validate(content)
+        saved = _Saved.model_validate(content)
     except ValidationError as error:
         place = ".".join(map(str, error.errors()[0]["loc"]))
         raise InputError(f"{path} was changed after it was saved ({place}). Ask the rater to save it again.") from error
+    if saved.unplayable:
+        say(f"{path}: the rater's browser did not play {some(saved.unplayable)}.")
+    if unplayed := sum(not answer.played for answer in saved.answers):
+        say(f"{path}: left out, as the clip was not played: {counted(unplayed, 'answer')}.")
+    rows = []
+    for number, answer in enumerate(saved.answers, start=1):
+        cells = {question: json.dumps(labels) for question, labels in answer.values.items() if labels}
+        at = answer.at.astimezone(UTC).isoformat(timespec="microseconds")
+        if answer.played and cells:
+            about = {"clip": answer.clip, "rater": saved.rater.strip(), ANSWERED_AT: at}
+            rows.append((f"{path}, answer {number}", cells | about))
+    return rows
