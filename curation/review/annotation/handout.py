@@ -156,9 +156,10 @@ def recall_clips(workspace: Workspace, withdrawn: pl.DataFrame) -> None:
     if withdrawn.is_empty():
         return
     handed = pl.concat([vote_store.read_codes(workspace), vote_store.read_checks(workspace)], how="diagonal")
-    # A clip that was found in footage goes with its recording.
     gone = handed.join(withdrawn, on=tables.CLIP, how="semi")
-    found = handed.join(withdrawn, left_on=["source", FOUND_IN], right_on=tables.CLIP, how="semi")
+    # Footage is withdrawn by its file's name, and takes along the clips that were found in it.
+    footage = withdrawn.select("source", recording=pl.col("clip_id").str.replace(r"\.\w+$", ""))
+    found = handed.with_columns(recording=FOUND_IN).join(footage, on=["source", "recording"], how="semi")
     codes = {*gone["code"], *found["code"]}
     rounds = {workspace.root / "rating", *map(workspace.resolve, handed["folder"].drop_nulls().unique())}
     files = {file for folder in rounds for file in folder.glob("**/clips/*") if file.stem in codes} if codes else ()
