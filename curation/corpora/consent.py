@@ -203,7 +203,7 @@ def _take_out(corpus: "Corpus", entries: list[Row]) -> None:
 
 def refusals(workspace: Workspace) -> pl.DataFrame:
     """What the last build left out for lack of consent, each with one of the `CASES`."""
-    return pl.concat(REFUSALS.read(workspace.build, source) for source in workspace.sources)
+    return REFUSALS.read(workspace.build)
 
 
 def refused_copies(workspace: Workspace, clips: pl.DataFrame) -> list[Row]:

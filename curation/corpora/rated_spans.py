@@ -38,11 +38,11 @@ def add_own_votes(corpus: Corpus, votes: pl.DataFrame, path: Path) -> None:
 
 
 def add_imported_votes(corpus: Corpus, answers: pl.DataFrame, path: Path) -> None:
-    """Each replaces what the source holds from the same rater. An abstention holds its span, and is no vote."""
+    """Each replaces what the source holds from the same rater. An abstention is a vote with no value."""
     answers = _with_clips(corpus, answers, path, ratable_recordings(corpus))
     key = [pl.col("clip_id"), pl.col("question"), pl.col("modality"), _RATER]
     corpus.votes[:] = [votes.join(answers, on=key, how="anti", maintain_order="left") for votes in corpus.votes]
-    corpus.add_votes(answers.drop_nulls("value"), mapped=False)
+    corpus.add_votes(answers, mapped=False)
 
 
 def _with_clips(corpus: Corpus, votes: pl.DataFrame, path: Path, recordings: Mapping[str, File]) -> pl.DataFrame:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from curation.agreement.ballots import kept_as_written
-from curation.agreement.vote_store import read_answers, standing
+from curation.agreement.vote_store import latest_answers
 from curation.core.io.user_files import column_name
 from curation.core.io.yaml_files import read_yaml
 from curation.core.workspace.layout import Workspace
@@ -58,7 +58,7 @@ def read_corpus(
     read(corpus)
     mark_generated(corpus)
     if imported.exists():
-        add_imported_votes(corpus, standing(read_answers(imported)), imported)
+        add_imported_votes(corpus, latest_answers(imported), imported)
     describe_recordings(corpus)
     corpus.values.require_known_names(f"sources/{name}.yaml")
     unify_speakers([*corpus.spans.values(), *corpus.recordings.values()])

@@ -14,7 +14,6 @@ from curation.corpora.corpus import Corpus
 from curation.corpora.folder import File, Folder, MediaNames
 from curation.corpora.rated_spans import FOUND_CLIP, add_own_votes
 from curation.corpora.rows import ClipRow, clip_rows, columns_in, in_our_columns, require_columns
-from curation.corpora.rows import times_of as times_of
 
 
 def read(corpus: Corpus) -> None:

@@ -16,7 +16,7 @@ def ingest(bench, name, files=None, folder=None):
         (folder / path).write_text(content or path, encoding="utf-8")
     if name != "study":
         bench.set(sources={name: str(folder)})
-    bench.run("gather")
+    bench.run("ingest")
     build = bench.workspace.build
     spans = {row["clip_id"]: row for row in tables.SPANS.read(build).to_dicts()}
     return spans, dict(tables.INGEST_PROBLEMS.read(build).select("clip_id", "reason").rows())
@@ -152,7 +152,7 @@ def test_a_changed_file_is_hashed_again(bench):
     hashes = set()
     for content in ("first", "other"):
         write_rows(bench.root / "data/study/a.wav", [{"content": content}])
-        hashes.add(tables.RECORDINGS.read(bench.run("gather").workspace.build)["sha256"][0])
+        hashes.add(tables.RECORDINGS.read(bench.run("ingest").workspace.build)["sha256"][0])
     assert len(hashes) == 2
 
 

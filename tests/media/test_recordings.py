@@ -31,7 +31,7 @@ def study(bench):
             (folder / name.replace("_", ".")).write_text(text, encoding="utf-8")
         if rows:
             write_rows(folder / "recordings.csv", rows)
-        bench.run("gather")
+        bench.run("ingest")
         return {row["clip_id"]: row for row in tables.SPANS.read(bench.workspace.build).to_dicts()}
 
     return ingest

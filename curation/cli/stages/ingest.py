@@ -5,6 +5,7 @@ from curation.core.errors import InputError, suggest
 from curation.core.workspace.layout import Workspace
 from curation.corpora.folder import Folder
 from curation.corpora.sources import listed_labels, read_source
+from curation.tasks.screening.erasure import erased_source
 
 
 def stamp(workspace: Workspace, source: str, folder: Folder | None = None) -> dict[str, object]:
@@ -23,5 +24,5 @@ def stamp(workspace: Workspace, source: str, folder: Folder | None = None) -> di
 def run(workspace: Workspace, source: str) -> None:
     if source not in workspace.sources:
         raise InputError(f"params.yaml does not enable the source '{source}'. {suggest(source, workspace.sources)}")
-    for table, frame in read_source(workspace, source).finish(workspace.cache):
+    for table, frame in erased_source(workspace, read_source(workspace, source).finish(workspace.cache)):
         table.write(workspace.build, frame, source)

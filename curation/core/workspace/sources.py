@@ -152,8 +152,8 @@ class Source(_Stored):
     """For `generate`: who agreed to the use of their portrait or voice. The card shows it."""
     raters: RaterKind = "human"
     """The kind of rater, where the votes do not say."""
-    origin: Origin = "perceived"
-    """Where the final labels come from, unless the reader is a corpus's own."""
+    origin: Origin = "given"
+    """Where a general reader's final labels come from. Write `perceived` if raters made them."""
     uncut: list[str] = Field(default=["uncut/*"])
     """For `table`: patterns of the files that are footage to cut."""
     folders: list[Label] | None = Field(default=None, min_length=1)
