@@ -3,12 +3,14 @@
 import shutil
 import subprocess
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 
 from curation.core.engine.processes import WORKER_CONTEXT, start_worker
-from curation.core.errors import InputError, MachineError
+from curation.core.errors import InputError, MachineError, counted
 from curation.core.workspace.layout import Workspace
 from curation.corpora.folder import VIDEO_SUFFIXES, File, Folder
+from curation.corpora.proposal import propose_source
 from curation.corpora.sources import read_source
 from curation.measures.cues.face_model import face_model_path, fetch_face_model
 from curation.measures.steps.cues import chosen_cues, cue_steps
@@ -24,6 +26,7 @@ _LEAST_FREE_GB = 2
 def examine(workspace: Workspace) -> Iterator[tuple[str, bool, str]]:
     """Each subject, whether it is in order, and what was found."""
     yield (programs := _try("programs", _programs))
+    yield from _undescribed_sources(workspace)
     yield (settings := _try("settings", partial(_settings, workspace)))
     if programs[1] and settings[1]:
         yield _try("pipeline", partial(_pipeline, workspace))
@@ -37,6 +40,19 @@ def examine(workspace: Workspace) -> Iterator[tuple[str, bool, str]]:
             yield _try("cues", partial(_cues, workspace))
             yield _try("face model", partial(_faces, workspace, media))
         yield _try("disk", partial(_disk, workspace))
+
+
+def _undescribed_sources(workspace: Workspace) -> Iterator[tuple[str, bool, str]]:
+    with suppress(InputError):  # the check of the settings says what is wrong with params.yaml
+        for name in workspace.settings.sources:
+            if not (workspace.root / "sources" / f"{name}.yaml").exists():
+                yield f"source {name}", False, f"there is no sources/{name}.yaml.{_proposal(workspace, name)}"
+
+
+def _proposal(workspace: Workspace, name: str) -> str:
+    folder = workspace.resolve(workspace.settings.sources[name])
+    text = propose_source(folder) if folder.is_dir() else None
+    return f"\nThis may read it. Check it, and save it as sources/{name}.yaml:\n\n{text}" if text else ""
 
 
 def _try(subject: str, check: Callable[[], str]) -> tuple[str, bool, str]:
@@ -82,9 +98,17 @@ def _pipeline(workspace: Workspace) -> str:
 
 
 def _source(workspace: Workspace, name: str) -> str:
-    corpus = read_source(workspace, name)
+    try:
+        corpus = read_source(workspace, name)
+    except InputError as error:
+        raise InputError(f"{error}{_proposal(workspace, name)}") from error
+    footage = sum(bool(recording["uncut"]) for recording in corpus.recordings.values())
+    is_meant = any(file.parts[0] == "uncut" or file.stem.lower() == "recordings" for file in corpus.folder.files)
+    if not corpus.spans and not is_meant and (proposal := _proposal(workspace, name)):
+        raise InputError(f"no clips are listed, so all {footage:,} media files would be cut as footage.{proposal}")
     with_media = sum(span["recording"] is not None for span in corpus.spans.values())
-    return f"{len(corpus.spans):,} rows, {with_media:,} of them with media; {len(corpus.folder.media):,} media files"
+    found = f"{len(corpus.spans):,} rows, {with_media:,} of them with media; {len(corpus.folder.media):,} media files"
+    return f"{found}; {counted(footage, 'recording')} to cut" if footage else found
 
 
 def _models(workspace: Workspace) -> str:
@@ -97,6 +121,7 @@ def _models(workspace: Workspace) -> str:
 def _cues(workspace: Workspace) -> str:
     lines = []
     for name, step in cue_steps(workspace).items():
+        step.require_libraries()
         libraries = ", ".join(f"{library} {version}" for library, version in step.identity["libraries"].items())
         lines.append(f"{name} ({libraries})" if libraries else name)
     return "; ".join(lines) or "all are off"

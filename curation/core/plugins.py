@@ -90,6 +90,11 @@ def load_files(paths: PluginFiles, where: str = "--plugin") -> None:
         load_file(Path(path), where)
 
 
+def load_in_worker(paths: Iterable[Path]) -> None:
+    """The files that the parent process has loaded. A function of theirs cannot be sent to a worker."""
+    load_files(path for path in paths if path not in loaded_files)
+
+
 def load_file(path: Path, where: str) -> ModuleType:
     """The module of a user's Python file. The file runs again only if it has changed."""
     path = path.expanduser().absolute()

@@ -1,6 +1,7 @@
 """Progress goes to standard error, so that standard output holds results alone."""
 
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -12,16 +13,30 @@ _said: set[str] = set()
 _collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
 
 
-def bar(title: str, total: int, unit: str = "clip") -> Any:
+class _Bar(tqdm):  # type: ignore[misc]
+    """It gives no time left until `warm_up` updates have come, and then leaves their time out of the estimate."""
+
+    def __init__(self, warm_up: int, **options: Any) -> None:
+        self._warm_up = warm_up
+        self._warm_count, self._warm_time = 0, time.monotonic()
+        super().__init__(**options)
+
+    def update(self, n: int = 1) -> None:
+        if self._warm_up:
+            self._warm_up -= 1
+            self._warm_count, self._warm_time = self.n + n, time.monotonic()
+        super().update(n)
+
+    @property
+    def format_dict(self) -> dict[str, Any]:
+        seconds = max(time.monotonic() - self._warm_time, 1e-6)
+        return {**super().format_dict, "rate": (self.n - self._warm_count) / seconds}
+
+
+def bar(title: str, total: int, unit: str = "clip", warm_up: int = 0) -> Any:
     """A bar with the time left. In a log file it redraws seldom."""
-    return tqdm(
-        desc=title,
-        disable=not total,
-        total=total,
-        unit=unit,
-        smoothing=0.05,
-        mininterval=0.2 if sys.stderr.isatty() else 30,
-    )
+    interval = 0.2 if sys.stderr.isatty() else 30
+    return _Bar(warm_up, desc=title, disable=not total, total=total, unit=unit, mininterval=interval)
 
 
 def say(message: str) -> None:

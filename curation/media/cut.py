@@ -11,7 +11,6 @@ import numpy as np
 
 from curation.core.errors import ClipError
 from curation.core.files import replacing
-from curation.core.workspace.manifest import Variant
 from curation.core.workspace.settings import SegmentSettings
 from curation.media.crop import crop_box
 from curation.media.probe import Picture, probe
@@ -19,7 +18,6 @@ from curation.media.programs import address, open_input, run_ffmpeg
 from curation.media.sound import (
     SPEECH_RATE,
     Samples,
-    add_noise,
     decode_sound,
     one_channel,
     plain_duration,
@@ -51,17 +49,14 @@ def cut(
     mp4: Path,
     wav: Path,
     settings: SegmentSettings,
-    variant: Variant | None = None,
-    seed: int = 0,
     crop: str | None = None,
     channel: int | None = None,
 ) -> Cut:
     """Write the frames that begin within `span`, and the sound that goes with just those frames."""
-    variant = variant or Variant()
     if (duration := plain_duration(source)) is not None:
         start, seconds = _window(duration, *span, settings.max_seconds)
         channels, rate = read_plain_sound(source, start, seconds)
-        return _cut_sound(one_channel(channels, channel), rate, seconds, wav, variant, seed)
+        return _cut_sound(one_channel(channels, channel), rate, seconds, wav)
 
     media = probe(source)
     if media.cut_short and (span[1] is None or span[1] > media.duration):
@@ -72,46 +67,36 @@ def cut(
     shown = min(seconds, picture.offset + picture.duration - start) if picture and picture.duration else None
     if sound and shown is not None and shown <= 0:
         picture = None
-    copied = picture is not None and span == (None, None) and _fits(picture, settings) and not (variant.blur or crop)
+    copied = picture is not None and span == (None, None) and _fits(picture, settings) and not crop
     if picture and not copied:
         start, seconds = _snap_to_frames(picture, start, seconds)
 
     rate = sound.rate if sound and sound.rate in (16_000, 32_000, 44_100) else 48_000
-    if variant.noise_snr_db is not None or not picture:
-        rate = SPEECH_RATE  # with noise, so that the ratio holds in the sound that a model gets
+    if not picture:
+        rate = SPEECH_RATE
     samples = decode_sound(source, sound, start, seconds, rate, channel) if sound else np.zeros(0, np.float32)
     if not picture:
-        return _cut_sound(samples, rate, seconds, wav, variant, seed)
+        return _cut_sound(samples, rate, seconds, wav)
 
-    has_audio, has_video = len(samples) > 0 and variant.drop != "audio", variant.drop != "video"
-    if not has_audio and not has_video:
-        raise ClipError("nothing_left", "the clip has nothing but video")
-    heard = len(samples) / rate
-    samples = _with_noise(np.pad(samples, (0, max(0, round(seconds * rate) - len(samples)))), variant, seed)
-    if has_video:
-        frames = None if copied else _frames(source, picture, start, seconds, settings.max_height, variant.blur, crop)
-        with replacing(mp4) as scratch:
-            written = _write_video(source, picture, frames, samples if has_audio else None, rate, scratch)
-            if not written:
-                raise ClipError("damaged_media", "no frame could be decoded")
-            _require_length(max(written, heard), seconds)
-            if shown and picture.plain:  # elsewhere the last frame may be meant to stay
-                _require_length(written, shown)
+    has_audio, heard = len(samples) > 0, len(samples) / rate
+    samples = np.pad(samples, (0, max(0, round(seconds * rate) - len(samples))))
+    frames = None if copied else _frames(source, picture, start, seconds, settings.max_height, crop)
+    with replacing(mp4) as scratch:
+        written = _write_video(source, picture, frames, samples if has_audio else None, rate, scratch)
+        if not written:
+            raise ClipError("damaged_media", "no frame could be decoded")
+        _require_length(max(written, heard), seconds)
+        if shown and picture.plain:  # elsewhere the last frame may be meant to stay
+            _require_length(written, shown)
     if has_audio:
         write_wav(wav, to_speech_rate(samples, rate))
-    return Cut(round(seconds, 3), has_video, has_audio, copied and has_video)
+    return Cut(round(seconds, 3), True, has_audio, copied)
 
 
-def _cut_sound(samples: Samples, rate: int, seconds: float, wav: Path, variant: Variant, seed: int) -> Cut:
+def _cut_sound(samples: Samples, rate: int, seconds: float, wav: Path) -> Cut:
     _require_length(len(samples) / rate, seconds)
-    if variant.drop == "audio":
-        raise ClipError("nothing_left", "the clip has nothing but audio")
-    write_wav(wav, _with_noise(to_speech_rate(samples, rate), variant, seed))
+    write_wav(wav, to_speech_rate(samples, rate))
     return Cut(round(len(samples) / rate, 3), False, True, False)
-
-
-def _with_noise(samples: Samples, variant: Variant, seed: int) -> Samples:
-    return samples if variant.noise_snr_db is None else add_noise(samples, variant.noise_snr_db, seed)
 
 
 def _write_video(source: Path, picture: Picture, frames: Any, samples: Samples | None, rate: int, mp4: Path) -> float:
@@ -154,9 +139,7 @@ def _snap_to_frames(picture: Picture, start: float, seconds: float) -> tuple[flo
     return max(0.0, picture.offset + float(first / picture.rate)), float(max(last - first, 1) / picture.rate)
 
 
-def _frames(
-    source: Path, picture: Picture, start: float, seconds: float, max_height: int, blur: float | None, crop: str | None
-) -> Any:
+def _frames(source: Path, picture: Picture, start: float, seconds: float, max_height: int, crop: str | None) -> Any:
     shrink = min(1.0, max_height / crop_box(crop, picture.width, picture.height)[3])
     whole = [max(2, int(side * shrink) // 2 * 2) for side in (picture.width, picture.height)]
     left, top, width, height = (side // 2 * 2 for side in crop_box(crop, whole[0], whole[1]))
@@ -171,7 +154,7 @@ def _frames(
             .filter("tonemap", "mobius", param=0.6, desat=0, peak=5)
             .filter("zscale", t="bt709", m="bt709", r="tv")
         )
-    return stream.filter("gblur", sigma=blur * height / 100) if blur else stream
+    return stream
 
 
 def steady_frames(source: Path, picture: Picture, start: float, seconds: float, **options: Any) -> Any:

@@ -1,5 +1,6 @@
 """Run ffmpeg and ffprobe, and tell a bad file from a failing machine."""
 
+import platform
 import re
 import subprocess
 from functools import cache
@@ -11,6 +12,8 @@ import ffmpeg
 from curation.core.digests import digest
 from curation.core.errors import ClipError, MachineError
 
+# The package that gives `import decord`. Its successor has no build for Intel Macs.
+DECORD = "decord" if (platform.system(), platform.machine()) == ("Darwin", "x86_64") else "decord2"
 INSTALL_HINT = "Install ffmpeg (Debian: `apt-get install ffmpeg`; macOS: `brew install ffmpeg`), or run `make setup`."
 _MACHINE_FAULTS = re.compile(
     "No space left|Disk quota|File too large|Cannot allocate memory|Permission denied|Input/output error|"

@@ -7,8 +7,8 @@ from curation.media.cut import cut
 
 @pytest.fixture
 def make(tmp_path):
-    def make(source, span=(None, None), variant=None, crop=None, channel=None, **settings):
-        return cut(source, span, make.mp4, make.wav, SegmentSettings(**settings), variant, 0, crop, channel)
+    def make(source, span=(None, None), crop=None, channel=None, **settings):
+        return cut(source, span, make.mp4, make.wav, SegmentSettings(**settings), crop, channel)
 
     make.mp4, make.wav = tmp_path / "clip.mp4", tmp_path / "clip.wav"
     return make

@@ -2,13 +2,18 @@
 
 import json
 import subprocess
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import soundfile
 
+from curation.core.digests import file_digest
+from curation.core.engine.cache import Cache
 from curation.core.errors import ClipError, MachineError
 from curation.core.workspace.manifest import Variant
+from curation.core.workspace.settings import SegmentSettings
+from curation.media.clips import ClipStore, Recipe
 from curation.media.programs import run
 from curation.media.sound import read_wav
 from helpers import SAMPLE, ffmpeg
@@ -108,18 +113,18 @@ def test_video_with_no_sound_track(make, tmp_path):
     assert (frame_numbers(make.mp4), make.wav.exists()) == (list(range(25, 50)), False)
 
 
-def test_variants(make):
-    source = SAMPLE / "media/clip-02.mp4"
-    make(source)
-    clean = read_wav(make.wav)
-    make(source, variant=Variant(noise_snr_db=5))
-    noisy = read_wav(make.wav)
+def test_variants(tmp_path):
+    plain = Recipe("s", "clip-02.mp4", file_digest(SAMPLE / "media/clip-02.mp4"), None, None)
+
+    def files(cache="cache", **variant):
+        store = ClipStore(Cache(tmp_path / cache), {"s": SAMPLE / "media"}, SegmentSettings())
+        return store.files(replace(plain, variant=Variant(**variant) if variant else None))
+
+    clean, noisy = read_wav(files().audio), read_wav(files(noise_snr_db=5).audio)
     assert 20 * np.log10(clean.std() / (noisy - clean).std()) == pytest.approx(5, abs=0.7)
-    make(source, variant=Variant(noise_snr_db=5))
-    assert np.array_equal(noisy, read_wav(make.wav))
-    assert not make(source, variant=Variant(drop="video")).has_video
-    assert not make(source, variant=Variant(drop="audio")).has_audio
-    assert [stream["codec_type"] for stream in streams(make.mp4)] == ["video"]
+    assert files("another cache", noise_snr_db=5).sha256 == files(noise_snr_db=5).sha256
+    assert (files(drop="video").video, files(drop="audio").audio) == (None, None)
+    assert [stream["codec_type"] for stream in streams(files(drop="audio").video)] == ["video"]
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,7 @@ from curation.measures.steps.cues import chosen_cues
 from curation.measures.steps.needs import Needs
 from curation.measures.steps.plan import steps_by_stage
 from curation.release.assembly import recorded_settings
+from curation.release.channel_needs import stress_files
 from curation.release.lock import Lock
 from curation.release.publish import in_experiment
 from curation.release.versions import lock_before, previous_lock, published_versions
@@ -63,6 +64,8 @@ def stamps(workspace: Workspace) -> dict[str, dict[str, Any]]:
         by_stage = steps_by_stage(workspace)
         for stage, steps in by_stage.items():
             own[stage]["steps"] = {step.name: step.identity for step in steps}
+        for step in [*by_stage["transcribe"], *by_stage["cues"]]:
+            step.require_libraries()  # now, and not after hours of cutting
         own["release"]["models"] = [m.label for steps in by_stage.values() for s in steps for m in s.models.values()]
     for stage, needs in (("filter", Needs.of_gates(workspace)), ("split", Needs.of_tasks(workspace))):
         own[stage]["measured_for_rules"] = [own["transcribe"], own["cues"]] if needs else None
@@ -87,6 +90,8 @@ def _settings_by_stage(workspace: Workspace) -> dict[str, dict[str, Any]]:
         "duplicates": gates["clip"]["duplicate"],
         "reserve": settings.shortlist.reserve,
     }
+    stress = [file_digest(path) for path in stress_files(workspace.root)]
+    described = {name: source.model_dump() for name, source in sources.items()}
     needs = asdict(Needs.of_build(workspace))
     shortlist = None if settings.shortlist.reserve is None else {"decisions": decisions, **selection}
     return {
@@ -102,7 +107,7 @@ def _settings_by_stage(workspace: Workspace) -> dict[str, dict[str, Any]]:
         "transcribe": {
             "needs": needs,
             "use_corpus_text": settings.speech.use_corpus_text,
-            "sources": {name: source.model_dump() for name, source in sources.items()},
+            "sources": described,
         },
         "cues": {
             "needs": needs,
@@ -114,19 +119,21 @@ def _settings_by_stage(workspace: Workspace) -> dict[str, dict[str, Any]]:
         },
         "release": {
             "manifest": manifest,
-            "sources": {name: source.model_dump() for name, source in sources.items()},
+            "sources": described,
             "settings": recorded_settings(workspace),
             "version": settings.release.version,
             "version_before": _identity(lock_before(workspace)),
             "datasets": version("datasets"),
+            "stress": stress,
         },
         "audit": {
             "gates": gates,
+            "stress": stress,
             "checks": [file_digest(path) for path in check_files(workspace) if path.exists()],
             "published": [v for v in published_versions(workspace) if v != settings.release.version],
             **settings.audit.model_dump(),
         },
-        "publish": {**settings.release.model_dump(), "experiment": in_experiment()},
+        "publish": {**settings.release.model_dump(), "experiment": in_experiment(), "manifest": manifest},
     }
 
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 from curation.core.digests import digest
 from curation.core.engine.models import Checkpoint
 from curation.core.errors import MachineError
+from curation.core.extras import advice_on_missing
 
 StepResult = dict[str, Any]
 
@@ -39,20 +40,28 @@ class Step:
 
     @cached_property
     def identity(self) -> dict[str, Any]:
-        try:
-            libraries = {name: version(name) for name in self.libraries}
-        except PackageNotFoundError as error:
-            raise MachineError(
-                f"The step {self.name} needs the Python package {error.name}. Install it; the toolkit's own steps "
-                "need the `build` extra."
-            ) from error
         return {
             "version": self.version,
             "settings": dict(self.settings),
-            "libraries": libraries,
+            "libraries": {name: _installed_version(name) for name in self.libraries},
             "models": {role: model.revision for role, model in self.models.items()},
             "needs": {step.name: digest(step.identity)[:16] for step in self.needs},
         }
+
+    def require_libraries(self) -> None:
+        """Not part of `identity`, so that a build can do without the library of a step that it never runs."""
+        for name, installed in self.identity["libraries"].items():
+            if not installed:
+                advice = advice_on_missing(name, "build")
+                raise MachineError(f"The step {self.name} cannot run. {advice} A plug-in's libraries are yours to add.")
+
+
+@cache
+def _installed_version(library: str) -> str | None:
+    try:
+        return version(library)
+    except PackageNotFoundError:
+        return None
 
 
 @dataclass(frozen=True)

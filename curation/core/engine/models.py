@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from functools import cache
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import huggingface_hub  # which loads its parts only when they are used
 from curation.core.digests import digest, file_digest
 from curation.core.engine.cache import Cache
 from curation.core.errors import MachineError
+from curation.core.progress import say
 
 _CONFIG = "config.json"
 _SMALL_FILES = ["*.json", "*.txt", "*.jinja"]
@@ -48,7 +50,7 @@ def download(repository: str, revision: str | None, patterns: list[str], suffice
 
     def snapshot(revision: str | None, local: bool) -> Path:
         if not local:
-            _require_hub(repository, revision)
+            _announce(repository, revision, patterns)
         return Path(
             huggingface_hub.snapshot_download(
                 repository, revision=revision, allow_patterns=patterns, local_files_only=local
@@ -63,16 +65,23 @@ def download(repository: str, revision: str | None, patterns: list[str], suffice
     return folder if suffices(folder) else snapshot(folder.name, local=False)
 
 
-def _require_hub(repository: str, revision: str | None) -> None:
-    """Left alone, huggingface-hub waits for ever on a silent network, and takes a refusal for a finished download."""
+def _announce(repository: str, revision: str | None, patterns: list[str]) -> None:
+    """Say what will be downloaded. This also stops where the Hub does not answer.
+
+    Left alone, huggingface-hub waits for ever on a silent network, and takes a refusal for a finished download.
+    """
     from huggingface_hub import constants, errors
 
     try:
-        huggingface_hub.repo_info(repository, revision=revision, timeout=constants.HF_HUB_ETAG_TIMEOUT)
+        timeout = constants.HF_HUB_ETAG_TIMEOUT
+        info = huggingface_hub.repo_info(repository, revision=revision, timeout=timeout, files_metadata=True)
     except (errors.HfHubHTTPError, errors.HFValidationError):
         raise
     except Exception as error:  # the types depend on which HTTP library this version uses
         raise ConnectionError(f"the Hub was not reached: {type(error).__name__}") from error
+    wanted = [file for file in info.siblings or [] if any(fnmatch(file.rfilename, pattern) for pattern in patterns)]
+    if (megabytes := sum(file.size or 0 for file in wanted) / 1e6) >= 1:
+        say(f"Downloading {repository} ({megabytes:,.0f} MB); this happens once.")
 
 
 def _snapshot(name: str, revision: str | None, patterns: list[str], suffices: Callable[[Path], bool]) -> Path:

@@ -19,6 +19,7 @@ from curation.core.progress import bar, say, say_once
 _TOO_MANY_TO_BLAME = 5
 _SHOWN = 10
 _Outcomes = Generator[tuple[str, StepResult | Lost], None, None]
+_Finishing = Generator[dict[str, StepResult | Lost], None, None]  # the jobs that end together, by their keys
 
 
 def run_step(step: Step, jobs: Sequence[Job], cache: Cache, workers: Workers) -> list[StepResult | ClipError]:
@@ -30,6 +31,7 @@ def run_step(step: Step, jobs: Sequence[Job], cache: Cache, workers: Workers) ->
     if jobs:
         say(f"{step.name}: {len(pending):,} to process, {len(distinct) - len(pending):,} cached")
     if pending:
+        step.require_libraries()
         for model in step.models.values():
             model.fetch()
         if step.prepare:
@@ -65,15 +67,17 @@ def _attempt(step: Step, jobs: Mapping[str, Job], cache: Cache, workers: Workers
     lost: dict[str, Lost] = {}
     if not jobs:
         return lost
-    run = _in_batches if step.takes_list or step.batch_size > 1 else _run
-    outcomes = run(step, jobs, cache, workers)
-    with closing(outcomes), bar(step.name, len(jobs)) as progress:
-        for key, outcome in outcomes:
-            if isinstance(outcome, Lost):
-                lost[key] = outcome
-            else:
-                cache.put(step.name, key, outcome)
-            progress.update()
+    in_batches = step.takes_list or step.batch_size > 1
+    finishing = (_in_batches if in_batches else _one_by_one)(step, jobs, cache, workers)
+    # Each worker's first call also loads the models.
+    with closing(finishing), bar(step.name, len(jobs), warm_up=_count(workers)) as progress:
+        for finished in finishing:
+            for key, outcome in finished.items():
+                if isinstance(outcome, Lost):
+                    lost[key] = outcome
+                else:
+                    cache.put(step.name, key, outcome)
+            progress.update(len(finished))
     return lost
 
 
@@ -85,9 +89,18 @@ def _run(step: Step, jobs: Mapping[str, Job], cache: Cache, workers: Workers) ->
     return run_on_cluster(step, jobs, workers, cache.folder)
 
 
-def _in_batches(step: Step, jobs: Mapping[str, Job], cache: Cache, workers: Workers) -> _Outcomes:
+def _count(workers: Workers) -> int:
+    return workers if isinstance(workers, int) else workers.workers
+
+
+def _one_by_one(step: Step, jobs: Mapping[str, Job], cache: Cache, workers: Workers) -> _Finishing:
+    with closing(_run(step, jobs, cache, workers)) as outcomes:
+        yield from ({key: outcome} for key, outcome in outcomes)
+
+
+def _in_batches(step: Step, jobs: Mapping[str, Job], cache: Cache, workers: Workers) -> _Finishing:
     """A batch is one job to its worker. Batches shrink towards the end, so that the workers finish together."""
-    count, keys, start = workers if isinstance(workers, int) else workers.workers, list(jobs), 0
+    count, keys, start = _count(workers), list(jobs), 0
     members: dict[str, list[str]] = {}
     while start < len(keys):
         size = min(step.batch_size, math.ceil((len(keys) - start) / (2 * count - 1)))
@@ -97,7 +110,8 @@ def _in_batches(step: Step, jobs: Mapping[str, Job], cache: Cache, workers: Work
     with closing(_run(replace(step, work=work), batches, cache, workers)) as outcomes:
         for first, outcome in outcomes:
             own = members[first]
-            yield from zip(own, [outcome] * len(own) if isinstance(outcome, Lost) else outcome["result"], strict=True)
+            results = [outcome] * len(own) if isinstance(outcome, Lost) else outcome["result"]
+            yield dict(zip(own, results, strict=True))
 
 
 def _as_one(jobs: list[Job]) -> Job:

@@ -9,13 +9,14 @@ from curation.core.tables import AUDIO_MEASURES, FACE_MEASURES, SOUND_LEVELS
 from curation.measures.cues import description, embedding, face_model  # noqa: F401  (importing a cue registers it)
 from curation.measures.cues.clip import Clip
 from curation.measures.cues.declaration import cue
+from curation.media.programs import DECORD
 
 
 @cue(
     version=f"2 with {face_model.SHA256}",
     needs=["picture"],
     columns=[*FACE_MEASURES, "visual_cues"],  # the other measures are among every clip's levels
-    libraries=["decord2", "mediapipe"],
+    libraries=[DECORD, "mediapipe"],
 )
 def visual(clip: Clip, faces: bool = True, frames_per_second: float = 5) -> Mapping[str, Any]:
     from curation.measures.cues.visual import measure_frames

@@ -6,6 +6,7 @@ from platformdirs import user_cache_path
 
 from curation.core.digests import file_digest
 from curation.core.errors import InputError, MachineError
+from curation.core.progress import say
 
 NAME = "face_landmarker.task"
 URL = f"https://storage.googleapis.com/mediapipe-models/face_landmarker/face_landmarker/float16/1/{NAME}"
@@ -27,6 +28,8 @@ def fetch_face_model(models_folder: Path | None, url: str = URL) -> None:
         return
     import pooch
 
+    if not path.is_file():
+        say("Downloading MediaPipe's face model (3.8 MB); this happens once.")
     try:
         pooch.retrieve(url, known_hash=SHA256, fname=NAME, path=path.parent)
     except (OSError, ValueError) as error:

@@ -17,8 +17,10 @@ from curation.core.errors import InputError
 from curation.core.io.yaml_files import from_options
 from curation.core.tables import Row
 from curation.core.workspace.layout import Workspace
+from curation.measures.clients.approval import require_approval, unshared
 from curation.measures.cues.clip import Clip
 from curation.measures.cues.declaration import CUES, Cue
+from curation.measures.cues.face_model import fetch_face_model
 from curation.media.clips import ClipStore, Recipe
 
 MEASURING = ["visual", "audio"]  # these fill the table of cues; every other cue gives columns of its own
@@ -44,19 +46,36 @@ def cue_steps(workspace: Workspace) -> dict[str, Step]:
     steps = {}
     for name, settings in chosen_cues(workspace).items():
         cue, plugin = CUES[name], CUES.plugin_of.get(name)
+        _require_approval(workspace, name, settings)
+        finds_faces = name == "visual" and settings["faces"]
         models = {key: workspace.find_model(settings[key]) for key in cue.models(settings) if settings[key]}
         work = _Work(name, settings, models, list(plugins.loaded_files), workspace.models_folder)
         steps[name] = Step(
             f"{name}-cues",
-            {key: value for key, value in settings.items() if key not in models},
+            {key: value for key, value in settings.items() if key not in {*models, *_unkeyed(settings)}},
             partial(_measure, work),
+            prepare=partial(fetch_face_model, workspace.models_folder) if finds_faces else None,
             uses_gpu=cue.uses_gpu,
             version=f"{cue.version}, code {plugin and plugin.code}, {_STORED_AS}",
-            libraries=cue.libraries,
+            libraries=() if name == "visual" and not finds_faces else cue.libraries,  # the levels then suffice
             models=models,
             needs=[ClipStore.of(workspace).step],
         )
     return steps
+
+
+def _unkeyed(settings: dict[str, Any]) -> list[str]:
+    """The settings that say how an endpoint is reached, and so change no result."""
+    return ["approve", "timeout", "retries"] if "endpoint" in settings else []
+
+
+def _require_approval(workspace: Workspace, cue: str, settings: dict[str, Any]) -> None:
+    """For any cue with an `endpoint`, a plug-in's too."""
+    if endpoint := settings.get("endpoint"):
+        approve = settings.get("approve") or []
+        closed = unshared(workspace.settings.benchmark, workspace.sources, "media")
+        how = f"`approve: {{}}` under cues.{cue} in params.yaml"
+        require_approval(endpoint, closed, [approve] if isinstance(approve, str) else approve, how)
 
 
 def facts_for(cue: Cue, workspace: Workspace, row: Row) -> Row:
@@ -81,7 +100,7 @@ class _Work:
 
 
 def _measure(work: _Work, store: ClipStore, recipe: Recipe, facts: Row) -> StepResult:
-    plugins.load_files(path for path in work.plugin_files if path not in plugins.loaded_files)
+    plugins.load_in_worker(work.plugin_files)
     cue, files = CUES.named(work.name, "a worker"), store.files(recipe)
     known = facts["duration"], facts["language"], facts["faces"]
     clip = Clip(*known, cue, files, facts["transcript"], work.models_folder)

@@ -17,6 +17,7 @@ from curation.measures.steps.clip_jobs import key_of, run_on_clips, successes
 from curation.measures.steps.cues import chosen_cues
 from curation.media import signatures
 from curation.media.clips import ClipStore, Recipe
+from curation.media.programs import DECORD
 from curation.media.sound import SPEECH_RATE, read_wav
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ def levels_step(workspace: Workspace) -> Step:
         {"frames_per_second": rate},
         partial(_measure, rate),
         version=f"{VERSION}, signatures {signatures.VERSION}",
-        libraries=["decord2"],
+        libraries=[DECORD],
         needs=[ClipStore.of(workspace).step],
     )
 
