@@ -3,6 +3,7 @@
 import polars as pl
 
 from curation.agreement.panels import describe_panel
+from curation.agreement.raters import with_codes
 from curation.agreement.thresholds import apply_thresholds
 from curation.agreement.units import PANEL, in_panel, panels
 from curation.core import tables
@@ -15,6 +16,7 @@ from curation.corpora.consent import NO_CONSENT
 from curation.measures.steps.for_rules import measured_for_rules
 from curation.measures.steps.needs import Needs
 from curation.release.raters import left_out_raters
+from curation.review.annotation.handout import recall_clips
 from curation.tasks.screening import withdrawal
 from curation.tasks.screening.clip_rows import note_model_columns
 from curation.tasks.screening.decisions import (
@@ -90,6 +92,7 @@ def _write_redactions(workspace: Workspace, decisions: pl.DataFrame, decided: pl
     problems = pl.concat(table.read(build) for table in (tables.INGEST_PROBLEMS, tables.SEGMENT_PROBLEMS))
     refused = problems.filter(reason=NO_CONSENT).select(*tables.CLIP, person=True)
     gone = pl.concat([decided.filter(action="drop").select(*tables.CLIP, person=person), refused])
+    recall_clips(workspace, gone.filter("person"))
     concerned = {*gone["source"].unique(), *decisions.filter(action="drop")["source"]}
     clips = tables.CLIPS.scan(build).filter(pl.col("source").is_in(list(concerned)))
     turns = withdrawal.context_turns(clips)
@@ -121,7 +124,7 @@ def _measure_agreement(workspace: Workspace) -> list[Row]:
         statistics, trials = describe_panel(
             panel, votes, filtered.filter(**panel), question, workspace.settings.agreement
         )
-        described.append(statistics)
+        described.append(with_codes(statistics, tables.VOTES.scan(workspace.build)))
         if trials is not None:
             held_out.append(tables.TRIALS.conform(in_panel(trials, panel)))
     tables.TRIALS.write(workspace.build, pl.concat(held_out))

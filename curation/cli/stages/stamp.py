@@ -8,7 +8,7 @@ from dataclasses import asdict
 from importlib.metadata import version
 from typing import Any
 
-from curation.agreement.check_store import check_files
+from curation.agreement.vote_store import check_files
 from curation.cli.stages import ingest
 from curation.core.code import code_digest
 from curation.core.digests import file_digest

@@ -17,19 +17,24 @@ from curation.core.workspace.gates import Gates
 from curation.core.workspace.manifest import Manifest, Task
 from curation.core.workspace.merged_questions import with_merged_questions
 from curation.core.workspace.settings import PluginSettings, Settings
-from curation.core.workspace.sources import Question, Source
+from curation.core.workspace.sources import Level, Question, Source
 
 
 def questions_of(name: str, source: Source, tasks: Collection[Task]) -> dict[str, Question]:
     """The questions that a source's file declares or a task asks of it."""
     asked = {
-        column_name(question): Question(level="multi" if registry("task kind")[task.kind].several_labels else "nominal")
+        column_name(question): Question(level=_level_for(task))
         for task in tasks
         if name in task.entries
         for question in task.entry(name).questions
     }
     declared = {column_name(question): spec for question, spec in source.questions.items()}
     return with_merged_questions(asked | declared, name, tasks)
+
+
+def _level_for(task: Task) -> Level:
+    kind = registry("task kind")[task.kind]
+    return "open" if kind.open_vocabulary else "multi" if kind.several_labels else "nominal"
 
 
 def with_sources(tasks: Mapping[str, Task], wanted: Callable[[str, str], bool]) -> dict[str, Task]:
