@@ -149,14 +149,14 @@ def _read_sheet(
 
 def _keep_latest(pages: list[RatedSheet]) -> None:
     """People save halfway too, and send both files."""
-
-    def key(rating: Rating) -> tuple[str, str | None]:
-        return str(rating.rater).lower(), rating.item
-
     ratings = sorted((rating for page in pages for rating in page.ratings), key=lambda rating: rating.row[ANSWERED_AT])
-    latest = {key(rating): rating for rating in ratings}
+    seen: dict[tuple[str, str | None], set[str]] = defaultdict(set)
+    for rating in reversed(ratings):
+        later = seen[str(rating.rater).lower(), rating.item]
+        rating.answers = {question: cells for question, cells in rating.answers.items() if question not in later}
+        later.update(rating.answers)
     for page in pages:
-        page.ratings = [rating for rating in page.ratings if latest[key(rating)] is rating]
+        page.ratings = [rating for rating in page.ratings if rating.answers]
         if not page.ratings:
             say(f"{page.path} holds no answer that another of these files does not have or correct.")
 

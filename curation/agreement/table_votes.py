@@ -1,5 +1,7 @@
 """The votes on one question in any table, where nothing is known of the study but what the user says."""
 
+from math import inf
+
 import polars as pl
 
 from curation.agreement.ballots import NO_VOTE, PERHAPS_NO_VOTE, VoteReader, listed_in, structure_in
@@ -7,9 +9,9 @@ from curation.agreement.table_layouts import ABOUT_VOTES, FoundVotes, Layout, fi
 from curation.agreement.vote_sheet import VoteSheet
 from curation.agreement.votes import as_ballots, once_each
 from curation.core.errors import InputError, counted, some
+from curation.core.io.numbers import read_number
 from curation.core.io.user_files import LINE, TableSource, column_name, first_row, parse_numbers, require_filled
 from curation.core.labels import as_vote
-from curation.core.progress import say
 from curation.core.workspace.sources import Question
 
 
@@ -96,14 +98,20 @@ def _read_cells(sheet: VoteSheet, cells: pl.DataFrame, reader: VoteReader, liste
         count = counted(sum(written[cell] for cell in gaps), "cell")
         sheet.notes.append(f"no vote in {count} of {some(gaps)} (--keep makes it a label)")
     votes = as_ballots(cells, reader)
-    for word in sorted(PERHAPS_NO_VOTE - {*map(as_vote, listed)}):
-        if cast := len(votes.filter(value=word)):
-            shown = word.capitalize()
-            say(
-                f"{sheet.file}: '{shown}' is counted as a vote ({counted(cast, 'cell')}). If it means no answer, "
-                f"add --missing {shown}. If it is a real answer, --keep {shown} ends this warning."
-            )
+    _require_clear_gaps(sheet, votes, PERHAPS_NO_VOTE - {*map(as_vote, listed)})
     return votes.with_columns(count=pl.lit(1, pl.Int64))
+
+
+def _require_clear_gaps(sheet: VoteSheet, votes: pl.DataFrame, doubtful: frozenset[str]) -> None:
+    """Only the user knows whether None is an answer. -99 is one where other votes reach nearly as far."""
+    reach = max((abs(read_number(vote) or 0) for vote in {*votes["value"].unique()} - doubtful), default=0)
+    doubts = [word for word in doubtful if 2 * reach < abs(read_number(word) or inf)]
+    if row := first_row(votes, pl.col("value").is_in(doubts)):
+        shown = row["value"].capitalize()
+        raise InputError(
+            f"{sheet.place(row)}: is '{shown}' a vote? If it means no answer, add --missing {shown}. "
+            f"If it is a real answer, add --keep {shown}."
+        )
 
 
 def _fault_of(cell: str, reader: VoteReader) -> str | None:

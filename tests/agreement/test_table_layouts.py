@@ -140,10 +140,10 @@ def test_a_frame_a_file_a_pipe_and_the_command_give_one_result(tmp_path):
     assert json.loads(subprocess.run(command, input=frame.write_csv().encode(), capture_output=True).stdout) == expected
 
 
-def test_none_is_a_label_with_a_warning_and_na_is_one_on_request(tmp_path, capsys):
+def test_none_and_na_are_labels_on_request(tmp_path, capsys):
     table = "clip,ann,bo\na,None,None\nb,PA,PA\nc,NA,NA\n"
-    assert set(measure(tmp_path, table)["by_class"]) == {"none", "pa"}
-    assert "add --missing None" in capsys.readouterr().err
+    assert set(measure(tmp_path, table, keep="None")["by_class"]) == {"none", "pa"}
+    assert measure(tmp_path, "clip,ann,bo\na,-99,-80\nb,10,20\n", level="interval")["votes"] == 4
     assert set(measure(tmp_path, table, missing="none", keep="NA")["by_class"]) == {"na", "pa"}
     assert set(measure(tmp_path, "clip,ann,bo\na,+,+\nb,-,-\n")["by_class"]) == {"+", "-"}
     assert capsys.readouterr().err == ""
@@ -178,6 +178,8 @@ def test_a_label_that_only_looks_like_something_else_stays(written):
         ("take,rater,label\na,ann,x\nb,ann,x\n", {}, "column of items with --item"),
         ("clip,rater,label\na,ann,\"['x', 'y']\"\n", {}, "line 2: .* --level multi"),
         ("clip,rater,label\na,ann," + quoted([{"start": 1, "end": 2, "labels": ["x"]}]), {}, "annotate import"),
+        ("clip,ann,bo\na,x,None\nb,x,x\n", {}, "line 2: is 'None' a vote.* --keep None"),
+        ("clip,ann,bo\na,1,2\nb,5,-99\n", {"level": "interval"}, "line 3: .* --missing -99"),
         ("clip,ann,ann\na,x,x\n", {}, "more than one column named ann"),
         ("clip,rater,label\n,ann,x\n", {}, "line 2: 'clip' is blank"),
         ("clip,ann,bo\na,x,x\n", {"value": "ann", "counts": True}, "--value is for"),

@@ -64,3 +64,10 @@ def test_votes_of_the_first_format_open_and_take_corrections(study):
     assert held(study) == held(study, page("sad", 20)) == ["happy"]
     assert held(study, page("angry", 10)) == ["angry"]
     assert read_answers(path).select("value", "timed_by").rows() == [("sad", None), ("happy", None), ("angry", "page")]
+
+
+def test_pages_that_ask_different_questions_about_one_clip_both_count(study):
+    study.add_tasks(t={}, m={"question": "mood"})
+    other = page("happy", 10)
+    other.write_text(other.read_text().replace('"emotion"', '"mood"'))
+    assert sorted(held(study, [page("sad", 20), other])) == ["happy", "sad"]

@@ -10,6 +10,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import openpyxl
 import pytest
 from playwright.sync_api import expect
 
@@ -285,3 +286,22 @@ def test_no_round_keeps_or_gets_a_withdrawn_persons_clip(study):
     assert "Wrote 3 clips" in export("--raters", "cy", "--all")
     build(study, "filter")
     assert (len(before), sum(not path.exists() for path in before)) == (10, 4)
+
+
+def test_typed_words_come_back_from_a_page_a_workbook_and_label_studio(study):
+    study.add_tasks(t={"kind": "open", "question": "feelings", "labels": None})
+    export("--raters", "ann", "--clips", 1)
+    succeeds("export", "--raters", "bo", "--clips", 1)
+    page = study_in(page_of("ann"))
+    ((question,),), ((code, clip, _),) = page["forms"], trials_of(study, "ann")
+    assert (question["choices"], question["scale"]) == ([], None)
+    assert "<TextArea" in Path("rating/round-2/label-studio/config.xml").read_text()
+    answer = {"clip": code, "at": "2026-01-01T10:00:00Z", "played": True, "values": {"feelings": ["Let down", "sad"]}}
+    write_json(Path("back/ann.json"), page["header"] | {"answers": [answer]})
+    book = openpyxl.load_workbook("rating/round-2/bo.xlsx")
+    book["Clips"]["D4"] = "sad, let down"
+    book.save("back/bo.xlsx")
+    typed = [{"from_name": "feelings", "value": {"text": ["sad, Let down"]}}]
+    write_json(Path("back/x.json"), [{"data": {"clip": code}, "annotations": [{"completed_by": 1, "result": typed}]}])
+    succeeds("import", "back")
+    assert votes_in(study) == [(clip, rater, "let down;sad") for rater in ("ann", "bo", "user-1")]

@@ -55,4 +55,4 @@ def _next_step(request: Round) -> str:
         return "Send each rater their workbook" + ("" if request.media_url else " with the folder clips/")
     if request.media_url:
         return f"Serve clips/ at {request.media_url}, and send each rater their page"
-    return "Send each rater their folder, or put raters/ on a web server"
+    return "Send each rater their folder, or serve raters/ behind a login"
