@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from curation.cli import options
+from curation.evaluation.options import TaskOptions
 
 
 @click.command(epilog=options.RELEASE_HELP)
@@ -33,8 +34,8 @@ from curation.cli import options
     show_default=True,
     help="The mean of an encoder's layers, or its last.",
 )
-@options.split_option
-@options.task_option
+@options.flags(TaskOptions)
+@click.option("--matrix", is_flag=True, help="Also train on each corpus or language alone, and test on each.")
 @click.option(
     "--cache",
     type=click.Path(path_type=Path, file_okay=False),
@@ -51,6 +52,7 @@ def baseline(release: str, as_json: bool, **given: Any) -> None:
     It learns from the train split where there is one, and else across folds of unseen speakers or dialogues.
     """
     from curation.evaluation.probe.baseline import fit_baseline
+    from curation.evaluation.score_text import format_matrix
 
     result = fit_baseline(release, **given)
     if as_json:
@@ -58,9 +60,14 @@ def baseline(release: str, as_json: bool, **given: Any) -> None:
         return
     click.echo(f"Wrote {len(result['predictions']):,} predictions of the {result['model']} to {result['out']}.")
     for task, fit in result["tasks"].items():
-        lacking = (
-            f" {fit['unpredicted']:,} more have no features, and will count as wrong." if fit["unpredicted"] else ""
-        )
-        click.echo(f"{task}: {fit['predicted']:,} items, learnt from {fit['trained_on']}.{lacking}")
+        total, wordless = fit["predicted"] + fit["unpredicted"], fit.get("without_words", 0)
+        line = f"{task}: {fit['predicted']:,} items, learnt from {fit['trained_on']}."
+        if fit["unpredicted"]:
+            line += f" {fit['unpredicted']:,} more have no features, and will count as wrong."
+        if wordless:
+            line += f" {wordless:,} of {total:,} items have no words, so the score understates what words give away."
+        click.echo(line)
+        if "matrix" in fit:
+            click.echo(f"\n{format_matrix(task, fit['matrix'])}\n")
     for task, why in result["skipped"].items():
         click.echo(f"{task} is left out: {why}.")

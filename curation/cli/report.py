@@ -36,4 +36,5 @@ def report(release: str, results: tuple[str, ...], as_json: bool, **given: Any) 
     click.echo(f"Wrote {', '.join(counts)} and {counted(len(made['references']), 'reference')} to {made['out']}.")
     for remark in made["remarks"]:
         click.echo(printable(remark))
-    click.echo("In that folder, run: pdflatex main && bibtex main && pdflatex main && pdflatex main")
+    bibliography = "bibtex main && pdflatex main && " if made["references"] else ""
+    click.echo(f"In that folder, run: pdflatex main && {bibliography}pdflatex main")

@@ -74,7 +74,11 @@ def _guesses(answers: Answers, positions: list[int]) -> list[list[Answer]]:
     """For each of these items. Without labels, a guess is any item's answer: all of them, or an even spread."""
     kind = answers.task.rules
     if kind.has_labels:
-        return [kind.guesses(answers.choices[at]) for at in positions]
+        # Where a choice is listed twice, only one of the two is the right one.
+        listed = [kind.guesses(answers.choices[at]) for at in positions]
+        if answers.own_choices:
+            return [[[] if guess in own[:at] else guess for at, guess in enumerate(own)] for own in listed]
+        return listed
     pool = sorted(answers.gold, key=lambda answer: float(answer[0])) if kind.numeric else sorted(answers.gold)
     count = max(min(len(pool), _PAIRS // len(positions)), 1) if kind.numeric or kind.open_vocabulary else 1
     # Steps of the golden ratio give each item other answers, and leave no gaps.
@@ -90,7 +94,8 @@ def best_constant(answers: Answers) -> tuple[Answers, dict[str, Any]]:
     blind = replace(answers, responses=None, probabilities=None)
     if answers.own_choices:
         pairs = zip(blind.gold, blind.choices, strict=True)
-        place = int(np.bincount([own.index(gold[0]) for gold, own in pairs if gold[0] in own] or [0]).argmax())
+        places = [own.index(label) for gold, own in pairs for label in gold if label in own]
+        place = int(np.bincount(places or [0]).argmax())
         given = [[own[min(place, len(own) - 1)]] for own in blind.choices]
         return replace(blind, given=given), {"answers": [[f"choice {place + 1}"]], "place": place}
 

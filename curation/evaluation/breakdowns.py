@@ -1,18 +1,20 @@
-"""A task's scores for each source, fold or speaker, and for each sex and age."""
+"""A task's scores for each corpus, language, fold or speaker, and for each sex and age."""
 
 import math
+from collections.abc import Mapping
 from statistics import fmean, stdev
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from curation.evaluation.intervals import Groups
+from curation.evaluation.intervals import LEVEL, Bounds, Groups
 from curation.evaluation.metrics.declaration import Scores
 from curation.evaluation.metrics.measures import Measure, Positions
 from curation.evaluation.score_result import Breakdown
+from curation.evaluation.scored import Scored
+from curation.release.info import TaskInfo
 
-_FEWEST_FOR_WORST = 10  # items; a smaller group is often the worst by luck
 _SPEAKER = pl.format("{}/{}", "source", "speaker")
 _DECADE = (pl.col("age").fill_nan(None) // 10 * 10).cast(pl.Int64, strict=False)
 # Each with the units that vary freely inside one of its parts.
@@ -23,10 +25,50 @@ _PEOPLE = {
 }
 
 
-def by_items(items: pl.DataFrame, measures: dict[str, Measure]) -> dict[str, Breakdown]:
-    """Every metric, by what the items are."""
-    columns = {"by_source": "corpus", "by_language": "language", "by_difficulty": "difficulty"}
-    return {key: _breakdown(items[column], measures) for key, column in columns.items()}
+def by_items(items: pl.DataFrame, measures: dict[str, Measure], bounds: dict[str, Bounds]) -> dict[str, Any]:
+    """Every metric by what the items are. Corpora and languages also get intervals, and their unweighted mean."""
+    found: dict[str, Any] = {"by_difficulty": _breakdown(items["difficulty"], measures)}
+    for trait, column in (("source", "corpus"), ("language", "language")):
+        parts = found[f"by_{trait}"] = _breakdown(items[column], measures)
+        for name, positions in _parts(items[column]).items():
+            groups = Groups(items["group"][positions])
+            parts[name]["intervals"] = {
+                key: whole.take(positions).interval(groups, bounds[key]) if parts[name][key] is not None else None
+                for key, whole in measures.items()
+            }
+        known = [key for key in measures if len(parts) > 1 and all(part[key] is not None for part in parts.values())]
+        found[f"over_{trait}s"] = {key: _unweighted_mean(list(parts.values()), key) for key in known}
+    return found
+
+
+def _unweighted_mean(parts: list[dict[str, Any]], metric: str) -> dict[str, Any]:
+    """The parts' intervals are joined as Newcombe joins those of independent shares."""
+    values, intervals = np.array([part[metric] for part in parts]), [part["intervals"][metric] for part in parts]
+    mean = float(values.mean())
+    if not all(intervals):
+        return {"mean": mean, "interval": None}
+    below, above = np.linalg.norm(np.array(intervals) - values[:, None], axis=0) / len(parts)
+    return {"mean": mean, "interval": [float(mean - below), float(mean + above)]}
+
+
+def matrix_column(task: TaskInfo) -> str:
+    return task.fold_by or "corpus"
+
+
+def train_by_test(task: TaskInfo, items: pl.DataFrame, records: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
+    """The main metric on each corpus or language, of a model that was trained on each. Empty for most predictions."""
+    stated = [records.get(id_, {}).get("trained_on") for id_ in items["id"]]
+    responses = [own if isinstance(own, Mapping) else {} for own in stated]
+    by = matrix_column(task)
+    cells: dict[str, Breakdown] = {}
+    for trained in sorted({name for own in responses for name in own}):
+        for tested, positions in _parts(items[by]).items():
+            given = [responses[at].get(trained) for at in positions]
+            if any(given):
+                scored = Scored.of(task, items[positions], given)
+                cell = {"items": len(positions), "score": scored.value, "interval": scored.interval}
+                cells.setdefault(trained, {})[tested] = cell
+    return {"matrix": {"by": by, "metric": scored.metric, "about": scored.about, "cells": cells}} if cells else {}
 
 
 def by_folds(items: pl.DataFrame, measures: dict[str, Measure]) -> dict[str, Any]:
@@ -40,7 +82,7 @@ def by_folds(items: pl.DataFrame, measures: dict[str, Measure]) -> dict[str, Any
 
 
 def by_people(items: pl.DataFrame, scores: Scores) -> dict[str, Any]:
-    """The main metric with its interval, by who is in the clip, and the name of each `worst` part."""
+    """The main metric with its interval, by who is in the clip, and each `worst` part that is really so."""
     main, declared = scores.main, scores.declared[scores.main]
     found: dict[str, Any] = {"worst": {}}
     for trait, (part_of, unit) in _PEOPLE.items():
@@ -51,11 +93,25 @@ def by_people(items: pl.DataFrame, scores: Scores) -> dict[str, Any]:
             interval = measure.interval(Groups(units[positions]), declared.bounds)
             parts[name] = {"items": len(positions), main: _known(measure.value), "interval": interval}
         found[f"by_{trait}"] = parts
-        scored = {name: part[main] for name, part in parts.items() if part[main] is not None}
-        large = [name for name in scored if parts[name]["items"] >= _FEWEST_FOR_WORST]
-        if len(compared := large if len(large) > 1 else list(scored)) > 1:
-            found["worst"][trait] = (min if declared.higher_is_better else max)(compared, key=scored.__getitem__)
+        scored = [name for name, part in parts.items() if part[main] is not None]
+        worst_first = sorted(scored, key=lambda name: parts[name][main], reverse=not declared.higher_is_better)
+        level = LEVEL / max(len(scored) - 1, 1)  # one of many parts is always the worst
+        tested = [name for name in worst_first if parts[name]["interval"]][:1] if len(scored) > 1 else []
+        for name in tested:
+            if _is_really_worse(scores, names == name, units, level):
+                found["worst"][trait] = name
     return found
+
+
+def _is_really_worse(scores: Scores, within: pl.Series, units: pl.Series, level: float) -> bool:
+    """Whether the part's interval lies wholly on the bad side of that of all other parts together."""
+    declared, intervals = scores.declared[scores.main], []
+    for side in (within, ~within):
+        positions = side.fill_null(False).arg_true().to_numpy().astype(np.intp)
+        groups = Groups(units[positions], level=level)
+        intervals.append(scores.measures[scores.main].take(positions).interval(groups, declared.bounds))
+    lower, higher = intervals if declared.higher_is_better else intervals[::-1]
+    return bool(lower and higher and lower[1] < higher[0])
 
 
 def _breakdown(names: pl.Series, measures: dict[str, Measure]) -> Breakdown:

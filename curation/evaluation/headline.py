@@ -1,7 +1,7 @@
-"""The papers' overall scores, from the scores of their tasks."""
+"""Overall scores, ours and the papers', from the scores of their tasks."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
@@ -13,6 +13,14 @@ Results = Mapping[str, Mapping[str, Any]]  # by task
 def pooled(scores: Mapping[str, float], sizes: Mapping[str, int]) -> float:
     """MME-Emotion: every item counts the same, so a task counts by its size."""
     return fmean(scores.values(), [sizes[task] for task in scores])
+
+
+def tasks_to_pool(results: Mapping[str, Sequence[Mapping[str, Any]]]) -> list[str]:
+    """Without a task that has its own protocol, or whose point all of its results missed, while others remain."""
+    usual = [task for task, own in results.items() if not any(result["own_protocol"] for result in own)] or list(
+        results
+    )
+    return [task for task in usual if not all(result["shown"]["missed"] for result in results[task])] or usual
 
 
 def by_levels(

@@ -12,6 +12,12 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse, special
 
+
+def clopper_pearson(right: float, wrong: float, level: float) -> tuple[float, float]:
+    low = special.betaincinv(right, wrong + 1, level / 2) if right else 0.0
+    return low, special.betaincinv(right + 1, wrong, 1 - level / 2) if wrong else 1.0
+
+
 LEVEL = 0.05
 FEWEST_GROUPS = 3
 TOO_FEW_GROUPS = f"fewer than {FEWEST_GROUPS} speakers or dialogues cannot show how much a score varies between them"
@@ -27,8 +33,8 @@ Floats = NDArray[np.float64]
 class Groups:
     """The group of each item."""
 
-    def __init__(self, names: pl.Series, correlation: float = _CORRELATION) -> None:
-        self._correlation = correlation
+    def __init__(self, names: pl.Series, correlation: float = _CORRELATION, level: float = LEVEL) -> None:
+        self._correlation, self._level = correlation, level
         self.index = index = names.rank("dense").to_numpy() - 1  # groups are numbered in the order of their names
         self._members = sparse.csr_array((np.ones(len(index)), (index, np.arange(len(index)))))
         self.sizes = np.bincount(index).astype(float)
@@ -71,7 +77,7 @@ class Groups:
 
     @property
     def _t(self) -> float:
-        return float(special.stdtrit(max(self._even_groups - 1, 1), 1 - LEVEL / 2))
+        return float(special.stdtrit(max(self._even_groups - 1, 1), 1 - self._level / 2))
 
     def _variance(self, score: float, without_each: Floats) -> float:
         return float((self.count - 1) * np.mean((without_each - score) ** 2))
@@ -106,8 +112,6 @@ class Groups:
         variance = self._variance(score, without_each)
         if 0 < share < 1 and variance:
             free_items = min(free_items, share * (1 - share) / variance)
-        free_items *= (special.ndtri(LEVEL / 2) / self._t) ** 2
-        right, wrong = free_items * share, free_items * (1 - share)
-        low = special.betaincinv(right, wrong + 1, LEVEL / 2) if right else 0.0
-        high = special.betaincinv(right + 1, wrong, 1 - LEVEL / 2) if wrong else 1.0
+        free_items *= (special.ndtri(self._level / 2) / self._t) ** 2
+        low, high = clopper_pearson(free_items * share, free_items * (1 - share), self._level)
         return [float(min(low, score)), float(max(high, score))]

@@ -4,7 +4,7 @@ import json
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
@@ -16,16 +16,15 @@ import polars as pl
 from curation.core.characters import whole_characters
 from curation.core.errors import InputError, some
 from curation.core.io.frames import Frame, as_cell, frame_records, is_frame
-from curation.core.io.table_formats import TABLE_SUFFIXES, format_of
-from curation.core.io.text_files import read_text
-from curation.core.io.user_files import column_name, place, read_table
+from curation.core.io.records import Record as Placed
+from curation.core.io.user_files import column_name
+from curation.evaluation.prediction_files import ANY_RESPONSE_KEY, as_predictions, file_records
 from curation.evaluation.probabilities import label_columns
-from curation.release.conventions import NAME_KEYS, RESPONSE_KEYS, VIDEO, authors_notes, plain_predictions
+from curation.release.conventions import NAME_KEYS, VIDEO, authors_notes, plain_predictions
 
 RUN_FORMAT = 1  # of the `run` object in each prediction that `mme-emotion run` writes
 Record = Mapping[str, Any]
 Predictions: TypeAlias = Union[str, Path, Mapping[str, Any], Iterable[Record | str | Path], Frame]  # noqa: UP007
-_RESPONSE_KEYS = ["response", *RESPONSE_KEYS]
 
 
 @dataclass(frozen=True)
@@ -65,13 +64,23 @@ def _finite(text: str) -> float | None:
     return number if math.isfinite(number := float(text)) else None
 
 
-def match_predictions(predictions: Predictions, items: pl.DataFrame, tasks: list[str], split: str) -> Responses:
-    """Our ids are looked up among all `items`; the authors' names only in the `tasks` and `split` being scored."""
-    known, names = set(items["id"]), _AuthorsNames(items.filter(pl.col("task").is_in(tasks), split=split))
+def match_predictions(
+    predictions: Predictions, items: pl.DataFrame, tasks: list[str], split: str, column: str | None = None
+) -> Responses:
+    """Our ids are looked up among all `items`; other names only in the `tasks` and `split` being scored."""
+    scored = items.filter(pl.col("task").is_in(tasks), split=split)
+    known, names = set(items["id"]), _AuthorsNames(scored)
     labels = items["choices"].explode().drop_nulls().unique().sort().to_list()
     columns, spellings = label_columns(labels), set(map(column_name, labels))
     given, unknown, records = defaultdict(list), set(), {}
-    for file, batch in _batches(predictions, columns):
+    listed = as_listed(predictions)
+    files = [Path(entry) for entry in listed if isinstance(entry, str | Path)]
+    others = [
+        Placed(f"prediction {n}", entry) for n, entry in enumerate(listed, 1) if not isinstance(entry, str | Path)
+    ]
+    for file in [*files, None]:
+        batch = file_records(file, columns, column) if file else others
+        batch = as_predictions(batch, items.filter(split=split), scored, column)
         entries = [entry for where, record in batch for entry in _entries(where, record, columns, spellings)]
         matches = [
             {"": [e.name]} if e.form == "id" and e.name in known else names.find(e.form, e.name) for e in entries
@@ -91,7 +100,7 @@ def match_predictions(predictions: Predictions, items: pl.DataFrame, tasks: list
                 ids = match[options[0]]  # more than one where the benchmark asks about a video twice
                 id_ = ids[seen[ids[0]] % len(ids)]
                 given[id_].append(entry)
-                records[id_] = _fields(entry.record) | {"file": file}
+                records[id_] = _upgraded(_fields(entry.record)) | {"file": file}
                 seen[ids[0]] += 1
     # Two different predictions for one item are no answer to it.
     agreed = {
@@ -108,8 +117,21 @@ def match_predictions(predictions: Predictions, items: pl.DataFrame, tasks: list
     )
 
 
+def _upgraded(fields: dict[str, Any]) -> dict[str, Any]:
+    """With `shown` and `unconfirmed` as lists. Before version 0.3.0 only the run said what it showed."""
+    run, shown = fields.get("run"), fields.get("shown")
+    if shown is None and isinstance(run, Mapping):
+        shown = run.get("modalities")
+    return fields | {"shown": _as_names(shown), "unconfirmed": _as_names(fields.get("unconfirmed")) or []}
+
+
+def _as_names(value: Any) -> list[str] | None:
+    """From a list, an array or a table's cell."""
+    return re.findall(r"video|audio|transcript", str(value)) if isinstance(value, Iterable) else None
+
+
 class _AuthorsNames:
-    """Finds items by video, by position or by dialogue and turn, as the authors' response files name them."""
+    """Finds items by a table's own id, or by video, position, or dialogue and turn, as authors' files name them."""
 
     def __init__(self, items: pl.DataFrame) -> None:
         self.items = items
@@ -122,7 +144,7 @@ class _AuthorsNames:
         ):
             video = re.sub(r"#\d+$", "", item["clip_id"])
             keys = [(VIDEO, "/".join(video.split("/")[depth:])) for depth in range(video.count("/") + 1)]
-            for key in filter(None, [*keys, authors_notes(item).name]):
+            for key in filter(None, [*keys, ("id", item["clip_id"]), authors_notes(item).name]):
                 index[key].append((item["task"], video, item["id"]))
         return index
 
@@ -130,11 +152,7 @@ class _AuthorsNames:
         """The matching items' ids, by task. A video matches on the longest ending of its path."""
         parts = key.replace("\\", "/").split("/")
         endings = ["/".join(parts[depth:]) for depth in range(len(parts))] if form == VIDEO else [key]
-        found = (
-            next((self._index[form, ending] for ending in endings if (form, ending) in self._index), [])
-            if form != "id"
-            else []
-        )
+        found = next((self._index[form, ending] for ending in endings if (form, ending) in self._index), [])
         by_task = defaultdict(list)
         for task, video, id_ in found:
             by_task[task].append((video, id_))
@@ -150,7 +168,7 @@ def _entries(where: str, record: Any, columns: Mapping[str, str], spellings: set
     if not isinstance(record, Mapping):
         raise InputError(f'{where}: a prediction is an object such as {{"id": ..., "response": ...}}.')
     for fields in plain_predictions(_fields(record), where):
-        key = next((key for key in _RESPONSE_KEYS if key in fields), None)
+        key = next((key for key in ANY_RESPONSE_KEY if key in fields), None)
         response = fields.get(key or "")
         probabilities: Any = fields.get("probabilities")
         if hasattr(probabilities, "tolist") and not hasattr(probabilities, "items"):  # pandas keeps a list as an array
@@ -165,7 +183,10 @@ def _entries(where: str, record: Any, columns: Mapping[str, str], spellings: set
         if not name or not (key or probabilities is not None or "probabilities" in fields):
             found = [f"{key} (blank)" if value is None else str(key) for key, value in record.items()]
             found = [whole_characters(key) for key in found]
-            raise InputError(f"{where}: a prediction needs an id and a response. Found: {some(found, 8)}.")
+            raise InputError(
+                f"{where}: a prediction needs an id and a response. Found: {some(found, 8)}. If one of these is the "
+                "response, name it with --column."
+            )
         yield _Entry(
             where, record, NAME_KEYS.get(name, "id"), _text(fields[name]).strip(), _text(response), probabilities
         )
@@ -215,50 +236,3 @@ def as_listed(predictions: Predictions) -> list[Any]:
     if not isinstance(predictions, Iterable):
         raise InputError(f"Predictions are files, records, a mapping or a frame, not a {type(predictions).__name__}.")
     return list(predictions)
-
-
-def _batches(predictions: Predictions, columns: Collection[str]) -> Iterator[tuple[Path | None, list[tuple[str, Any]]]]:
-    """Each file and its records, with the place of each."""
-    listed = as_listed(predictions)
-    yield from ((Path(entry), read_records(Path(entry), columns)) for entry in listed if isinstance(entry, str | Path))
-    yield (
-        None,
-        [
-            (f"prediction {number}", entry)
-            for number, entry in enumerate(listed, 1)
-            if not isinstance(entry, str | Path)
-        ],
-    )
-
-
-def read_records(path: Path, columns: Collection[str] = ()) -> list[tuple[str, Any]]:
-    """JSON Lines, a JSON array, or a table. `columns` may stand in a table in place of the response."""
-    if format_of(path) in TABLE_SUFFIXES:
-        try:
-            table = read_table(path, [], any_of=[*_RESPONSE_KEYS, "probabilities"])
-        except InputError as no_response:
-            try:
-                table = read_table(path, ["id"], any_of=list(columns) or _RESPONSE_KEYS)
-            except InputError:
-                raise no_response from None
-        return [(place(path, row), {k: v for k, v in row.items() if not k.startswith("_")}) for row in table.to_dicts()]
-    text, decoder, records, position, line = read_text(path), json.JSONDecoder(), [], 0, 1
-    visible = re.compile(r"\S")
-    while start := visible.search(text, position):
-        line += text.count("\n", position, start.start())
-        try:
-            value, position = decoder.raw_decode(text, start.start())
-        except json.JSONDecodeError as error:
-            raise InputError(f"{path}, line {error.lineno}: not valid JSON ({error.msg}). Fix or remove it.") from error
-        except (RecursionError, ValueError) as error:
-            raise InputError(
-                f"{path}, line {line}: its JSON is nested too deeply, or has a number that is too long. Write the "
-                "response as a string."
-            ) from error
-        listed = value.get("examples", value) if isinstance(value, dict) else value
-        if isinstance(listed, list):
-            records += [(f"{path}, entry {number}", record) for number, record in enumerate(listed, start=1)]
-        else:
-            records.append((f"{path}, line {line}", value))
-        line += text.count("\n", start.start(), position)
-    return records

@@ -11,12 +11,14 @@ import polars as pl
 from curation.core.digests import digest
 from curation.evaluation.baselines import blind_scores
 from curation.evaluation.breakdowns import by_folds, by_items, by_people
+from curation.evaluation.headline import pooled, tasks_to_pool
 from curation.evaluation.intervals import Groups
 from curation.evaluation.metrics.answers import Answers
 from curation.evaluation.metrics.classification import class_scores
 from curation.evaluation.metrics.declaration import Scores, score_answers
 from curation.evaluation.metrics.measures import Mean
 from curation.evaluation.score_result import ItemResult, Overall, TaskResult
+from curation.evaluation.wheels import wheels_in_use
 from curation.release.info import TaskInfo
 
 
@@ -43,11 +45,13 @@ def score_task(
         "gameable": {name: metric.gameable for name, metric in scores.declared.items() if metric.gameable},
         "not_computed": {**scores.not_computed, **lacking},
         **of_labels,
-        **by_items(items, scores.measures),
+        **by_items(items, scores.measures, {name: metric.bounds for name, metric in scores.declared.items()}),
         **by_folds(items, scores.measures),
         **by_people(items, scores),
         "baselines": baselines,
-        "human": _human(task),
+        "human": _human(task, items, scores),
+        "own_protocol": task.own_protocol,
+        "wheels": wheels_in_use().used_on(answers.gold) if task.rules.open_vocabulary else None,
         "by_group": {
             "groups": items["group"].unique().sort().to_list(),
             "model": _by_group(scores, groups),
@@ -83,10 +87,29 @@ def _by_group(scores: Scores, groups: Groups) -> dict[str, list[float]]:
     return {name: own.round(12).tolist() for name, own in values.items() if np.isfinite(own).all()}
 
 
-def _human(task: TaskInfo) -> list[dict[str, Any]]:
-    """`score` is on the kind's main metric. Up to version 0.3.0, a release holds no other `scores`."""
-    panels = ({"source": p["source"], "origin": p["origin"], **p["human"]} for p in task.agreement if p["human"])
-    return [{"scores": {task.rules.main_metric: panel["score"]}, **panel} for panel in panels]
+def rated_by(panel: Mapping[str, Any]) -> pl.Expr:
+    """Whether an item's label was made from the votes of one of a task's panels."""
+    is_voted = pl.col("agreement").is_not_null() | (pl.col("raters") > 0).fill_null(False)
+    return (pl.col("source") == panel["source"]) & (pl.col("label_origin") == panel["origin"]) & is_voted
+
+
+def _human(task: TaskInfo, items: pl.DataFrame, scores: Scores) -> list[dict[str, Any]]:
+    """Each panel's score, with how many of the items it `rated` and the model's scores on just those."""
+    found = []
+    for panel in (panel for panel in task.agreement if panel["human"]):
+        rated = np.flatnonzero(items.select(rated_by(panel)).to_series().fill_null(False))
+        if len(rated):
+            values = {name: measure.take(rated).value for name, measure in scores.measures.items()}
+            found.append(
+                {"source": panel["source"], "origin": panel["origin"], "rated": len(rated), **panel["human"]}
+                | {"scores": human_scores(task, panel)}
+                | {"model_scores": {name: value for name, value in values.items() if np.isfinite(value)}}
+            )
+    return found
+
+
+def human_scores(task: TaskInfo, panel: Mapping[str, Any]) -> dict[str, float]:
+    return dict(panel["human"].get("scores") or {task.rules.main_metric: panel["human"]["score"]})
 
 
 def _of_labels(answers: Answers) -> TaskResult:
@@ -116,19 +139,22 @@ def _neutral_rate(answers: Answers) -> dict[str, float] | None:
 
 
 def overall_result(items: pl.DataFrame, listed: list[ItemResult], results: dict[str, TaskResult]) -> Overall:
-    """Accuracy is pooled over the items that have labels. UAR and F1 are means over tasks, whose classes differ."""
+    """Over the tasks with labels. Each counts by its items, as on the leaderboard."""
     counts = {status: len(ids) for status, ids in unanswered(listed).items()}
-    overall: dict[str, object] = {"items": len(listed), **counts, "accuracy": None}
-    if right := {item["id"]: item["scores"]["accuracy"] for item in listed if "accuracy" in item["scores"]}:
+    labelled = {name: [result] for name, result in results.items() if "accuracy" in result["metrics"]}
+    names = tasks_to_pool(labelled)
+    overall: dict[str, object] = {"items": len(listed), **counts, "tasks": names, "accuracy": None}
+    if right := {item["id"]: item["scores"]["accuracy"] for item in listed if item["task"] in names}:
         items = items.filter(pl.col("id").is_in(list(right)))
-        accuracy = Mean([right[id_] for id_ in items["id"]])
+        accuracy, sizes = Mean([right[id_] for id_ in items["id"]]), {name: results[name]["items"] for name in names}
         by_task = {
-            name: [r[name] for r in results.values() if name in r] for name in ("uar", "macro_f1", "weighted_f1")
+            metric: {name: results[name][metric] for name in names if metric in results[name]}
+            for metric in ("uar", "macro_f1", "weighted_f1")
         }
         overall |= {
             "accuracy": accuracy.value,
-            **{name: fmean(values) for name, values in by_task.items() if values},
+            **{metric: pooled(values, sizes) for metric, values in by_task.items() if values},
             "intervals": {"accuracy": accuracy.interval(Groups(items["group"]), (0, 1))},
-            **by_items(items, {"accuracy": accuracy}),
+            **by_items(items, {"accuracy": accuracy}, {"accuracy": (0, 1)}),
         }
     return cast(Overall, overall)

@@ -6,12 +6,13 @@ from typing import Any, NotRequired, TypedDict
 from curation.evaluation.intervals import Interval
 from curation.evaluation.reply_media.result import ReplyMedia
 
+FORMAT = 1
 # Its keys depend on the task's metrics, which stand in it by their names, beside fields such as `intervals`.
 TaskResult = dict[str, Any]
 TASK_FIELDS = """kind has_labels items groups missing unreadable main_metric metrics about_metrics intervals
     why_no_intervals gameable not_computed classes confusion neutral_rate by_source by_language by_difficulty by_fold
     over_folds by_sex by_age by_speaker worst baselines human by_group prompts fingerprint shown answers interval
-    tested""".split()
+    tested over_sources over_languages matrix own_protocol wheels""".split()
 Breakdown = dict[str, dict[str, Any]]  # for each source, speaker or the like: `items`, and metrics by their names
 
 
@@ -57,6 +58,7 @@ class Overall(TypedDict):
     items: int
     missing: int
     unreadable: int
+    tasks: list[str]  # those that the scores below pool
     accuracy: float | None  # None, and the fields below are absent, where no task has labels
     uar: NotRequired[float]
     macro_f1: NotRequired[float]
@@ -103,23 +105,16 @@ class ScoreResult(TypedDict):
     no_reply: NotRequired[dict[str, str]]  # why the reading model gave none, by id
 
 
-def about_metric(task: Mapping[str, Any], metric: str) -> AboutMetric:
-    """A result of 0.3.0 does not say. All its metrics are shares."""
-    share: AboutMetric = {"higher_is_better": True, "bounds": [0, 1], "per_item": metric == task["main_metric"]}
-    found: AboutMetric = task.get("about_metrics", {}).get(metric, share)
-    return found
-
-
 def item_scores(result: Mapping[str, Any], task: str, metric: str, constant: bool = False) -> list[ItemScore] | None:
     """Scores whose mean is the metric, for a paired test. With `constant`, those of the best constant answer.
 
     Where the result has no score for each item, an item gets its group's pseudo-value, which can lie outside the
     metric's bounds. None where it has neither.
     """
-    about, items = result["tasks"][task], [item for item in result.get("items", []) if item["task"] == task]
-    by_group = about.get("by_group", {}).get("constant" if constant else "model", {})
-    if items and not constant and about_metric(about, metric)["per_item"]:
-        scores = [item.get("scores", {}).get(metric, item["score"]) for item in items]
+    about, items = result["tasks"][task], [item for item in result["items"] if item["task"] == task]
+    by_group = about["by_group"]["constant" if constant else "model"]
+    if items and not constant and metric in about["metrics"] and about["about_metrics"][metric]["per_item"]:
+        scores = [item["scores"][metric] for item in items]
     elif items and metric in by_group:
         of_group = dict(zip(about["by_group"]["groups"], by_group[metric], strict=True))
         scores = [of_group[item["group"]] for item in items]

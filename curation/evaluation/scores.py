@@ -1,9 +1,8 @@
 """Score a model's responses or probabilities against a release."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
@@ -11,19 +10,27 @@ from curation.core.digests import digest
 from curation.core.engine.cache import Cache
 from curation.core.errors import InputError, counted, some
 from curation.core.io.outputs import OutputFile
+from curation.core.options import with_keywords
 from curation.core.plugins import PluginFiles, load_files
 from curation.core.progress import say
+from curation.evaluation import hub_results
+from curation.evaluation.breakdowns import train_by_test
 from curation.evaluation.headline import headline
 from curation.evaluation.metrics.answers import Answers, Distribution
 from curation.evaluation.metrics.declaration import METRICS
 from curation.evaluation.metrics.probabilities import largest
+from curation.evaluation.model_reader import ModelReader
+from curation.evaluation.options import MatchOptions, ReplyMediaOptions
+from curation.evaluation.prediction_files import own_column
 from curation.evaluation.predictions import Predictions, Responses, as_listed, match_predictions
 from curation.evaluation.probabilities import distribution
-from curation.evaluation.reply_media.scores import score_reply_media
+from curation.evaluation.reply_media.scores import reply_media_scores
 from curation.evaluation.results import overall_result, score_task, unanswered
-from curation.evaluation.score_result import ScoreResult
+from curation.evaluation.score_result import FORMAT, ScoreResult
 from curation.evaluation.scored import read_answers
 from curation.evaluation.shown import what_was_shown
+from curation.evaluation.wheels import Wheels, using
+from curation.measures.clients.options import EndpointOptions
 from curation.release.info import ReleaseInfo
 from curation.release.lock import Lock
 from curation.release.reader import Release, first_of_each_task
@@ -31,61 +38,38 @@ from curation.tasks.kinds.base import Answer
 from curation.tasks.kinds.responses import LONGEST, READER_VERSION
 from curation.tasks.kinds.turns import without_reasoning
 
-if TYPE_CHECKING:
-    from curation.evaluation.model_reader import ModelReader
 
-FORMAT = 1
-
-
+@with_keywords
 def score(
     release: str | Path,
-    predictions: Predictions,
+    predictions: Predictions = (),
     *,
-    split: str = "test",
-    tasks: Sequence[str] | None = None,
-    made_on: str | Path | None = None,
+    matching: MatchOptions,
+    asking: EndpointOptions,
+    replies: ReplyMediaOptions,
+    column: str | None = None,
+    wheels: str | Path | None = None,
     bertscore: bool = True,
-    only_answered: bool = False,
     out: str | Path | None = None,
+    eval_results: str | Path | None = None,
     force: bool = False,
-    endpoint: str | None = None,
-    model: str | None = None,
-    max_tokens: int = 1024,
-    options: Mapping[str, Any] | None = None,
-    key_variable: str = "OPENAI_API_KEY",
-    concurrency: int | None = None,
-    timeout: float = 300,
-    retries: int = 5,
-    cache: str | Path = ".cache",
-    measure_media: bool = True,
-    speech_model: str = "openai/whisper-small",
-    models_folder: str | Path | None = None,
-    workers: int = 1,
-    rating_pages: str | Path | None = None,
-    raters: Sequence[str] = (),
-    rating_sample: int = 50,
-    ratings: Sequence[str | Path] = (),
     plugins: PluginFiles = (),
 ) -> ScoreResult:
     """Score a model's raw text against a release, and return what `mme-emotion score --json` prints.
+
+    With `endpoint` and `model`, that model is given the responses that the rules cannot read, with their choices.
 
     Args:
         release: A release's folder, or `org/name@version` on the Hub.
         predictions: A file, a list of files, a mapping from item id to response, or records with `id` and
             `response` or `probabilities`, also as a polars or pandas frame or a `datasets.Dataset`. The benchmark
-            authors' own response files are read too.
-        split: The split to score.
-        tasks: Score only these. By default every task counts, and an item with no response is wrong.
-        made_on: The release or lock that the predictions answer, where that is another version. Only the items
-            that both share unchanged are scored.
+            authors' own response files and the logs of inspect-ai are read too.
+        column: The column that holds the responses: in `predictions`, or without them in an imported table.
+        wheels: A folder of emotion wheels, for tasks with an open vocabulary.
         bertscore: False skips that metric, which loads a large model.
-        only_answered: Leave out the items that have no prediction, as after a trial run. The result says so.
         out: Also write the result to this file, as JSON.
-        force: Replace `out` even if `score` did not write it, or it was changed since.
-        endpoint: An OpenAI-compatible server, whose `model` is given the responses that the rules cannot read, with
-            their choices. This needs the `eval` extra. The arguments after `model` are as for `mme-emotion run`.
-        measure_media: False skips the measures of replies' `audio` and `video` files. docs/replies.md explains
-            this argument and those up to `ratings`.
+        eval_results: Also write the scores to this file, in the form of the Hub's `.eval_results`.
+        force: Replace those files even if `score` did not write them, or they were changed since.
         plugins: Files of plug-ins to load first.
 
     Returns:
@@ -96,42 +80,29 @@ def score(
         InputError: The release or the predictions cannot be read, or no prediction matches an item.
     """
     load_files(plugins)
-    names = [tasks] if isinstance(tasks, str) else list(tasks or [])
     listed = as_listed(predictions)
     files = [Path(entry) for entry in listed if isinstance(entry, str | Path)]
-    output = OutputFile(Path(out), "score", force=force, inputs=files) if out else None
-    if output:
+    outputs = [path and OutputFile(Path(path), "score", force=force, inputs=files) for path in (out, eval_results)]
+    for output in filter(None, outputs):
         output.check()
-    if bool(endpoint) != bool(model):
-        raise InputError("To have a model read the unreadable answers, give both --endpoint and --model.")
-    reader = None
-    if endpoint and model:
-        from curation.evaluation.model_reader import ModelReader
-        from curation.measures.clients.endpoint import Endpoint  # needs the `eval` extra
-        from curation.measures.clients.session import Session
-        from curation.measures.clients.settings import generation_options, require_in_range
-
-        require_in_range(max_tokens=max_tokens, concurrency=concurrency, timeout=timeout, retries=retries)
-        client = Endpoint(endpoint, model, generation_options(max_tokens, options), key_variable, timeout, retries)
-        reader = ModelReader(Session(client, Cache(Path(cache))), concurrency or 4)
-    submission = match_responses(release, listed, split, names, made_on, only_answered)
-    media = score_reply_media(
-        submission,
-        Cache(Path(cache)),
-        measure_media=measure_media,
-        speech_model=speech_model,
-        models_folder=models_folder,
-        workers=workers,
-        rating_pages=rating_pages,
-        raters=raters,
-        rating_sample=rating_sample,
-        ratings=ratings,
+    submission = match_responses(
+        release, listed, matching.split, matching.tasks, matching.made_on, matching.only_answered, column=column
     )
-    result = score_responses(submission, bertscore, reader)
+    info = submission.release.info
+    if eval_results:
+        hub_results.require_on_the_hub(info)
+    if wheels and not any(info.tasks[name].rules.open_vocabulary for name in submission.tasks):
+        raise InputError("--wheels is for a task of the kind `open`, and none of these is. Leave it out.")
+    reader = ModelReader.of(asking, submission)
+    media = reply_media_scores(submission, Cache(asking.cache), replies)
+    with using(Wheels.read(wheels) if wheels else None):
+        result = score_responses(submission, bertscore, reader)
     if media:
         result["reply_media"] = media
-    if output:
-        output.write_json(result)
+    if outputs[0]:
+        outputs[0].write_json(result)
+    if outputs[1]:
+        outputs[1].write_text(hub_results.eval_results(result, info))
     return result
 
 
@@ -158,6 +129,7 @@ def match_responses(
     made_on: str | Path | None,
     only_answered: bool,
     limit: int | None = None,
+    column: str | None = None,
 ) -> Submission:
     opened = Release.open(release)
     wanted = opened.select(split, tasks)
@@ -167,7 +139,13 @@ def match_responses(
     earlier = Lock.open(made_on).decoded(opened.items) if made_on else None
     if earlier and (items := _shared_with(earlier, items, opened.info)).is_empty():
         raise InputError(f"{release} shares no unchanged item of its {split} split with {made_on}.")
-    responses = match_predictions(predictions, opened.items, items["task"].unique().to_list(), split)
+    if not (predictions := as_listed(predictions)):
+        if not column:
+            raise InputError(
+                "There are no predictions. Name their file, or a column of an imported table with --column."
+            )
+        predictions, column = own_column(items, column), None
+    responses = match_predictions(predictions, opened.items, items["task"].unique().to_list(), split, column)
     if not responses.by_id.keys() & set(items["id"]):
         stray = f" Its first unknown id is '{responses.unknown[0]}'." if responses.unknown else ""
         raise InputError(
@@ -192,7 +170,7 @@ def _distributions(items: pl.DataFrame, responses: Responses, info: ReleaseInfo)
     }
 
 
-def score_responses(submission: Submission, bertscore: bool, reader: "ModelReader | None" = None) -> ScoreResult:
+def score_responses(submission: Submission, bertscore: bool, reader: ModelReader | None = None) -> ScoreResult:
     opened, wanted, items = submission.release, submission.wanted, submission.items
     responses, earlier = submission.responses, submission.earlier
     answers = _read_by_rules(submission)
@@ -212,6 +190,7 @@ def score_responses(submission: Submission, bertscore: bool, reader: "ModelReade
         )
         results[name], listed = score_task(own, answered, info.lacking(METRICS))
         results[name]["shown"] = what_was_shown(own, responses.records)
+        results[name] |= train_by_test(info.tasks[name], own, responses.records)
         scored += listed
     shares = [item["probabilities"] for item in scored if item["probabilities"]]
     result: ScoreResult = {

@@ -4,6 +4,7 @@ import copy
 import json
 import shutil
 
+import polars as pl
 import pytest
 
 from curation import InputError, score
@@ -98,13 +99,33 @@ def test_models_that_were_shown_different_transcripts_do_not_rank_together(relea
     assert len(rank_models(alike)["rankings"][0]["models"]) == 5
 
 
-def test_noise_that_never_reaches_the_model_is_named(release, here):
-    noisy = altered(release, here / "noisy", lambda _: {"variant": '{"noise_snr_db": 5}'})
-    for modalities, unheard in (("transcript", True), ("audio,transcript", False)):
-        run = run_model(noisy, function=lambda prompt, audio: "sad", tasks=["one"], modalities=modalities, out=None)
-        result = score(noisy, run["predictions"], tasks=["one"])
-        texts = [str(run["remarks"]), format_scores(result, details=False), rank_models([result])["markdown"]]
-        assert ["never reached" in text for text in texts] == [unheard] * 3
+def test_a_run_that_missed_what_a_task_is_about_is_marked_and_stands_apart(release, here):
+    clip = next(
+        row["audio"] for _, _, shard in Release.open(release).shards for row in read_rows(shard) if row["audio"]
+    )
+    variants = {"one": '{"noise_snr_db": 5}', "sets": None}
+    noisy = altered(release, here / "noisy", lambda row: {"variant": variants[row["task"]], "audio": clip})
+    gold = Release.open(noisy).items.select("id", pl.col("answer").list.join(", ")).rows()
+
+    def result(shown, wrong=0, **more):
+        lines = [{"id": id_, "response": "?" if n < wrong else text} for n, (id_, text) in enumerate(gold)]
+        return score(noisy, [line | {"shown": shown, **more} for line in lines])
+
+    results = {
+        "hears": result(["audio"], wrong=2, unconfirmed=["audio"]),
+        "reads": result(["transcript"]),
+        "blind": result([], wrong=1),
+    }
+    printed = format_scores(results["reads"], details=False)
+    assert "Given: transcript: text-only." in printed and "one: the noise never reached the model" in printed
+    assert [own["overall"]["tasks"] for own in results.values()] == [["one", "sets"], ["sets"], ["sets"]]
+    board = rank_models(results)
+    overall, one, sets = ({model["name"]: model["rank"] for model in own["models"]} for own in board["rankings"])
+    assert (overall, one) == ({"hears": 1}, {"hears": 1, "reads": None, "blind": None})
+    assert sets == {"hears": 1, "reads": 1, "blind": 1}
+    assert all(text in board["markdown"] for text in ("100.0‡", "prompt alone: blind", "audio; audio not confirmed"))
+    deaf = rank_models({name: results[name] for name in ("reads", "blind")})["rankings"]
+    assert [(own["title"], own["models"][0]["rank"]) for own in deaf] == [("sets", 1), ("one", 1)]
 
 
 def test_results_read_by_different_readers_are_named(release):
@@ -115,7 +136,7 @@ def test_results_read_by_different_readers_are_named(release):
     summary = " ".join(rank_models({"new": new, "old": old, "helped": helped})["summary"])
     assert "old by rules version 1." in summary
     assert f"helped by rules version {new['reader']['version']} and the model reader-7b" in summary
-    assert "The results of old do not say which transcripts were shown" in summary
+    assert "The results of old do not say what the model was given" in summary
     assert len(rank_models({"a": new, "b": new})["summary"]) == 1
     assert "The model reader-7b read 3 answers" in format_scores(helped, details=False)
 

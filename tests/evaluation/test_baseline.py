@@ -2,19 +2,19 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV, GroupKFold
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 from curation import InputError, score
+from curation.core.engine.cache import Cache
 from curation.evaluation.probe.baseline import fit_baseline
-from curation.evaluation.probe.linear import Probe
+from curation.evaluation.probe.fitted import FittedProbe
+from curation.evaluation.report.paper import write_report
+from curation.release.reader import Release
 from curation.release.shards import read_rows, write_shards
-from helpers import EMOTIONS, Bench, cli, labelled_clips
+from helpers import EMOTIONS, Bench, cli, ffmpeg, labelled_clips
 
 pytestmark = pytest.mark.usefixtures("here")
 
@@ -81,20 +81,6 @@ def test_an_items_own_side_never_reaches_its_prediction(cued, task, tmp_path):
     assert before == after != []
 
 
-def test_the_probe_is_scikit_learns_grid_search():
-    chance = np.random.RandomState(0)
-    classes, groups = np.arange(90) % 3, np.arange(90) // 18
-    features = chance.randn(90, 12) + 0.7 * np.eye(12)[classes]
-    search = GridSearchCV(
-        make_pipeline(StandardScaler(), LogisticRegression()),
-        {"logisticregression__C": 10.0 ** np.arange(-5, 1)},
-        scoring="neg_log_loss",
-        cv=GroupKFold(5),
-    ).fit(features, classes, groups=groups)
-    found = Probe(features, groups).probabilities([EMOTIONS[n] for n in classes], features[:5], balanced=False)
-    assert np.column_stack(list(found.values())) == pytest.approx(search.predict_proba(features[:5]))
-
-
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -141,13 +127,13 @@ def test_words_are_encoded_once_and_a_probe_learns_from_them(tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("model", ["openai/whisper-tiny", "facebook/dinov2-small"])
 def test_media_are_read_from_the_shards(release, here, model):
-    from curation.core.engine.cache import Cache
     from curation.core.engine.models import find_model
-    from curation.evaluation.probe.features import encoded
-    from curation.release.reader import Release
+    from curation.evaluation.probe.features import of_encoder, rows_with_media
 
     opened, cache = Release.open(release), Cache(here / "cache")
-    one, other = encoded(opened, opened.items, find_model(model, here, None, cache), "mean", cache, 1).values()
+    features = of_encoder(find_model(model, here, None, cache), "mean")
+    vectors = features.measured(rows_with_media(opened, opened.items, features.needs), cache, 1)
+    one, other = (vector for vector in vectors if vector is not None)
     assert (one.shape, list(one) == list(other), one.std() > 0) == ((384,), True, True)
 
 
@@ -155,3 +141,49 @@ def test_a_strangers_file_is_kept(cued, here):
     (here / "notes.jsonl").write_text("my notes")
     assert "is no output of `baseline`" in cli("baseline", cued.folder, "--cue", "audio", "--out", "notes.jsonl").stderr
     assert (here / "notes.jsonl").read_text() == "my notes"
+
+
+def test_a_noisy_variant_is_measured_from_its_own_sound(tmp_path):
+    """The stored cues tell the label, and describe the clean clip. The sound that the items hold is all alike."""
+    sound = {"path": "c.wav", "bytes": ffmpeg("-f", "lavfi", "-i", "sine=200:d=1", "-ar", 16000, "-f", "wav", "-")}
+
+    def change(row, number):
+        noisy = {"variant": '{"noise_snr_db": 0}', "audio": sound, "duration": 1.0} if row["task"] == "noisy" else {}
+        return telling_cues(row, number) | noisy
+
+    release = planted(tmp_path, change, clean={}, noisy={})
+    tasks = score(release.folder, fit_baseline(release.folder, cues="audio")["predictions"])["tasks"]
+    assert (tasks["clean"]["accuracy"], tasks["noisy"]["accuracy"]) == pytest.approx((35 / 36, 1 / 3))
+
+    probe = FittedProbe.fit(Release.open(release.folder), cues=["audio"], tasks=["noisy"], cache=Cache(Path(".cache")))
+    row = Release.open(release.folder).items.filter(task="noisy").row(0, named=True)
+    heard, muted = probe.predict([row | {"audio": sound["bytes"]}, row | {"audio": None}])
+    assert heard == muted == pytest.approx(dict.fromkeys(EMOTIONS, 1 / 3), abs=1e-3)
+    assert (probe.channels, probe.unseen(row["id"], row["id"])) == (["sound"], True)
+
+
+def test_the_matrix_and_the_scores_by_corpus_reach_the_paper(tmp_path, here):
+    """In the corpus b the cue means the opposite, so nothing carries over."""
+    bench = Bench(tmp_path / "workspace", tmp_path / "cache")
+    bench.add_source("a", labelled_clips(24, speakers=6, emotion=lambda n: EMOTIONS[n // 6 % 2]))
+    bench.add_source("b", labelled_clips(12, speakers=6), language="pl")
+    release = bench.add_tasks(across={"splits": {"folds": "corpus"}}).run("release").release
+    for task, split, shard in release.shards:
+        rows = list(read_rows(shard))
+        for row in rows:
+            row["audio_measures"] = {"pitch_range": float((row["answer"] == ["angry"]) == (row["source"] == "a"))}
+        write_shards(release.folder, task, split, rows)
+    assert "trained on \\ tested on" in cli("baseline", release.folder, "--cue", "audio", "--matrix").stdout
+    task = score(release.folder, "baseline.jsonl", out="probe.json")["tasks"]["across"]
+    cells = {one + other: cell["score"] for one, row in task["matrix"]["cells"].items() for other, cell in row.items()}
+    assert cells == {"aa": 1, "ab": 0, "ba": 0, "bb": 1}
+
+    gold = Release.open(release.folder).items.select("id", "source", "answer").rows()
+    half = score(release.folder, {id_: answer[0] if source == "a" else "sad" for id_, source, answer in gold})
+    mean = half["tasks"]["across"]["over_languages"]["accuracy"]
+    assert (half["overall"]["accuracy"], mean["mean"]) == pytest.approx((2 / 3, 0.5))
+    assert mean["interval"][0] < 0.5 < mean["interval"][1]
+    made = write_report(release.folder, {"probe": "probe.json", "half": half}, out="paper")
+    assert {"corpus-across", "language-across", "matrix-across-1"} <= set(made["tables"])
+    assert "matrix-across-1" in made["figures"]
+    assert "each of which holds out one corpus (a and b)" in (here / "paper/methods.md").read_text()

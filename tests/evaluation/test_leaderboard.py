@@ -1,6 +1,5 @@
 import copy
 import json
-import re
 
 import numpy as np
 import polars as pl
@@ -134,15 +133,12 @@ def test_from_a_models_name_to_ablations_and_steps_against_score(release, here):
             ask("judge", release, server, f"{name}.jsonl", "--task", "one", "--frames", 0, "--out", f"{name}.json")
     cli("score", release, "none.jsonl", "--task", "one", "--out", "scored.json")
     markdown = cli("leaderboard", "transcript.json", "none.json", "scored.json").stdout
+    assert [row[2] for row in rows(markdown, "Scores")[:2]] == ["transcript: text-only", "prompt alone: blind"]
     assert rows(markdown, "Modalities: scripted") == [["one (accuracy)", "100.0", "0.0 (-100.0 is real)"]]
     assert rows(markdown, "Steps against score") == [
         ["scripted (transcript)", "100.0", "100.0", "100.0", "3.0", "1", "0"],
         ["scripted (prompt alone)", "0.0", "0.0", "0.0", "1.0", "1", "0"],
     ]
-    (x1, y1), (x2, y2) = re.findall(
-        r'<g class="point" transform="translate\((\S+) (\S+)\)', (here / "leaderboard.html").read_text()
-    )
-    assert (float(x1) > float(x2), float(y1) < float(y2)) == (True, True)
 
     for change, message in (
         (lambda r: r["judge"].update(model="other"), "their judges differ in model"),

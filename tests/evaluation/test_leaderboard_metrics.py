@@ -96,17 +96,20 @@ def test_a_pooled_uar_has_an_interval_and_a_result_that_lacks_it_has_no_rank(res
     assert "the result of old lacks" in board["markdown"]
 
 
-def test_shared_errors_are_listed_and_difficulty_predicts_them(results):
+def test_difficulty_predicts_errors(results):
     board = rank_models(results, tasks=["a"])
-    assert {item["clip_id"] for item in board["to_review"]} == {f"c{n}" for n in range(20, COUNT, 4)}
-    assert {(*item["gold"], *item["answer"], item["of"]) for item in board["to_review"]} == {("sad", "happy", 2)}
     numbers = np.arange(COUNT)
     hard = numbers % 4 == 0
     errors = np.where(hard & (numbers >= 20), 1, 0.5 * (numbers >= 60))
     (effect,) = board["difficulty"]
     assert (effect["correlation"], effect["predicts"]) == (pytest.approx(spearmanr(hard, errors).statistic), True)
     assert effect["levels"]["hard"] == {"items": 20, "errors": 0.75}
-    assert rank_models({"good": results["good"]})["to_review"] == []
+
+
+def test_overall_is_the_same_figure_in_a_result_and_on_the_leaderboard(results):
+    for metric in ("uar", "macro_f1"):
+        (model,) = rank_models({"fair": results["fair"]}, metric=metric)["rankings"][0]["models"]
+        assert model["score"] == pytest.approx(results["fair"]["overall"][metric])
 
 
 @pytest.mark.parametrize(

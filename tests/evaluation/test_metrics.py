@@ -87,7 +87,7 @@ def test_results_by_people_and_by_item(classifier):
         for own in [(items["sex"] == sex).to_numpy()]
     }
     assert {sex: part["uar"] for sex, part in task["by_sex"].items()} == pytest.approx(by_sex)
-    assert task["worst"]["sex"] == min(by_sex, key=by_sex.get)
+    assert task["worst"] == {}
     assert (list(task["by_age"]), len(task["by_speaker"])) == (["20-29", "30-39", "40-49"], 12)
     assert all(part["interval"] for key in ("by_sex", "by_speaker") for part in task[key].values())
     first = result["items"][0]
@@ -96,7 +96,7 @@ def test_results_by_people_and_by_item(classifier):
         for constant, expected in ((False, task), (True, task["baselines"]["majority"])):
             scores = [row["score"] for row in item_scores(result, "emotion", name, constant)]
             assert np.mean(scores) == pytest.approx(expected[name], abs=1e-9)
-    assert "(worst)" in format_scores(result, details=True)
+    assert "on the 90 rated items of s, the model's uar is" in format_scores(result, details=True)
 
 
 def test_probabilities_as_people_save_them(study, classifier, tmp_path):

@@ -56,7 +56,8 @@ def test_main_uses_every_table_and_figure(study):
     assert used == {path.relative_to(folder).as_posix() for path in [*folder.glob("*/*.tex"), *folder.glob("*/*.pdf")]}
     assert study.made["tables"] == ["items-the_task", "agreement", "funnel", "baselines", "results", "results-the_task"]
     assert {path.suffix for path in folder.glob("*/*")} == {".tex", ".csv", ".md", ".pdf", ".svg"}
-    assert LABELS[1] in (folder / "figures/classes-the_task.svg").read_text()
+    assert study.made["figures"] == ["results-the_task", "confusion-the_task-1"]  # three equal classes get no bars
+    assert LABELS[1] in (folder / "figures/confusion-the_task-1.svg").read_text()
 
 
 def test_the_numbers_are_the_releases(study):
@@ -99,14 +100,15 @@ def test_an_edited_file_is_kept_and_a_result_of_other_items_is_refused(study, tm
 
 
 def test_a_release_alone_gives_the_funnel_of_its_votes_and_the_same_figures(study, tmp_path):
-    made = write_report(shutil.copytree(study.release.folder, tmp_path / "alone"), out=tmp_path / "paper")
+    alone = shutil.copytree(study.release.folder, tmp_path / "alone")
+    made = write_report(alone, {MODEL: study.result}, out=tmp_path / "paper")
     assert "The funnel is not whole" in made["remarks"][0]
     assert [row["step"] for row in numbers(study, "funnel", tmp_path / "paper")] == [
         "clips with votes",
         "tie",
         "released",
     ]
-    for name in ("figures/classes-the_task.pdf", "figures/classes-the_task.svg"):
+    for name in ("figures/results-the_task.pdf", "figures/results-the_task.svg"):
         assert (tmp_path / "paper" / name).read_bytes() == (study.root / "paper" / name).read_bytes()
 
 

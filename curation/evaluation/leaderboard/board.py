@@ -9,14 +9,17 @@ from pathlib import Path
 from curation.core.digests import digest
 from curation.core.terminal import percent
 from curation.evaluation.leaderboard import errors
-from curation.evaluation.leaderboard.columns import score_columns
+from curation.evaluation.leaderboard.columns import score_column, score_columns
 from curation.evaluation.leaderboard.entries import Entry, comparable_tasks, modalities_text
 from curation.evaluation.leaderboard.figures import Confusion, Radar, confusions, radar
 from curation.evaluation.leaderboard.judged import judged_columns, judged_tables
 from curation.evaluation.leaderboard.published import published_tables
-from curation.evaluation.leaderboard.scores_table import scores_table
+from curation.evaluation.leaderboard.scores_table import Grid, given_table, grids, rated_items_table, scores_table
 from curation.evaluation.leaderboard.standings import Column
 from curation.evaluation.leaderboard.tables import Cell, TextTable, difference_tables, gap_cell, verdict
+from curation.evaluation.score_text import wheel_notes
+
+_OF_SHOWING = ("modalities", "words_without_media", "frames", "frame_size")  # the settings of a run
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ class Board:
     confusions: dict[str, list[Confusion]]  # by task
     to_review: list[errors.Disputed]
     difficulty: list[errors.DifficultyEffect]
+    grids: list[Grid]  # the figures behind the tables by corpus and language
 
     @property
     def tables(self) -> list[TextTable]:
@@ -43,15 +47,19 @@ def make_board(
 ) -> Board:
     tasks, first = comparable_tasks(entries, [wanted] if isinstance(wanted, str) else wanted or []), entries[0].scores
     columns = score_columns(entries, tasks, metric)
-    order = list(dict.fromkeys([*columns[0].order, *(entry.name for entry in entries)]))
+    order = list(dict.fromkeys([*(name for column in columns for name in column.order), *(e.name for e in entries)]))
     entries = sorted(entries, key=lambda entry: order.index(entry.name))
     judged = {entry.name: entry.judgement for entry in entries if entry.judgement}
     by_rubric = judged_columns(judged, tasks) if judged else []
     answers = {task: errors.answers_by_item(entries, task) for task in tasks}
-    to_review = sorted(chain.from_iterable(map(errors.disputed, answers.values())), key=errors.by_doubt)
+    to_review = sorted(chain.from_iterable(_disputed(entries, columns)), key=errors.by_doubt)
+    parts = list(grids(entries, columns))
     difficulty = [effect for task in tasks if (effect := errors.difficulty_effect(task, answers[task]))]
     whole = len(tasks) == max(len(entry.scores["tasks"]) for entry in entries)
     details = [
+        *given_table(entries, columns),
+        *rated_items_table(entries, columns),
+        *(grid.table for grid in parts),
         *(_headline(entries) if whole else ()),
         *difference_tables(columns, "Which differences are real", folded_after=1),
         *_ablations(entries, columns),
@@ -72,7 +80,15 @@ def make_board(
         {task: found for task in tasks if (found := confusions(entries, task))},
         to_review,
         difficulty,
+        parts,
     )
+
+
+def _disputed(entries: list[Entry], columns: list[Column]) -> Iterator[list[errors.Disputed]]:
+    """A model that does not beat a constant, or missed what the task is about, is no witness against a label."""
+    for column in (column for column in columns if len(column.tasks) == 1):
+        witnesses = [entry for entry in entries if entry.name in column.beat_constant - column.missed.keys()]
+        yield errors.disputed(errors.answers_by_item(witnesses, column.title))
 
 
 def as_paths(files: Sequence[str | Path]) -> list[Path]:
@@ -87,7 +103,7 @@ def _summary(entries: list[Entry], tasks: list[str], columns: list[Column]) -> I
     if others := dict.fromkeys(column.metric for column in columns if not column.is_share):
         scale = f" Scores are percentages, but for {', '.join(others)}." if any(c.is_share for c in columns) else ""
     yield f"Version {' and '.join(versions)}, {first['split']} split: {count:,} items.{scale}"
-    if any(entry.scores["coverage"].get("left_out") or entry.scores["coverage"]["withheld"] for entry in entries):
+    if any(entry.scores["coverage"]["left_out"] or entry.scores["coverage"]["withheld"] for entry in entries):
         yield "These are only some of the benchmark's items, so the scores do not compare with full runs."
     if unranked := [task for task in tasks if all(task not in column.tasks for column in columns)]:
         yield f"No result has {columns[0].metric} for {', '.join(unranked)}, so the scores leave that out."
@@ -101,12 +117,15 @@ def _caveats(entries: list[Entry], tasks: list[str]) -> Iterator[str]:
     if len(readers) > 1:
         read_by = "; ".join(f"{', '.join(names)} by {reader}" for reader, names in readers.items())
         yield f"These results were read by different readers: {read_by}. Score them alike for a fair ranking."
-    unrecorded = [entry.name for entry in entries if not entry.shown(tasks[0])]
-    if unrecorded and len(entries) > 1:
-        yield f"The results of {', '.join(unrecorded)} do not say which transcripts were shown. Score them again."
+    unrecorded = [entry.name for entry in entries if not any(entry.shown(task)["recorded"] for task in tasks)]
+    if 0 < len(unrecorded) < len(entries):
+        yield f"The results of {', '.join(unrecorded)} do not say what the model was given, so they may not compare."
     for task in tasks:
-        if deaf := [entry.name for entry in entries if entry.shown(task).get("unheard_noise")]:
-            yield f"The noise in {task} never reached {', '.join(deaf)}, which got no audio."
+        missing = defaultdict(list)
+        for entry in (entry for entry in entries if entry.shown(task)["missed"]):
+            missing[entry.shown(task)["missed"]].append(entry.name)
+        yield from (f"In {task}, {what} never reached {', '.join(names)}." for what, names in missing.items())
+        yield from wheel_notes(task, entries[0].scores["tasks"][task])
 
 
 def _headline(entries: list[Entry]) -> Iterator[TextTable]:
@@ -143,14 +162,14 @@ def _ablations(entries: list[Entry], columns: list[Column]) -> Iterator[TextTabl
     """Runs of one model that differ only in what it was shown."""
     families = defaultdict(list)
     for entry in (entry for entry in entries if "modalities" in entry.run):
-        rest = {key: value for key, value in entry.run.items() if key not in ("modalities", "frames", "frame_size")}
+        rest = {key: value for key, value in entry.run.items() if key not in _OF_SHOWING}
         families[digest(rest)].append(entry)
     for family in families.values():
         if len({tuple(entry.run["modalities"]) for entry in family}) < 2:
             continue
         fullest, *others = family = sorted(family, key=lambda entry: (-len(entry.run["modalities"]), entry.name))
         rows = []
-        for column in columns:
+        for column in (score_column(family, own.title, own.metrics, alike=True) for own in columns):
             rows.append([Cell(column.title, column.metric), Cell(column.text(column.values.get(fullest.name)))])
             for other in others:
                 change = ""

@@ -4,35 +4,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from pathlib import Path
-from typing import Any
-
-from pydantic import BaseModel, Field, ValidationError
+from typing import Any, cast
 
 from curation.core.errors import InputError, some, suggest
-from curation.core.io.text_files import read_json_file
 from curation.core.tables import Row
+from curation.evaluation.shown import Shown, given_text
+from curation.evaluation.stored_results import read_result
 
-_NEWEST_FORMAT = 1
 GivenResult = str | Path | Mapping[str, Any]
 Results = Sequence[GivenResult] | Mapping[str, GivenResult]
-
-
-class _Scores(BaseModel):
-    """Enough of each kind of result to tell it from any other file."""
-
-    format: int
-    release: dict[str, Any]
-    split: str
-    coverage: dict[str, Any]
-    tasks: dict[str, dict[str, Any]] = Field(min_length=1)
-
-
-class _Judgement(BaseModel):
-    format: int
-    judge: dict[str, Any]
-    tasks: dict[str, dict[str, Any]]
-    items: list[dict[str, Any]]
-    scores: _Scores
 
 
 @dataclass(frozen=True)
@@ -46,21 +26,22 @@ class Entry:
     @property
     def run(self) -> Row:
         """The model and its settings, where the predictions recorded them."""
-        run = {key: value for key, value in (self.scores.get("run") or {}).items() if key not in ("format", "release")}
+        run = {key: value for key, value in (self.scores["run"] or {}).items() if key not in ("format", "release")}
         return run | run.pop("options", {})
 
-    def shown(self, task: str) -> Row:
-        """Empty for a result of 0.3.0."""
-        return dict(self.scores["tasks"][task].get("shown") or {})
+    def shown(self, task: str) -> Shown:
+        return cast(Shown, self.scores["tasks"][task]["shown"])
+
+    def given(self, tasks: Sequence[str]) -> str:
+        return given_text([self.shown(task) for task in tasks])
 
     def has_labels(self, task: str) -> bool:
-        result = self.scores["tasks"][task]
-        return bool(result.get("has_labels", "macro_f1" in result))  # 0.3.0 did not say
+        return bool(self.scores["tasks"][task]["has_labels"])
 
     @property
     def reader(self) -> str:
         """What read the answers out of the responses."""
-        reader = self.scores.get("reader") or {"version": 1, "model": None}  # 0.3.0 did not say
+        reader = self.scores["reader"]
         return f"rules version {reader['version']}" + (f" and the model {reader['model']}" if reader["model"] else "")
 
 
@@ -74,7 +55,7 @@ def read_entries(results: Results) -> list[Entry]:
     # A judgement holds its scores, so a model that comes with both files has one row.
     for judged in [entry for entry in entries if entry.judgement]:
         same = (judged.scores["responses"], judged.run)
-        twins = [e for e in entries if not e.judgement and (e.scores.get("responses"), e.run) == same]
+        twins = [e for e in entries if not e.judgement and (e.scores["responses"], e.run) == same]
         if twins and (judged.run or len(twins) == 1):
             entries = [replace(e, name=e.name or twins[0].name) if e is judged else e for e in entries]
             entries = [entry for entry in entries if all(entry is not twin for twin in twins)]
@@ -93,21 +74,7 @@ def _split_name(given: GivenResult) -> tuple[str, GivenResult]:
 def _read(name: str, given: GivenResult, number: int) -> Entry:
     file = Path(given) if isinstance(given, str | Path) else None
     origin = str(file or name or f"result {number}")
-    if file and file.suffix.lower() == ".jsonl":
-        raise InputError(f"{file} holds predictions. Give the result of `score --out` or `judge --out` for them.")
-    stored = read_json_file(file) if file else given
-    if not isinstance(stored, Mapping) or "tasks" not in stored:
-        raise InputError(f"{origin} is no result of `score --out` or `judge --out`.")
-    if isinstance(stored.get("format"), int) and stored["format"] > _NEWEST_FORMAT:
-        raise InputError(f"{origin} is from a later mme-emotion. Upgrade this one.")
-    try:
-        (_Judgement if "judge" in stored else _Scores).model_validate(stored)
-    except ValidationError as error:
-        place = ".".join(map(str, error.errors()[0]["loc"]))
-        raise InputError(f"{origin} is damaged at '{place}'. Score or judge the predictions again.") from error
-    if "judge" in stored:
-        return Entry(name, origin, file, stored["scores"], dict(stored))
-    return Entry(name, origin, file, dict(stored), None)
+    return Entry(name, origin, file, *read_result(file or cast(Row, given), origin))
 
 
 def modalities_text(modalities: Sequence[str]) -> str:
@@ -161,7 +128,9 @@ def _score_differences(one: Row, other: Row, wanted: Sequence[str]) -> Iterator[
         if ours["fingerprint"] != theirs["fingerprint"]:
             versions = " and ".join(result["release"]["version"] for result in (one, other))
             yield f"the items of {name} differ between their releases ({versions}). Score both on one release"
-        ids = {frozenset(i["id"] for i in r["items"] if i["task"] == name) for r in (one, other) if "items" in r}
+        if (ours["wheels"] or {}).get("digest") != (theirs["wheels"] or {}).get("digest"):
+            yield f"{name} was scored by different emotion wheels. Score both with the same --wheels"
+        ids = {frozenset(i["id"] for i in r["items"] if i["task"] == name) for r in (one, other) if r["items"]}
         if len(ids) > 1 or (ours["items"], ours["prompts"]) != (theirs["items"], theirs["prompts"]):
             yield (
                 f"they cover different items of {name} ({ours['items']:,} and {theirs['items']:,}). Use the same "
@@ -172,7 +141,7 @@ def _score_differences(one: Row, other: Row, wanted: Sequence[str]) -> Iterator[
 def _shown_differences(one: Entry, other: Entry, tasks: list[str]) -> Iterator[str]:
     """Transcripts are in no fingerprint. A run that was shown none is an ablation, and compares with any."""
     for task in tasks:
-        ours, theirs = (entry.shown(task).get("transcripts") for entry in (one, other))
+        ours, theirs = (entry.shown(task)["transcripts"] for entry in (one, other))
         if ours and theirs and ours != theirs:
             yield f"their transcripts of {task} differ. Run and score both models on one copy of the release"
 

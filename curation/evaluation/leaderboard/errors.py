@@ -1,9 +1,9 @@
 """What the models' errors say about the benchmark: labels to review, and whether `difficulty` predicts them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from functools import reduce
 from statistics import fmean
-from typing import TypedDict
+from typing import TypedDict, cast
 
 import numpy as np
 import polars as pl
@@ -55,33 +55,65 @@ def answers_by_item(entries: list[Entry], task: str) -> list[list[Row]]:
     """
     by_id = defaultdict(list)
     for entry in entries:
-        items = [item for item in entry.scores.get("items", []) if item["task"] == task and "gold" in item]
+        items = [item for item in entry.scores["items"] if item["task"] == task and "gold" in item]
         if entry.has_labels(task) and len({tuple(item["answer"]) for item in items if item["answer"]}) > 1:
             for item in items:
                 by_id[item["id"]].append(item)
     return [by_id[id_] for id_ in sorted(by_id)]
 
 
-def disputed(items: list[list[Row]]) -> Iterator[Disputed]:
-    for rows in items:
-        wrong = Counter(tuple(sorted(row["answer"])) for row in rows if row["answer"] and _is_wrong(row))
+def disputed(items: list[list[Row]]) -> list[Disputed]:
+    """The items on which more models give one wrong answer than their usual mistakes explain.
+
+    The p-values are adjusted for all the task's items, since some of many share an error by chance.
+    """
+    if not items or len(items[0]) < 2:
+        return []
+    mistakes = [_Mistakes(list(rows)) for rows in zip(*items, strict=True)]
+    found, ps = {}, np.ones(len(items))
+    for at, rows in enumerate(items):
+        wrong = Counter(_labels(row["answer"]) for row in rows if row["answer"] and _is_wrong(row))
         for answer, count in wrong.most_common(1):
             if count >= max(2, _AGREEING * len(rows)):
-                agreeing = [row for row in rows if tuple(sorted(row["answer"] or [])) == answer]
-                chances = [max(row["probabilities"].values()) for row in agreeing if row["probabilities"]]
-                first = agreeing[0]
-                yield {
-                    "id": first["id"],
-                    "task": first["task"],
-                    "source": first["source"],
-                    "clip_id": first["clip_id"],
-                    "gold": first["gold"],
-                    "answer": first["answer"],
-                    "models": count,
-                    "of": len(rows),
-                    "probability": fmean(chances) if chances else None,
-                    "difficulty": first["difficulty"],
-                }
+                found[at] = _disputed([row for row in rows if _labels(row["answer"]) == answer], len(rows))
+                rates = [own.rate(row, answer) for own, row in zip(mistakes, rows, strict=True)]
+                possible = set().union(*(own.confusions[_labels(rows[0]["gold"])] for own in mistakes))
+                ps[at] = min(len(possible) * _at_least(count, rates), 1)
+    adjusted = stats.false_discovery_control(ps)
+    return [item for at, item in found.items() if adjusted[at] < LEVEL]
+
+
+class _Mistakes:
+    """How often one model takes each label for each other."""
+
+    def __init__(self, rows: list[Row]) -> None:
+        self._error_rate = fmean(map(_is_wrong, rows))
+        self._sizes = Counter(_labels(row["gold"]) for row in rows)
+        self.confusions: dict[tuple[str, ...], Counter[tuple[str, ...]]] = defaultdict(Counter)
+        for row in (row for row in rows if row["answer"] and _is_wrong(row)):
+            self.confusions[_labels(row["gold"])][_labels(row["answer"])] += 1
+
+    def rate(self, row: Row, answer: tuple[str, ...]) -> float:
+        """Of this answer on the other items with the row's label. For a rare label it nears the rate of all errors."""
+        gold = _labels(row["gold"])
+        others = self.confusions[gold][answer] - (_labels(row["answer"]) == answer)
+        return (others + self._error_rate) / self._sizes[gold]
+
+
+def _at_least(count: int, rates: list[float]) -> float:
+    """The chance that so many independent events happen."""
+    return float(reduce(np.convolve, ([1 - rate, rate] for rate in rates), np.ones(1))[count:].sum())
+
+
+def _labels(answer: list[str] | None) -> tuple[str, ...]:
+    return tuple(sorted(answer or []))
+
+
+def _disputed(agreeing: list[Row], models: int) -> Disputed:
+    chances = [max(row["probabilities"].values()) for row in agreeing if row["probabilities"]]
+    first = {key: agreeing[0][key] for key in ("id", "task", "source", "clip_id", "gold", "answer", "difficulty")}
+    votes = {"models": len(agreeing), "of": models, "probability": fmean(chances) if chances else None}
+    return cast(Disputed, first | votes)
 
 
 def by_doubt(item: Disputed) -> tuple[float, float, str]:
@@ -138,8 +170,9 @@ def review_table(items: list[Disputed]) -> TextTable:
     headers = list(map(Cell, ["Task", "Clip", "Label", "The models say", "Difficulty", "Models", "Probability"]))
     more = f" These are the {_MOST_SHOWN} surest; --json lists all." if len(items) > _MOST_SHOWN else ""
     note = (
-        f"On {counted(len(items), 'item')}, at least three quarters of the models give the same answer, and it is not "
-        f"the label.{more} Play such a clip before you change its label: models can share a mistake. To play a clip, "
+        f"On {counted(len(items), 'item')}, at least three quarters of the models that beat a constant give one "
+        f"other answer, which their usual mistakes do not explain.{more} Models can share a mistake, so play a "
+        "clip before you change its label: "
         "run `mme-emotion browse RELEASE` and click its id."
     )
     return TextTable("Labels to review", headers, rows, [note], text_columns=5)

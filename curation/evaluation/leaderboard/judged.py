@@ -41,7 +41,7 @@ def judged_tables(judgements: dict[str, Row], by_rubric: list[list[Column]]) -> 
         in_steps = "scale" not in rubric
         title = "Reasoning" if in_steps else f"Ratings by the {rubric['name']} rubric"
         notes = [judge_line(first["judge"], about), *ranking_notes(columns)]
-        yield TextTable(title, *ranking(columns, columns[0].order), notes, text_columns=2)
+        yield ranking(title, columns, columns[0].order, notes)
         results = {name: {task: judgements[name]["tasks"][task] for task in names} for name in columns[0].order}
         if in_steps:
             yield _steps(judgements, columns[0])

@@ -21,6 +21,8 @@ class RankedModel(TypedDict):
     score: float
     interval: Interval
     beats_constant: bool | None  # None where the metric has no constant answer to beat
+    given: str | None  # what the items were given
+    missed: str | None  # what the task is about, where the run did not get that
 
 
 class Ranking(TypedDict):
@@ -47,6 +49,8 @@ class Column:
     groups: int | None
     constant: float | None = None  # the best constant answer's score
     beat_constant: set[str] = field(default_factory=set)
+    given: dict[str, str] = field(default_factory=dict)  # by model
+    missed: dict[str, str] = field(default_factory=dict)  # by model: what the task is about, and it did not get
 
     @property
     def tasks(self) -> list[str]:
@@ -66,7 +70,13 @@ class Column:
 
     @property
     def order(self) -> list[str]:
-        return sorted(self.values, key=lambda name: (-self.sign * self.values[name], name))
+        """The best first. Models that missed what the task is about come after those that had it."""
+        return sorted(self.values, key=lambda name: (name in self.missed, -self.sign * self.values[name], name))
+
+    @property
+    def ranked(self) -> list[str]:
+        """Those that had what the task is about. Where none had, they compare with each other."""
+        return [name for name in self.order if name not in self.missed] or self.order
 
     @property
     def ranking(self) -> Ranking:
@@ -84,6 +94,8 @@ class Column:
                     "score": self.values[name],
                     "interval": self.intervals[name],
                     "beats_constant": self.beats_constant(name),
+                    "given": self.given.get(name),
+                    "missed": self.missed.get(name),
                 }
                 for name in self.order
             ],
@@ -102,7 +114,7 @@ class Column:
     def rank(self, name: str) -> int | None:
         """One more than the number of models that are really better. None where that cannot be tested."""
         tested = any(name in (found.better, found.worse) for found in self.differences)
-        if name not in self.values or (len(self.values) > 1 and not tested):
+        if name not in self.ranked or (len(self.ranked) > 1 and not tested):
             return None
         return 1 + sum(found.is_real and found.worse == name for found in self.differences)
 

@@ -7,8 +7,9 @@ from curation.core.errors import counted
 from curation.evaluation.intervals import FEWEST_GROUPS, LEVEL, TOO_FEW_GROUPS
 from curation.evaluation.leaderboard.paired import Difference
 from curation.evaluation.leaderboard.standings import Column
+from curation.evaluation.shown import NOT_RECORDED
 
-MARK = "†"
+MARK, MISSED = "†", "‡"
 _MOST_PAIRS_SHOWN = 28  # those of eight models
 
 
@@ -38,13 +39,18 @@ class TextTable:
 Table = TextTable
 
 
-def ranking(columns: list[Column], names: list[str]) -> tuple[list[Cell], list[list[Cell]]]:
-    headers = [Cell("Rank"), Cell("Model"), *map(column_title, columns)]
+def ranking(title: str, columns: list[Column], names: list[str], notes: list[str]) -> TextTable:
+    """It says what each model was given, where any result records that."""
+    given = [columns[0].given] if set(columns[0].given.values()) - {NOT_RECORDED} else []
+    headers = [Cell("Rank"), Cell("Model"), *(Cell("Given") for _ in given), *map(column_title, columns)]
     rows = [
-        [Cell(str(columns[0].rank(name) or "-")), Cell(name), *(_score(column, name) for column in columns)]
+        [
+            *map(Cell, [str(columns[0].rank(name) or "-"), name, *(texts[name] for texts in given)]),
+            *(_score(column, name) for column in columns),
+        ]
         for name in names
     ]
-    return headers, rows
+    return TextTable(title, headers, rows, notes, text_columns=2 + len(given))
 
 
 def column_title(column: Column) -> Cell:
@@ -54,10 +60,15 @@ def column_title(column: Column) -> Cell:
 
 def ranking_notes(columns: list[Column]) -> Iterator[str]:
     """What the marks mean, and why a ranking lacks intervals or has every model first."""
-    if any(len(column.values) > 1 for column in columns):
+    if any(len(column.ranked) > 1 for column in columns):
         yield "The best score of each column is bold."
     if any(column.beats_constant(name) is False for column in columns for name in column.values):
         yield f"{MARK} marks a score that is not clearly better than the best constant answer's."
+    if any(column.missed for column in columns):
+        yield (
+            f"{MISSED} marks a run that missed what the task is about. It is not ranked with runs that had it, and has "
+            "no Overall beside theirs."
+        )
     if few := [column.title for column in columns if column.groups and column.groups < FEWEST_GROUPS]:
         yield f"No intervals for {', '.join(few)}: {TOO_FEW_GROUPS}."
     if columns[0].differences and not columns[0].differences[0].interval:
@@ -68,7 +79,8 @@ def _score(column: Column, name: str) -> Cell:
     if name not in column.values:
         return Cell("-")
     text = column.text(column.values[name]) + (MARK if column.beats_constant(name) is False else "")
-    best = column.values[name] == column.values[column.order[0]] and len(column.values) > 1
+    text += MISSED if name in column.missed else ""
+    best = name in column.ranked and column.values[name] == column.values[column.ranked[0]] and len(column.ranked) > 1
     return Cell(text, " to ".join(map(column.text, column.intervals[name] or [])), best, rank=column.rank(name))
 
 

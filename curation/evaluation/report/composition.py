@@ -5,6 +5,7 @@ from itertools import product
 import polars as pl
 
 from curation.core import tables
+from curation.evaluation.parts import has_own_choices
 from curation.release.info import TaskInfo
 
 _SPEAKER = pl.format("{}/{}", "source", "speaker").drop_nulls()
@@ -13,12 +14,13 @@ _KEY = ["source", "class", "split"]
 
 def with_classes(items: pl.DataFrame, task: TaskInfo) -> pl.DataFrame:
     """Each item with its `classes`, and with its fold in place of its `split` where it has one."""
-    answers = items["answer"].to_list()
-    classes = [task.rules.classes(answer) if answer and task.has_labels else [] for answer in answers]
+    answers, has_classes = items["answer"].to_list(), task.has_labels and not has_own_choices(items, task.rules)
+    classes = [task.rules.classes(answer) if answer and has_classes else [] for answer in answers]
     return items.select(
         "source",
         "speaker",
         "group",
+        "corpus",
         "duration",
         classes=pl.Series(classes, dtype=pl.List(pl.String)),
         split=pl.coalesce(pl.format("fold {}", "fold"), "split"),

@@ -3,51 +3,48 @@
 import re
 from collections.abc import Sequence
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from pylatexenc.latexencode import RULE_DICT, RULE_REGEX, UnicodeToLatexConversionRule, UnicodeToLatexEncoder
 
+from curation.core.pages import text_templates
 from curation.core.terminal import printable
 from curation.evaluation.leaderboard.tables import Cell, TextTable
 
-_SPECIAL = str.maketrans(
-    {mark: f"\\{mark}" for mark in "&%$#_"}
-    | {mark: f"{{{mark}}}" for mark in "[]*"}  # after the end of a row, these would be its options
-    | {
-        mark: f"\\text{name}{{}}"
-        for mark, name in {
-            "\\": "backslash",
-            "{": "braceleft",  # BibTeX counts braces even where they are escaped
-            "}": "braceright",
-            "~": "asciitilde",
-            "^": "asciicircum",
-            "`": "asciigrave",
-            "<": "less",
-            ">": "greater",
-            "|": "bar",
-            '"': "quotedbl",
-            "†": "dagger",
-        }.items()
-    }
+_IN_TABLES_AND_BIBTEX = {
+    **{mark: f"{{{mark}}}" for mark in "[]*"},  # after the end of a row, these would be its options
+    "{": r"\textbraceleft",  # BibTeX counts braces even where they are escaped
+    "}": r"\textbraceright",
+    "`": r"\textasciigrave",
+    '"': r"\textquotedbl",
+}
+_ENCODER = UnicodeToLatexEncoder(
+    conversion_rules=[
+        UnicodeToLatexConversionRule(RULE_DICT, {ord(mark): text for mark, text in _IN_TABLES_AND_BIBTEX.items()}),
+        # Other scripts stay as they are, for XeLaTeX. Two dashes, commas or apostrophes would be set as one sign.
+        UnicodeToLatexConversionRule(
+            RULE_REGEX, [(re.compile(r"[^ -~†‡]"), r"\g<0>"), (re.compile(r"([-,'])(?=\1)"), r"\1{}")]
+        ),
+        "defaults",
+    ]
 )
 _MOST_ROWS = 44  # lines of a table that fit on a page with its caption and notes
 _COLUMN = 58  # letters of a table that fit across one of two columns
 
 
 def escape_latex(text: str) -> str:
-    line = " ".join(printable(text).split()).translate(_SPECIAL)
-    return re.sub(r"([-,'])(?=\1)", r"\1{}", line)  # two in a row would be set as one sign
+    return str(_ENCODER.unicode_to_latex(" ".join(printable(text).split())))
 
 
 def render(template: str, **values: object) -> str:
-    environment = Environment(
-        "((*", "*))", "(((", ")))", "((=", "=))",
-        loader=PackageLoader("curation.evaluation.report", "."),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )  # fmt: skip
-    environment.filters |= {"tex": escape_latex, "row": _row}
-    return environment.get_template(template).render(**values)
+    templates = text_templates(
+        {"tex": escape_latex, "row": _row},
+        block_start_string="((*",
+        block_end_string="*))",
+        variable_start_string="(((",
+        variable_end_string=")))",
+        comment_start_string="((=",
+        comment_end_string="=))",
+    )
+    return templates.get_template(f"evaluation/report/{template}").render(**values)
 
 
 def latex_table(name: str, table: TextTable) -> str:

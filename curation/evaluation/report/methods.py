@@ -1,7 +1,9 @@
 """The methods section, from the settings that a release records and from its items."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 
@@ -10,6 +12,8 @@ from curation.core.tables import Row
 from curation.core.workspace.variant import Variant
 from curation.evaluation.leaderboard.standings import Column
 from curation.evaluation.report.composition import composition, splits_in_order, with_classes
+from curation.evaluation.results import rated_by
+from curation.release.channel_needs import channel_needs
 from curation.release.info import ReleaseInfo, TaskInfo
 from curation.release.reader import Release
 from curation.tasks.screening.gates import GATES
@@ -18,6 +22,7 @@ BENCHMARK_KEY = "benchmark:{}"  # no source's name has a colon
 _ORIGINS = {
     "perceived": "what raters perceived",
     "acted": "what the actors were told to show",
+    "given": "labels that came with the clips, without votes",
     "model": "model-labelled",
     "simulated": "from simulated votes",
 }
@@ -48,13 +53,15 @@ class Cite:
 Paragraph = list[str | Cite]  # pieces, with their spaces
 
 
-def methods(release: Release, columns: list[Column]) -> list[Paragraph]:
-    info = release.info
-    paragraphs: list[Sequence[str | Cite]] = [
-        [*_overview(release), *_screening(release), *_tools(info)],
-        *([*_task(name, task, release.items.filter(task=name))] for name, task in info.tasks.items()),
-        list(_evaluation(info, columns)),
-    ]
+def methods(release: Release, columns: list[Column], stressed: Sequence[Mapping[str, Any]] = ()) -> list[Paragraph]:
+    """`stressed` are results of `stress`."""
+    info, needs = release.info, channel_needs(stressed)
+    paragraphs: list[Sequence[str | Cite]] = [[*_overview(release), *_screening(release), _tools(info)]]
+    for name, task in info.tasks.items():
+        paragraphs.append([*_task(name, task, release.items.filter(task=name))])
+        if name in needs:
+            paragraphs[-1] = [*paragraphs[-1], f" {needs[name].sentence}"]
+    paragraphs.append(list(_evaluation(info, columns)))
     return [list(paragraph) for paragraph in paragraphs if paragraph]
 
 
@@ -72,8 +79,11 @@ def _overview(release: Release) -> Iterator[str | Cite]:
         yield Cite(BENCHMARK_KEY.format(info.benchmark))
     yield (
         f" (version {info.version}, fingerprint {info.fingerprint}) has {counted(len(release.items), 'item')} in "
-        f"{counted(len(info.tasks), 'task')}. They ask about {counted(len(clips), 'clip')} from "
+        f"{counted(len(info.tasks), 'task')}. "
     )
+    if info.imported:
+        return
+    yield f"They ask about {counted(len(clips), 'clip')} from "
     for at, (name, source) in enumerate(info.sources.items()):
         yield ("" if at == 0 else " and " if at == len(info.sources) - 1 else ", ") + (source.title or name)
         yield Cite(name)
@@ -100,10 +110,12 @@ def _screening(release: Release) -> Iterator[str]:
     if faults := [_fault(name, gate) for name, gate in gates.items() if has_media or gate.get("where")]:
         yield f"Clips{scope} were left out if they {_listed(faults, 'or')}. "
     rules = info.settings["agreement"]
-    if ways := dict.fromkeys(_way(info, panel) for panel in info.agreement):
+    # A corpus may have votes while its items take another label, such as what the actor was told to show.
+    used = [panel for panel in info.agreement if len(release.items.filter(rated_by(panel)))]
+    if ways := dict.fromkeys(_way(info, panel) for panel in used):
         needs = "; or ".join(_SURENESS[way].format(**rules) for way in ways)
         yield f"A label made from votes needed {counted(rules['min_raters'], 'rater')} or more, and {needs}. "
-    if excluded := len(rules["exclude_raters"]):
+    if used and (excluded := len(rules["exclude_raters"])):
         yield f"The votes of {counted(excluded, 'rater')} were ignored. "
     if dropped := sum(info.dropped.values()):
         yield f"The curator dropped {counted(dropped, 'clip')}. "
@@ -126,11 +138,13 @@ def _way(info: ReleaseInfo, panel: Row) -> str:
     return (question and question.label_by) or ("share" if panel["level"] == "multi" else "majority")
 
 
-def _tools(info: ReleaseInfo) -> Iterator[str]:
+def _tools(info: ReleaseInfo) -> str:
+    if info.imported:
+        return f"The items were imported from their table by mme-emotion {info.toolkit}."
     parts = [f"the plug-in {name} {plugin.version}" for name, plugin in info.plugins.items()]
     parts += [f"{name} (revision {revision[:7]})" for name, revision in info.models.items()]
     used = f", using {_listed(parts)}" if parts else ""
-    yield f"The release was built by mme-emotion {info.toolkit} with the seed {info.settings['seed']}{used}."
+    return f"The release was built by mme-emotion {info.toolkit} with the seed {info.settings['seed']}{used}."
 
 
 def _task(name: str, task: TaskInfo, rows: pl.DataFrame) -> Iterator[str]:
@@ -141,7 +155,7 @@ def _task(name: str, task: TaskInfo, rows: pl.DataFrame) -> Iterator[str]:
     if origins := [_ORIGINS[origin] for origin in sorted(set(rows["label_origin"]) & _ORIGINS.keys())]:
         yield f"Its answers are {_listed(origins, 'or')}. "
     for part in task.agreement:
-        if part["alpha"] is not None:
+        if part["alpha"] is not None and len(rows.filter(rated_by(part))):
             yield f"Krippendorff's alpha on its {part['question']} items from {part['source']} is {part['alpha']:.2f}. "
     if task.select == "given":
         yield "The items are the sources' own, as given. "
@@ -155,6 +169,7 @@ def _task(name: str, task: TaskInfo, rows: pl.DataFrame) -> Iterator[str]:
             yield f"Only clips{scope} with {entry['where']} were taken. "
         if left_out := [label for label, new in entry.get("map", {}).items() if new is None]:
             yield f"Clips{scope} with the label {_listed(left_out, 'or')} were left out. "
+        yield from _merged(scope, entry.get("map", {}))
     if quotas := [f"{quota:,} from {source}" for source, quota in task.quotas.items() if source in rows["source"]]:
         evenly = ", as evenly over the classes as they allow" if definition.get("balance") else ""
         yield f"It takes at most {_listed(quotas)}{evenly}. "
@@ -167,22 +182,43 @@ def _task(name: str, task: TaskInfo, rows: pl.DataFrame) -> Iterator[str]:
     yield _splits(task, items)
 
 
+def _merged(scope: str, label_map: dict[str, str | None]) -> Iterator[str]:
+    olds = defaultdict(list)
+    for old, new in label_map.items():
+        if new is not None and new != old:
+            olds[new].append(old)
+    if olds:
+        yield f"Labels{scope} were mapped: {'; '.join(f'{_listed(names)} to {new}' for new, names in olds.items())}. "
+
+
 def _splits(task: TaskInfo, items: pl.DataFrame) -> str:
-    """What is said of overlap is counted here, and not taken from the settings."""
     splits = splits_in_order(items)
     if len(splits) == 1:
         return f"All are in the {splits[0]} split."
     sizes = _listed([f"{items.filter(split=split).height:,} {split}" for split in splits])
     noun, text = ("fold", f"It is tested in {len(splits)} folds") if task.folds else ("split", f"It has {sizes} items")
-    if official := [source for source in task.official_splits if source in items["source"]]:
+    train, test = (sorted(set(items.filter(split=split)["corpus"])) for split in ("train", "test"))
+    if task.fold_by:
+        text += f", each of which holds out one {task.fold_by} ({_listed(list(task.fold_names.values()))})"
+        text += " and trains on the others"
+    elif train and test and set(train).isdisjoint(test):
+        text += f": it trains on {_listed(train)}, and tests on {_listed(test)}"
+    elif official := [source for source in task.official_splits if source in items["source"]]:
         text += f", following the official {noun}s of {_listed(official)}"
-    unit, key = (
-        ("group of related clips", ["group"]) if items["speaker"].has_nulls() else ("speaker", ["source", "speaker"])
-    )
-    shared = items.group_by(key).agg(pl.n_unique("split")).filter(pl.col("split") > 1).height
-    if shared:
-        return f"{text}. For {shared:,} of {items.select(key).n_unique():,}, a {unit} is in more than one {noun}."
-    return f"{text}. No {unit} is in more than one {noun}."
+    return f"{text}. {_overlap(items, noun)}"
+
+
+def _overlap(items: pl.DataFrame, noun: str) -> str:
+    """Counted on the speakers that are known. Of the other items nothing is claimed."""
+    known, unknown = items.drop_nulls("speaker"), items["speaker"].null_count()
+    if known.is_empty():
+        return f"The speakers are not known, so one may be in more than one {noun}."
+    speakers = known.group_by("source", "speaker").agg(pl.n_unique("split"))
+    if shared := speakers.filter(pl.col("split") > 1).height:
+        found = f"For {shared:,} of {len(speakers):,}, a speaker is in more than one {noun}."
+    else:
+        found = f"No {'known ' if unknown else ''}speaker is in more than one {noun}."
+    return found + (f" The speaker of {counted(unknown, 'item')} is not known, and may be." if unknown else "")
 
 
 def _evaluation(info: ReleaseInfo, columns: list[Column]) -> Iterator[str]:
@@ -192,6 +228,8 @@ def _evaluation(info: ReleaseInfo, columns: list[Column]) -> Iterator[str]:
     for column in (column for column in columns if len(column.tasks) == 1):
         tasks.setdefault(column.metric, []).append(column.title)
     yield f"Models are scored by {'; '.join(f'{metric} on {_listed(names)}' for metric, names in tasks.items())}. "
+    if any(column.missed for column in columns):
+        yield "A run that missed what a task is about is not ranked with runs that had it. "
     yield "A missing or unreadable answer counts as wrong. "
     if any(info.tasks[task].rules.numeric for column in columns for task in column.tasks):
         yield "On a scale, it counts as the end that is farthest from the true answer. "

@@ -78,7 +78,7 @@ def write_report(
     sheets = [
         *(tables.composition_table(name, rows) for name, rows in items.items()),
         *tables.agreement_table(opened),
-        tables.funnel_table(steps, has_ledger),
+        *([] if opened.info.imported else [tables.funnel_table(steps, has_ledger)]),
         *tables.baselines_table(opened),
         *(tables.result_tables(board, entries) if board else ()),
     ]
@@ -98,6 +98,7 @@ def write_report(
             letters=[(letter, f"{ord(letter):04X}") for letter in letters],
             tables=[sheet.name for sheet in sheets],
             figures=drawings,
+            cites=bool(references),
         )
         for name in ("tables", "figures"):
             (folder / name).mkdir()
@@ -127,7 +128,7 @@ def _require_same_items(release: Release, entries: list[Entry], board: Board) ->
 def _references(info: ReleaseInfo) -> Iterator[Reference]:
     if info.citation:
         yield reference(BENCHMARK_KEY.format(info.benchmark), info.title or info.benchmark, info.citation, info.url)
-    for name, source in info.sources.items():
+    for name, source in () if info.imported else info.sources.items():
         yield reference(name, source.title or name, source.citation, source.url)
 
 
@@ -167,18 +168,23 @@ def _figures(
     for column in (column for column in board.columns if column.values):
         name = "results" if len(column.tasks) > 1 else f"results-{column.title}"
         yield figures.score_intervals(name, column, list(panels(board.entries, column)))
+    yield from (figures.matrix_map(grid) for grid in board.grids if grid.is_matrix and grid.column.is_share)
     if board.radar:
         yield figures.radar_chart(board.radar)
     for matrices in board.confusions.values():
-        yield from (figures.heatmap(matrix, number) for number, matrix in enumerate(matrices[:_HEATMAPS], start=1))
+        yield from (
+            figures.confusion_map(matrix, number) for number, matrix in enumerate(matrices[:_HEATMAPS], start=1)
+        )
 
 
 def _remarks(release: Release, has_ledger: bool, letters: list[str], board: Board | None) -> Iterator[str]:
-    if not has_ledger:
+    if not has_ledger and not release.info.imported:
         yield "The funnel is not whole. For that, name the release in its workspace, after `dvc repro`."
     if withheld := release.items["answer"].null_count():
         yield f"This edition withholds {withheld:,} answers, so classes lack them. `mme-emotion hydrate` restores them."
-    if uncited := [name for name, source in release.info.sources.items() if not source.citation]:
+    if release.info.imported:
+        yield "references.bib is empty, as a table has no citation. Add that of the benchmark's authors."
+    elif uncited := [name for name, source in release.info.sources.items() if not source.citation]:
         yield f"No `citation` is given for {some(uncited)}. Complete references.bib, or the file in sources/."
     if foreign := [letter for letter in letters if letter > _LAST_LATIN and letter.isalpha()]:
         yield (

@@ -10,17 +10,25 @@ from curation.evaluation.intervals import Interval
 from curation.evaluation.leaderboard.board import Board
 from curation.evaluation.leaderboard.columns import blind_score, described
 from curation.evaluation.leaderboard.entries import Entry
-from curation.evaluation.leaderboard.scores_table import BLIND, FEW_RATERS, panels, raters_of
+from curation.evaluation.leaderboard.scores_table import (
+    BLIND,
+    FEW_RATERS,
+    Grid,
+    Panel,
+    given_table,
+    panels,
+    rated_items_table,
+)
 from curation.evaluation.leaderboard.standings import Column
 from curation.evaluation.leaderboard.tables import Cell, TextTable, difference_tables
 from curation.evaluation.reference import reference_scores
 from curation.evaluation.report.composition import composition, splits_in_order
-from curation.evaluation.score_result import about_metric
+from curation.evaluation.results import human_scores, rated_by
 from curation.evaluation.score_text import figure
 from curation.release.reader import Release
 
 _MOST_SPLITS = 10  # that are printed as columns
-_BASELINES = {"random": "Random", "majority": "Constant", "metadata": "Metadata", "text": "Words", "cues": "Cues"}
+_BASELINES = {"random": "Chance", "majority": "Constant", "metadata": "Metadata", "text": "Words", "cues": "Cues"}
 
 
 @dataclass(frozen=True)
@@ -123,14 +131,9 @@ def baselines_table(release: Release) -> Iterator[PaperTable]:
     rows, numbers = [], []
     for task, scores in reference_scores(release).items():
         metric = scores["main_metric"]
-        about = about_metric(scores, metric)
+        about = scores["about_metrics"][metric]
         found = {title: scores["baselines"].get(name, {}).get(metric) for name, title in _BASELINES.items()}
-        human = [{**part, **part["human"]} for part in release.info.tasks[task].agreement if part["human"]]
-        raters = [
-            panel
-            for panel in raters_of(human, metric, release.info.tasks[task].rules.main_metric)
-            if panel.score is not None
-        ]
+        raters = list(_raters_of_all(release, task, metric))
         texts = ["-" if value is None else figure(value, about) for value in found.values()]
         people = " / ".join(figure(panel.score or 0, about) + ("*" if panel.is_small else "") for panel in raters)
         who = " / ".join(f"{p.source}, simulated" if p.is_simulated else p.source for p in raters)
@@ -140,7 +143,7 @@ def baselines_table(release: Release) -> Iterator[PaperTable]:
     notes = [
         "Constant is the best single answer. The next three are small classifiers that see only an item's source, "
         "speaker and length; only its transcript; or only its measured cues. The raters' score is that of votes kept "
-        "out of the label."
+        "out of the label, and stands only where they rated all of a task's items."
     ]
     if any("*" in row[-1].text for row in rows):
         notes.append(FEW_RATERS)
@@ -151,20 +154,43 @@ def baselines_table(release: Release) -> Iterator[PaperTable]:
         )
 
 
+def _raters_of_all(release: Release, task: str, metric: str) -> Iterator[Panel]:
+    info, items = release.info.tasks[task], release.items.filter(task=task)
+    for part in info.agreement:
+        if part["human"] and len(items.filter(rated_by(part))) == len(items) and metric in human_scores(info, part):
+            yield Panel.of({**part, **part["human"], "scores": human_scores(info, part), "rated": len(items)}, metric)
+
+
+def _grid_table(grid: Grid) -> PaperTable:
+    row_name, column_name = ("trained_on", "tested_on") if grid.is_matrix else ("model", "part")
+    numbers = [
+        {row_name: row, column_name: header, "metric": grid.column.metric, "score": score, **_ends(interval)}
+        for row, cells in grid.cells.items()
+        for header, (score, interval) in cells.items()
+    ]
+    return PaperTable(grid.name, grid.table, _frame(numbers))
+
+
+def _as_printed(name: str, printed: TextTable) -> PaperTable:
+    texts = [[cell.text for cell in row] for row in printed.rows]
+    return PaperTable(name, printed, pl.DataFrame(texts, [cell.text for cell in printed.headers], orient="row"))
+
+
 def result_tables(board: Board, entries: list[Entry]) -> Iterator[PaperTable]:
     ours, *published = board.scores
     numbers = [row for column in board.columns for row in _standings(column, entries)]
     yield PaperTable("results", replace(ours, title="Results"), _frame(numbers))
     for task in (column.tasks[0] for column in board.columns if len(column.tasks) == 1):
         yield _every_metric(task, entries)
+    yield from (_as_printed("given", printed) for printed in given_table(entries, board.columns))
+    yield from (_as_printed("rated-items", printed) for printed in rated_items_table(entries, board.columns))
+    yield from map(_grid_table, board.grids)
     first = board.columns[0]
     for printed in difference_tables([first], "Paired tests", folded_after=1):
         pairs = [{**row, **_ends(row["interval"])} for row in first.ranking["differences"]]
         yield PaperTable("differences", printed, _frame(pairs).drop("interval"))
     for number, printed in enumerate(published, start=1):
-        texts = [[cell.text for cell in row] for row in printed.rows]
-        as_written = pl.DataFrame(texts, [cell.text for cell in printed.headers], orient="row")
-        yield PaperTable(f"published-{number}", printed, as_written)
+        yield _as_printed(f"published-{number}", printed)
 
 
 def _standings(column: Column, entries: list[Entry]) -> Iterator[Row]:
@@ -176,6 +202,8 @@ def _standings(column: Column, entries: list[Entry]) -> Iterator[Row]:
             **_ends(model["interval"]),
             "rank": model["rank"],
             "beats_constant": model["beats_constant"],
+            "given": model["given"],
+            "missed": model["missed"],
         }
     others = {f"{panel.title} of {panel.source}": panel.score for panel in panels(entries, column)}
     others |= {title: blind_score(entries, column.metrics, name) for name, title in BLIND.items()}
@@ -185,7 +213,7 @@ def _standings(column: Column, entries: list[Entry]) -> Iterator[Row]:
 def _every_metric(task: str, entries: list[Entry]) -> PaperTable:
     results = {entry.name: entry.scores["tasks"][task] for entry in entries}
     metrics = list(dict.fromkeys(name for result in results.values() for name in result["metrics"]))
-    abouts = {name: about_metric(described(entries, task, name), name) for name in metrics}
+    abouts = {name: described(entries, task, name)["about_metrics"][name] for name in metrics}
 
     def cell(result: Row, metric: str) -> Cell:
         if result.get(metric) is None:
@@ -194,7 +222,11 @@ def _every_metric(task: str, entries: list[Entry]) -> PaperTable:
         return Cell(figure(result[metric], abouts[metric]), " to ".join(ends))
 
     headers = [Cell(name, "" if about["higher_is_better"] else "lower is better") for name, about in abouts.items()]
-    rows = [[Cell(model), *(cell(result, name) for name in metrics)] for model, result in results.items()]
+    given = {entry.name: entry.given([task]) for entry in entries if entry.shown(task)["recorded"]}
+    rows = [
+        [Cell(model, given.get(model, "")), *(cell(result, name) for name in metrics)]
+        for model, result in results.items()
+    ]
     numbers = [
         {"model": model, "metric": name, "score": result[name], **_ends(result["intervals"].get(name))}
         for model, result in results.items()
