@@ -12,11 +12,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse, special
 
-
-def clopper_pearson(right: float, wrong: float, level: float) -> tuple[float, float]:
-    low = special.betaincinv(right, wrong + 1, level / 2) if right else 0.0
-    return low, special.betaincinv(right + 1, wrong, 1 - level / 2) if wrong else 1.0
-
+from curation.agreement.statistics import clopper_pearson
 
 LEVEL = 0.05
 FEWEST_GROUPS = 3

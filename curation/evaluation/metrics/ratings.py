@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from curation.agreement.correlation import concordance, correlation, moments
+from curation.agreement.statistics import concordance, correlation, moments
 from curation.evaluation.intervals import Floats
 from curation.evaluation.metrics.answers import Answers
 from curation.evaluation.metrics.declaration import metric
