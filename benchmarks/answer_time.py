@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 
 from curation.core.errors import InputError
-from curation.evaluation.predictions import read_records
+from curation.core.io.records import read_records
 from curation.tasks.kinds.base import KINDS
 from curation.tasks.kinds.responses import LONGEST
 
