@@ -12,6 +12,7 @@ from .evaluation.metrics.answers import Answers as Answers
 from .evaluation.metrics.declaration import metric as metric
 from .evaluation.run.run import run_model as run_model
 from .evaluation.scores import score as score
+from .evaluation.stress.stress import stress_model as stress_model
 from .measures.cues.clip import Clip as Clip
 from .measures.cues.declaration import cue as cue
 from .media.conditions.declaration import Stimulus as Stimulus

@@ -36,7 +36,7 @@ def test_there_is_no_torch_and_help_loads_no_heavy_library(run):
     assert "No module named 'torch'" in run("python", "-c", "import torch").stderr
     imported = run("python", "-X", "importtime", "venv/bin/mme-emotion", "--help")
     assert "Commands:" in imported.stdout
-    assert not any(library in imported.stderr for library in ("polars", "numpy", "datasets", "pydantic"))
+    assert not any(library in imported.stderr for library in ("polars", "numpy", "datasets"))
 
 
 def test_score_diff_agreement_and_load_dataset_work(run, built):

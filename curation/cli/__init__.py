@@ -25,6 +25,7 @@ from curation.cli import (
     report,
     run,
     score,
+    stress,
     workspace,
 )
 from curation.core import plugins
@@ -101,6 +102,7 @@ _COMMANDS = [
     export.export,
     run.run,
     score.score,
+    stress.stress,
     judge.judge,
     leaderboard.leaderboard,
     browse.browse,

@@ -10,7 +10,7 @@ from curation.core.io.text_files import read_json_file
 
 FORMAT = 1  # of a result of `stress`
 FOLDER = "stress"  # in a workspace
-_WITHOUT = {"sound": "muted", "picture": "blind", "words": "no_words"}
+REMOVALS = {"sound": "muted", "picture": "blind", "words": "no_words"}
 Result = Mapping[str, Any]
 
 
@@ -71,7 +71,7 @@ def channel_needs(results: Sequence[Result]) -> dict[str, ChannelNeeds]:
     by_task: dict[str, list[Result]] = {}
     for result in results:
         for name, task in result["tasks"].items():
-            if task["is_share"]:
+            if task["is_share"] and task["chance"] is not None:
                 by_task.setdefault(name, []).append(task)
     return {name: _needs(tried) for name, tried in by_task.items()}
 
@@ -81,7 +81,7 @@ def _needs(tried: list[Result]) -> ChannelNeeds:
     words = [task["score"] for task in tried if task["channels"] == ["words"]]
     words += [task["conditions"]["words_only"]["score"] for task in tried if "words_only" in task["conditions"]]
     without, needs = {}, []
-    for channel, removal in _WITHOUT.items():
+    for channel, removal in REMOVALS.items():
         scores = [task["score"] for task in tried if channel not in task["channels"]]
         scores += [task["conditions"][removal]["score"] for task in tried if removal in task["conditions"]]
         if fall := leader["conditions"].get(removal):
