@@ -27,7 +27,7 @@ nav:
   - Repair it: [repair.md, browse.md]
   - Collect ratings: [tutorial.md, raters.md, agreement.md, vote-tables.md]
   - Publish: [releases.md, report.md]
-  - Evaluate a model: [running.md, evaluation.md, judging.md, baseline.md, leaderboard.md, replies.md]
+  - Evaluate a model: [running.md, evaluation.md, stress.md, judging.md, baseline.md, leaderboard.md, replies.md]
   - Extend the toolkit: [python.md, plugins.md, architecture.md, CONTRIBUTING.md]
   - Reference:
       - glossary.md

@@ -1,6 +1,6 @@
-"""MkDocs hooks. They add the repository's top pages to the site, and write the reference from the code.
+"""Write the manual's reference from the code: `python scripts/manual.py`. MkDocs also takes its hooks from here.
 
-A line `<!-- generated: NAME -->` in a page is replaced by what `SECTIONS[NAME]` returns.
+In a page, what stands between `<!-- generated: NAME -->` and `<!-- end -->` comes from `SECTIONS[NAME]`.
 """
 
 import ast
@@ -15,7 +15,6 @@ from typing import Any, Literal, get_args, get_origin
 
 import click
 from mkdocs.config.defaults import MkDocsConfig
-from mkdocs.exceptions import PluginError
 from mkdocs.structure.files import File, Files
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
@@ -26,6 +25,8 @@ from curation.cli import main
 from curation.core.workspace.manifest import Manifest, SourceEntry, Task
 from curation.core.workspace.settings import Settings
 from curation.core.workspace.sources import Source
+from curation.evaluation.stress.plan import USUAL
+from curation.media.conditions.declaration import CONDITIONS, Condition
 from curation.tasks.screening.gates import GATES
 
 ROOT = Path(__file__).parents[1]
@@ -40,8 +41,14 @@ def on_files(files: Files, config: MkDocsConfig) -> None:
 
 def on_page_markdown(markdown: str, **_: Any) -> str:
     # In the repository the top pages lie above docs/. On the site, all pages lie side by side.
-    markdown = re.sub(r"\]\((docs|\.\.)/", "](", markdown)
-    return re.sub(r"^<!-- generated: (.+) -->$", lambda line: SECTIONS[line[1]](), markdown, flags=re.M)
+    return re.sub(r"\]\((docs|\.\.)/", "](", markdown)
+
+
+def with_reference(markdown: str) -> str:
+    def current(found: re.Match[str]) -> str:
+        return f"<!-- generated: {found[1]} -->\n\n{SECTIONS[found[1]]()}\n\n<!-- end -->"
+
+    return re.sub(r"(?ms)^<!-- generated: ([\w ]+) -->$.*?^<!-- end -->$", current, markdown)
 
 
 def commands(group: click.Group = main, path: str = "") -> str:
@@ -64,7 +71,7 @@ def keys(model: type[BaseModel], described_in: str | None = None) -> str:
         if meaning := comments.get(key, docstring):
             rows.append([f"`{key}`", _default(field), _sentence(meaning) + _keywords(field, meaning)])
         elif not _sections(field.annotation):
-            raise PluginError(f"{model.__name__}: describe the key `{key}` in {described_in or 'a docstring'}.")
+            raise ValueError(f"{model.__name__}: describe the key `{key}` in {described_in or 'a docstring'}.")
     return _table(["Key", "Default", "Meaning"], rows)
 
 
@@ -78,8 +85,21 @@ def gates(section: str, registry: Mapping[str, Any]) -> str:
     return _table(["Gate", "Default", "Trips when"], rows)
 
 
+def conditions() -> str:
+    def row(declared: Condition) -> list[str]:
+        levels = ", ".join(f"{level:g}" for level in declared.levels)
+        mark = f"{declared.pass_mark:.0%}" if declared.pass_mark else ""
+        usual = "yes" if declared.name in USUAL else ""
+        return [f"`{declared.name}`", _sentence(declared.title.replace("{level}", "N")), levels, mark, usual]
+
+    return _table(
+        ["Condition", "What changes", "Levels (N)", "Pass mark", "By default"], [*map(row, CONDITIONS.values())]
+    )
+
+
 SECTIONS: dict[str, Callable[[], str]] = {
     "commands": commands,
+    "conditions": conditions,
     "settings": partial(keys, Settings, "params.yaml"),
     "source": partial(keys, Source),
     "manifest": partial(keys, Manifest),
@@ -158,3 +178,8 @@ def _sentence(text: str) -> str:
 
 def _table(header: list[str], rows: list[list[str]]) -> str:
     return "\n".join("| " + " | ".join(row) + " |" for row in [header, ["---"] * len(header), *rows])
+
+
+if __name__ == "__main__":
+    for page in (ROOT / "docs").glob("*.md"):
+        page.write_text(with_reference(page.read_text(encoding="utf-8")), encoding="utf-8")

@@ -2,6 +2,7 @@
 
 import json
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
@@ -55,7 +56,13 @@ def site(tmp_path_factory):
     return folder
 
 
-def test_the_reference_is_written_from_the_code_and_can_be_searched(site):
+def test_the_reference_is_current():
+    with_reference = runpy.run_path(str(ROOT / "scripts/manual.py"))["with_reference"]
+    stale = [page.name for page in PAGES if with_reference(page.read_text()) != page.read_text()]
+    assert stale == [], "Run `python scripts/manual.py`."
+
+
+def test_the_reference_can_be_searched(site):
     index = json.loads((site / "search/search_index.json").read_text())["docs"]
     text = {entry["location"]: " ".join(entry["text"].split()) for entry in index}
     assert "agreement.min_share 0.6 The share of a clip's votes" in text["settings.html"]
