@@ -59,6 +59,7 @@ class Hub(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.repositories, self.blobs, self.faults, self.calls, self.hooks = {}, {}, [], [], {}
+        self.transfer = "basic"  # or xet, whose storage here can only refuse
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def repository(self, name):
@@ -76,6 +77,9 @@ class Handler(BaseHTTPRequestHandler):
         ("POST", rf"/datasets/{REPO}\.git/info/lfs/objects/batch", "batch"),
         ("GET", rf"/datasets/{REPO}/resolve/([^/]+)/(.+)", "download"),
         ("PUT", rf"/api/datasets/{REPO}/settings", "settings"),
+        ("GET", rf"/api/datasets/{REPO}/xet-write-token/([^/]+)", "xet_token"),
+        ("GET", "/xet/.*", "xet_storage"),
+        ("POST", "/xet/.*", "xet_storage"),
         ("GET", rf"/api/datasets/{REPO}/refs", "refs"),
         ("POST", rf"/api/datasets/{REPO}/preupload/([^/]+)", "preupload"),
         ("POST", rf"/api/datasets/{REPO}/commit/([^/]+)", "commit"),
@@ -182,7 +186,12 @@ class Handler(BaseHTTPRequestHandler):
         def actions(oid):
             return {} if oid in self.server.blobs else {"actions": {"upload": {"href": f"{self.server.url}/lfs/{oid}"}}}
 
-        return {"objects": [{**blob, **actions(blob["oid"])} for blob in json.loads(self.body)["objects"]]}
+        objects = [{**blob, **actions(blob["oid"])} for blob in json.loads(self.body)["objects"]]
+        return {"objects": objects, "transfer": self.server.transfer}
+
+    def xet_token(self, name, revision):
+        access = {"Cas-Url": f"{self.server.url}/xet", "Access-Token": "x", "Token-Expiration": str(2**40)}
+        return 200, {f"X-Xet-{key}": value for key, value in access.items()}, b"{}"
 
     def upload(self, oid):
         if hashlib.sha256(self.body).hexdigest() != oid:

@@ -1,22 +1,23 @@
-"""Push an edition to the Hugging Face Hub: one commit, then the tag.
+"""Push an edition to the Hugging Face Hub: one commit, or several for a large edition, and then the tag.
 
 Every attempt starts by reading what the Hub holds, so one that follows an interruption or a lost reply does only
 what is left. The token comes from the environment or `hf auth login`, by way of huggingface-hub.
 """
 
+import json
 import re
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from json import JSONDecodeError
 from pathlib import Path
 from typing import Any
 
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
-from huggingface_hub.errors import HTTPError, OfflineModeIsEnabled, RepositoryNotFoundError, RevisionNotFoundError
+from huggingface_hub.errors import OfflineModeIsEnabled
 from tenacity import RetryCallState, retry, retry_if_exception, stop_after_attempt, wait_exponential_jitter
 
 from curation.core.errors import InputError, MachineError, some
+from curation.core.hub import FAULTS, status_of
 from curation.core.progress import say
 from curation.core.terminal import printable
 from curation.core.workspace.settings import ReleaseSettings
@@ -27,7 +28,14 @@ from curation.release.versions import VERSION, require_fitting_version, require_
 ATTEMPTS = 6
 _BACKOFF = wait_exponential_jitter(max=60)
 _LONGEST_WAIT = 330  # the Hub counts requests over five minutes
-_FAULTS = (OSError, HTTPError)  # from huggingface-hub 1 on, a lost connection is no OSError
+FILES_IN_A_COMMIT = 100  # the Hub advises no more, and gives a commit 60 seconds
+_UNFINISHED = "unfinished.json"  # between the commits of one version: the names of the files that are ours
+_CARD_MEANWHILE = f"""---
+configs: [{{config_name: default, data_files: {_UNFINISHED}.none}}]
+---
+
+A new version is being uploaded. Until it is whole, load an earlier one by its tag.
+"""
 _IN_A_NEW_REPOSITORY = {".gitattributes", "README.md"}
 
 
@@ -37,23 +45,14 @@ def push(edition: Path, lock: Lock, settings: ReleaseSettings) -> Lock:
         return _attempt(_Repository(str(settings.repository)), edition, lock, settings)
 
 
-def is_public_with(version: str, settings: ReleaseSettings) -> bool:
-    """Whether the destination is public, and holds that version. This changes nothing on the Hub."""
-    with _plain_faults(settings):
-        try:
-            return not HfApi().dataset_info(str(settings.repository), revision=f"v{version}").private
-        except (RepositoryNotFoundError, RevisionNotFoundError):
-            return False
-
-
 @contextmanager
 def _plain_faults(settings: ReleaseSettings) -> Iterator[None]:
     try:
         yield
     except OfflineModeIsEnabled as error:
         raise InputError(f"Nothing can be sent to {settings.publish_to} while HF_HUB_OFFLINE is set.") from error
-    except _FAULTS as error:
-        status, place = _status(error), settings.publish_to
+    except FAULTS as error:
+        status, place = status_of(error), settings.publish_to
         if status in (401, 403):  # a full storage quota is a 403 too, and only the Hub's own words tell
             said = printable(getattr(error, "server_message", None) or f"HTTP {status}")[:300].rstrip(".")
             raise InputError(
@@ -71,14 +70,10 @@ def _plain_faults(settings: ReleaseSettings) -> Iterator[None]:
         ) from error
 
 
-def _status(error: BaseException) -> int | None:
-    return getattr(getattr(error, "response", None), "status_code", None)
-
-
 def _is_passing(error: BaseException) -> bool:
-    if not isinstance(error, _FAULTS) or isinstance(error, OfflineModeIsEnabled):
+    if not isinstance(error, FAULTS) or isinstance(error, OfflineModeIsEnabled):
         return False
-    status = _status(error)
+    status = status_of(error)
     return status in (408, 429) or status >= 500 if status else not getattr(error, "errno", None)
 
 
@@ -87,7 +82,7 @@ def _wait(state: RetryCallState) -> float:
     asked = _asked_wait(getattr(getattr(error, "response", None), "headers", {}))
     seconds = _BACKOFF(state) if asked is None else min(asked, _LONGEST_WAIT)
     say(
-        f"The Hub did not answer as it should ({error and (_status(error) or type(error).__name__)}); next "
+        f"The Hub did not answer as it should ({error and (status_of(error) or type(error).__name__)}); next "
         f"try in {seconds:.0f} s."
     )
     return seconds
@@ -107,10 +102,15 @@ class _Repository:
         self.at: dict[str, Any] = {"repo_id": name, "repo_type": "dataset"}
 
     def lock(self, revision: str) -> Lock:
+        with self._files(revision, lock_files.FILE, items_file(Path(lock_files.FILE)).name) as folder:
+            return Lock.read(folder / lock_files.FILE)
+
+    @contextmanager
+    def _files(self, revision: str, *names: str) -> Iterator[Path]:
         with tempfile.TemporaryDirectory() as scratch:
-            for name in (lock_files.FILE, items_file(Path(lock_files.FILE)).name):
+            for name in names:
                 self.api.hf_hub_download(filename=name, revision=revision, local_dir=scratch, **self.at)
-            return Lock.read(Path(scratch, lock_files.FILE))
+            yield Path(scratch)
 
     def set_access(self, settings: ReleaseSettings) -> Any:
         """Before any upload. Gives the repository's state."""
@@ -127,28 +127,53 @@ class _Repository:
     def commit(self, edition: Path, lock: Lock, head: str, present: set[str]) -> str:
         """The commit that holds the edition: a new one, or the head where an earlier try got that far."""
         current = self.lock(head) if lock_files.FILE in present else None
-        if current is None and (foreign := sorted(present - _IN_A_NEW_REPOSITORY)):
+        ours = set(current.header.files) if current else set()
+        if _UNFINISHED in present:
+            with self._files(head, _UNFINISHED) as folder:
+                ours |= {_UNFINISHED, *json.loads((folder / _UNFINISHED).read_text())}
+        if current is None and (foreign := sorted(present - _IN_A_NEW_REPOSITORY - ours)):
             raise InputError(
                 f"{self.name} holds files that no release put there ({some(foreign)}). Name another repository."
             )
         if current and current.header.version == lock.header.version:
             require_same_content(current, lock, self.name)
-            return head
+            if _UNFINISHED not in present:
+                return head
         files = {path.relative_to(edition).as_posix(): path for path in sorted(edition.rglob("*")) if path.is_file()}
-        stale = (current.header.files.keys() & present) - files.keys() if current else set()
-        operations: list[Any] = [CommitOperationAdd(name, path) for name, path in files.items()]
-        operations += map(CommitOperationDelete, sorted(stale))
+        commits = _in_commits(files, (ours & present) - files.keys())
         message = f"{lock.header.benchmark} {lock.header.version}, fingerprint {lock.header.fingerprint}"
         try:
-            return self.api.create_commit(
-                operations=operations, commit_message=message, parent_commit=head, **self.at
-            ).oid
+            # All bytes go first, so that the commits follow each other closely.
+            additions = [change for changes in commits for change in changes if isinstance(change, CommitOperationAdd)]
+            self.api.preupload_lfs_files(additions=additions, **self.at)
+            for changes in commits:
+                made = self.api.create_commit(operations=changes, commit_message=message, parent_commit=head, **self.at)
+                head = made.oid
+            return head
         except RuntimeError as error:  # a failed upload: wrapped over Git LFS, and bare over Xet
             raise error.__cause__ or ConnectionError(str(error)) from None
-        except JSONDecodeError as error:  # the client reads the card's check as JSON, even a gateway's error page
+        except json.JSONDecodeError as error:  # the client reads the card's check as JSON, even a gateway's error page
             raise ConnectionError(str(error)) from error
         except ValueError as error:
             raise InputError(f"The Hub refused the commit: {' '.join(str(error).split())}") from error
+
+
+def _in_commits(files: Mapping[str, Path], stale: set[str]) -> list[list[Any]]:
+    """Between several commits, the head has a card that loads nothing: its shards are then of two versions."""
+
+    def changes(names: Iterable[str]) -> list[Any]:
+        return [CommitOperationAdd(n, files[n]) if n in files else CommitOperationDelete(n) for n in names]
+
+    names = sorted({*files, *stale})
+    if len(names) <= FILES_IN_A_COMMIT:
+        return [changes(names)]
+    shards = [name for name in names if name.startswith("data/")]
+    notice = [
+        CommitOperationAdd(_UNFINISHED, json.dumps(names).encode()),
+        CommitOperationAdd("README.md", _CARD_MEANWHILE.encode()),
+    ]
+    batches = [shards[start : start + FILES_IN_A_COMMIT] for start in range(0, len(shards), FILES_IN_A_COMMIT)]
+    return [notice, *map(changes, batches), changes(sorted({*names, _UNFINISHED} - set(shards)))]
 
 
 @retry(retry=retry_if_exception(_is_passing), wait=_wait, stop=stop_after_attempt(ATTEMPTS), reraise=True)
