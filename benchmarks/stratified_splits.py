@@ -51,7 +51,7 @@ def main(folder: Path, crema_d: Path, meld: Path) -> None:
             (folder / "data" / name / table.name).symlink_to(table.absolute())
     for name in ("crema-d", "meld"):
         run_stage(configure(folder, 0), "ingest", name)
-    for stage in ["gather", *tables.STAGES[1:-1]]:
+    for stage in ["agree", "segment", "filter"]:
         run_stage(configure(folder, 0), stage)
     for splits in (SHARES, {"folds": 5}):
         for stratify in (False, True):

@@ -18,7 +18,7 @@ def check(release: str, lock: str | None, as_json: bool) -> None:
     It is loaded as its users would load it, and every clip is decoded.
     """
     from curation.evaluation.score_text import format_check
-    from curation.evaluation.verify.release import verify_release
+    from curation.evaluation.verify.check import verify_release
 
     result = verify_release(release, lock=lock)
     echo_json(result) if as_json else click.echo(format_check(result))

@@ -7,19 +7,23 @@ import polars as pl
 
 from curation.core import tables
 from curation.core.files import read_json
+from curation.core.registry import plugins_in_use, registry
 from curation.core.tables import Row
+from curation.core.workspace.gates import Gates
 from curation.core.workspace.layout import Workspace
 from curation.corpora.generated import makers
 from curation.media.clips import ClipStore, Recipe
 from curation.release import raters
+from curation.release.channel_needs import channel_needs, read_stress_results, stress_files
 from curation.release.columns import MEDIA
 from curation.release.fingerprint import item_digests
-from curation.release.info import CueColumn, Redaction, ReleaseInfo, TaskInfo
-from curation.release.plugins import plugins_used
+from curation.release.info import CueColumn, PluginInfo, Redaction, ReleaseInfo, TaskInfo
 from curation.release.shards import media_cell
 from curation.tasks.screening.withdrawal import REDACTIONS
 
 _HAS_MEDIA = pl.col("has_video") | pl.col("has_audio")
+_OF_AN_ENDPOINT = {"approve", "options"}  # a cue's settings that may name a host or an account
+_STRICTNESS = {"off": 0, "warn": 1, "drop": 2, "fail": 2}
 _FROM_SOUND = ["transcript_match", "words", "word_times", "turns", "audio_cues", "audio_measures"]
 _FROM_PICTURE = ["visual_cues", "visual_measures"]
 
@@ -62,7 +66,7 @@ def _with_cue_columns(items: pl.DataFrame, workspace: Workspace) -> pl.DataFrame
         "sound": pl.col("has_audio") | ~pl.col("has_audio_clips"),
         "picture": pl.col("has_video") | ~pl.col("has_video_clips"),
     }
-    joined = items.join(tables.CUE_COLUMNS.read_if_built(workspace.build), tables.CLIP, "left", maintain_order="left")
+    joined = items.join(tables.CUE_COLUMNS.read(workspace.build), tables.CLIP, "left", maintain_order="left")
     return joined.with_columns(
         pl.when(_HAS_MEDIA, *(shipped[part] for part in about["read"] if part in shipped)).then(name)
         for name, about in _cue_columns(workspace).items()
@@ -106,7 +110,7 @@ def describe(workspace: Workspace, items: pl.DataFrame, models: dict[str, str]) 
     cues = {name: CueColumn(cue=about["cue"], holds=about["holds"]) for name, about in _cue_columns(workspace).items()}
     manifest, used = workspace.manifest, set(items["source"])
     closed = [name for name in sorted(used) if workspace.sources[name].license.share == "ids"]
-    return ReleaseInfo.of(
+    info = ReleaseInfo.of(
         tasks,
         benchmark=workspace.settings.benchmark,
         version=workspace.settings.release.version,
@@ -125,12 +129,31 @@ def describe(workspace: Workspace, items: pl.DataFrame, models: dict[str, str]) 
         settings=recorded_settings(workspace),
         models=models,
         cue_columns=cues,
-        plugins=plugins_used(workspace, {column.cue for column in cues.values()}),
+        plugins=_plugins_used(workspace, {column.cue for column in cues.values()}),
         generated=makers(items.select("source", "extra").iter_rows()),
+        lowered_gates=_lowered_gates(workspace.gates),
         dropped={source: count for source, count in dropped.rows() if source in used},
         redactions=_redactions(workspace, items.select(tables.CLIP).filter(pl.col("source").is_in(closed))),
         left_out_raters={source: places for source, places in screening["left_out_raters"].items() if source in closed},
     )
+    stressed = read_stress_results(stress_files(workspace.root), info.fingerprint, skip_others=True)
+    info.channel_needs = {task: needs.sentence for task, needs in channel_needs(stressed).items()}
+    return info
+
+
+def _lowered_gates(gates: Gates) -> dict[str, str]:
+    """How each gate that has a milder action or another limit than its default differs from it."""
+    chosen, defaults = gates.model_dump(), Gates().model_dump()
+    lowered = {}
+    for group, usual_gates in defaults.items():
+        for name, usual in usual_gates.items():
+            own = chosen[group][name]
+            changed = [key for key in usual if key != "action" and own[key] != usual[key]]
+            if _STRICTNESS[own["action"]] < _STRICTNESS[usual["action"]]:
+                changed.insert(0, "action")
+            if changed:
+                lowered[name] = ", ".join(f"{key} {own[key]} in place of {usual[key]}" for key in changed)
+    return lowered
 
 
 def _redactions(workspace: Workspace, items: pl.DataFrame) -> dict[str, dict[str, Redaction]]:
@@ -146,7 +169,8 @@ def recorded_settings(workspace: Workspace) -> dict[str, Any]:
     shaping = workspace.settings.model_dump(include={"seed", "segment", "cues", "agreement"})
     for cue, settings in workspace.settings.cues.by_name.items():
         if isinstance(settings, dict):
-            shaping["cues"][cue] = {key: value for key, value in settings.items() if not _is_a_place(value, workspace)}
+            public = {key: value for key, value in settings.items() if key not in _OF_AN_ENDPOINT}
+            shaping["cues"][cue] = {key: value for key, value in public.items() if not _is_a_place(value, workspace)}
     for names in raters.SETTINGS:
         shaping["agreement"][names] = ["withheld"] * len(shaping["agreement"][names])
     return {**shaping, "gates": workspace.gates.model_dump()}
@@ -155,3 +179,22 @@ def recorded_settings(workspace: Workspace) -> dict[str, Any]:
 def _is_a_place(value: object, workspace: Workspace) -> bool:
     text = str(value)
     return bool(re.search(r"://|(^|')[/~.]", text)) or (0 < len(text) < 256 and (workspace.root / text).exists())
+
+
+def _plugins_used(workspace: Workspace, cues: set[str]) -> dict[str, PluginInfo]:
+    """Only what had a part in this build, or has one in scoring it."""
+    kinds, gates = {task.kind for task in workspace.tasks.values()}, workspace.gates
+    loaded = plugins_in_use()
+    used: dict[str, set[str]] = {
+        "reader": {source.reader for source in workspace.sources.values()},
+        "cue": cues,
+        "gate": {name for name, gate in gates.clip.items() if gate.action != "off"},
+        "check": {name for name, gate in gates.release.items() if gate.action != "off"},
+        "task kind": kinds,
+        "metric": {name for name in registry("metric").plugin_of if kinds & set(registry("metric")[name].kinds)},
+    }
+    found = {}
+    for plugin, adds in loaded.items():
+        if needed := {noun: own for noun, names in adds.items() if (own := sorted(used[noun] & set(names)))}:
+            found[plugin.name] = PluginInfo(version=plugin.version, adds=needed)
+    return found

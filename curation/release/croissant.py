@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any
 
+from curation.release.licences import licence_url
 from curation.release.reader import Release
 
 _TERMS = "citeAs column extract field fileObject fileProperty fileSet format includes isLiveDataset jsonPath key md5 parentField path recordSet references regex repeated replace separator source subField transform".split()  # noqa: E501
@@ -45,7 +46,7 @@ def croissant(release: Release) -> dict[str, Any]:
         "name": info.benchmark,
         "description": info.description or info.title or f"The emotion benchmark {info.benchmark}.",
         "version": info.version,
-        "license": sorted({source.license.url or source.license.name for source in info.sources.values()}),
+        "license": sorted({licence_url(source.license) or source.license.name for source in info.sources.values()}),
         "url": address or "README.md",
         "creator": {"@type": "sc:Organization", "name": creator},
         "datePublished": datetime.now(UTC).date().isoformat(),

@@ -72,7 +72,8 @@ def diff_releases(old: str | Path, new: str | Path, *, plugins: PluginFiles = ()
 
 
 def compare(old: Lock, new: Lock) -> Diff:
-    old, new = old.decoded(new.clips), new.decoded(old.clips)
+    for clips in (old.clips, new.clips):
+        old, new = old.decoded(clips), new.decoded(clips)
     was, now = (lock.items.with_columns(split=tables.PART) for lock in (old, new))
     both = was.join(now, on=["task", "id"], how="full", coalesce=True, suffix="_new").sort("task", "id")
     names = {**old.header.splits, **new.header.splits}
@@ -171,8 +172,7 @@ def _conclusion(diff: Diff) -> list[str]:
     lines = []
     if differing:
         lines.append(
-            f"The transcripts of {some(differing)} differ. Scores of models that were shown them do not compare, and "
-            "`run` shows them by default."
+            f"The transcripts of {some(differing)} differ. Scores of models that were shown them do not compare."
         )
     if any(task["same_transcripts"] is None for task in shared.values()):
         lines.append("Transcripts were not compared: a lock from version 0.3.0 or before does not record them.")

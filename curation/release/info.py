@@ -1,5 +1,6 @@
 """release.json: what a release is, for programs. Its card says the same to people."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -151,6 +152,8 @@ class ReleaseInfo(BaseModel):
     cue_columns: dict[ColumnName, CueColumn] = Field(default_factory=dict)  # beyond those that every release has
     plugins: dict[str, PluginInfo] = Field(default_factory=dict)
     generated: dict[str, dict[str, str]] = Field(default_factory=dict)  # by source: which model made which part
+    lowered_gates: dict[str, str] = Field(default_factory=dict)  # how each differs from its default
+    channel_needs: dict[str, str] = Field(default_factory=dict)  # by task: what `stress` found, as a sentence
     changes: dict[str, Any] | None = None  # since the version before
     edition: Literal["local", "published", "hydrated"] = "local"
     repository: str | None = None  # on the Hub
@@ -206,6 +209,15 @@ class ReleaseInfo(BaseModel):
     def closed_sources(self) -> list[str]:
         """Those that share only ids."""
         return [name for name, source in self.sources.items() if source.license.share == "ids"]
+
+    @property
+    def coded_sources(self) -> list[str]:
+        return coded_sources(self.sources)
+
+
+def coded_sources(sources: Mapping[str, Source]) -> list[str]:
+    """Those that withhold even their clip ids. An edition has codes in their place."""
+    return [name for name, source in sources.items() if source.license.share == "ids" and not source.public_ids]
 
 
 def _split_fingerprints(tasks: dict[str, TaskInfo]) -> dict[str, dict[str, str]]:

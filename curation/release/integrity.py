@@ -9,6 +9,7 @@ from curation.core.errors import InputError, some
 from curation.release.fingerprint import item_digests, release_fingerprint, split_fingerprint, transcripts_digest
 from curation.release.lock import Lock
 from curation.release.reader import Release
+from curation.tasks import ids
 
 
 def require_intact(release: Release, lock: Lock | None = None, unchecked: Release | None = None) -> None:
@@ -91,7 +92,11 @@ def _lock_faults(release: Release, lock: Lock) -> Iterator[str]:
             f"its fingerprint is {release.info.fingerprint}, and that of the lock of {lock.header.version} is "
             f"{lock.header.fingerprint}"
         )
-    both = release.items.join(lock.items, on=["task", "split", "id"], how="full", coalesce=True, suffix="_locked")
+    # A hydrated copy has the real ids of the items that were restored, and codes for the rest.
+    items = ids.decoded(release.items, release.items)
+    both = items.join(
+        lock.decoded(release.items).items, on=["task", "split", "id"], how="full", coalesce=True, suffix="_locked"
+    )
     wrong = both.filter(
         pl.col("clip_id").ne_missing(pl.col("clip_id_locked"))
         | pl.col("fold").ne_missing(pl.col("fold_locked"))

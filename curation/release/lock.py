@@ -16,7 +16,7 @@ from curation.core.files import replacing, write_json
 from curation.core.io.guarded_csv import guarded, unguarded
 from curation.release.fingerprint import PARTS, part_digests, transcript_digests, transcripts_digest
 from curation.release.info import ReleaseInfo, read_stored
-from curation.release.reader import Release, locate
+from curation.release.reader import DESCRIPTIONS, Release, locate
 from curation.tasks import ids
 
 FORMAT = 3  # 2 brought folds, and 3 codes for clip ids and tasks that stand apart
@@ -92,7 +92,7 @@ class Lock:
         """From a lock's own file, a release's folder, or `org/name@version`."""
         if Path(location).is_file() or str(location).endswith(".json"):
             return cls.read(Path(location))
-        return cls.of(Release.open(locate(location, only=["*.json", "*.csv"])))
+        return cls.of(Release.open(locate(location, DESCRIPTIONS)))
 
     @classmethod
     def read(cls, path: Path) -> "Lock":

@@ -6,17 +6,21 @@ from pathlib import Path
 
 import polars as pl
 
+from curation.core import tables
 from curation.core.errors import InputError
 from curation.core.files import flush
 from curation.core.io.outputs import clear_scratch, scratch_folder
 from curation.core.terminal import table
 from curation.core.workspace.layout import Workspace
 from curation.release import lock as lock_files
-from curation.release.approval import Terms, objection
-from curation.release.edition import write_edition
+from curation.release.approval import Terms
+from curation.release.edition import published_info, write_edition
 from curation.release.hub import push
+from curation.release.info import ReleaseInfo, coded_sources
+from curation.release.licences import require_permitted
 from curation.release.lock import Lock, items_file
 from curation.release.reader import Release
+from curation.release.search import require_nothing_withheld
 from curation.release.versions import (
     lock_before,
     previous_lock,
@@ -55,28 +59,35 @@ def publish(workspace: Workspace, release: Release) -> Outcome:
     if in_experiment():
         return Outcome("no; an experiment never publishes. Apply it, then run `dvc repro`")
     require_copies_decided(workspace, release)
-    before, kept = lock_before(workspace), workspace.lock_file(settings.version)
-    tested = [earlier.ever_tested for earlier in (before, previous_lock(workspace)) if earlier]
-    lock = Lock.of_items(
-        release.info, release.items, without_withdrawn(workspace, pl.concat(tested)) if tested else None
-    )
+    require_permitted(release)
+    info, before = published_info(release, settings.repository), lock_before(workspace)
+    lock, kept = _new_lock(workspace, release, info, before), workspace.lock_file(settings.version)
     require_fitting_version(lock, before, published_versions(workspace))
     target = None if settings.repository else _target_folder(workspace, settings.publish_to, release)
     # Beside the target, so that a rename puts the version in place whole.
     with scratch_folder(target.parent if target else workspace.build) as scratch:
         edition = scratch / "edition"
-        lock = write_edition(release, lock, edition, settings.repository)
+        written, lock = write_edition(release, info, lock, edition)
+        require_nothing_withheld(workspace, release, written, lock)
         _require_room_for_lock(kept, lock, edition)
         if target:
             place, published = str(target), _move(edition, lock, target)
-        elif why := objection(workspace, terms := Terms.of(release.info, settings)):
-            remedy = f'{why}; if the list above is right, set release.approve: "{terms.code}"'
+        elif settings.approve != (code := Terms.of(info, settings).code):
+            remedy = f'not yet; if the list above is right, set release.approve: "{code}"'
             return Outcome(remedy, _listing(workspace, release, edition))
         else:
             place, published = f"{settings.publish_to}, tag v{settings.version}", push(edition, lock, settings)
     if not kept.exists():
         published.write(kept)
     return Outcome(f"{place}{'' if published is lock else ' (it was there already)'}; commit {kept} and its .items.csv")
+
+
+def _new_lock(workspace: Workspace, release: Release, info: ReleaseInfo, before: Lock | None) -> Lock:
+    """It passes on what earlier versions tested, also of clips that this release lacks."""
+    clips = tables.CLIPS.read(workspace.build, columns=[*tables.CLIP, "sha256"]).rename({"sha256": "media_sha256"})
+    tested = [earlier.decoded(clips).ever_tested for earlier in (before, previous_lock(workspace)) if earlier]
+    lock = Lock.of_items(info, release.items, without_withdrawn(workspace, pl.concat(tested)) if tested else None)
+    return lock.coded(pl.concat([release.items.select(clips.columns), clips]), coded_sources(workspace.sources))
 
 
 def _target_folder(workspace: Workspace, destination: str, release: Release) -> Path:
@@ -122,8 +133,10 @@ def _move(edition: Path, lock: Lock, target: Path) -> Lock:
 
 def _listing(workspace: Workspace, release: Release, edition: Path) -> str:
     settings = workspace.settings.release
+    leaves = {name: _LEAVES[source.license.share] for name, source in release.info.sources.items()}
+    leaves |= dict.fromkeys(release.info.coded_sources, "codes for its ids")
     sources = [
-        [name, source.license.name, _LEAVES[source.license.share], f"{release.items.filter(source=name).height:,}"]
+        [name, source.license.name, leaves[name], f"{release.items.filter(source=name).height:,}"]
         for name, source in release.info.sources.items()
     ]
     files = [

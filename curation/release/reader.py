@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -20,6 +20,8 @@ from curation.release.audited import audit_mismatch
 from curation.release.info import FILE, FORMAT, ReleaseInfo, read_stored
 
 _ON_THE_HUB = re.compile(r"(?:hf://datasets/)?(\w[\w.-]*/\w[\w.-]*)@v?(\d+\.\d+\.\d+)")
+DESCRIPTIONS = ["*.json", "*.csv"]  # release.json and the lock
+ITEMS_FILE = "items.parquet"  # in an edition with media: every other column, so that scoring need not fetch them
 _say_once = cache(say)
 
 
@@ -27,11 +29,15 @@ _say_once = cache(say)
 class Release:
     folder: Path
     info: ReleaseInfo
+    has_shards: bool = True  # else only `ITEMS_FILE` was fetched
 
     @classmethod
-    def open(cls, location: str | Path) -> "Release":
-        """From a folder, or `org/name@version` on the Hub."""
-        folder = locate(location)
+    def open(cls, location: str | Path, media: bool = True) -> "Release":
+        """From a folder, or `org/name@version` on the Hub. Without `media`, none are downloaded."""
+        folder = locate(location, None if media else [*DESCRIPTIONS, ITEMS_FILE])
+        has_shards = media or folder == Path(location) or not (folder / ITEMS_FILE).is_file()
+        if has_shards and not media:  # an edition with no media, or from before format 3
+            folder = locate(location)
         if not (folder / FILE).is_file():
             lack = f"it has no {FILE}" if folder.is_dir() else "there is no such folder"
             raise InputError(
@@ -40,14 +46,14 @@ class Release:
         info = read_stored(folder / FILE, ReleaseInfo, FORMAT)
         _warn_of_other_audit(folder, info)
         info.remark_on_plugins()
-        return cls(folder, info)
+        return cls(folder, info, has_shards)
 
     def only(self, tasks: Collection[str]) -> "Release":
         """These tasks alone, so that no other shard is read."""
         if set(tasks) == set(self.info.tasks):
             return self
         own = {name: task for name, task in self.info.tasks.items() if name in tasks}
-        return Release(self.folder, self.info.model_copy(update={"tasks": own}))
+        return replace(self, info=self.info.model_copy(update={"tasks": own}))
 
     def require_tasks(self, tasks: Iterable[str]) -> None:
         for task in tasks:
@@ -77,6 +83,10 @@ class Release:
 
     def read_items(self, names: list[str]) -> pl.DataFrame:
         """As `items`, with only these of the stored columns."""
+        if not self.has_shards:
+            items = pl.scan_parquet(self.folder / ITEMS_FILE, glob=False)
+            items = items.filter(pl.col("task").is_in(list(self.info.tasks)))
+            return items.select(*names, "has_video", "has_audio", "split").collect()
         return pl.concat(_read_shard(path, names, split) for _, split, path in self.shards)
 
     def folds(self, tasks: Sequence[str] = ()) -> list[int]:
@@ -143,17 +153,9 @@ def locate(location: str | Path, only: list[str] | None = None) -> Path:
     named = _ON_THE_HUB.fullmatch(str(location))
     if Path(location).exists() or not named:
         return Path(location)
-    from huggingface_hub import snapshot_download
-    from huggingface_hub.errors import HTTPError
+    from curation.core.hub import download  # slow to import
 
-    try:
-        return Path(snapshot_download(named[1], repo_type="dataset", revision=f"v{named[2]}", allow_patterns=only))
-    # Neither a lost connection, from huggingface-hub 1 on, nor every failure of Xet is an OSError.
-    except (OSError, HTTPError, RuntimeError) as error:
-        raise InputError(
-            f"{location} could not be fetched from the Hub ({type(error).__name__}). Check the name, the version and "
-            "the network; a private or gated dataset needs a token in HF_TOKEN."
-        ) from error
+    return download(named[1], revision=f"v{named[2]}", only=only)
 
 
 def _read_shard(path: Path, names: list[str], split: str) -> pl.DataFrame:

@@ -8,8 +8,8 @@ from curation.core.files import read_json
 from curation.core.io.user_files import LINE
 from curation.core.tables import QUALIFIED, Row
 from curation.core.workspace.layout import Workspace
+from curation.corpora.consent import NO_CONSENT
 from curation.corpora.rated_spans import FOUND_IN
-from curation.corpora.recordings import NO_CONSENT
 from curation.release.reader import Release
 from curation.tasks.screening.decisions import decisions_digest, read_decisions
 

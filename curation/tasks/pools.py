@@ -40,7 +40,7 @@ class Supply:
     def read(cls, workspace: Workspace, previous: PreviousVersion | None, rows: pl.LazyFrame | None = None) -> Self:
         """As the stage `filter` left it. `rows` are what rules read, where the build's tables do not have it yet."""
         build = workspace.build
-        outcomes = tables.OUTCOMES.read(build).drop("warnings", strict=False)
+        outcomes = tables.OUTCOMES.read(build)
         clips = tables.CLIPS.read(build, columns=_READ).join(outcomes, on=tables.CLIP)
         answers = tables.FILTERED_LABELS.read(build)
         rows = clip_rows(build) if rows is None else rows

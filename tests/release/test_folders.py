@@ -1,19 +1,15 @@
-"""The folders that a build, `hydrate`, `export` and `init` write again and again."""
+"""The folders that a build, `hydrate` and `init` write again and again."""
 
-import json
-import runpy
 import shutil
 import tarfile
 
 import pytest
 
 from curation import InputError
-from curation.evaluation.export import export_release
 from curation.release import writer
 from curation.release.hydrate.restore import hydrate
 from curation.release.reader import Release
-from curation.release.shards import read_rows
-from curation.release.writer import release_folder, require_replaceable, write_release
+from curation.release.writer import require_replaceable
 from helpers import ROOT, cli, labelled_clips
 
 
@@ -90,19 +86,6 @@ def test_a_release_folder_that_is_a_link_stays_one(small, tmp_path):
     assert (folder.is_symlink(), len(Release.open(far).items)) == (True, 12)
 
 
-def rewrite(folder, keeps=lambda row: True, change=lambda row: {}):
-    """Write a release again without its last task, as a later build would."""
-    release = Release.open(folder)
-    info = release.info.model_copy(update={"tasks": dict(list(release.info.tasks.items())[:-1])})
-
-    def rows_of(task, split):
-        rows = (row for shard in info.tasks[task].splits[split].shards for row in read_rows(folder / shard))
-        return (row | change(row) for row in rows if keeps(row))
-
-    with release_folder(folder, info.benchmark, "release", force=True).replacing() as new:
-        return write_release(new, info, rows_of).info
-
-
 @pytest.fixture
 def two_sources(bench, monkeypatch):
     """Each source feeds a task of its own, and withholds its answers."""
@@ -140,46 +123,6 @@ def test_a_complete_copy_gives_way_only_to_a_complete_one_of_another_version(two
     for out, message in {"data/a/mine": "only read", "out/study/1.0.0/mine": "never changes", "study": "local"}.items():
         with pytest.raises(InputError, match=message):
             hydrate("out/study/1.0.0", both, out=out)
-
-
-def test_a_dropped_clip_leaves_every_export_of_ours_in_the_folder(stored):
-    release, out = stored / "mme-emotion", stored / "out"
-    export_release(release, out, split="test")
-    export_release(release, out, format="lmms-eval", modalities="audio")
-    mine = plant(out, "media/cover.mp4", "validation.jsonl")
-    before = Release.open(release)
-    dropped = before.items["clip_id"][0]
-    rewrite(release, keeps=lambda row: row["clip_id"] != dropped)
-    gone = set(before.items["id"]) - set(Release.open(release).items["id"])
-
-    result = export_release(release, out, split="test")
-    assert (sum(result["removed"].values()), result["outdated"]) == (len(gone), {})
-    export_release(release, stored / "clean", split="test")
-    export_release(release, stored / "clean", format="lmms-eval", modalities="audio")
-    after, clean = files(out), files(stored / "clean") | mine
-    assert {name for name in after if name[0] != "."} == {name for name in clean if name[0] != "."}
-    assert all(after[name] == clean[name] for name in clean if name.endswith(".jsonl"))
-
-
-def test_a_users_part_of_an_export_keeps_its_media_and_is_named_when_outdated(stored):
-    release, out = stored / "mme-emotion", stored / "out"
-    export_release(release, out, split="test")
-    shutil.copy(out / "test.jsonl", out / "mine.jsonl")
-    before, first = files(out), Release.open(release).items["id"][0]
-    rewrite(release, change=lambda row: {"prompt": "Reworded"} if row["id"] == first else {})
-    output = cli("export", release, out, "--split", "test").stdout
-    assert (
-        f"mine.jsonl still holds {len(before['test.jsonl'].splitlines()) - len(Release.open(release).items) + 1}"
-        in output
-    )
-    assert set(files(out)) == set(before)
-
-
-def test_lmms_evals_predictions_replace_only_their_like(tmp_path):
-    place = runpy.run_path(str(ROOT / "curation/evaluation/lmms/hooks.py"))["_free_place"]
-    (tmp_path / "t.jsonl").write_text('{"id": "a", "response": "sad"}\n')
-    (tmp_path / "t-2.jsonl").write_text(json.dumps(dict.fromkeys(["id", "task", "item_digest", "response"], "a")))
-    assert place(tmp_path, "t") == tmp_path / "t-2.jsonl"
 
 
 def test_init_completes_a_run_that_was_cut_short_and_writes_nothing_if_it_must_stop(tmp_path):

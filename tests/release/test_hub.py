@@ -13,9 +13,10 @@ from curation.core.errors import MachineError
 from curation.core.workspace.settings import ReleaseSettings
 from curation.release import hub as pushing
 from curation.release.approval import Terms
-from curation.release.reader import locate
+from curation.release.reader import Release, locate
 from helpers import ENVIRONMENT, labelled_clips
 from loopback_hub import TOKEN, Hub, Repository
+from release.traces import noise, write_sound
 
 NAME = "lab/study"
 
@@ -59,6 +60,7 @@ def outsider(hub, tmp_path, *command):
         "HF_ENDPOINT": hub.url,
         "HF_HOME": str(tmp_path / "home"),
         "HF_TOKEN": TOKEN,
+        "HF_HUB_DISABLE_XET": "0" if hub.transfer == "xet" else "1",
         "HF_UPDATE_DOWNLOAD_COUNTS": "0",
     }
     done = subprocess.run(command, env=environment, cwd=tmp_path, capture_output=True, text=True)
@@ -78,38 +80,65 @@ def share(study, level):
     return study.edit("sources/s.yaml", license={"name": "mit", "share": level})
 
 
-WIDER = {
-    "more of a source": ("media", {}, "s now shares media"),
-    "another repository": ("ids", {"publish_to": "hf://datasets/lab/other"}, "it now goes to lab/other"),
-    "the public": ("ids", {"private": False}, "it is now public"),
-}
-
-
-@pytest.mark.parametrize(("level", "settings", "why"), WIDER.values(), ids=WIDER)
-def test_no_approval_covers_more_than_was_listed(hub, study, capsys, level, settings, why):
+def test_only_the_code_approves_and_it_covers_no_more_than_was_listed(hub, study, capsys):
     push(share(study, "ids"), approve=False)
     code = re.search(r'release.approve: "(.*)"', capsys.readouterr().out)[1]
-    fingerprint = study.release.info.fingerprint
-    push(share(study, level), approve=fingerprint, **settings)
-    assert why in capsys.readouterr().out
-    push(study, approve=fingerprint, build=False, **settings)  # a refusal's own listing approves nothing
-    push(study, approve=code, build=False, **settings)
-    assert (hub.calls, study.release.info.fingerprint) == ([], fingerprint)
+    push(study, approve=study.release.info.fingerprint, build=False)
+    push(study, approve=code, build=False, publish_to="hf://datasets/lab/other")
+    push(study, approve=code, build=False, private=False)
+    push(study.edit("sources/s.yaml", public_ids=True), approve=code)
+    push(share(study, "media"), approve=code)
+    assert (hub.calls, code.startswith(study.release.info.fingerprint)) == ([], True)
 
 
-def test_a_bare_fingerprint_approves_as_much_as_the_last_lock_shared(hub, study, capsys):
-    def push_without_listing(version, level, **settings):
-        (study.root / "build/listings.json").unlink(missing_ok=True)  # version 0.3.0 kept none
-        push(share(study, level), version, approve=fingerprint, **settings)
-        return f"v{version}" in hub.repositories[NAME].tags
+def test_a_large_edition_goes_in_several_commits_and_an_interrupted_one_is_completed(hub, study, monkeypatch):
+    def commit_once_more():
+        hub.hooks["commit"] = lambda: hub.hooks.update(commit=lambda: hub.faults.append(("commit", 400, "before")))
 
-    fingerprint = study.run("release").release.info.fingerprint
-    assert push_without_listing("1.0.0", "annotations")
-    assert not push_without_listing("1.0.1", "media")
-    assert not push_without_listing("1.0.1", "annotations", private=False)
-    assert hub.repositories[NAME].private
-    hub.repositories[NAME].private = False
-    assert push_without_listing("1.0.1", "ids", private=False)
+    def files(commit):
+        return {name for name in repository.commits[commit] if name.startswith(("data/", "unfinished"))}
+
+    monkeypatch.setattr(pushing, "FILES_IN_A_COMMIT", 1)
+    for version, tasks in (("1.0.0", "tu"), ("2.0.0", "tv")):
+        commit_once_more()
+        with pytest.raises((InputError, MachineError)):
+            push(study.add_tasks(**{name: {} for name in tasks}), version)
+        repository = hub.repositories[NAME]
+        assert b"is being uploaded" in repository.commits[repository.head]["README.md"]
+        assert f"v{version}" not in repository.tags
+        push(study, version, build=False)
+        assert files(repository.head) == {f"data/{name}/test-00000.parquet" for name in tasks}
+        assert repository.tags[f"v{version}"] == repository.head
+        assert b"Load it" in repository.commits[repository.head]["README.md"]
+    assert files(repository.tags["v1.0.0"]) == {f"data/{name}/test-00000.parquet" for name in "tu"}
+
+
+@pytest.mark.parametrize(("route", "status"), [("xet_token", 401), ("xet_storage", 403)])
+def test_a_refusal_from_xet_is_not_retried_and_names_the_token(hub, study, tmp_path, route, status):
+    hub.transfer = "xet"
+    hub.faults += [(route, status, "before")] * 50
+    push(study, approve=False)
+    code = Terms.of(study.release.info, study.workspace.settings.release).code
+    study.set(release=study.workspace.settings.release.model_dump() | {"approve": code})
+    stage = "from curation.cli.stages import publish; from curation.core.workspace.layout import Workspace as W"
+    call = f"{stage}; from pathlib import Path; publish.run(W(Path({str(study.root)!r})))"
+    said = outsider(hub, tmp_path, sys.executable, "-c", call)  # Xet keeps a cache, whose place it fixes at import
+    assert f"refused access to hf://datasets/{NAME} (HTTP {status})" in said, said
+    assert hub.calls.count("batch") == 1
+
+
+def test_scoring_downloads_no_media(hub, bench, tmp_path, monkeypatch):
+    bench.add_source("s", labelled_clips(2, file=lambda n: f"{n}.wav")).add_tasks(t={}, u={})
+    for n in range(2):
+        write_sound(bench.root / f"data/s/{n}.wav", noise(n))
+    push(bench.set(speech={"model": None}, cues={"audio": False, "visual": False}))
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
+    light = Release.open(f"{NAME}@1.0.0", media=False)
+    assert light.items.equals(bench.release.items)
+    assert light.only(["u"]).read_items(["id"]).equals(bench.release.only(["u"]).read_items(["id"]))
+    assert not (light.folder / "data").exists()
+    hub.faults.append(("info", None, "before"))  # with no network, the earlier download serves
+    assert Release.open(f"{NAME}@1.0.0", media=False).info == light.info
 
 
 def test_two_versions_load_back_by_their_tags(hub, study, tmp_path):

@@ -7,7 +7,7 @@ import soundfile
 
 from curation import InputError
 from curation.core.digests import file_digest
-from curation.evaluation.verify.release import verify_release
+from curation.evaluation.verify.check import verify_release
 from curation.release.imported import write_imported
 from curation.release.reader import Release
 

@@ -7,6 +7,7 @@ import pytest
 
 from curation import InputError
 from curation.release.diff import diff_releases
+from curation.release.hydrate.restore import hydrate
 from curation.release.lock import Lock
 from helpers import cli, labelled_clips
 
@@ -33,6 +34,25 @@ def test_another_builds_metrics_stop_publish_and_other_commands_say_so(study):
     with pytest.raises(InputError, match=r"different builds \(fingerprints"):
         study.add_source("s", labelled_clips(40)).run("release").run("publish", start="publish")
     assert not (study.root / "out").exists()
+
+
+def test_a_person_with_a_yes_and_a_no_stops_publish_until_the_rows_agree(study):
+    def consents(first):
+        return study.add_source("s", labelled_clips(36, consent=lambda n: "yes" if n else first)).run("release")
+
+    with pytest.raises(InputError, match="both a yes and a no"):
+        consents("withdrawn").publish()
+    assert not (study.root / "out").exists()
+    assert len(Lock.read(consents("excluded").publish().workspace.lock_file("1.0.0")).items) == 35
+
+
+def test_an_open_task_has_no_choices_and_is_hydrated(study, tmp_path):
+    study.add_source("s", labelled_clips(4, emotion=lambda _: "tense; worn out"), license={"share": "ids"})
+    study.add_tasks(t={"kind": "open", "labels": None}).run("release").publish()
+    assert study.release.items.select("choices", "answer").unique().rows() == [(None, ["tense", "worn out"])]
+    assert hydrate(study.root / "out/study/1.0.0", {"s": study.root / "data/s"}, out=tmp_path / "mine")["complete"]
+    with pytest.raises(InputError, match="any words that fit"):
+        study.add_tasks(t={"kind": "open"}).run()
 
 
 def test_an_experiment_does_not_take_the_version(study, monkeypatch, capsys):

@@ -2,11 +2,8 @@
 
 import json
 import shutil
-import wave
 
-import numpy as np
 import polars as pl
-import pyarrow.parquet as pq
 import pytest
 
 import without_models
@@ -19,23 +16,13 @@ from curation.release.reader import Release
 from curation.tasks.screening.decisions import match_decisions, read_decisions
 from curation.tasks.screening.withdrawal import with_same_footage
 from helpers import Bench, ballots, cli, labelled_clips, real, write_json, write_rows
+from release.traces import RATE, every_byte, noise, write_sound
 
-NAME, WORDS, RATE = "Zebedee", "quixotic marmalade", 16_000
+NAME, WORDS = "Zebedee", "quixotic marmalade"
 ASK = "{profile} {context} {text} {choices}"
 
 
-def noise(seed, seconds=1):
-    return np.random.default_rng(seed).integers(-8000, 8000, seconds * RATE, dtype="<i2").tobytes()
-
-
 VOICE = noise(0)
-
-
-def write_sound(path, samples):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with wave.open(str(path), "wb") as file:
-        file.setparams((1, 2, RATE, 0, "NONE", ""))
-        file.writeframes(samples)
 
 
 def decide(bench, *rows):
@@ -45,7 +32,7 @@ def decide(bench, *rows):
 
 def with_copies(bench):
     """Real clips and real duplicates, but no model."""
-    return without_models.build(bench, "filter").run("match", start="match").run("release", start="filter")
+    return without_models.build(bench, "release", copies=True)
 
 
 def publish(bench, version, start="ingest"):
@@ -56,19 +43,6 @@ def publish(bench, version, start="ingest"):
 def hydrated(bench, edition, **sources):
     options = [f"--source={name}={bench.root / folder}" for name, folder in sources.items()]
     return json.loads(cli("hydrate", edition, "--out", bench.root / "mine", "--json", *options).stdout)
-
-
-def every_byte(*places):
-    """Files' names and bytes, with Parquet decompressed as well as raw."""
-
-    def cells(value):
-        if isinstance(value, dict | list):
-            return b" ".join(map(cells, value.values() if isinstance(value, dict) else value))
-        return value if isinstance(value, bytes) else str(value).encode()
-
-    files = [path for place in places for path in [place, *place.rglob("*")] if path.is_file()]
-    shards = [pq.read_table(path.open("rb")).to_pylist() for path in files if path.suffix == ".parquet"]
-    return b" ".join([*(path.name.encode() + path.read_bytes() for path in files), cells(shards)])
 
 
 def traces(everything):
@@ -280,7 +254,7 @@ def test_an_edition_of_ids_is_the_same_whatever_its_people_are_called(bench):
         votes = ballots(**{f"c{n}": "sad sad sad happy angry" for n in range(6)})
         votes = [vote | {"rater": raters[int(vote["rater"][1])]} for vote in votes]
         clips = [{"id": f"c{n}", "speaker": speakers[n % 2]} for n in range(6)]
-        bench.add_source("s", clips, votes, license={"share": "ids"}).add_tasks(t={})
+        bench.add_source("s", clips, votes, license={"share": "ids"}, public_ids=True).add_tasks(t={})
         bench.set(agreement={"exclude_raters": [raters[3]], "reserve_raters": [f"s/{raters[4]}"], "min_share": 0.9})
         for folder in ("out", "manifests/study"):
             shutil.rmtree(bench.root / folder, ignore_errors=True)

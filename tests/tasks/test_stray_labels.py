@@ -33,11 +33,11 @@ def relabel(bench, label):
 )
 def test_it_is_named_before_the_clips_are_cut(bench, misspelt):
     with pytest.raises(InputError, match=r"the label 'hapy' \(clip a\).* Did you mean 'happy'"):
-        misspelt(bench).run("shortlist")
+        misspelt(bench).run("segment")
 
 
 def test_a_label_that_a_decision_replaces_is_no_mistake(bench):
-    relabel(study(bench, emotion="hapy"), "happy").run("shortlist")
+    relabel(study(bench, emotion="hapy"), "happy").run("segment")
     assert may_have_stray_labels(bench.workspace)
 
 

@@ -1,11 +1,14 @@
 """Stop on a failed audit. Else publish, where there is a destination, and say what was built."""
 
+from collections import defaultdict
+
 from tabulate import tabulate
 
-from curation.core.errors import InputError
+from curation.core.errors import InputError, counted
 from curation.core.files import read_json
 from curation.core.terminal import table
 from curation.core.workspace.layout import Workspace
+from curation.corpora.consent import require_clear_consent
 from curation.release.audited import audit_mismatch
 from curation.release.info import FILE
 from curation.release.publish import Outcome, clear_leftovers, publish
@@ -24,11 +27,14 @@ def run(workspace: Workspace) -> None:
     release, metrics = Release.open(workspace.release), workspace.quality / "metrics.json"
     if mismatch := audit_mismatch(release.folder, release.info, metrics):
         raise InputError(f"Nothing is published. {mismatch}")
+    require_clear_consent(workspace)
     require_drops_applied(workspace, release)
     audited = read_json(metrics)
-    failed, warned = ([gate for gate, status in audited["gates"].items() if status == s] for s in ("fail", "warn"))
+    by_status = defaultdict(list)
+    for gate, status in audited["gates"].items():
+        by_status[status].append(gate)
     report = workspace.quality / "audit.html"
-    if failed:
+    if failed := by_status["fail"]:
         raise InputError(
             f"The release was built, but failed its audit ({', '.join(failed)}) and is not published. "
             f"Read {report}; then fix the cause, or change the gate in quality/gates.yaml."
@@ -51,7 +57,7 @@ def run(workspace: Workspace) -> None:
             ),
         ],
         ["Load", f'datasets.load_dataset("{info.benchmark}")'],
-        ["Audit", f"{report} (passed{', with warnings: ' + ', '.join(warned) if warned else ''})"],
+        ["Audit", f"{report} ({_verdict(by_status['warn'], by_status['skipped'])})"],
         ["Ledger", f"{workspace.quality / 'ledger.csv'} (or: mme-emotion explain CLIP)"],
         ["Published", outcome.summary],
     ]
@@ -60,3 +66,9 @@ def run(workspace: Workspace) -> None:
     print(f"\n{tabulate(places, tablefmt='plain')}")
     if waiting:
         print(f"\n{waiting}")
+
+
+def _verdict(warned: list[str], skipped: list[str]) -> str:
+    warnings = f", with warnings: {', '.join(warned)}" if warned else ""
+    unchecked = f"; {counted(len(skipped), 'check')} did not run" if skipped else ""
+    return f"passed{warnings}{unchecked}"

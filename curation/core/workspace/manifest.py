@@ -233,6 +233,8 @@ class Task(Section):
             raise ValueError(
                 "the answer is a number. Remove `labels`, `map` and `balance`. The source's file has the `scale`"
             )
+        if kind.open_vocabulary and (entry.labels or entry.map or self.balance):
+            raise ValueError("the answer is any words that fit. Remove `labels`, `map` and `balance`")
         if not entry.labels and kind.has_labels and self.select == "gated":
             raise ValueError("list the task's `labels`")
 

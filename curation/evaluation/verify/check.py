@@ -1,6 +1,8 @@
 """The reference evaluator: load a release as an outsider would, and see that it holds together."""
 
+import tempfile
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, TypedDict
 
 from curation.core.code import code_digest
@@ -15,6 +17,7 @@ from curation.release.integrity import require_intact, require_none
 from curation.release.lock import Lock
 from curation.release.reader import Release
 
+_WORKERS = 2  # outside a workspace
 _STEP = "checked"
 _LIBRARIES = ["polars", "pyarrow", "datasets", "numpy", "scipy", "scikit-learn"]
 
@@ -31,6 +34,13 @@ class _Passed(TypedDict):
 
     scores: dict[str, Any] | None  # None where its answers are withheld
     media: list[str]
+
+
+def verify_release(release: str | Path, *, lock: str | Path | None = None) -> Check:
+    """What `mme-emotion check --json` prints. A release that is broken, or differs from `lock`, raises `InputError`."""
+    opened, locked = Release.open(release), Lock.open(lock) if lock else None
+    with tempfile.TemporaryDirectory() as scratch:
+        return check_release(opened, Cache(Path(scratch)), _WORKERS, locked)
 
 
 def check_release(

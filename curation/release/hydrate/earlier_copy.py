@@ -16,7 +16,7 @@ from curation.release.shards import read_rows
 @dataclass(frozen=True)
 class EarlierCopy:
     shards: dict[tuple[str, str], list[Path]] = field(default_factory=dict)  # of the same version, by task and split
-    whole: frozenset[str] = frozenset()  # the ids of their items that lack nothing
+    whole: frozenset[str] = frozenset()  # the edition's ids of their items that lack nothing
     complete_version: str | None = None  # set where the copy is of another version, and lacks nothing
 
     @classmethod
@@ -30,10 +30,14 @@ class EarlierCopy:
             for key, part in parts.items()
             if all((folder / name).is_file() and file_digest(folder / name) == info.files[name] for name in part.shards)
         }
-        whole = frozenset(id_ for shards in sound.values() for shard in shards for id_ in _whole_ids(shard))
-        if info.identity == edition.info.identity:
-            return cls(sound, whole)
-        return cls(complete_version=info.version if len(whole) == sum(part.items for part in parts.values()) else None)
+        is_whole = {key: pl.concat(map(_lacks_nothing, shards)) for key, shards in sound.items()}
+        if info.identity != edition.info.identity:
+            is_complete = is_whole.keys() == parts.keys() and all(marks.all() for marks in is_whole.values())
+            return cls(complete_version=info.version if is_complete else None)
+        # By their places, since a restored item has its real id and the edition may have a code.
+        published = edition.items.select("task", "split", "id").partition_by("task", "split", as_dict=True)
+        whole = [id_ for key, marks in is_whole.items() for id_ in published[key]["id"].filter(marks)]
+        return cls(sound, frozenset(whole))
 
     def added_to(self, edition: Release, task: str, split: str) -> Iterator[Row]:
         """The edition's rows, with this copy's in place of those that it withholds. Both have the same order."""
@@ -44,8 +48,8 @@ class EarlierCopy:
         return (own if row["withheld"] and not own["withheld"] else row for row, own in pairs)
 
 
-def _whole_ids(shard: Path) -> pl.Series:
-    return pl.scan_parquet(shard, glob=False).filter(pl.col("withheld").is_null()).select("id").collect()["id"]
+def _lacks_nothing(shard: Path) -> pl.Series:
+    return pl.scan_parquet(shard, glob=False).select(pl.col("withheld").is_null()).collect().to_series()
 
 
 def _rows(shards: list[Path]) -> Iterator[Row]:

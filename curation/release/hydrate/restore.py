@@ -144,8 +144,8 @@ def _restore(edition: Release, store: ClipStore, output: OutputFolder, workers: 
         if source in wanting["source"]
     ]
     found = _verify(pl.concat(parts, how="diagonal_relaxed"), edition, Lock.of(edition)).to_dicts() if parts else []
-    _cut([row for row in found if not row["fault"] and row["id"] not in earlier.whole], store, workers)
-    restored = {row["id"]: row for row in found if not row["fault"]}
+    _cut([row for row in found if not row["fault"] and row["published_id"] not in earlier.whole], store, workers)
+    restored = {row["published_id"]: row for row in found if not row["fault"]}
     lacking = wanting.filter(~pl.col("id").is_in([*restored, *earlier.whole]))
     if len(lacking) and earlier.complete_version and not force:
         raise InputError(
@@ -184,7 +184,8 @@ def _verify(rows: pl.DataFrame, edition: Release, lock: Lock) -> pl.DataFrame:
     """Set `fault` and `detail` on each row that is not the item that the lock describes."""
     rows = _with_curators_labels(rows, edition, lock)
     rows = rows.with_columns(item_digests(rows), *part_digests(rows))
-    rows = rows.join(lock.items.select("id", "digest", *PARTS), on="id", how="left", suffix="_locked")
+    locked = lock.items.select("digest", *PARTS, published_id="id")
+    rows = rows.join(locked, on="published_id", how="left", suffix="_locked")
     why = pl.coalesce(
         *(pl.when(pl.col(part) != pl.col(f"{part}_locked")).then(pl.lit(text)) for part, text in _DIFFERS.items())
     )
@@ -193,7 +194,7 @@ def _verify(rows: pl.DataFrame, edition: Release, lock: Lock) -> pl.DataFrame:
     digests = dict(lock.items.select("id", "digest").rows()) | dict(
         edition.items.drop_nulls("digest").select("id", "digest").rows()
     )
-    digests |= dict(rows.filter(pl.col("digest_locked").is_null()).select("id", "digest").rows())
+    digests |= dict(rows.filter(pl.col("digest_locked").is_null()).select("published_id", "digest").rows())
     sound = [
         f"{task}/{split}"
         for (task, split), part in lock.items.partition_by("task", "split", as_dict=True).items()
@@ -215,11 +216,8 @@ def _with_curators_labels(rows: pl.DataFrame, edition: Release, lock: Lock) -> p
         if row["label_origin"] == "curator" and row["withheld"] == "annotations" and row["choices"]:
             sizes = range(1, _MOST_LABELS_TRIED + 1) if edition.info.tasks[row["task"]].rules.several_labels else [1]
             options = (list(option) for size in sizes for option in combinations(sorted(row["choices"]), size))
-            matches = (
-                o
-                for o in options
-                if locked[row["id"]] and digest(row["id"], row["media_sha256"], o).startswith(locked[row["id"]])
-            )
+            label = locked[row["published_id"]]
+            matches = (o for o in options if label and digest(row["id"], row["media_sha256"], o).startswith(label))
             answers[index] = next(matches, answers[index])
     return rows.with_columns(answer=pl.Series(answers, dtype=tables.Texts))
 
