@@ -1,5 +1,6 @@
 """All that an audit looks at: a release, and what its build knew where that is at hand."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +13,9 @@ from curation.core import tables
 from curation.core.files import read_json
 from curation.core.tables import Row
 from curation.core.workspace.layout import Workspace
+from curation.corpora.consent import NO_CONSENT, refusals
 from curation.evaluation.parts import PART
+from curation.release.channel_needs import Result, read_stress_results, stress_files
 from curation.release.lock import Lock
 from curation.release.reader import Release
 from curation.release.versions import published_versions
@@ -21,8 +24,8 @@ from curation.tasks.screening.gates import MEASURED
 
 # A million items with all their columns would not fit in memory.
 _READ = """id task source corpus clip_id group copy_of language duration choices label_origin answer_clip prompt answer
-    fold agreement difficulty modalities_disagree speaker dialogue episode sex age race extra media_sha256 transcript
-    audio_cues visual_cues audio_measures visual_measures""".split()
+    prompt_origin fold agreement difficulty modalities_disagree speaker dialogue episode sex age race extra media_sha256
+    transcript audio_cues visual_cues audio_measures visual_measures""".split()
 _ANSWERS = [*tables.FILTERED_LABELS.key, "answer", "votes", "agreement", "tie", "reason"]
 
 
@@ -40,6 +43,7 @@ class Build:
     copies: pl.DataFrame  # each duplicated clip's `copy_of`, whether released or not
     still_published: dict[str, pl.DataFrame]  # by version: the clips that it holds and the curator has dropped
     consistency: list[Consistency]
+    refusals: pl.DataFrame  # what lacks consent, and its `case`
 
 
 @dataclass(frozen=True)
@@ -50,17 +54,19 @@ class Evidence:
     items: pl.DataFrame
     scores: dict[str, Any]  # each task's main metric and baselines
     build: Build | None = None
-    is_table: bool = False  # someone's table of items, which no build made
-    words_only: bool = False  # it names no media, so its copies are items with the same words
     unplayable: pl.DataFrame = field(default_factory=pl.DataFrame)  # its clips whose media are missing or damaged
+    untold_within: str = ""  # why copies cannot be told within a table's split
+    untold_across: str = ""  # and across its splits
+    stress: Sequence[Result] = ()  # results of `stress` on these items
+    forecasts: dict[str, list[Any]] | None = None  # by task: what selection gives under stricter thresholds
 
     @classmethod
     def of_build(cls, workspace: Workspace) -> "Evidence":
         folder, release = workspace.build, Release.open(workspace.release)
         clips = tables.CLIPS.read(folder, columns=[*tables.CLIP, "sex", "age", "race"])
         items = release.read_items(list(dict.fromkeys([*_READ, *MEASURED, *release.info.cue_columns])))
-        footage = tables.RECORDINGS.read(folder).filter("uncut").with_columns(clip_id="path")
-        entries = pl.concat(part.select(tables.CLIP) for part in (clips, tables.INGEST_PROBLEMS.read(folder), footage))
+        problems = (tables.INGEST_PROBLEMS.read(folder), tables.SEGMENT_PROBLEMS.read(folder))
+        entries = pl.concat(part.select(tables.CLIP) for part in (clips, *problems))
         released = tables.clips_in(items)
         ledger, screening = tables.LEDGER.read(folder), read_json(workspace.screening_file)
         left_out = exits(ledger, released)
@@ -75,12 +81,14 @@ class Evidence:
             counts,
             screening["agreement"],
             screening["unmatched_decisions"],
-            screening.get("withdrawn_names", []),
+            screening["withdrawn_names"],
             tables.OUTCOMES.read(folder, columns=[*tables.CLIP, "copy_of"]).drop_nulls("copy_of"),
             _still_published(workspace),
             rater_consistency(workspace),
+            refusals(workspace),
         )
-        return cls(release, items, read_json(workspace.check_file)["tasks"], build)
+        stress = read_stress_results(stress_files(workspace.root), release.info.fingerprint, skip_others=True)
+        return cls(release, items, read_json(workspace.check_file)["tasks"], build, stress=stress)
 
     @classmethod
     def of_release(cls, release: Release, copies: pl.DataFrame) -> "Evidence":
@@ -89,7 +97,19 @@ class Evidence:
 
         found = release.items.join(copies, on=tables.CLIP, how="left", suffix="_found", maintain_order="left")
         items = found.with_columns(copy_of=pl.coalesce("copy_of_found", "copy_of")).drop("copy_of_found")
-        return cls(release, items, reference_scores(release))
+        has_media = items.select(pl.any_horizontal("has_video", "has_audio").any()).item()
+        untold = "" if has_media or items["copy_of"].count() else "the release has no media"
+        return cls(release, items, reference_scores(release), untold_within=untold, untold_across=untold)
+
+    @property
+    def is_table(self) -> bool:
+        """Someone's table of items, which no build made."""
+        return self.release.info.imported
+
+    @property
+    def words_only(self) -> bool:
+        """A table that names no media, so its copies are items with the same words."""
+        return self.is_table and not self.items["media_sha256"].count()
 
     @property
     def panels(self) -> list[Row]:
@@ -117,13 +137,11 @@ class Evidence:
 
 
 def _still_published(workspace: Workspace) -> dict[str, pl.DataFrame]:
-    from curation.corpora.recordings import NO_CONSENT  # needs ffmpeg, which the audit of a table does without
-
     outcomes = tables.OUTCOMES.read(workspace.build).filter(pl.col("withdrawn") | (pl.col("reason") == NO_CONSENT))
     withdrawn = outcomes.with_columns(decision=pl.coalesce("decision", "detail"))
+    clips = tables.CLIPS.read(workspace.build, columns=[*tables.CLIP, "sha256"])
+    locks = {version: Lock.read(workspace.lock_file(version)) for version in published_versions(workspace)}
     return {
-        version: withdrawn.join(
-            tables.clips_in(Lock.read(workspace.lock_file(version)).items), on=tables.CLIP, how="semi"
-        )
-        for version in published_versions(workspace)
+        version: withdrawn.join(tables.clips_in(lock.decoded(clips).items), on=tables.CLIP, how="semi")
+        for version, lock in locks.items()
     }

@@ -27,17 +27,21 @@ class Fault:
     minor: bool = False  # warns at most, whatever the gate's action
     touches: pl.Series | None = None  # the ids of the items that it bears on; by default, those of its clips
     edits: Sequence[Edit] = ()  # each may cure it, and the first that does is offered
+    level: float = 0  # how grave it is, from 0 to 1, for its gate's `fail_at`
     share: float = 0  # of the release's items; the audit fills this in
 
 
 @dataclass(frozen=True)
 class Skipped:
-    """A check that could not be made. That is not a pass."""
+    """A check that could not be made, or not everywhere. That is not a pass."""
 
     why: str
+    where: str = ""  # the task or source, if it is not the whole release
+    is_minor: bool = False  # enough was looked at for a pass, which then says what was not
 
 
-Outcome = list[Fault] | Skipped
+NO_BUILD = Skipped("this needs the workspace that built the release")
+Outcome = Sequence[Fault | Skipped] | Skipped
 
 
 @dataclass(frozen=True)
@@ -45,12 +49,13 @@ class Check:
     title: str
     advice: str
     default: ReleaseGate
-    test: Callable[..., Iterable[Fault] | Skipped | None]
+    test: Callable[..., Iterable[Fault | Skipped] | Skipped | None]
     harms: Harm
 
-    def look(self, evidence: Evidence, limit: float, **further_limits: float) -> Outcome:
+    def look(self, evidence: Evidence, limit: float, **further_limits: float) -> list[Fault | Skipped]:
         outcome = self.test(evidence, limit, **further_limits)
-        return outcome if isinstance(outcome, Skipped) else [_with_notes(fault) for fault in outcome or []]
+        found = [outcome] if isinstance(outcome, Skipped) else outcome or []
+        return [_with_notes(one) if isinstance(one, Fault) else one for one in found]
 
 
 def _with_notes(fault: Fault) -> Fault:
@@ -69,6 +74,8 @@ def check(
     limit: float = 0,
     harms: Harm = "scores",
     name: str | None = None,
+    max_lead: float | None = None,
+    fail_at: float | None = None,
 ) -> Callable[[Function], Function]:
     """Register a function of the audit's `Evidence` and a limit, which returns or yields a `Fault` for each finding.
 
@@ -78,8 +85,11 @@ def check(
         action: The default, as is `limit`. quality/gates.yaml may change both. A failure stops `publish`.
         harms: The "people" in the clips, the "scores", or only their "certainty". Findings are ordered by this.
         name: By default the function's name.
+        max_lead: A second limit, which the function gets under this name.
+        fail_at: A `Fault` of this `level` fails the gate, though its action is to warn.
     """
-    default = from_options(ReleaseGate, {"action": action, "limit": limit}, f"the check '{title}'")
+    settings = {"action": action, "limit": limit, "max_lead": max_lead, "fail_at": fail_at}
+    default = from_options(ReleaseGate, settings, f"the check '{title}'")
 
     def register(test: Function) -> Function:
         CHECKS.add(name or test.__name__, Check(title, advice, default, audible(test), harms), test.__module__)
@@ -113,7 +123,7 @@ class Finding:
     trouble: str
     remedy: str = ""
     faults: list[Fault] = field(default_factory=list)
-    why_skipped: str = ""
+    why_skipped: str = ""  # under another status, what the check did not cover
     share: float = 0  # of the release's items, that any of its faults touches
     cure: Cure | None = None
 

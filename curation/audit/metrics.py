@@ -17,15 +17,12 @@ FORMAT = 1
 
 def metrics(evidence: Evidence, findings: list[Finding]) -> dict[str, Any]:
     info = evidence.release.info
-    tasks: dict[str, Any] = {
-        name: {"items": sum(part.items for part in task.splits.values())} for name, task in info.tasks.items()
-    }
+    tasks: dict[str, Any] = {name: {"items": len(evidence.of_task(name))} for name in info.tasks}
     for name, scores in evidence.scores.items():
         tasks[name] |= {
-            baseline: round(values[scores["main_metric"]], 4) for baseline, values in scores["baselines"].items()
+            baseline: round(values[scores["main_metric"]], 6) for baseline, values in scores["baselines"].items()
         }
-        if tested := scores.get("parts", {}).get("test"):
-            tasks[name]["chance"] = round(tested["chance"], 4)
+        tasks[name]["chance"] = tasks[name]["random"]
         if human := {
             f"{part['source']}/{part['question']}": part["human"]["score"]
             for part in info.tasks[name].agreement
@@ -36,7 +33,7 @@ def metrics(evidence: Evidence, findings: list[Finding]) -> dict[str, Any]:
         "format": FORMAT,
         "verdict": overall_status(findings),
         "fingerprint": info.fingerprint,
-        "release": None if evidence.is_table else release_digest(evidence.release.folder),
+        "release": release_digest(evidence.release.folder) if info.files else None,
         "items": len(evidence.items),
         "sources": evidence.build.counts if evidence.build else {},
         "tasks": tasks,
@@ -51,6 +48,7 @@ def metrics(evidence: Evidence, findings: list[Finding]) -> dict[str, Any]:
         },
         "gates": {finding.gate: finding.status for finding in sorted(findings, key=lambda finding: finding.gate)},
         "sweep": release_sweep(evidence),
+        "forecast": evidence.forecasts is not None,
         "cures": cures_of(findings),
     }
 

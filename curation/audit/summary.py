@@ -12,9 +12,7 @@ def headline_figures(metrics: Mapping[str, Any]) -> dict[str, Any]:
         "items": metrics["items"],
         "warnings": list(metrics.get("gates", {}).values()).count("warn"),
         "lowest_alpha": min(alphas, default=None),
-        "constant_lead": max(
-            (round(task["majority"] - task.get("chance", task["random"]), 4) for task in scored), default=None
-        ),
+        "constant_lead": max((round(task["majority"] - task["chance"], 4) for task in scored), default=None),
         "fingerprint": metrics.get("fingerprint"),
     }
     return {name: value for name, value in figures.items() if value is not None}

@@ -4,14 +4,23 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from curation.audit.checks import verdict_line
 from curation.audit.finding import Cure
 from curation.core.terminal import percent, printable, table
 
 if TYPE_CHECKING:
     from curation.audit.benchmark import Audit, CheckResult
 
-_HEADLINES = {"fail": "Failed", "warn": "Passed, with warnings", "pass": "Passed"}
-_GUESSERS = {"chance": "chance", "majority": "constant", "metadata": "metadata", "text": "words", "choices": "choices"}
+_GUESSERS = {
+    "chance": "chance",
+    "majority": "constant",
+    "metadata": "metadata",
+    "text": "words",
+    "position": "place",
+    "longest": "longest",
+    "shortest": "shortest",
+    "choices": "wording",
+}
 
 
 def touched(share: float) -> str:
@@ -21,31 +30,37 @@ def touched(share: float) -> str:
 
 
 def format_audit(audit: "Audit") -> str:
-    blocks = [f"{_HEADLINES[audit['verdict']]}."]
+    blocks = [verdict_line(audit["gates"].values())]
     blocks += [printable(audit["reading"])] if audit["reading"] else []
-    blocks += [_finding(check, audit["findings"][check["gate"]]) for check in audit["checks"] if _found(check, audit)]
-    blocks += [_blind_scores(audit["tasks"])]
+    offered: dict[str, str] = {}  # each cure's lines, with the first gate that has them
+    for check in audit["checks"]:
+        if check["gate"] in audit["findings"]:
+            first = offered.setdefault(check["cure"]["lines"], check["gate"]) if check["cure"] else check["gate"]
+            blocks += [_finding(check, audit["findings"][check["gate"]], first)]
+    blocks += [blind_scores(audit["tasks"])]
+    if needs := [f"  {task}: {sentence}" for task, sentence in audit["channel_needs"].items()]:
+        blocks += ["\n".join(["Which channels each task needs:", *map(printable, needs)])]
     if sweep := [f"  {task}: {row['text']}" for task, rows in audit["sweep"].items() for row in rows]:
-        blocks += ["\n".join(["What a stricter threshold of agreement would keep:", *map(printable, sweep)])]
+        blocks += ["\n".join(["With a stricter threshold of agreement:", *map(printable, sweep)])]
     for status, title in (("pass", "Not found"), ("skipped", "Not checked"), ("off", "Turned off")):
         by_reason = defaultdict(list)
         for check in audit["checks"]:
             if check["status"] == status:
                 by_reason[check["why_skipped"]].append(check["gate"])
-        lines = [", ".join(gates) + (f" ({why})" if why else "") for why, gates in by_reason.items()]
+        lines = [", ".join(gates) + printable(f" ({why})" if why else "") for why, gates in by_reason.items()]
         if lines:
             blocks += [f"{title}: {lines[0]}." if len(lines) == 1 else "\n  ".join([f"{title}:", *lines])]
     return "\n\n".join(filter(None, blocks))
 
 
-def _found(check: "CheckResult", audit: "Audit") -> bool:
-    return check["gate"] in audit["findings"]
-
-
-def _finding(check: "CheckResult", faults: list[str]) -> str:
+def _finding(check: "CheckResult", faults: list[str], first_with_cure: str) -> str:
     share = f" ({touched(check['share'])})" if check["share"] else ""
     lines = [f"{check['status'].upper()} {check['gate']}: {check['trouble']}{share}", *(f"  {f}" for f in faults)]
-    if check["cure"]:
+    if check["why_skipped"]:
+        lines += [f"  Not checked: {check['why_skipped']}."]
+    if first_with_cure != check["gate"]:
+        lines += [f"  The keys under {first_with_cure} are for this too."]
+    elif check["cure"]:
         cure = Cure(**check["cure"])
         lines += [f"  {cure.summary}", *(f"    {line}" for line in cure.lines.splitlines())]
     elif check["remedy"]:
@@ -53,8 +68,8 @@ def _finding(check: "CheckResult", faults: list[str]) -> str:
     return "\n".join(map(printable, lines))
 
 
-def _blind_scores(tasks: Mapping[str, Mapping[str, Any]]) -> str:
-    tasks = {name: {"chance": own.get("random"), **own} for name, own in tasks.items() if "majority" in own}
+def blind_scores(tasks: Mapping[str, Mapping[str, Any]]) -> str:
+    tasks = {name: own for name, own in tasks.items() if "majority" in own}
     shown = [key for key in _GUESSERS if any(key in scores for scores in tasks.values())]
     rows = [[name, f"{own['items']:,}", *(percent(own.get(key)) for key in shown)] for name, own in tasks.items()]
     headers = ["task", "all items", *(_GUESSERS[key] for key in shown)]

@@ -1,27 +1,26 @@
 """Small models that each see one part of an item. They show how much of a task that part gives away."""
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
-from scipy import sparse
-from sklearn.compose import make_column_transformer
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.model_selection import GroupKFold
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, SplineTransformer, StandardScaler
-from threadpoolctl import threadpool_limits
+from numpy.typing import NDArray
+
+from curation.evaluation.ridge import letter_features, one_hot, ridge_estimates
 
 _FOLDS = 5
 _MOST_TRAINING = 20_000
-_MOST_CLASSES = 60  # of a task with sets for answers, the commonest sets
+_MOST_CLASSES = 60  # the commonest, of a task that has more
 _MOST_WORDINGS = 10  # a task with more prompts than this asks each item a question of its own
-_SPEAKER = pl.coalesce(pl.format("{}/{}", "source", "speaker"), "group")
-_ONE_THREAD = threadpool_limits.wrap(limits=1)  # on tables this small, threads only get in each other's way
+_LENGTHS = 8  # ranges of duration
+_ALSO_NAMED = 0.6  # a set has the labels that are at least this likely, beside the likeliest one
+_SPEAKER = pl.format("{}/{}", "source", "speaker")
+_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_]+")  # Chinese and Japanese have no spaces
+Target = Literal["classes", "sets", "numbers"]
+Rows = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -30,6 +29,7 @@ class Guesses:
 
     answers: list[list[str]]
     even: list[list[str]] | None = None  # the same model's, if it takes every class to be as common as any other
+    credit: list[float] | None = None  # what each item earns, where choices that tie share its point
 
     def __iter__(self) -> Iterator[list[str]]:
         return iter(self.answers)
@@ -39,126 +39,156 @@ Predicted = Guesses | str  # or why there can be none
 
 
 def predict_from_cues(
-    items: pl.DataFrame, numbers: bool = False, kinds: tuple[str, ...] = ("audio", "visual")
+    items: pl.DataFrame, target: Target = "classes", kinds: tuple[str, ...] = ("audio", "visual")
 ) -> Predicted:
-    """From the measured cues, tested on speakers that the classifier has not met."""
+    """From the measured cues: trained on the task's train split, or else tested on speakers that it has not met."""
     cues = items.select(pl.col(f"{kind}_measures").struct.unnest() for kind in kinds)
     measured = [column.name for column in cues if column.drop_nulls().n_unique() > 1]
     if not measured:
         return "no cues were measured"
+    if not (folds := _folds(_unit(items, pl.coalesce(_SPEAKER, "group")))):
+        return "there is only one speaker"
+    if "split" in items and (is_train := (items["split"] == "train").to_numpy()).any() and not is_train.all():
+        folds = [(train[is_train[train]], test[is_train[test]]) for train, test in folds]
+        folds.append((np.flatnonzero(is_train), np.flatnonzero(~is_train)))
+    values = pl.col(measured).cast(pl.Float64).fill_nan(None)
+    features = cues.select(((values - values.mean()) / values.std()).fill_null(0)).to_numpy()
+    guesses = _guess(items, features, folds, target, penalty=len(measured))
+    return Guesses(guesses.even or guesses.answers)
 
-    def model() -> Any:
-        last = Ridge(10) if numbers else LogisticRegression(C=0.1, class_weight="balanced", max_iter=500)
-        return make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler(), last)
 
-    return _cross_validate(items, cues.select(measured).to_numpy(), model, _SPEAKER, "speaker", numbers)
-
-
-def predict_from_text(items: pl.DataFrame, numbers: bool = False) -> Predicted:
-    """From the transcript, and from the prompt where its authors wrote one for each item; tested on unseen groups."""
+def words_of(items: pl.DataFrame) -> pl.Series:
+    """The transcript, and the prompt where its authors wrote one for each item."""
     own_prompt = pl.when(pl.col("prompt_origin") == "authors").then("prompt")
     own_prompt = pl.when(own_prompt.n_unique() > _MOST_WORDINGS).then(own_prompt)
-    words = items.select(pl.concat_str(own_prompt, "transcript", separator=" ", ignore_nulls=True)).to_series()
-    if len(set(words) - {""}) < 2:
+    return items.select(words=pl.concat_str(own_prompt, "transcript", separator=" ", ignore_nulls=True)).to_series()
+
+
+def predict_from_text(items: pl.DataFrame, target: Target = "classes") -> Predicted:
+    """Tested on groups that it has not met."""
+    if len(set(words := words_of(items)) - {""}) < 2:
         return "there are no transcripts"
-
-    def model() -> Any:
-        return Ridge(1) if numbers else LogisticRegression(C=3, max_iter=200)
-
-    return _cross_validate(items, _letters(words), model, pl.col("group"), "group", numbers)
+    if not (folds := _folds(_unit(items, pl.col("group")))):
+        return "there is only one group"
+    return _guess(items, letter_features(words), folds, target, penalty=2)
 
 
-def predict_from_metadata(items: pl.DataFrame, numbers: bool = False) -> Predicted:
-    """From source, speaker and duration. Folds ignore speakers here: knowing who speaks is the shortcut."""
-    features = items.select("corpus", speaker=_SPEAKER, length=pl.col("duration").fill_null(0).log1p())
-    if features["speaker"].is_unique().all() and features.select("corpus", "length").n_unique() == 1:
+def predict_from_metadata(items: pl.DataFrame, target: Target = "classes", by_group: bool = True) -> Predicted:
+    """From source, speaker and duration. Knowing who speaks is the shortcut, so only copies are held apart.
+
+    With `by_group`, an item's group stands in for an unknown speaker.
+    """
+    length = (pl.col("duration").round(1).rank("min") - 1) * _LENGTHS // pl.len()
+    known = items.select("corpus", speaker=pl.coalesce(_SPEAKER, *["group"] if by_group else []), length=length)
+    telling = [column for column in known if 1 < column.n_unique() < len(column)]
+    if not telling:
         return "no source, speaker or duration tells the items apart"
-
-    def model() -> Any:
-        parts = make_column_transformer(
-            (OneHotEncoder(handle_unknown="ignore"), ["corpus", "speaker"]), (SplineTransformer(), ["length"])
-        )
-        return make_pipeline(parts, Ridge(1) if numbers else LogisticRegression(max_iter=200))
-
-    return _cross_validate(items, features, model, pl.col("id"), "item", numbers)
+    units = items.select(pl.coalesce("copy_of", "id") if by_group else pl.col("group")).to_series()
+    if not (folds := _folds(units)):
+        return "there is only one item"
+    return _guess(items, one_hot(telling), folds, target, penalty=2)
 
 
-@_ONE_THREAD
 def predict_from_choices(items: pl.DataFrame) -> Predicted:
     """From the wording of each choice, for items that each have choices of their own."""
-    if not (folds := list(_folds(items, pl.col("group")))):
+    if not (folds := _folds(_unit(items, pl.col("group")))):
         return "there is only one group"
-    offers = items.select("choices", gold=pl.col("answer").list.first()).with_row_index("item").explode("choices")
-    features, right = _letters(offers["choices"]), (offers["choices"] == offers["gold"]).to_numpy()
-    merit = np.zeros(len(offers))
-    for fold in folds:
-        train, test = (np.flatnonzero(np.isin(offers["item"].to_numpy(), part)) for part in fold)
-        train = train[: 4 * _MOST_TRAINING]
-        if len(set(right[train])) == 2:
-            model = LogisticRegression(max_iter=200).fit(features[train], right[train])
-            merit[test] = model.decision_function(features[test])
-    best = offers.with_columns(merit=merit).group_by("item", maintain_order=True)
-    return Guesses(best.agg(pl.col("choices").gather(pl.col("merit").arg_max()))["choices"].to_list())
+    offers = items.select("choices", "answer").with_row_index("item").explode("choices").drop_nulls("choices")
+    right = pl.col("answer").list.contains(pl.col("choices"))
+    surprise = offers.select(right.cast(pl.Float64) - 1 / pl.len().over("item")).to_numpy()
+    item = offers["item"].to_numpy()
+    of_offers = [tuple(np.flatnonzero(np.isin(item, rows)) for rows in fold) for fold in folds]
+    merits = ridge_estimates(letter_features(offers["choices"]), surprise, of_offers, 2, 4 * _MOST_TRAINING)[:, 0]
+    return best_choices(items, np.split(merits.round(5), items["choices"].list.len().cum_sum().to_numpy()[:-1]))
 
 
-def _letters(texts: pl.Series) -> sparse.csr_matrix:
-    """Runs of letters, which need no tokeniser for any language. No label is seen, so all folds can share them."""
-    letters = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 4), max_features=20_000, sublinear_tf=True)
-    texts = "." + texts.fill_null("")
-    if len(texts) <= _MOST_TRAINING:
-        return letters.fit_transform(texts)
-    return letters.fit(texts.gather_every(1 + len(texts) // _MOST_TRAINING)).transform(texts)
+def predict_from_overlap(items: pl.DataFrame) -> Predicted:
+    """The choice that has the largest share of its words in the question."""
+    if len(set(words_of(items)) - {""}) < 2:
+        return "there are no transcripts"
+    merits = []
+    for prompt, transcript, choices in items.select("prompt", "transcript", "choices").iter_rows():
+        said = set(words_in(f"{without_choices(prompt or '', choices)} {transcript or ''}"))
+        own = [words_in(choice) for choice in choices]
+        merits.append([sum(word in said for word in words) / max(len(words), 1) for words in own])
+    return best_choices(items, merits)
 
 
-def _folds(items: pl.DataFrame, unit: pl.Expr) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """The rows to train on and to test. A task's own folds stay whole, as they do for those who use it."""
-    has_folds = "fold" in items.columns and items["fold"].n_unique() > 1
-    units = items.select((pl.col("fold") if has_folds else unit).rank("dense")).to_series()
-    if units.n_unique() > 1:
-        yield from GroupKFold(min(_FOLDS, units.n_unique())).split(units.to_numpy(), groups=units.to_numpy())
+def words_in(text: str) -> list[str]:
+    return _WORD.findall(text.lower())
 
 
-@_ONE_THREAD
-def _cross_validate(
-    items: pl.DataFrame, features: Any, model: Callable[[], Any], unit: pl.Expr, unit_name: str, numbers: bool
-) -> Predicted:
-    if not (folds := list(_folds(items, unit))):
-        return f"there is only one {unit_name}"
-    if numbers:
+def without_choices(prompt: str, choices: Sequence[str]) -> str:
+    """A prompt without its list of the choices, where it ends in one."""
+    rest = prompt
+    for choice in reversed(choices):
+        rest, listed, _ = rest.rpartition(choice)
+        if not listed:
+            return prompt
+    return rest
+
+
+def best_choices(items: pl.DataFrame, merits: Sequence[Any]) -> Guesses:
+    """The choice of most merit in each item."""
+    answers, credit = [], []
+    for (choices, answer), own in zip(items.select("choices", "answer").iter_rows(), merits, strict=True):
+        most = max(own, default=0)
+        best = [choice for choice, merit in zip(choices, own, strict=True) if merit == most]
+        answers.append(best[:1])
+        credit.append(sum(choice in answer for choice in best) / max(len(best), 1))
+    return Guesses(answers, credit=credit)
+
+
+def _unit(items: pl.DataFrame, unit: pl.Expr) -> pl.Series:
+    """A task's own folds stay whole, as they do for those who use it."""
+    return items["fold"] if "fold" in items and items["fold"].n_unique() > 1 else items.select(unit).to_series()
+
+
+def _folds(units: pl.Series) -> list[tuple[Rows, Rows]]:
+    """The rows to train on and to test. Units are dealt out by their size, and by chance where that is equal."""
+    _, unit, sizes = np.unique(units.rank("dense").fill_null(0).to_numpy(), return_inverse=True, return_counts=True)
+    order = np.lexsort((np.random.RandomState(0).permutation(len(sizes)), -sizes))
+    fold = (np.argsort(order) % _FOLDS)[unit]
+    held_out = range(min(_FOLDS, len(sizes))) if len(sizes) > 1 else ()
+    return [(np.flatnonzero(fold != held), np.flatnonzero(fold == held)) for held in held_out]
+
+
+def _guess(
+    items: pl.DataFrame, features: Any, folds: Sequence[tuple[Rows, Rows]], target: Target, penalty: float
+) -> Guesses:
+    """The model learns only how an item differs from the usual one, and the usual is that of the whole task.
+
+    The shares of the classes in a training fold are no guide: without a few large groups, they lean against these.
+    """
+    if target == "numbers":
         values = items["answer"].list.first().cast(pl.Float64).to_numpy()
-        estimates = np.empty(len(items))
-        for train, test in folds:
-            train = _thinned(train)
-            estimates[test] = model().fit(features[train], values[train]).predict(features[test])
+        estimates = values.mean() + ridge_estimates(features, values[:, None], folds, penalty, _MOST_TRAINING)[:, 0]
         return Guesses([[f"{estimate:.6g}"] for estimate in estimates])
 
-    answers = items["answer"].list.join("\n")
-    commonest = answers.value_counts(name="n").sort("n", "answer").tail(_MOST_CLASSES)["answer"]
-    common, classes = answers.is_in(commonest.implode()).to_numpy(), answers.to_numpy()
-    likeliest, even = np.empty(len(items), object), np.empty(len(items), object)
-    for train, test in folds:
-        train = _thinned(train[common[train]] if common[train].any() else train)
-        known, counts = np.unique(classes[train], return_counts=True)
-        odds = np.ones((len(test), 1))
-        if len(known) > 1:
-            odds = model().fit(features[train], classes[train]).predict_proba(features[test])
-        odds = odds * _on_offer(items[test], known)
-        likeliest[test], even[test] = known[odds.argmax(axis=1)], known[(odds / counts).argmax(axis=1)]
-    return Guesses([answer.split("\n") for answer in likeliest], [answer.split("\n") for answer in even])
+    named = (
+        items["answer"]
+        if target == "sets"
+        else items.select(pl.concat_list(pl.col("answer").list.join("\n"))).to_series()
+    )
+    classes = named.explode().drop_nulls().value_counts(name="n").sort("n", "answer").tail(_MOST_CLASSES)["answer"]
+    given = np.column_stack([named.list.contains(name).to_numpy() for name in classes]).astype(float)
+    shares, offered = given.mean(0), _on_offer(items, classes)
+    leaning = ridge_estimates(features, given, folds, penalty, _MOST_TRAINING)
+    likely, names = np.where(offered, shares + leaning, -np.inf), classes.to_numpy()
+    if target == "sets":
+        least = likely.max(1, keepdims=True)
+        return Guesses([sorted(names[row]) for row in likely >= np.minimum(least, _ALSO_NAMED * least)])
+    even = np.where(offered, leaning / np.sqrt(shares * (1 - shares) + 1e-9), -np.inf)
+    return Guesses(*([name.split("\n") for name in names[scores.argmax(1)]] for scores in (likely, even)))
 
 
-def _thinned(rows: np.ndarray) -> np.ndarray:
-    return rows[:: 1 + len(rows) // _MOST_TRAINING]
-
-
-def _on_offer(items: pl.DataFrame, classes: np.ndarray) -> np.ndarray:
+def _on_offer(items: pl.DataFrame, classes: pl.Series) -> NDArray[np.bool_]:
     """For each item, the classes that its choices allow. Those of a joint task name their question too."""
-    if "choices" not in items.columns:
+    if "choices" not in items:
         return np.ones((len(items), len(classes)), bool)
-    choices = pl.col("choices").cast(pl.List(pl.String))
-    offered = pl.concat_list(choices, choices.list.eval(pl.element().str.split(": ").list.last()))
-    allowed = [
-        pl.all_horizontal(pl.col("offered").list.contains(label) for label in answer.split("\n")).alias(str(number))
-        for number, answer in enumerate(classes)
-    ]
-    return items.select(offered=offered).select(allowed).fill_null(True).to_numpy()
+    offers = items["choices"].cast(pl.List(pl.String)).list.join("\n").fill_null("")
+    allowed = {}
+    for offer in offers.unique():
+        labels = {label for choice in offer.split("\n") for label in (choice, choice.rpartition(": ")[2])}
+        allowed[offer] = [not offer or labels.issuperset(name.split("\n")) for name in classes]
+    return np.array([allowed[offer] for offer in offers])

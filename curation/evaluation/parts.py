@@ -23,6 +23,7 @@ class EvenScore(TypedDict):
 
 class PartScores(TypedDict):
     items: int
+    distinct: int  # copies count once
     chance: float
     constant: float  # the best constant answer's score
     answers: list[list[str]]  # that answer, for each set of choices
@@ -33,7 +34,7 @@ class PartScores(TypedDict):
 
 def has_own_choices(items: pl.DataFrame, kind: TaskKind) -> bool:
     """Whether choices are written or drawn for each item, and are no list of classes that a corpus's items share."""
-    if not kind.has_labels or kind.several_labels or kind.several_questions:
+    if not kind.has_labels or kind.several_questions:
         return False
     sets = items["choices"].list.sort().n_unique()
     return sets > max(3, items["corpus"].n_unique()) and (sets > _MOST_LABEL_SETS or 3 * sets > len(items))

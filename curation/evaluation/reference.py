@@ -1,22 +1,18 @@
-"""How far blind guessers get on a release: on each task, and on each of its splits or folds."""
+"""How far blind guessers get on a release: on each task, and on each of its splits or folds, and of its corpora."""
 
-import math
 from base64 import b64encode
+from collections.abc import Mapping
 from itertools import compress
-from typing import Any, NotRequired, TypedDict
+from statistics import fmean
+from typing import Any, TypedDict
 
 import numpy as np
 import polars as pl
 
+from curation.core.progress import bar
+from curation.evaluation import classifiers
 from curation.evaluation.baselines import blind_baselines, task_scores
-from curation.evaluation.classifiers import (
-    Guesses,
-    Predicted,
-    predict_from_choices,
-    predict_from_cues,
-    predict_from_metadata,
-    predict_from_text,
-)
+from curation.evaluation.classifiers import Guesses, Predicted, Target, best_choices
 from curation.evaluation.metrics.answers import Answers
 from curation.evaluation.metrics.declaration import score_answers
 from curation.evaluation.parts import PART, EvenScore, PartScores, has_own_choices
@@ -24,9 +20,12 @@ from curation.evaluation.score_result import AboutMetric
 from curation.release.info import TaskInfo
 from curation.release.reader import Release
 
-_CLASSIFIERS = {"cues": predict_from_cues, "text": predict_from_text, "metadata": predict_from_metadata}
 _LEAST_IN_CLASS = 10  # on fewer, a class's recall is luck
+_QUICK_ITEMS = 500  # with more, the guessers take long enough for a progress bar
+_SMALL_PART = 200  # items
+_STEPS = 3
 _OFFER = pl.col("choices").list.sort().list.join("\n")
+Baselines = dict[str, dict[str, Any]]  # by guesser, and then by metric
 
 
 class ReferenceScores(TypedDict):
@@ -34,40 +33,61 @@ class ReferenceScores(TypedDict):
     tested: int
     main_metric: str
     about_metrics: dict[str, AboutMetric]
-    baselines: dict[str, dict[str, Any]]  # on the test split
+    baselines: Baselines  # on the test split
     untried: dict[str, str]  # why a classifier is not among them
-    parts: NotRequired[dict[str, PartScores]]  # by split or fold; version 0.3.0 stored none
-    guessed: NotRequired[dict[str, str]]  # for each guesser, a bit for each answered item that it got right, in base64
+    without_words: int  # items
+    parts: dict[str, PartScores]  # by split or fold
+    corpora: dict[str, PartScores]  # each with all its splits
+    guessed: dict[str, str]  # for each guesser, a bit for each answered item that it got right, in base64
 
 
-def reference_scores(release: Release) -> dict[str, Any]:
-    """For each task whose answers are at hand: the gold answers, the blind baselines and the small classifiers."""
+def reference_scores(release: Release, read_gold: bool = True) -> dict[str, Any]:
+    """For each task whose answers are at hand: the gold answers, the blind baselines and the small classifiers.
+
+    With `read_gold`, the gold answers go through the same reading as a model's text.
+    """
     answered = release.items.filter(pl.col("answer").is_not_null())
-    tasks = {name: task for name, task in release.info.tasks.items() if name in answered["task"]}
-    return {name: _reference_scores(answered.filter(task=name), task) for name, task in tasks.items()}
+    scores = {}
+    with bar("Blind guessers", len(answered) * _STEPS if len(answered) > _QUICK_ITEMS else 0, "step") as progress:
+        for name, task in release.info.tasks.items():
+            if len(items := answered.filter(task=name)):
+                predicted = _predictions(items, task, by_group=not release.info.imported)
+                progress.update(len(items) * (_STEPS - 1))
+                scores[name] = _reference_scores(items, task, predicted, read_gold)
+                progress.update(len(items))
+    return scores
 
 
-def _reference_scores(items: pl.DataFrame, task: TaskInfo) -> ReferenceScores:
-    kind = task.rules
-    # The gold answers go through the same reading as a model's text.
-    rows = items.select("answer", pl.col("choices").fill_null([])).iter_rows()
-    gold = score_answers(Answers.of(task, items, [kind.read(kind.write(a, choices), choices) for a, choices in rows]))
+def _reference_scores(
+    items: pl.DataFrame, task: TaskInfo, predicted: Mapping[str, Predicted], read_gold: bool
+) -> ReferenceScores:
+    kind, answers = task.rules, items["answer"].to_list()
+    given: list[Any] = answers
+    if read_gold:
+        rows = zip(answers, items["choices"].fill_null([]).to_list(), strict=True)
+        given = [kind.read(kind.write(answer, choices), choices) for answer, choices in rows]
+    gold = score_answers(Answers.of(task, items, given))
     # The audit's limits are for scores that rise to 1, so an error such as `mae` gives way to the next metric.
     metric = next((name for name in gold.measures if gold.declared[name].higher_is_better), gold.main)
-    predicted, own_choices = _predictions(items, task), has_own_choices(items, kind)
     guesses = {name: found for name, found in predicted.items() if isinstance(found, Guesses)}
 
     is_tested = items["split"] == ("test" if "test" in items["split"] else items["split"][0])
-    baselines = {"gold": gold.values, **_baselines(items, is_tested, task, guesses, own_choices)}
-    names, parts = items.select(PART).to_series(), {}
-    for name in names.unique(maintain_order=True):
-        within = names == name
-        if within.equals(is_tested):
-            parts[name] = _part_scores(items, within, task, guesses, baselines, metric)
-        elif kind.has_labels or kind.numeric:  # the search for a constant text is slow
-            scores = _baselines(items, within, task, guesses, own_choices)
-            parts[name] = _part_scores(items, within, task, guesses, scores, metric)
-    answers = items["answer"].to_list()
+    baselines = {"gold": gold.values, **_baselines(items, is_tested, task, guesses)}
+
+    def scores_by(names: pl.Series) -> dict[str, PartScores]:
+        found = {}
+        for name in names.unique(maintain_order=True):
+            if (within := names == name).equals(is_tested):
+                found[name] = _part_scores(items, within, task, guesses, baselines, metric)
+            elif kind.has_labels or kind.numeric:  # the search for a constant text is slow
+                found[name] = _part_scores(
+                    items, within, task, guesses, _baselines(items, within, task, guesses), metric
+                )
+        return found
+
+    parts = items.select(PART).to_series()
+    # One corpus is judged whole too where its parts are small, since a lead that is luck in each may be real in all.
+    has_small_parts = parts.n_unique() > 1 and min(parts.value_counts()["count"]) < _SMALL_PART
     return {
         "items": len(items),
         "tested": int(is_tested.sum()),
@@ -75,7 +95,9 @@ def _reference_scores(items: pl.DataFrame, task: TaskInfo) -> ReferenceScores:
         "about_metrics": gold.about,
         "baselines": baselines,
         "untried": {name: why for name, why in predicted.items() if isinstance(why, str)},
-        "parts": parts,
+        "without_words": int((classifiers.words_of(items) == "").sum()),
+        "parts": scores_by(parts),
+        "corpora": scores_by(items["corpus"]) if has_small_parts or items["corpus"].n_unique() > 1 else {},
         "guessed": {
             name: b64encode(np.packbits([a == b for a, b in zip(found.answers, answers, strict=True)]).data).decode()
             for name, found in guesses.items()
@@ -84,73 +106,74 @@ def _reference_scores(items: pl.DataFrame, task: TaskInfo) -> ReferenceScores:
     }
 
 
-def _predictions(items: pl.DataFrame, task: TaskInfo) -> dict[str, Predicted]:
-    kind, numbers = task.rules, task.rules.numeric
-    if not kind.has_labels and not numbers:
-        return {}
-    predicted = {name: predict(items, numbers) for name, predict in _CLASSIFIERS.items()}
-    if numbers or kind.several_labels or kind.several_questions:
-        return predicted
-    choices = items["choices"].to_list()
+def _predictions(items: pl.DataFrame, task: TaskInfo, by_group: bool) -> dict[str, Predicted]:
+    kind = task.rules
     if has_own_choices(items, kind):
-        predicted["choices"] = predict_from_choices(items)
-        predicted["longest"] = Guesses([[max(offered, key=len)] for offered in choices])
-        predicted["shortest"] = Guesses([[min(offered, key=len)] for offered in choices])
-    elif items["choices"].n_unique() >= 2 * items.select(_OFFER.n_unique()).item():  # the same choices, shuffled
-        predicted["position"] = Guesses(_best_position(items)[1])
+        return {} if kind.several_labels else _among_own_choices(items, by_group)
+    if not kind.has_labels and not kind.numeric:
+        return {}
+    target: Target = "numbers" if kind.numeric else "sets" if kind.several_labels else "classes"
+    predicted = {
+        "cues": classifiers.predict_from_cues(items, target),
+        "text": classifiers.predict_from_text(items, target),
+        "metadata": classifiers.predict_from_metadata(items, target, by_group),
+    }
+    if kind.has_one_label and items["choices"].n_unique() >= 2 * items.select(_OFFER.n_unique()).item():  # shuffled
+        best = np.bincount([place for place in _places(items) if place is not None] or [0]).argmax()
+        predicted["position"] = best_choices(items, [np.arange(size) == best for size in items["choices"].list.len()])
     return predicted
 
 
-def _best_position(items: pl.DataFrame) -> tuple[int, list[list[str]]]:
-    """The place among the choices where the answer stands most often, and what stands there in each item."""
-    rows = items.select("choices", pl.col("answer").list.first()).rows()
-    places = [choices.index(answer) for choices, answer in rows if answer in choices]
-    best = int(np.bincount(places or [0]).argmax())
-    return best, [[choices[min(best, len(choices) - 1)]] for choices, _ in rows]
+def _among_own_choices(items: pl.DataFrame, by_group: bool) -> dict[str, Predicted]:
+    """Such choices are no classes, so all that the metadata could tell is the answer's place."""
+    choices = items["choices"].to_list()
+    places = pl.DataFrame({"answer": [[str(place)] for place in _places(items)]})
+    by_place = classifiers.predict_from_metadata(items.drop("answer", "choices").hstack(places), "classes", by_group)
+    if isinstance(by_place, Guesses):
+        pairs = zip(choices, by_place.answers, strict=True)
+        by_place = best_choices(items, [[str(at) == place for at in range(len(own))] for own, (place,) in pairs])
+    return {
+        "text": classifiers.predict_from_overlap(items),
+        "metadata": by_place,
+        "choices": classifiers.predict_from_choices(items),
+        "longest": best_choices(items, [[len(choice) for choice in own] for own in choices]),
+        "shortest": best_choices(items, [[-len(choice) for choice in own] for own in choices]),
+    }
 
 
-def _baselines(
-    items: pl.DataFrame, within: pl.Series, task: TaskInfo, guesses: dict[str, Guesses], own_choices: bool
-) -> dict[str, dict[str, Any]]:
-    part = items.filter(within)
-    if own_choices:  # the best constant for each set of choices would be each item's own answer
-        place, given = _best_position(part)
-        random = np.random.default_rng(0)
-        drawn = [[choices[random.integers(len(choices))]] for choices in part["choices"].to_list()]
-        blind: dict[str, dict[str, Any]] = {
-            "random": task_scores(part, drawn, task) | {"accuracy": _chance(part, task)},
-            "majority": {**task_scores(part, given, task), "answers": [[f"choice {place + 1}"]], "place": place},
-        }
-    else:
-        blind = blind_baselines(part, task)
-    return blind | {name: task_scores(part, [*compress(g, within)], task) for name, g in guesses.items()}
+def _places(items: pl.DataFrame) -> list[int | None]:
+    rows = items.select("choices", pl.col("answer").list.first()).iter_rows()
+    return [choices.index(answer) if answer in choices else None for choices, answer in rows]
 
 
-def _chance(items: pl.DataFrame, task: TaskInfo) -> float:
-    offers = items["choices"].value_counts().rows()
-    return sum(count / math.prod(map(len, task.rules.questions(choices))) for choices, count in offers) / len(items)
+def _baselines(items: pl.DataFrame, within: pl.Series, task: TaskInfo, guesses: Mapping[str, Guesses]) -> Baselines:
+    part, kept = items.filter(within), within.to_list()
+    baselines = blind_baselines(part, task)
+    for name, found in guesses.items():
+        baselines[name] = task_scores(part, [*compress(found.answers, kept)], task)
+        if found.credit:
+            baselines[name]["accuracy"] = fmean(compress(found.credit, kept))
+    return baselines
 
 
 def _part_scores(
     items: pl.DataFrame,
     within: pl.Series,
     task: TaskInfo,
-    guesses: dict[str, Guesses],
-    baselines: dict[str, dict[str, Any]],
+    guesses: Mapping[str, Guesses],
+    baselines: Baselines,
     metric: str,
 ) -> PartScores:
-    part = items.select("answer", "choices").filter(within)
-    one_answer = task.has_labels and metric == "accuracy"
-    # Where every label is as common as any other, the best constant set is all of them. That is chance for sets.
-    unknowing = [scores[metric] for name, scores in baselines.items() if name not in ("gold", "majority", *guesses)]
+    part = items.select("answer", "choices", unit=pl.coalesce("copy_of", "id")).filter(within)
     even = {
-        name: _even_score(part, [*compress(found.even, within)])
+        name: _even_score(part, [*compress(found.even, within.to_list())])
         for name, found in guesses.items()
-        if found.even and one_answer and name != "cues"
+        if found.even and task.has_labels and metric == "accuracy"
     }
     return {
         "items": len(part),
-        "chance": _chance(part, task) if one_answer else max(unknowing),
+        "distinct": part["unit"].n_unique(),
+        "chance": baselines["random"][metric],
         "constant": baselines["majority"][metric],
         "answers": baselines["majority"]["answers"],
         "place": baselines["majority"].get("place"),
@@ -161,10 +184,11 @@ def _part_scores(
 
 def _even_score(items: pl.DataFrame, given: list[list[str]]) -> EvenScore | None:
     """The mean of the classes' recalls, where a class is an answer to one set of choices."""
+    said = pl.Series(["\n".join(answer) for answer in given])
     classes = (
-        items.with_columns(given=pl.Series(given), offer=_OFFER)
+        items.select("unit", answer=pl.col("answer").list.join("\n"), given=said, offer=_OFFER)
         .group_by("offer", "answer")
-        .agg(pl.len(), recall=(pl.col("given") == pl.col("answer")).mean())
+        .agg(len=pl.n_unique("unit"), recall=(pl.col("given") == pl.col("answer")).mean())
         .filter(pl.col("len") >= _LEAST_IN_CLASS)
         .with_columns(chance=1 / pl.len().over("offer"))
         .filter(pl.col("chance") < 1)

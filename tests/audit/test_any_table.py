@@ -9,8 +9,6 @@ import datasets
 import polars as pl
 import pytest
 
-from curation import InputError
-from curation.audit.any_table.answers import read_answers
 from curation.audit.any_table.layout import split_of, task_names
 from curation.audit.benchmark import audit_benchmark
 from helpers import SAMPLE, cli, ffmpeg, write_rows
@@ -33,34 +31,6 @@ def questions(count, place):
     return [{"options": options, "gold": place(n)} for n, options in enumerate(words)]
 
 
-@pytest.mark.parametrize(
-    ("cells", "choices"),
-    [
-        (["sad", "Calm."], [['["calm", "sad", "shy"]', '["calm", "sad"]']]),
-        (["B", "(a)"], [["calm|sad|shy", "calm|sad"]]),
-        (["1", "0"], [["['calm' 'sad' 'shy']", "['calm', 'sad']"]]),
-        (["2", "1"], [["calm", "calm"], ["sad", "sad"], ["shy", None]]),
-        (["B. sad", "A. calm"], [["A. calm\nB. sad\nC. shy", "A. calm\nB. sad"]]),
-        (["y", "1"], [['{"x": "calm", "y": "sad", "z": "shy"}', '{"text": ["calm", "sad"], "label": [1, 2]}']]),
-    ],
-)
-def test_answers_as_words_letters_or_places(cells, choices):
-    if cells == ["2", "1"]:  # neither end of the choices is ever the answer, so one more item settles it
-        with pytest.raises(InputError, match="from 0 or from 1"):
-            read_answers(["1", "1"], choices, "q")
-        cells, choices = [*cells, "2"], [[*column, column[1]] for column in choices]
-    read = read_answers(cells, choices, "q")
-    assert (read.answers[:2], read.choices[:2]) == ([["sad"], ["calm"]], [["calm", "sad", "shy"], ["calm", "sad"]])
-
-
-def test_the_kind_follows_from_the_answers():
-    assert read_answers(["sad,shy", "sad", "shy", None], [], "q").answers == [["sad", "shy"], ["sad"], ["shy"], None]
-    assert read_answers(["no, thanks", "yes"], [], "q").kind == "single"
-    assert read_answers([f"She laughs because he fell {n} times" for n in range(9)], [], "q").kind == "text"
-    with pytest.raises(InputError, match="most answers are not among"):
-        read_answers(["x", "y"], [["a|b", "a|b"]], "q")
-
-
 def test_paths_tell_tasks_and_splits():
     paths = ["data/a/train-00000-of-00002.parquet", "data/a/dev.csv", "data/contest/x.json"]
     assert [*task_names(paths, "b").values()] == ["a", "a", "contest"]
@@ -71,8 +41,8 @@ def test_paths_tell_tasks_and_splits():
     ("gate", "status"),
     [
         ("warn", "warn"),
-        ({"limit": 0.6}, "warn"),  # as version 0.3.0 wrote it
-        ({"limit": 0.8}, "pass"),
+        ({"limit": 0.6, "max_lead": 1}, "pass"),
+        ({"fail_at": 0.4}, "fail"),
         ({"max_lead": 0.4}, "pass"),
         ({"limit": 0.5, "max_lead": 0.4}, "warn"),
     ],
@@ -85,7 +55,7 @@ def test_a_constant_is_judged_against_chance_unless_the_curator_accepts_it(tmp_p
 
 def test_each_split_is_judged_and_findings_come_by_harm(tmp_path):
     line = "A line that is long enough to be a copy, number {}"
-    splits = {"train": labelled(sad=60, calm=60, shy=60), "test": labelled(sad=15, calm=5)}
+    splits = {"train": labelled(sad=60, calm=60, shy=60), "test": labelled(sad=30, calm=10)}
     for split, rows in splits.items():
         write_rows(
             tmp_path / f"b/{split}.csv",
@@ -97,7 +67,7 @@ def test_each_split_is_judged_and_findings_come_by_harm(tmp_path):
         'b: always answering "sad" scores 75.0 (accuracy) in test, where chance is 33.3.'
     ]
     assert result["findings"]["imbalance"] == ["b: test has no item of shy."]
-    assert (found(result, "constant_answer")["share"], len(found(result, "constant_answer")["clips"])) == (0.1, 15)
+    assert (found(result, "constant_answer")["share"], len(found(result, "constant_answer")["clips"])) == (0.181818, 30)
     assert [clip["clip_id"] for clip in found(result, "official_leakage")["clips"]] == ["test.csv:2"]
     order = [check["gate"] for check in result["checks"]]
     assert order.index("constant_answer") < order.index("imbalance") < order.index("official_leakage")
@@ -143,7 +113,7 @@ def test_every_format_gives_the_same_audit(tmp_path):
 def test_without_flags_it_says_what_to_add_and_with_them_needs_no_extra(tmp_path):
     pl.DataFrame(questions(40, lambda n: n % 4)).write_ndjson(table := tmp_path / "q.jsonl")
     refused = cli("audit", table, "--out", tmp_path / "audit.html")
-    assert f"mme-emotion audit {table} --answer gold --choices options\nIts columns: options, gold." in refused.stderr
+    assert f"mme-emotion audit {table} --answer gold\nIts columns: options, gold." in refused.stderr
     assert "is not a release" not in cli("audit", tmp_path / "mistyped.jsonl").stderr
     extras = "decord ffmpeg h5py openai pebble psutil soundfile vl_convert yt_dlp PIL torch dvc".split()
     for name in extras:  # the current folder comes first on the path

@@ -20,7 +20,10 @@ def test_the_function_gives_what_the_command_prints_and_writes_only_where_asked(
 
     bench.edit("quality/gates.yaml", release={"few_items": {"action": "fail"}})
     printed = cli("audit", release, "--gates", bench.root / "quality/gates.yaml")
-    assert (printed.exit_code, bool(re.match(r"Failed.\n\nFAIL few_items: \w", printed.stdout))) == (1, True)
+    assert (
+        printed.exit_code,
+        bool(re.match(r"Failed 1 of \d+ checks; \d+ did not run.\n\nFAIL few_items: \w", printed.stdout)),
+    ) == (1, True)
     assert result["findings"]["few_items"][0] in printed.stdout
     with pytest.raises(InputError, match=r"release\.json exists and is no output of `audit`"):
         audit_benchmark(release, out=release / "release.json")

@@ -43,7 +43,7 @@ CURABLE = {
     "leakage": (108, {}, {"a": {"splits": SHARES}, "b": {}}),
     "official_leakage": (108, {"split": lambda n: ["train", "test"][n // 54]}, {"t": {"splits": "official"}}),
     "overlap": (108, {"group": lambda n: n % 36}, {"t": {"splits": SHARES}}),
-    "answer_in_prompt": (108, {"text": lambda n: "So Sad." if n % 4 == 0 else f"line {n}"}, {"t": {}}),
+    "answer_in_prompt": (108, {"text": lambda n: "So Sad." if n // 12 % 3 == 2 and n % 2 else f"line {n}"}, {"t": {}}),
 }
 
 

@@ -9,7 +9,7 @@ import pytest
 from ruamel.yaml import YAML
 
 import without_models
-from curation.audit.checks import run_checks
+from curation.audit.checks import run_check, run_checks
 from curation.audit.evidence import Evidence
 from curation.audit.finding import CHECKS
 from curation.core import tables
@@ -42,6 +42,7 @@ def votes(accuracy, raters=8, **special):
 def test_every_release_gate_has_a_check():
     listed = YAML().load(ROOT / "quality/gates.yaml")
     assert (set(CHECKS), set(GATES)) == (set(listed["release"]), set(listed["clip"]))
+    assert Gates.model_validate(listed) == Gates()
 
 
 def test_a_sound_study_trips_no_gate(bench):
@@ -70,8 +71,8 @@ def test_a_conflict_lists_the_copy_that_was_released_whatever_it_is_called(bench
     names = {"a, which is b": "sad", "c": "happy"}
     bench.add_source("s", [{"id": name, "file": "a.wav", "emotion": label} for name, label in names.items()])
     ffmpeg("-f", "lavfi", "-i", "anoisesrc=d=1:seed=1", bench.root / "data/s/a.wav")
-    without_models.build(bench.add_tasks(t={}), "filter").run("match", start="match").run("check", start="filter")
-    (fault,) = CHECKS["conflicting_duplicates"].look(Evidence.of_build(bench.workspace), 0)
+    without_models.build(bench.add_tasks(t={}), "check", copies=True)
+    fault, *_ = CHECKS["conflicting_duplicates"].look(Evidence.of_build(bench.workspace), 0)
     assert set(fault.clips["clip_id"]) == set(names)
 
 
@@ -99,8 +100,23 @@ PLANTED = {
 def test_a_planted_fault_trips_its_gate(bench, gate):
     columns, cast, tasks = PLANTED[gate]
     found = findings(bench.add_source("s", labelled_clips(108, **columns), cast).add_tasks(**tasks))
-    assert found[gate].status == Gates().release[gate].action
+    is_nearly_perfect = gate in ("text_shortcut", "metadata_shortcut")
+    assert found[gate].status == ("fail" if is_nearly_perfect else Gates().release[gate].action)
     assert gate == "leakage" or found["leakage"].status != "fail"
+
+
+def test_a_source_without_speakers_passes_no_gate_about_them(bench):
+    clips = [{"id": clip["id"], "emotion": clip["emotion"]} for clip in labelled_clips(108)]
+    found = findings(bench.add_source("s", clips).add_tasks(t={"splits": SHARES}))
+    assert [found[gate].status for gate in ("unknown_speakers", "leakage", "overlap")] == ["warn", "skipped", "skipped"]
+
+
+def test_each_source_is_judged_and_the_pool_hides_none(bench):
+    told = labelled_clips(72, emotion=lambda n: EMOTIONS[n % 3])
+    bench.add_source("told", told).add_source("fair", labelled_clips(720))
+    (fault,) = findings(bench.add_tasks(t={"splits": SHARES}))["metadata_shortcut"].faults
+    assert "alone give 100.0 on told, against 33.3" in fault.text
+    assert "The split holds speakers apart" in fault.text
 
 
 def test_a_clip_lost_from_the_ledger_fails_the_accounting(bench):
@@ -131,7 +147,7 @@ def test_melds_official_split_shares_its_episodes(bench, tmp_path):
         shutil.copy(path, tmp_path)
     task = {"question": "sentiment", "labels": ["negative", "neutral", "positive"], "splits": "official"}
     release = bench.set(sources={"meld": str(tmp_path)}).add_tasks(t=task).run("release").release
-    faults = CHECKS["overlap"].look(Evidence(release, release.items, {}), 0)
+    faults = run_check("overlap", Gates().release["overlap"], Evidence(release, release.items, {})).faults
     assert any(fault.text.startswith("142 of the 143 episodes in test are also in train") for fault in faults)
 
 

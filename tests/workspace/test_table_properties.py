@@ -14,7 +14,8 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from curation.agreement.ballots import VoteReader
-from curation.agreement.table_layouts import Layout, find_votes
+from curation.agreement.table_layouts import Layout
+from curation.agreement.table_votes import find_votes
 from curation.agreement.votes import read_votes
 from curation.core.errors import InputError
 from curation.core.io.guarded_csv import unguarded, write_csv

@@ -1,187 +1,124 @@
-"""Find a benchmark's tables, in a file, a folder, a Hub dataset or memory, and read the columns that were named."""
+"""Find a benchmark's tables: in a file, a folder, a Hub dataset or memory."""
 
-import hashlib
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import islice
-from pathlib import Path, PurePosixPath
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, TypeAlias
 
-import polars as pl
-import pyarrow as pa
-import pyarrow.dataset
-
+from curation.audit.any_table.columns import has_column
+from curation.audit.any_table.fields import ANSWER_NAMES
+from curation.audit.any_table.formats import StoredTable, of_arrow, of_parallel_files, stored_tables
+from curation.audit.any_table.layout import SUFFIXES, split_of, without_split
 from curation.core.errors import InputError, some
-from curation.core.io.frames import Frame, is_frame, record_rows
-from curation.core.io.table_formats import DATA_SUFFIXES, TABLE_SUFFIXES, readings
-from curation.core.io.text_files import read_json_file, require_file
-from curation.core.io.user_files import Header, column_name, read_sheets
+from curation.core.io.frames import Frame, frame_records
+from curation.core.io.user_files import column_name
 from curation.core.progress import say
 
 Benchmark: TypeAlias = str | Path | Frame | Mapping[str, Frame]  # a mapping has a frame for each split
-SUFFIXES = (*TABLE_SUFFIXES, *DATA_SUFFIXES, ".json", ".jsonl", ".arrow")
 ON_THE_HUB = re.compile(r"(?:hf://datasets/)?(\w[\w.-]*/\w[\w.-]*)(?:@(\S+))?")
-_HEADER_WITHIN = 30  # lines
+CLASS_NAMES = "mapping.txt"
 
 
 @dataclass(frozen=True)
-class Sheet:
-    name: str  # its path within the benchmark, which may tell its task and split
-    rows: pl.DataFrame  # of text, with a `LINE` column
-    folders: list[Path]  # where the media that it names may lie
+class Found:
+    tables: list[StoredTable]
+    root: Path | None = None  # the file or folder
+    others: tuple[str, ...] = ()  # the folder's tables that hold no items
 
 
-@dataclass(frozen=True)
-class Wanted:
-    columns: Sequence[str]  # the answer's first
-    media: str | None
-    scratch: Path  # for media that a table holds as bytes
-
-    def among(self, names: Sequence[str]) -> list[str]:
-        wanted = {*map(column_name, self.columns), "id"}
-        return [name for name in names if column_name(name) in wanted]
-
-
-def read_benchmark(benchmark: Benchmark, wanted: Wanted) -> list[Sheet]:
+def find_tables(benchmark: Benchmark, answer: str, with_media: bool, scratch: Path) -> Found:
     if isinstance(benchmark, Mapping):
-        return [s for split, frame in benchmark.items() for s in _sheets(frame, str(split), [Path()], wanted)]
+        return Found([_in_memory(frame, str(split), scratch) for split, frame in benchmark.items()])
     if not isinstance(benchmark, str | Path):
-        return list(_sheets(benchmark, "", [Path()], wanted))
-    path = _locate(benchmark, wanted)
+        return Found([_in_memory(benchmark, "", scratch)])
+    path = _locate(benchmark, with_media)
     if not path.is_dir():
-        return list(_sheets(_opened(path), path.name, [path.parent, Path()], wanted, path))
-    sheets: list[Sheet] = []
-    others = []
-    for file in _tables_in(path):
-        table, name = _opened(file), file.relative_to(path).as_posix()
-        if _has_column(table, wanted.columns[0]):
-            sheets += _sheets(table, name, [file.parent, path], wanted, file)
+        tables = stored_tables(path, path.name, answer, scratch)
+        return Found([replace(table, folders=[path.parent, Path()]) for table in tables], path)
+    tables, others = [], []
+    for file, own in _tables_in(path, answer, scratch):
+        if having := [table for table in own if has_column(table, answer)]:
+            tables += [replace(table, folders=[file.parent, path]) for table in having]
         else:
-            others.append(name)
-    if not sheets:
+            others.append(file.relative_to(path).as_posix())
+    if not tables:
         found = f"It has {some(others)}; audit one of them to see its columns." if others else "It has no table."
-        raise InputError(f"No table in {benchmark} has the column '{wanted.columns[0]}'. {found}")
-    if others:
-        say(f"Passed over, for lack of the column '{wanted.columns[0]}': {some(others)}.")
-    return sheets
+        raise InputError(f"No table in {benchmark} has the column '{answer}'. {found}")
+    if passed := [name for name in others if Path(name).name != CLASS_NAMES]:
+        say(f"Passed over, for lack of the column '{answer}': {some(passed)}.")
+    return Found(tables, path, tuple(others))
 
 
-def column_names(path: Path) -> list[str]:
-    """Of a table, or of the first in a folder. For the message that asks which column is the answer."""
-    for file in _tables_in(path) if path.is_dir() else [path]:
-        if names := max((rows[0] for rows in _tops(_opened(file)) if rows), key=len, default=None):
-            return [name for name in names if name]
-    return []
+def likeliest_table(path: Path, scratch: Path) -> StoredTable | None:
+    """For the message that asks which column is the answer: one with a usual name for it, or else the largest."""
+    found = _tables_in(path, None, scratch) if path.is_dir() else [(path, stored_tables(path, "", None, scratch))]
+    tables = [table for _, own in found for table in own]
+
+    def likeness(table: StoredTable) -> tuple[bool, bool, int]:
+        top = replace(table, records=table.records[:1])
+        filled = bool(table.records) and all(value is not None for value in table.records[0].values())
+        return any(has_column(top, name) for name in ANSWER_NAMES), filled, len(table.records)
+
+    return max(tables, key=likeness, default=None)
 
 
-def _locate(location: str | Path, wanted: Wanted) -> Path:
+def _in_memory(frame: Any, name: str, scratch: Path) -> StoredTable:
+    if hasattr(frame, "features") and hasattr(frame, "with_format"):  # a `datasets.Dataset`
+        table = of_arrow(frame.with_format("arrow")[:].cast(frame.features.arrow_schema), name, scratch)
+    else:
+        table = StoredTable(name, list(frame_records(frame)), [])
+    return replace(table, lines=range(len(table.records)), write=None, folders=[Path()])
+
+
+def _locate(location: str | Path, with_media: bool) -> Path:
     named = ON_THE_HUB.fullmatch(str(location))
     path = Path(location)
     # A mistyped path must not be sent to the Hub.
     if path.exists() or not named or path.suffix.lower() in SUFFIXES or Path(path.parts[0]).is_dir():
         return path
-    from huggingface_hub import snapshot_download
-    from huggingface_hub.errors import HTTPError
+    from curation.core.hub import download
 
-    only = None if wanted.media else [f"*{suffix}" for suffix in SUFFIXES]
-    try:
-        return Path(snapshot_download(named[1], repo_type="dataset", revision=named[2], allow_patterns=only))
-    except (OSError, HTTPError, RuntimeError, ValueError) as error:
-        raise InputError(
-            f"{location} is no file or folder, and could not be fetched from the Hub ({type(error).__name__}). Check "
-            "the name and the network; a private or gated dataset needs a token in HF_TOKEN."
-        ) from error
+    return download(named[1], revision=named[2], only=None if with_media else [f"*{suffix}" for suffix in SUFFIXES])
 
 
-def _tables_in(folder: Path) -> list[Path]:
-    """Not the hidden ones, nor a spreadsheet's lock files."""
-    found = (path for path in sorted(folder.rglob("*")) if path.suffix.lower() in SUFFIXES and path.is_file())
-    return [p for p in found if not any(part.startswith((".", "~$")) for part in p.relative_to(folder).parts)]
+def _tables_in(folder: Path, answer: str | None, scratch: Path) -> Iterator[tuple[Path, list[StoredTable]]]:
+    """Not the hidden files, nor a spreadsheet's lock files. A text that is no table, such as a licence, has none."""
+    files = [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path.suffix.lower() in SUFFIXES and path.is_file()
+        if not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
+    ]
+    for columns in _parallel_files(files, answer):
+        files = [path for path in files if path not in columns.values()]
+        first = next(iter(columns.values()))
+        name = (first.parent.relative_to(folder) / f"{split_of(first.name) or 'lines'}.txt").as_posix()
+        yield first, [of_parallel_files(columns, name)]
+    for path in files:
+        if path.suffix.lower() == ".txt" and not _may_be_table(path, answer):
+            yield path, []
+        elif path.stat().st_size:
+            yield path, stored_tables(path, path.relative_to(folder).as_posix(), answer, scratch)
 
 
-def _opened(path: Path) -> Any:
-    """Parquet and Arrow are read by column, since they may hold media. JSON may wrap its rows."""
-    suffix = path.suffix.lower()
-    if suffix == ".json":
-        return _frame_of_json(read_json_file(path))
-    if suffix not in (".parquet", ".arrow"):
-        return path
-    require_file(path, limit=2**62)
-    try:
-        if suffix == ".arrow":  # as `datasets` saves it
-            return pyarrow.dataset.dataset(pa.ipc.open_stream(pa.memory_map(str(path))).read_all())
-        return pyarrow.dataset.dataset(path, format="parquet")
-    except (OSError, pa.ArrowException) as error:
-        raise InputError(f"{path} cannot be opened as a {suffix} file. Save or fetch it again.") from error
+def _may_be_table(text_file: Path, answer: str | None) -> bool:
+    if answer and not answer.isdecimal():
+        with text_file.open(encoding="utf-8", errors="replace") as file:
+            return column_name(answer) in map(column_name, re.split(r"[,;|\t]", file.readline(100_000)))
+    return bool(split_of(text_file.name))
 
 
-def _frame_of_json(stored: Any) -> pl.DataFrame:
-    """A list of rows, rows by their ids, or an object that holds one list of rows. Anything else has no columns."""
-
-    def are_rows(values: Any) -> bool:
-        return isinstance(values, list) and bool(values) and all(isinstance(row, dict) for row in values)
-
-    if isinstance(stored, dict) and are_rows(list(stored.values())):
-        stored = [{"id": key, **row} for key, row in stored.items()]
-    elif isinstance(stored, dict) and len(lists := [*filter(are_rows, stored.values())]) == 1:
-        (stored,) = lists
-    if not are_rows(stored):
-        return pl.DataFrame()
-    names, *rows = record_rows(stored)
-    return pl.DataFrame(rows, dict.fromkeys(names, pl.String), orient="row")
-
-
-def _tops(table: Any) -> Iterator[list[list[str]]]:
-    """The first rows of each way to read it."""
-    if isinstance(table, pyarrow.dataset.Dataset):
-        yield [table.schema.names]
-    else:
-        yield from ([cells for _, cells in islice(rows, _HEADER_WITHIN) if cells] for rows, *_ in readings(table))
-
-
-def _has_column(table: Any, column: str) -> bool:
-    return any(map(Header([column]).matches, (cells for top in _tops(table) for cells in top)))
-
-
-def _sheets(table: Any, name: str, folders: list[Path], wanted: Wanted, file: Path | None = None) -> Iterator[Sheet]:
-    if hasattr(table, "features") and is_frame(table):  # a `datasets.Dataset`
-        table = pyarrow.dataset.dataset(table.with_format("arrow")[:].cast(table.features.arrow_schema))
-    if not isinstance(table, Path):  # so that the message names the file, and all its columns
-        (names, *_), *_ = _tops(table)
-        if missing := [c for c in wanted.columns if column_name(c) not in map(column_name, names)]:
-            found = some(filter(None, names), 12) or "none. Save a list with an object for each item"
-            raise InputError(f"{file or 'The table'} has no column {some(missing)}. Found: {found}.")
-    if isinstance(table, pyarrow.dataset.Dataset):
-        table = _frame_of_arrow(table, wanted)
-    sheets = read_sheets(table, [Header(wanted.columns)])
-    for sheet, titled in sheets.items():
-        titled.require_distinct(file or table, among=map(column_name, wanted.columns))
-        yield Sheet(f"{name}/{sheet}" if len(sheets) > 1 else name, titled.rows, folders)
-
-
-def _frame_of_arrow(table: pyarrow.dataset.Dataset, wanted: Wanted) -> Frame:
-    names = wanted.among(table.schema.names)
-    media = next((name for name in names if wanted.media and column_name(name) == column_name(wanted.media)), None)
-    embedded = media and (pa.types.is_struct(kind := table.schema.field(media).type) or "binary" in str(kind))
-    rows = table.to_table(columns=[name for name in names if not (embedded and name == media)])
-    if embedded:
-        batches = table.to_batches(columns=[media], batch_size=16, batch_readahead=1)
-        paths = [_stored(cell, wanted.scratch) for batch in batches for cell in batch[media].to_pylist()]
-        rows = rows.append_column(media, pa.array(paths, pa.string()))
-    if b"ClassLabel" not in (table.schema.metadata or {}).get(b"huggingface", b""):
-        return pl.DataFrame(rows)
-    import datasets  # slow to import. It knows the classes' names
-
-    return datasets.Dataset(rows.replace_schema_metadata(table.schema.metadata), fingerprint="audit")
-
-
-def _stored(cell: Any, scratch: Path) -> str | None:
-    """The path of a cell's media, which are written out where the table holds their bytes."""
-    content, path = (cell.get("bytes"), cell.get("path")) if isinstance(cell, dict) else (cell, None)
-    if not content:
-        return path
-    suffix = re.sub(r"[^\w.]", "", PurePosixPath(path or "").suffix)[:8]
-    file = scratch / f"{hashlib.sha256(content).hexdigest()}{suffix}"
-    file.write_bytes(content)
-    return str(file)
+def _parallel_files(files: list[Path], answer: str | None) -> Iterator[dict[str, Path]]:
+    """Files such as test_text.txt and test_labels.txt, by the columns that they hold."""
+    groups: dict[tuple[Path, str | None], dict[str, Path]] = defaultdict(dict)
+    for path in files:
+        if path.suffix.lower() == ".txt" and path.name != CLASS_NAMES:
+            groups[path.parent, split_of(path.name)][column_name(without_split(path.stem))] = path
+    wanted = {column_name(answer), f"{column_name(answer)}s"} if answer else set(ANSWER_NAMES)
+    for (_, split), columns in groups.items():
+        if not split:  # beside a licence or a list of the classes
+            columns = {name: path for name, path in columns.items() if name in {*wanted, "text", "texts", "ids"}}
+        if len(columns) > 1 and wanted & columns.keys():
+            yield {answer if answer and name in wanted else name: path for name, path in columns.items()}

@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
-from curation.audit.any_table.items import Columns, Table
+from curation.audit.checks import run_checks
+from curation.audit.evidence import Evidence
 from curation.audit.finding import CHECKS, Finding
+from curation.core.workspace.gates import Gates
 
-_COPIES = ["duplicates", "conflicting_duplicates", "official_leakage"]
 _ADVICE = {
     "constant_answer": "Report this score beside every model's, or sample the answers evenly.",
     "text_shortcut": "If the task should need more than its words, report a text-only baseline or drop such items.",
@@ -29,24 +30,24 @@ _TITLES = {
 }
 
 
-def for_table(findings: list[Finding], table: Table, named: Columns) -> list[Finding]:
+def table_findings(evidence: Evidence, gates: Gates) -> list[Finding]:
     """Without the gates that only a build can trip. One that lacks a column says which option names it."""
-    lacks = {
-        "--text or --prompt": [] if named.text or named.prompt else ["text_shortcut", "answer_in_prompt"],
-        "--speaker or --media": [] if named.speaker or named.media else ["metadata_shortcut", "overlap"],
-        "--choices": [] if named.choices else ["choice_shortcut"],
-        "--media": [] if table.compared else _COPIES,
-    }
-    needs = {gate: f"add {options}" for options, gates in lacks.items() for gate in gates}
-    if table.evidence.items["split"].n_unique() == 1:
+    items, needs = evidence.items, {}
+    if all(scores["without_words"] == scores["items"] for scores in evidence.scores.values()):
+        needs |= dict.fromkeys(["text_shortcut", "answer_in_prompt"], "add --text or --prompt")
+    if not items["speaker"].count():
+        needs |= dict.fromkeys(
+            ["overlap"] if items["duration"].count() else ["metadata_shortcut", "overlap"], "add --speaker"
+        )
+    if items["split"].n_unique() == 1:
         needs |= dict.fromkeys(["official_leakage", "overlap"], "all items are in one split; --split names its column")
+    wanted = [*_ADVICE, *CHECKS.plugin_of, *(["words_suffice"] if evidence.stress else [])]
     reworded = []
-    for finding in findings:
-        if finding.gate in _ADVICE or finding.gate in CHECKS.plugin_of:
-            finding = replace(finding, trouble=_TITLES.get(finding.gate, finding.trouble))
-            if finding.faults:
-                finding = replace(finding, remedy=_ADVICE.get(finding.gate) or finding.remedy)
-            elif finding.gate in needs and finding.status != "off":
-                finding = replace(finding, status="skipped", why_skipped=needs[finding.gate])
-            reworded.append(finding)
-    return sorted(reworded, key=lambda finding: finding.status in ("skipped", "off"))
+    for finding in run_checks(evidence, gates, only=wanted):
+        finding = replace(finding, trouble=_TITLES.get(finding.gate, finding.trouble))
+        if finding.faults:
+            finding = replace(finding, remedy=_ADVICE.get(finding.gate) or finding.remedy)
+        elif finding.status == "skipped" and finding.gate in needs:
+            finding = replace(finding, why_skipped=needs[finding.gate])
+        reworded.append(finding)
+    return reworded

@@ -1,61 +1,49 @@
-"""A benchmark's tables as a release in memory, which the checks read as they read any other."""
+"""A benchmark's tables as a release in memory. `audit` checks it, `import` writes it, and `repair` edits its tables."""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from string import ascii_uppercase
+from typing import Any
 
 import polars as pl
 
-from curation.audit.any_table.answers import read_answers
-from curation.audit.any_table.files import Benchmark, Sheet, Wanted, read_benchmark
-from curation.audit.any_table.layout import split_named, split_of, task_names
+from curation.audit.any_table.columns import KINDS, Columns, Roles, names_for, roles_in
+from curation.audit.any_table.copies import Copies, find_copies
+from curation.audit.any_table.fields import value_at
+from curation.audit.any_table.files import Benchmark, Found, find_tables
+from curation.audit.any_table.formats import StoredTable
+from curation.audit.any_table.layout import is_fold, mistyped_split, split_names, split_of, task_names, without_suffix
+from curation.audit.any_table.media import TableMedia, with_media
+from curation.audit.any_table.tasks import TableTask, read_task
 from curation.audit.evidence import Evidence
 from curation.core import tables
-from curation.core.digests import digest
-from curation.core.errors import InputError, counted, some
-from curation.core.io.user_files import LINE, column_name, in_one_spelling
-from curation.core.labels import as_votes
+from curation.core.errors import InputError, counted, some, suggest
+from curation.core.io.frames import as_cell
+from curation.core.io.text_files import shortened
+from curation.core.io.user_files import in_one_spelling
 from curation.core.progress import say
-from curation.core.workspace.manifest import Scoring
-from curation.core.workspace.sources import Source
-from curation.release import columns
-from curation.release.info import ReleaseInfo, SplitInfo, TaskInfo
+from curation.evaluation.reference import reference_scores
+from curation.release.imported import describe_imported
 from curation.release.reader import Release
-from curation.version import __version__
 
-if TYPE_CHECKING:
-    from curation.audit.any_table.media import Examined
-
-SOURCE = "table"
 _MOST_SPLITS = 30
-_QUICK_ITEMS = 2000  # with more, the classifiers take long enough to say so
-_LEAST_BYTES = 30  # many clips say "What?", and are no copies of each other
-
-
-@dataclass(frozen=True)
-class Columns:
-    """What the user calls each."""
-
-    answer: str
-    prompt: str | None = None
-    choices: Sequence[str] = ()
-    text: str | None = None
-    speaker: str | None = None
-    split: str | None = None
-    media: str | None = None
-
-    @property
-    def roles(self) -> dict[str, str | None]:
-        """By the name that the column has here."""
-        names = {"given": self.answer, "prompt": self.prompt, "transcript": self.text, "speaker": self.speaker}
-        choices = {f"choice_{place}": name for place, name in enumerate(self.choices)}
-        return {**names, "split": self.split, "media": self.media, **choices}
+_AS_TEXT = {"text": "transcript", "speaker": "speaker", "split": "given_split", "media": "media", "id": "own_id"}
+_ASKING = {
+    "single": "Choose one",
+    "multi": "Choose all that apply",
+    "regression": "Answer with one number",
+    "open": "Name the emotions that fit, in your own words.",
+    "text": "Answer in a sentence or two.",
+}
 
 
 @dataclass(frozen=True)
 class TableRelease(Release):
+    """A release that is in no folder."""
+
     rows: pl.DataFrame = field(default_factory=pl.DataFrame)
 
     def read_items(self, names: list[str]) -> pl.DataFrame:
@@ -63,36 +51,87 @@ class TableRelease(Release):
 
 
 @dataclass(frozen=True)
-class Table:
-    evidence: Evidence
-    compared: bool  # its items could be searched for copies
-    media: "Examined | None"
-    files: dict[str, str]  # each item's media, by its clip_id
+class TableBenchmark:
+    """Somebody's benchmark, as it was read."""
+
+    name: str
+    found: Found
+    roles: list[Roles]  # of each table
+    tasks: dict[str, TableTask]
+    copies: Copies
+    media: TableMedia
+
+    @property
+    def rows(self) -> pl.DataFrame:
+        """One for each record, with the numbers of its `table` and its `record`, and its place `in_task`."""
+        return self.copies.rows
+
+    def facts(self) -> dict[str, Any]:
+        """What a release says of itself."""
+        folds = [name for name, task in self.tasks.items() if all(is_fold(table.name) for table in task.tables)]
+        kinds = {name: task.answers.kind for name, task in self.tasks.items()}
+        return {"benchmark": self.name, "kinds": kinds, "description": self._description(), "own_protocols": folds}
+
+    def evidence(self, scratch: Path) -> Evidence:
+        info, items = describe_imported(self.rows, **self.facts())
+        # A release knows only the files that it holds, and the audit also compares those that are just named.
+        known = self.rows.select(
+            "clip_id", "media_sha256", "duration", task=pl.col("task").replace(list(self.tasks), list(info.tasks))
+        )
+        items = items.drop("media_sha256", "duration").join(known, on=["task", "clip_id"], maintain_order="left")
+        items = items.with_columns(has_video=False, has_audio=False).rechunk()
+        release = TableRelease(scratch, info, items)
+        unplayable = self.rows.drop_nulls("damage").select(
+            "clip_id", source=pl.lit(items["source"][0]), note=pl.format("{} ({})", "media", "damage")
+        )
+        return Evidence(
+            release,
+            items,
+            reference_scores(release, read_gold=False),
+            unplayable=unplayable.select(*tables.CLIP, "note"),
+            untold_within=self.copies.untold_within,
+            untold_across=self.copies.untold_across,
+        )
+
+    def _description(self) -> str:
+        rows, said = self.rows, f"Read {counted(len(self.rows), 'item')}"
+        if len(self.tasks) > 1:
+            said += f" in {len(self.tasks):,} tasks ({some(self.tasks, 8)})"
+        if len(splits := rows["split"].value_counts().sort("split").rows()) > 1:
+            said += ": " + some((f"{count:,} {split}" for split, count in splits), 8)
+        said += f". Answers were read {some(dict.fromkeys(task.answers.how for task in self.tasks.values()), 3)}."
+        if blank := rows["answer"].null_count():
+            said += f" {blank:,} have none."
+        if unasked := list(dict.fromkeys(option for roles in self.roles for option in roles.unasked)):
+            said += f" Also used, unasked: {' '.join(unasked)}."
+        return said
 
 
-def read_table_benchmark(benchmark: Benchmark, named: Columns, scratch: Path) -> Table:
-    from curation.evaluation.reference import reference_scores  # slow to import
-
-    wanted = Wanted([name for name in named.roles.values() if name], named.media, scratch)
-    sheets, name = read_benchmark(benchmark, wanted), _name(benchmark)
-    rows = _rows(sheets, named, name)
-    parts, kinds, readings = [], {}, []
-    for (task,), own in rows.partition_by("task", as_dict=True).items():
-        choice_cells = [own[f"choice_{place}"].to_list() for place in range(len(named.choices))]
-        read = read_answers(own["given"].to_list(), choice_cells, task)
-        answer, choices = (pl.Series(values, dtype=tables.Texts) for values in (read.answers, read.choices))
-        parts.append(own.with_columns(answer=answer, choices=choices))
-        kinds[task] = read.kind
-        readings.append(read.how)
-    rows, media = _with_media(pl.concat(parts), sheets, scratch)
-    rows = _with_copies(rows, bool(named.media))
-    items = _as_items(rows)
-    release = TableRelease(scratch, _info(name, items, kinds, _description(items, readings)), items)
-    unplayable = rows.drop_nulls("damage").select(*tables.CLIP, note=pl.format("{} ({})", "media", "damage"))
-    if len(items) > _QUICK_ITEMS:
-        say(f"Trying the blind guessers on {len(items):,} items.")
-    evidence = Evidence(release, items, reference_scores(release), None, True, not named.media, unplayable)
-    return Table(evidence, rows["comparable"].any(), media, dict(rows.select("clip_id", "media").drop_nulls().rows()))
+def read_benchmark(benchmark: Benchmark, named: Columns, scratch: Path) -> TableBenchmark:
+    if (kind := named.get("kind")) and kind not in KINDS:
+        raise InputError(f"--kind: there is no kind '{shortened(kind)}'. {suggest(kind, KINDS)}")
+    if named.get("count_from") not in (None, 0, 1):
+        raise InputError("--count-from: places count from 0 or from 1.")
+    found, name = (
+        find_tables(benchmark, names_for(named, "answer")[0], bool(named.get("media")), scratch),
+        _name(benchmark),
+    )
+    if not any(table.records for table in found.tables):
+        raise InputError(f"{found.root or 'The table'} has no items. Save a row or an object for each.")
+    read = [(table, roles_in(table, named, _place(found, table))) for table in found.tables if table.records]
+    stored, roles = map(list, zip(*_without_twins(read), strict=True))
+    found, names = Found(stored, found.root, found.others), task_names([table.name for table in stored], name)
+    by_task = defaultdict(list)
+    for number, table in enumerate(stored):
+        by_task[names[table.name]].append(number)
+    tasks, parts = {}, []
+    for task, numbers in by_task.items():
+        tasks[task] = read_task(task, [stored[n] for n in numbers], [roles[n] for n in numbers], named)
+        rows = pl.concat(_rows(stored[n], roles[n]).with_columns(table=pl.lit(n)) for n in numbers)
+        parts.append(_with_answers(rows, task, tasks[task]))
+    rows = _with_ids(_with_splits(in_one_spelling(pl.concat(parts), ["speaker"])), named)
+    rows, media = with_media(rows, stored, scratch)
+    return TableBenchmark(name, found, roles, tasks, find_copies(rows), media)
 
 
 def _name(benchmark: Benchmark) -> str:
@@ -102,147 +141,101 @@ def _name(benchmark: Benchmark) -> str:
     return re.sub(r"\s+", "-", (path.stem if path.is_file() else path.resolve().name)) or "table"
 
 
-def _rows(sheets: list[Sheet], named: Columns, benchmark: str) -> pl.DataFrame:
-    tasks, nothing = task_names([sheet.name for sheet in sheets], benchmark), pl.lit(None, pl.String)
-    rows = pl.concat(
-        sheet.rows.select(
-            **{role: pl.col(column_name(name)) if name else nothing for role, name in named.roles.items()},
-            own_id="id" if "id" in sheet.rows.columns else nothing,
-            place=pl.format("{}{}", pl.lit(f"{sheet.name}:" if sheet.name else "row "), _line(sheet)),
-            sheet=pl.lit(number),
-            task=pl.lit(tasks[sheet.name]),
-            sheet_split=pl.lit(split_of(sheet.name) or "test"),
-        )
-        for number, sheet in enumerate(sheets)
+def _place(found: Found, table: StoredTable) -> str:
+    return "the table" if not found.root else str(found.root / table.name if found.root.is_dir() else found.root)
+
+
+def _without_twins(read: list[tuple[StoredTable, Roles]]) -> Iterator[tuple[StoredTable, Roles]]:
+    """A table that is saved in two formats is read once."""
+
+    def answers(table: StoredTable, roles: Roles) -> list[str]:
+        return sorted(as_cell(value_at(record, roles.fields["answer"][0])) for record in table.records)
+
+    alike = defaultdict(list)
+    for table, roles in read:
+        alike[without_suffix(table.name)].append((table, roles))
+    twins = []
+    for (table, roles), *others in alike.values():
+        for twin, its_roles in others:
+            if answers(twin, its_roles) != answers(table, roles):
+                raise InputError(f"{table.name} and {twin.name} have one name, but different items. Rename one.")
+            twins.append(twin.name)
+        yield table, roles
+    if twins:
+        say(f"Passed over, as the same items in another format: {some(twins)}.")
+
+
+def _rows(table: StoredTable, roles: Roles) -> pl.DataFrame:
+    def texts(role: str) -> list[str | None]:
+        if not (fields := roles.fields[role]):
+            return [None] * len(table.records)
+        names = dict(enumerate(table.class_names.get(fields[0][0], [])))
+        values = (value_at(record, fields[0]) for record in table.records)
+        values = (", ".join(map(as_cell, value)) if isinstance(value, list) else value for value in values)
+        return [as_cell(names.get(value, value) if names else value).strip() or None for value in values]
+
+    columns = {column: texts(role) for role, column in {**_AS_TEXT, "language": "language"}.items()}
+    if any(table.keys) and not roles.fields["id"]:
+        columns["own_id"] = list(table.keys)
+    within = {keys: split_of(keys) for keys in {*table.within, ""}}
+    return pl.DataFrame(columns, dict.fromkeys(columns, pl.String)).with_columns(
+        record=pl.int_range(pl.len()),
+        place=pl.Series([f"{table.name}:{line}" if table.name else f"row {line}" for line in table.lines]),
+        file_split=pl.Series(
+            [within[keys] or split_of(table.name) or "test" for keys in table.within]
+            or [split_of(table.name) or "test"] * len(table.records)
+        ),
+        has_split=pl.lit(bool(roles.fields["split"])),
+        is_fold=pl.lit(is_fold(table.name)),
     )
-    if rows.is_empty():
-        raise InputError(f"{benchmark} has a header, but no items.")
-    words = rows["split"].drop_nulls().unique()
-    if len(words) > _MOST_SPLITS:
-        raise InputError(f"--split: '{named.split}' has {len(words):,} values. Name the column with train and test.")
-    split = pl.col("split").replace({word: split_named(word) for word in words}).fill_null("unnamed")
-    has_ids = rows["own_id"].is_unique().all() and not rows["own_id"].null_count()
-    return in_one_spelling(rows, ["speaker"]).with_columns(
-        source=pl.lit(SOURCE), clip_id="own_id" if has_ids else "place", split=split if named.split else "sheet_split"
+
+
+def _with_answers(rows: pl.DataFrame, name: str, task: TableTask) -> pl.DataFrame:
+    read, lettered = task.answers, bool(task.offers)
+    prompts = [
+        _prompt(question, choices, read.kind, lettered)
+        for question, choices in zip(task.questions, read.choices, strict=True)
+    ]
+    return rows.with_columns(
+        task=pl.lit(name),
+        in_task=pl.int_range(pl.len()),
+        question=pl.Series(task.questions, dtype=pl.String),
+        prompt=pl.Series(prompts, dtype=pl.String),
+        answer=pl.Series(read.answers, dtype=tables.Texts),
+        choices=pl.Series(read.choices, dtype=tables.Texts),
     )
 
 
-def _line(sheet: Sheet) -> pl.Expr:
-    """A frame's rows count from 0, and the records of a JSON file from 1."""
-    return pl.col(LINE) + sheet.name.lower().endswith(".json")
-
-
-def _with_media(rows: pl.DataFrame, sheets: list[Sheet], scratch: Path) -> tuple[pl.DataFrame, "Examined | None"]:
-    """Adds `content`, which copies share, `duration` and `damage`. Files that are not here are compared by name."""
-    found = {
-        (number, name): next((path for folder in sheets[number].folders if _is_file(path := folder / name)), None)
-        for number, name in rows.select("sheet", "media").drop_nulls().unique(maintain_order=True).rows()
-    }
-    names = {name: digest(name) for _, name in found}
-    by_name = pl.col("media").replace_strict(names, default=None, return_dtype=pl.String)
-    if not any(found.values()):
-        if found:
-            say(f"No media file was found beside the table, such as {next(iter(names))}. They are compared by name.")
-        return rows.with_columns(content=by_name, duration=None, damage=pl.lit(None, pl.String)), None
-    from curation.audit.any_table.media import examine  # needs ffmpeg and the `eval` extra
-
-    media = examine({str(path): path for path in found.values() if path}, scratch)
-    paths = [str(found.get(key) or key[1]) if key[1] else None for key in rows.select("sheet", "media").rows()]
-    rows = rows.with_columns(by_name=by_name, media=pl.Series(paths, dtype=pl.String))
-    missing = pl.col("media").is_not_null() & pl.col("content").is_null()
-    return rows.join(media.rows, on="media", how="left", maintain_order="left").with_columns(
-        content=pl.coalesce("content", "by_name"),
-        damage=pl.when(missing).then(pl.lit("there is no such file")).otherwise("damage"),
-    ), media
-
-
-def _is_file(path: Path) -> bool:
-    try:
-        return path.is_file()
-    except OSError:  # a cell that is too long to be a name
-        return False
-
-
-def _with_copies(rows: pl.DataFrame, has_media: bool) -> pl.DataFrame:
-    """Copies ask the same about the same media or, without media, in the same words."""
-    offer = pl.col("choices").list.sort().list.join("\n")
-    words = as_votes(pl.concat_str("prompt", "transcript", separator=" ", ignore_nulls=True))
-    if has_media:
-        # Rows that name one file with different words are different stretches of it.
-        stretch = pl.when(pl.len().over("media") > 1).then("transcript")
-        rows = rows.with_columns(
-            asked=pl.concat_str("content", "prompt", stretch, offer, separator="\n", ignore_nulls=True),
-            comparable=pl.col("content").is_not_null(),
-        )
+def _prompt(question: str | None, choices: Sequence[str] | None, kind: str, lettered: bool) -> str:
+    """What a model is asked: the table's question, and then the choices."""
+    if not choices:
+        return question or _ASKING[kind]
+    if kind == "regression":
+        asking = f"{_ASKING[kind]} from {' to '.join(choices)}."
+    elif lettered and len(choices) <= len(ascii_uppercase):
+        listed = (f"({letter}) {choice}" for letter, choice in zip(ascii_uppercase, choices, strict=False))
+        asking = "\n".join([f"{_ASKING[kind]}:", *listed])
     else:
-        # Where most items share their words, that is the design: actors speak the same few lines.
-        asked = pl.concat_str(words, offer, separator="\n", ignore_nulls=True)
-        rows = rows.with_columns(asked=asked, long=words.str.len_bytes() >= _LEAST_BYTES)
-        varied = 2 * pl.col("asked").filter("long").n_unique() >= pl.sum("long")
-        rows = rows.with_columns(comparable=pl.col("long") & varied.over("task"))
-    repeated = pl.col("comparable") & (pl.len().over("asked") > 1)
-    return rows.with_columns(copy_of=pl.when(repeated).then(pl.first("clip_id").over("asked")))
+        asking = f"{_ASKING[kind]}: {', '.join(choices)}."
+    return f"{question or 'Which answer fits?'}\n{asking}"
 
 
-def _as_items(rows: pl.DataFrame) -> pl.DataFrame:
-    known = rows.with_columns(
-        id=pl.int_range(pl.len()).cast(pl.String),
-        corpus="source",
-        # Copies share a group, so that no classifier is tested on what it was trained on.
-        group=pl.coalesce("copy_of", "content", "clip_id"),
-        prompt_origin=pl.lit("authors"),
-        media_sha256="content",
-    )
-    own = {
-        name: pl.col(name).cast(kind) if name in known.columns else pl.lit(None, kind)
-        for name, kind in columns.SCHEMA.items()
-    }
-    return known.select(**own, has_video=False, has_audio=False, split="split").rechunk()
+def _with_splits(rows: pl.DataFrame) -> pl.DataFrame:
+    words = rows["given_split"].drop_nulls().unique(maintain_order=True).to_list()
+    if len(words) > _MOST_SPLITS:
+        raise InputError(f"--split: the column has {len(words):,} values. Name the one with train and test, or ''.")
+    for word in words:
+        if meant := mistyped_split(word):
+            place = rows.filter(given_split=word)["place"][0]
+            raise InputError(f"{place}: there is no split '{word}'. Did you mean '{meant}'?")
+    given = pl.col("given_split").replace(split_names(words)).fill_null("unnamed")
+    return rows.with_columns(split=pl.when("has_split").then(given).otherwise("file_split"))
 
 
-def _description(items: pl.DataFrame, readings: list[str]) -> str:
-    tasks, splits = (items[name].value_counts().sort(name).rows() for name in ("task", "split"))
-    said = f"Read {counted(len(items), 'item')}"
-    if len(tasks) > 1:
-        said += f" in {len(tasks):,} tasks ({some((name for name, _ in tasks), 8)})"
-    if len(splits) > 1:
-        said += ": " + some((f"{count:,} {split}" for split, count in splits), 8)
-    withheld = f" {blank:,} have none." if (blank := items["answer"].null_count()) else ""
-    return f"{said}. Answers were read {some(dict.fromkeys(readings), 3)}.{withheld}"
-
-
-def _info(name: str, items: pl.DataFrame, kinds: dict[str, str], description: str) -> ReleaseInfo:
-    """Not validated: its tasks and splits keep their own names, which never become paths."""
-    tasks = {}
-    for task, kind in kinds.items():
-        sizes = items.filter(task=task)["split"].value_counts().sort("split").rows()
-        tasks[task] = TaskInfo.model_construct(
-            title=None,
-            kind=kind,
-            select="given",
-            scoring=Scoring(text_metrics=[]),
-            definition={"question": "answer", "kind": kind, "select": "given", "from": {SOURCE: {}}},
-            questions={SOURCE: ["answer"]},
-            quotas={},
-            official_splits=[SOURCE],
-            agreement=[],
-            splits={split: SplitInfo(items=count, fingerprint="", shards=[]) for split, count in sizes},
-        )
-    content = items.select("task", "split", "clip_id", "prompt", "transcript", "choices", "answer").write_json()
-    return ReleaseInfo.model_construct(
-        **dict.fromkeys(["title", "citation", "creator", "url", "headline", "best_published"]),
-        benchmark=name,
-        version="table",
-        fingerprint=digest(content)[:16],
-        toolkit=__version__,
-        description=description,
-        levels={},
-        tasks=tasks,
-        absent_tasks={},
-        sources={SOURCE: Source(reader="table")},
-        agreement=[],
-        decisions=[],
-        settings={},
-        models={},
-        files={},
-    )
+def _with_ids(rows: pl.DataFrame, named: Columns) -> pl.DataFrame:
+    """Each fold lists the same items, so only there may an id recur."""
+    own_id, fold = pl.col("own_id"), pl.when("is_fold").then("task")
+    unfit = rows.filter(own_id.is_null() | (pl.len().over(own_id, fold.alias("fold")) > 1))
+    if len(unfit) and named.get("id"):
+        raise InputError(f"{unfit['place'][0]}: --id needs a different value in every row. Name another column.")
+    return rows.with_columns(clip_id="place" if len(unfit) else "own_id")

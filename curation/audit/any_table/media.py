@@ -1,73 +1,77 @@
-"""The media that a table names: their lengths, their copies, and those that cannot be played."""
+"""The media that a table names: where they are, and which are the same."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import polars as pl
 
-from curation.core import tables
-from curation.core.digests import file_digest
-from curation.core.engine.cache import Cache
-from curation.core.engine.jobs import Job, Step, StepResult
-from curation.core.engine.workers import run_step
-from curation.core.errors import ClipError
-from curation.core.workspace.settings import SegmentSettings
-from curation.media import signatures
-from curation.media.clips import ClipStore, Recipe
+from curation.audit.any_table.formats import StoredTable
+from curation.core.digests import digest, file_digest
+from curation.core.progress import say
 
-_PICTURES = {".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff"}  # compared by their bytes alone
-_SETTINGS = SegmentSettings(max_seconds=600)
-_TIMEOUT = 600
-_WORKERS = 2
-_SCHEMA = {"media": pl.String, "content": pl.String, "duration": pl.Float64, "damage": pl.String}
+if TYPE_CHECKING:
+    from curation.audit.any_table.playback import Examined
+
+PICTURES = {".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff"}
+_VIDEOS = {".mp4", ".avi", ".mkv", ".mov", ".webm", ".flv"}
 
 
 @dataclass(frozen=True)
-class Examined:
-    rows: pl.DataFrame  # for each file: `content`, which its copies share, its `duration`, and any `damage`
-    store: ClipStore
-    recipes: dict[str, Recipe]  # of the files that play
+class TableMedia:
+    files: Mapping[str, Path] = field(default_factory=dict)  # those that are here, by their `media` in the rows
+    played: "Examined | None" = None
+
+    def clip(self, media: str | None) -> dict[str, Path | None]:
+        """Its `video` and `audio`: cut like a build's clips, or else the file as it is."""
+        if self.played and (recipe := self.played.recipes.get(media or "")):
+            cut = self.played.store.files(recipe)
+            return {"video": cut.video, "audio": cut.audio}
+        file = self.files.get(media or "")
+        is_video = file is not None and file.suffix.lower() in _VIDEOS
+        return {"video": file if is_video else None, "audio": None if is_video else file}
 
 
-def examine(files: Mapping[str, Path], scratch: Path) -> Examined:
-    store, digests = ClipStore(Cache(scratch), {"": Path()}, _SETTINGS), {n: file_digest(p) for n, p in files.items()}
-    recipes = {
-        name: Recipe("", str(path.absolute()), digests[name], None, None)
-        for name, path in files.items()
-        if path.suffix.lower() not in _PICTURES
+def with_media(rows: pl.DataFrame, tables: Sequence[StoredTable], scratch: Path) -> tuple[pl.DataFrame, TableMedia]:
+    """Adds `media_sha256`, which copies share, `duration` and `damage`. Absent files are compared by name."""
+    found = {
+        (number, name): next((path for folder in tables[number].folders if _is_file(path := folder / name)), None)
+        for number, name in rows.select("table", "media").drop_nulls().unique(maintain_order=True).rows()
     }
-    jobs = [Job(name, recipe.content, (store, recipe), _TIMEOUT) for name, recipe in recipes.items()]
-    step = Step("media", {}, _cut_and_sign, needs=[store.step])
-    results = dict(zip(recipes, run_step(step, jobs, store.cache, _WORKERS), strict=True))
-    signed = {name: result for name, result in results.items() if not isinstance(result, ClipError)}
-    originals = _originals(signed, digests)
-    rows = [
-        (
-            name,
-            digests[originals.get(name, name)],
-            signed[name]["duration"] if name in signed else None,
-            fault.detail if isinstance(fault := results.get(name), ClipError) and not _is_too_long(fault) else None,
+    names = {name: digest(name) for _, name in found}
+    by_name = pl.col("media").replace_strict(names, default=None, return_dtype=pl.String)
+    unknown = {"duration": pl.lit(None, pl.Float64), "damage": pl.lit(None, pl.String)}
+    if not (files := {str(path): path for path in found.values() if path}):
+        if found:
+            say(f"No media file is beside the table, such as {next(iter(names))[:200]}. Their names are compared.")
+        return rows.with_columns(media_sha256=by_name, **unknown), TableMedia()
+
+    played = None
+    if shutil.which("ffmpeg") and find_spec("decord"):
+        from curation.audit.any_table.playback import examine
+
+        played = examine(files, scratch)
+        known = played.rows
+    else:
+        say("Without ffmpeg and the `eval` extra, the media are not played, and are compared by their bytes.")
+        known = pl.DataFrame({"media": [*files], "content": [*map(file_digest, files.values())]}).with_columns(
+            **unknown
         )
-        for name in files
-    ]
-    return Examined(pl.DataFrame(rows, _SCHEMA, orient="row"), store, {name: recipes[name] for name in signed})
+    paths = [str(found.get(key) or key[1]) if key[1] else None for key in rows.select("table", "media").rows()]
+    rows = rows.with_columns(by_name=by_name, media=pl.Series(paths, dtype=pl.String))
+    missing = pl.col("media").is_not_null() & pl.col("content").is_null()
+    rows = rows.join(known, on="media", how="left", maintain_order="left").with_columns(
+        media_sha256=pl.coalesce("content", "by_name"),
+        damage=pl.when(missing).then(pl.lit("there is no such file")).otherwise("damage"),
+    )
+    return rows, TableMedia(files, played)
 
 
-def _is_too_long(fault: ClipError) -> bool:
-    """That is our limit and no fault of the file, which is then compared by its bytes."""
-    return fault.reason in ("over_length_limit", "too_large")
-
-
-def _originals(signed: Mapping[str, StepResult], digests: Mapping[str, str]) -> dict[str, str]:
-    from curation.tasks.screening.duplicates import find_copies  # slow to import, and the workers have no use for it
-
-    clips = ({"source": "", "clip_id": n, "sha256": digests[n], "duration": s["duration"]} for n, s in signed.items())
-    copies = find_copies(tables.CLIPS.of(clips), list(signed.values()), [])
-    return dict(copies.select("clip_id", pl.col("copy_of").str.slice(1)).rows())
-
-
-def _cut_and_sign(store: ClipStore, recipe: Recipe) -> StepResult:
-    duration = store.make(recipe)["duration"]
-    files = store.files(recipe)
-    return {"duration": duration, **signatures.sign(files.video, files.audio)}
+def _is_file(path: Path) -> bool:
+    try:
+        return path.is_file()
+    except OSError:  # a cell that is too long to be a name
+        return False

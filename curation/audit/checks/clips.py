@@ -20,21 +20,31 @@ def clip_findings(evidence: Evidence, gates: Mapping[str, ClipGate]) -> list[Fin
     values = gate_values(measures, {name: gate for name, gate in gates.items() if not gate.where})
     values |= gate_values(rows, {name: gate for name, gate in gates.items() if gate.where})
     tripped = tripped_gates(rows, values, gates)
-    findings = []
+    kept = [row for row in evidence.release.info.decisions if row["action"] == "keep"]
+    kept_clips = pl.DataFrame(kept, dict.fromkeys(tables.CLIP, pl.String))
+    checked, tripped = (tripped.join(kept_clips, on=tables.CLIP, how=how) for how in ("semi", "anti"))
+    findings, nothing = [], pl.Series(dtype=pl.String)
     for name, setting in gates.items():
         gate, faults = gate_of(name, setting), []
         if len(shown := noted(tripped.filter(reason=name), pl.col("detail"))):
             edits = _without(evidence, shown, _as_rule(gate, setting, measures))
             faults.append(Fault(f"{len(shown):,} in the release.", shown, edits=edits))
         if evidence.build and len(dropped := noted(evidence.build.ledger.filter(reason=name), pl.col("detail"))):
-            faults.append(Fault(f"{len(dropped):,} dropped.", dropped, touches=pl.Series(dtype=pl.String)))
+            faults.append(Fault(f"{len(dropped):,} dropped.", dropped, touches=nothing))
+        if len(fine := noted(checked.filter(reason=name), pl.col("detail"))):
+            faults.append(Fault(f"{len(fine):,} checked and kept by the curator.", fine, touches=nothing))
         if setting.action == "off":
             findings.append(Finding(name, "off", gate.title))
         elif faults:
             findings.append(Finding(name, "warn" if len(shown) else "note", gate.title, gate.advice, faults))
         elif name in values or setting.where:  # the release gate `duplicates` speaks for copies where none was dropped
-            why = "" if name in values and values[name].count() else "not measured"
-            findings.append(Finding(name, "skipped" if why else "pass", gate.title, why_skipped=why))
+            measured = values[name].count() if name in values else 0
+            why = f"measured on {measured:,} of {len(rows):,} clips" if measured < len(rows) else ""
+            findings.append(
+                Finding(
+                    name, "pass" if measured else "skipped", gate.title, why_skipped=why if measured else "not measured"
+                )
+            )
     return findings
 
 

@@ -1,19 +1,19 @@
 """Is every clip accounted for, can every item be answered, and is any there twice?"""
 
+from collections.abc import Sequence
+
 import polars as pl
 
 from curation.audit.evidence import Evidence
-from curation.audit.finding import Fault, Outcome, Skipped, check, noted
+from curation.audit.finding import NO_BUILD, Fault, Outcome, Skipped, check, noted
 from curation.core import tables
 from curation.core.errors import counted
-from curation.core.io.user_files import LINE
 from curation.core.tables import QUALIFIED
 from curation.corpora.rated_spans import FOUND_IN
-from curation.tasks.screening.withdrawal import holds_name
+from curation.evaluation.parts import PART
 from curation.tasks.selection import CONFLICT
 
-_NO_BUILD = Skipped("this needs the workspace that built the release")
-_MAY_NAME = "clip_id answer_clip group copy_of speaker dialogue episode url transcript prompt extra".split()
+_BOTH_SIDES = "The same person can be on both sides of a split."
 
 
 @check(
@@ -21,7 +21,7 @@ _MAY_NAME = "clip_id answer_clip group copy_of speaker dialogue episode url tran
 )
 def accounting(evidence: Evidence, _: float) -> Outcome:
     if not evidence.build:
-        return _NO_BUILD
+        return NO_BUILD
     return [
         Fault(
             f"{source}: {n['ingested']:,} went in, but {n['released']:,} are released and {n['left_out']:,} "
@@ -33,32 +33,38 @@ def accounting(evidence: Evidence, _: float) -> Outcome:
 
 
 @check(
-    title="Uncut footage does not say who speaks",
-    advice="Name each recording's participant in recordings.csv; docs/footage.md says how.",
+    title="It is not known who speaks",
+    advice="Name the speakers in the source: in its table, or for footage in recordings.csv.",
     harms="certainty",
 )
 def unknown_speakers(evidence: Evidence, _: float) -> Outcome:
-    items = evidence.items.filter(FOUND_IN.is_not_null()).with_columns(recording=FOUND_IN)
-    by_recording = pl.col("group").str.contains("/recording/", literal=True) & pl.col("speaker").is_null()
-    local_name = pl.col("speaker").str.starts_with(pl.format("{}/", "recording"))
-    return [
-        Fault(
-            f"{source}: {len(part):,} items come from "
-            f"{counted(part['recording'].n_unique(), 'uncut recording')} {what}. "
-            "Someone who is in two recordings can be on both sides of a split.",
-            noted(part, pl.format("in {}", "recording")),
-        )
-        for which, what in (
-            (by_recording, "whose speakers are unknown, so the recording is the unit for splits"),
-            (local_name, "whose speakers are told apart only within each recording"),
-        )
-        for (source,), part in items.filter(which).partition_by("source", as_dict=True).items()
-    ]
+    items = evidence.items.select("id", *tables.CLIP, "speaker", "group", "split", "fold", "task", found_in=FOUND_IN)
+    is_footage, is_unnamed = pl.col("found_in").is_not_null(), pl.col("speaker").is_null()
+    is_local = is_footage & pl.col("speaker").str.starts_with(pl.format("{}/", "found_in"))
+    is_divided = (PART.n_unique().over("task") > 1) | is_footage
+    by_recording = is_footage & is_unnamed & pl.col("group").str.contains("/recording/", literal=True)
+    found: list[Fault | Skipped] = []
+    for which, what in (
+        (by_recording, "whose speakers are unknown, so the recording is the unit for splits"),
+        (is_local, "whose speakers are told apart only within each recording"),
+    ):
+        for (source,), part in items.filter(which).partition_by("source", as_dict=True).items():
+            recordings = counted(part["found_in"].n_unique(), "uncut recording")
+            text = f"{source}: {len(part):,} items come from {recordings} {what}. {_BOTH_SIDES}"
+            found.append(Fault(text, noted(part, pl.format("in {}", "found_in"))))
+    unnamed = items.with_columns(is_divided=is_divided).filter(is_unnamed, ~by_recording)
+    for (source,), part in unnamed.partition_by("source", as_dict=True).items():
+        if len(divided := part.filter("is_divided")):
+            text = f"{source}: {counted(len(divided), 'item')} name no speaker. {_BOTH_SIDES}"
+            found.append(Fault(text, noted(divided, pl.lit("no speaker")), touches=divided["id"]))
+        else:
+            found.append(Skipped("no speakers are named, and no split needs them", source))
+    return found
 
 
 @check(title="Items cannot be answered as they stand", advice="Correct these items, or leave them out.")
 def broken_items(evidence: Evidence, _: float) -> Outcome:
-    faults = []
+    faults: list[Fault | Skipped] = []
     for name, items in evidence.labelled.items():
         choices, answer = pl.col("choices"), pl.col("answer")
         if evidence.release.info.tasks[name].rules.several_questions:  # whose choices name their question too
@@ -79,28 +85,40 @@ def broken_items(evidence: Evidence, _: float) -> Outcome:
     return faults if faults or evidence.labelled else Skipped("no task has labels that this edition shares")
 
 
-def _copies_in_tasks(evidence: Evidence) -> pl.DataFrame:
-    return evidence.items.drop_nulls("copy_of").filter(pl.len().over("task", "copy_of") > 1).sort("task", "copy_of")
+def _copies_in_tasks(evidence: Evidence, apart: Sequence[str] = ()) -> pl.DataFrame:
+    repeated = pl.len().over("task", "copy_of", *apart) > 1
+    return evidence.items.drop_nulls("copy_of").filter(repeated).sort("task", "copy_of")
 
 
-def _needs_media(evidence: Evidence) -> Skipped | None:
-    if evidence.is_table or evidence.items.select(pl.any_horizontal("has_video", "has_audio").any()).item():
-        return None
-    return Skipped("the release has no media")
+def uncompared(evidence: Evidence, why_in_table: str) -> list[Skipped]:
+    """Where copies could not be looked for."""
+    if evidence.is_table:
+        return [Skipped(why_in_table)] if why_in_table else []
+    has_media = pl.any_horizontal("has_video", "has_audio")
+    sources = evidence.items.group_by("source").agg(pl.len(), lacking=(~has_media).sum()).sort("source")
+    return [
+        Skipped("no media to compare", source)
+        if lacking == items
+        else Skipped(f"{lacking:,} of {items:,} items have no media", source, is_minor=2 * lacking < items)
+        for source, items, lacking in sources.rows()
+        if lacking
+    ]
 
 
 @check(title="A task holds a clip twice", advice="Set the clip gate `duplicate` to drop, or drop copies one by one.")
 def duplicates(evidence: Evidence, _: float) -> Outcome:
     others = QUALIFIED.head(20).str.join(", ").over("task", "copy_of")
     verb, noun = ("share", "wording") if evidence.words_only else ("are copies of", "clip")
-    return _needs_media(evidence) or [
+    copies = _copies_in_tasks(evidence, ["split"] if evidence.is_table else [])  # across splits, they are leaks
+    faults = [
         Fault(
             f"{task}: {len(part):,} items {verb} {counted(part['copy_of'].n_unique(), noun)}.",
             noted(part, pl.format("copies: {}", others)),
             touches=part["id"],
         )
-        for (task,), part in _copies_in_tasks(evidence).partition_by("task", as_dict=True).items()
+        for (task,), part in copies.partition_by("task", as_dict=True).items()
     ]
+    return [*faults, *uncompared(evidence, evidence.untold_within)]
 
 
 @check(title="Copies of a clip carry different labels", advice="Play them, then relabel or drop.")
@@ -119,63 +137,5 @@ def conflicting_duplicates(evidence: Evidence, _: float) -> Outcome:
     text = f"{len(clips):,} clips are copies of each other but carry different labels, so a label or a cut is wrong."
     if evidence.words_only:
         text = f"{len(clips):,} items have the same words as another, but a different answer."
-    return _needs_media(evidence) or ([Fault(text, clips)] if len(clips) else [])
-
-
-@check(
-    title="A published version holds clips that you have dropped",
-    advice="If consent was withdrawn, take those versions down; docs/releases.md says how.",
-    harms="people",
-)
-def still_published(evidence: Evidence, _: float) -> Outcome:
-    if not evidence.build:
-        return _NO_BUILD
-    return [
-        Fault(
-            f"Version {version} still holds {len(clips):,} clips that you have dropped.",
-            noted(clips, pl.col("decision")),
-        )
-        for version, clips in evidence.build.still_published.items()
-        if len(clips)
-    ]
-
-
-@check(
-    title="Other items name a withdrawn speaker",
-    advice="If the name must go too, drop those clips or turns by their ids, or rename them in the source.",
-    harms="people",
-)
-def withdrawn_named(evidence: Evidence, _: float) -> Outcome:
-    """Other people's words are not ours to change, and a name may be a common word, so the curator decides."""
-    if not evidence.build:
-        return _NO_BUILD
-    if not (names := evidence.build.withdrawn_names):
-        return []
-    items = evidence.release.read_items(["source", "answer", "context", *_MAY_NAME])
-    turn = pl.concat_str(pl.element().struct.field("clip_id", "speaker", "text"), separator=" ", ignore_nulls=True)
-    turns = pl.col("context").list.eval(turn)
-    texts = {name: pl.col(name) for name in _MAY_NAME}
-    texts |= {"answer": pl.col("answer").list.join(" "), "context": turns.list.join(" ")}
-    faults = []
-    for column, text in texts.items():
-        if len(naming := items.with_columns(text=text).filter(holds_name(pl.col("text"), names))):
-            if column == "context":
-                text = turns.list.filter(holds_name(pl.element(), names)).list.join("; ")
-            said = f"`{column}` holds a withdrawn speaker's name in {counted(len(naming), 'item')}."
-            faults.append(Fault(said, noted(naming, text)))
-    return faults
-
-
-@check(
-    title="A decision matches no clip", advice="Correct or remove those lines of quality/decisions.csv.", harms="people"
-)
-def unmatched_decisions(evidence: Evidence, _: float) -> Outcome:
-    if not evidence.build:
-        return _NO_BUILD
-    return [
-        Fault(
-            f"Line {row[LINE]} ({row['action']} {row['source']}/{row['clip_id'] or row['speaker']}) matches "
-            "no clip or question."
-        )
-        for row in evidence.build.unmatched_decisions
-    ]
+    faults = [Fault(text, clips)] if len(clips) else []
+    return [*faults, *uncompared(evidence, evidence.untold_within)]

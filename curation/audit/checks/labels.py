@@ -9,6 +9,7 @@ import polars as pl
 from curation.agreement.consistency import doubt_about
 from curation.audit.evidence import Evidence
 from curation.audit.finding import Edit, Fault, Outcome, Skipped, check, noted
+from curation.audit.luck import is_bad_luck, is_luck
 from curation.core.errors import some
 from curation.core.tables import Row
 from curation.core.terminal import percent
@@ -18,6 +19,7 @@ from curation.release.card import label_counts
 from curation.release.info import TaskInfo
 
 _NO_VOTES = Skipped("no source has votes, so agreement is unknown")
+_ABOUT_RATERS = "`mme-emotion annotate raters` gives their names, and `agreement.exclude_raters` leaves one out."
 _SPARE = 1.25  # a split gets its share of a larger quota only roughly
 
 
@@ -58,7 +60,8 @@ def _counted_questions(about: TaskInfo, source: str) -> list[str]:
     harms="certainty",
 )
 def low_agreement(evidence: Evidence, limit: float) -> Outcome:
-    faults = []
+    unrated = sorted(set(evidence.items["source"].unique()) - {panel["source"] for panel in evidence.panels})
+    faults: list[Fault | Skipped] = [Skipped("no votes, so agreement is unknown", source) for source in unrated]
     for panel in evidence.panels:
         items = items_of(evidence, panel).sort("agreement", "id")
         if len(items) and (panel["alpha"] is None or panel["alpha"] < limit):
@@ -74,8 +77,27 @@ def low_agreement(evidence: Evidence, limit: float) -> Outcome:
 
 
 @check(
+    title="Only some labels were rated",
+    advice="Have the others rated with `annotate export --all`, or set `agreement.without_votes: drop`.",
+    harms="certainty",
+)
+def partly_rated(evidence: Evidence, _: float) -> Outcome:
+    faults = []
+    labelled = evidence.items.select("id", "task", "source", "clip_id", "agreement", "label_origin", "answer")
+    labelled = labelled.filter(pl.col("answer").is_not_null(), pl.col("label_origin") != "curator")
+    for (task, source), items in labelled.partition_by("task", "source", as_dict=True).items():
+        if 0 < len(unrated := items.filter(pl.col("agreement").is_null())) < len(items):
+            text = (
+                f"{task}: raters' votes made {len(items) - len(unrated):,} of the {len(items):,} labels from {source}. "
+                "Agreement and the human score say nothing about the others."
+            )
+            faults.append(Fault(text, noted(unrated, pl.lit("not rated")), touches=unrated["id"]))
+    return faults if evidence.items["agreement"].count() else _NO_VOTES
+
+
+@check(
     title="Some raters stand out",
-    advice="Look at their votes; `agreement.exclude_raters` leaves a rater out.",
+    advice=_ABOUT_RATERS,
     harms="certainty",
 )
 def doubtful_raters(evidence: Evidence, _: float) -> Outcome:
@@ -98,7 +120,7 @@ def doubtful_raters(evidence: Evidence, _: float) -> Outcome:
 
 @check(
     title="Some raters are inconsistent",
-    advice="Look at their votes; `agreement.exclude_raters` leaves a rater out.",
+    advice=_ABOUT_RATERS,
     limit=0.6,
     harms="certainty",
 )
@@ -162,19 +184,36 @@ def few_items(evidence: Evidence, limit: float) -> Outcome:
     harms="certainty",
 )
 def imbalance(evidence: Evidence, limit: float) -> Outcome:
-    faults: list[Fault] = []
+    found: list[Fault | Skipped] = []
     tasks = evidence.release.info.tasks
     classed = {
         name: items for name, items in evidence.labelled.items() if not has_own_choices(items, tasks[name].rules)
     }
+    tries = sum(len(evidence.part_sizes[name]) for name in classed)
     for name, all_columns in classed.items():
         items = all_columns.select("id", "source", "clip_id", "answer", "choices", PART)
-        parts = {part: rows for (part,), rows in items.partition_by("part", as_dict=True).items()}
-        faults += [*_uneven(evidence, name, parts, limit), *_lacking(evidence, name, items, parts)]
         offered = {choice.rpartition(": ")[2] for choice in items["choices"].explode().drop_nulls().unique()}
-        if unused := sorted(offered - {label.rpartition(": ")[2] for label, _ in label_counts(items)}):
-            faults.append(Fault(f"{name} offers choices that are never the answer: {some(unused)}.", minor=True))
-    return faults if classed else Skipped("no task has classes whose labels this edition shares")
+        classes = max(len(offered), len(label_counts(items)))
+        parts = {part: rows for (part,), rows in items.partition_by("part", as_dict=True).items()}
+        telling = {
+            part: rows for part, rows in parts.items() if not is_bad_luck(0, 1 / classes, len(rows), tries * classes)
+        }
+        if small := [part for part in parts if part not in telling]:
+            found.append(Skipped(f"too few items in {some(small)} to tell a rare class from bad luck", name))
+        uneven = {part: rows for part, rows in parts.items() if not _could_be_even(rows, classes, tries)}
+        found += [*_uneven(evidence, name, uneven, limit), *_lacking(evidence, name, items, telling)]
+        unused = sorted(offered - {label.rpartition(": ")[2] for label, _ in label_counts(items)})
+        if unused and not is_bad_luck(0, 1 / classes, len(items), tries * classes):
+            found.append(Fault(f"{name} offers choices that are never the answer: {some(unused)}.", minor=True))
+    return found if classed else Skipped("no task has classes that its items share")
+
+
+def _could_be_even(items: pl.DataFrame, classes: int, tries: int) -> bool:
+    counts = [count for _, count in label_counts(items)]
+    usual, tries = sum(counts) / len(items) / classes, 2 * tries * classes
+    return is_luck(counts[0] / len(items), usual, len(items), tries) and is_bad_luck(
+        counts[-1], usual, len(items), tries
+    )
 
 
 def _uneven(evidence: Evidence, task: str, parts: Mapping[str, pl.DataFrame], limit: float) -> Iterator[Fault]:
@@ -184,7 +223,8 @@ def _uneven(evidence: Evidence, task: str, parts: Mapping[str, pl.DataFrame], li
         return
     worst = "test" if "test" in ratios else max(ratios, key=ratios.__getitem__)
     (commonest, most), (rarest, least) = counts[worst][0], counts[worst][-1]
-    text = f"{task} has {most:,} of {commonest} but {least:,} of {rarest}{f' in {worst}' if len(parts) > 1 else ''}."
+    place = f" in {worst}" if len(evidence.part_sizes[task]) > 1 else ""
+    text = f"{task} has {most:,} of {commonest} but {least:,} of {rarest}{place}."
     if others := [part for part in ratios if part != worst]:
         text += f" Likewise in {some(others)}."
     rare = pl.concat(parts[part].filter(pl.col("answer").list.contains(counts[part][-1][0])) for part in ratios)

@@ -4,29 +4,70 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import cache
+from statistics import fmean
 
 import polars as pl
 
+from curation.audit.checks.guessers import NEARLY_PERFECT
 from curation.audit.evidence import Evidence
 from curation.audit.finding import Edit, Fault, Outcome, Skipped, check, noted
+from curation.audit.luck import is_luck
 from curation.core import tables
+from curation.core.errors import counted
 from curation.core.tables import Row
+from curation.evaluation.classifiers import without_choices, words_in, words_of
+from curation.evaluation.parts import has_own_choices
 from curation.tasks.kinds.base import TaskKind
 from curation.tasks.kinds.mentions import mentions, plain, word_forms
 
 _SYMBOL = r"(?i)^(?:[a-z]|\d|yes|no|true|false)$"  # a label that stands for a choice, and is no word about the clip
 
 
-def _telling(items: pl.DataFrame, column: str, kind: TaskKind) -> pl.DataFrame:
+def _telling(items: pl.DataFrame, column: str, kind: TaskKind, tries: int) -> pl.DataFrame:
     """The items whose text in `column` gives their answer away, with that text as a `note`."""
-    asked = items.select(column, "choices", "answer").drop_nulls(column).unique()
-    texts = asked[column].n_unique()
+    asked = items.select(column, "choices", "answer").drop_nulls(column)
     # A prompt that all items share gives nothing away, though its wording may favour one label.
+    texts = asked[column].n_unique()
     if column == "prompt" and texts <= asked["choices"].n_unique() and texts < asked["answer"].n_unique():
         asked = asked.clear()
-    tells = [kind.given_away(text, answer, choices or []) for text, choices, answer in asked.iter_rows()]
-    telling = asked.filter(pl.Series(tells, dtype=pl.Boolean))
+    if kind.has_labels and not kind.several_questions:
+        tells = _name_their_answers(asked, has_own_choices(items, kind), tries)
+    else:
+        tells = [kind.given_away(text, answer, choices or []) for text, choices, answer in asked.iter_rows()]
+    telling = asked.filter(pl.Series(tells, dtype=pl.Boolean)).unique([column, "answer"])
     return items.join(telling, on=[column, "answer"], how="semi").select("id", *tables.CLIP, "answer", note=column)
+
+
+def _name_their_answers(asked: pl.DataFrame, own_choices: bool, tries: int) -> list[bool]:
+    """A text may name a choice by chance. Texts tell only if the choices that they name are right more often."""
+    rows, named = asked.rows(), cache(_quoted_choice if own_choices else _named_label)
+    picks = [named(text, tuple(choices or ())) for text, choices, _ in rows]
+    tells = [pick in answer for pick, (_, _, answer) in zip(picks, rows, strict=True)]
+    uses = Counter(label for _, _, answer in rows for label in answer)
+    chances = [
+        len(answer) / len(choices) if own_choices else uses[pick] / len(rows)
+        for pick, (_, choices, answer) in zip(picks, rows, strict=True)
+        if pick
+    ]
+    if not chances or is_luck(sum(tells) / len(chances), fmean(chances), len(chances), tries):
+        return [False] * len(rows)
+    return tells
+
+
+def _named_label(text: str, choices: tuple[str, ...]) -> str | None:
+    return _foremost(Counter(label for _, _, label in mentions(plain(text), choices)))
+
+
+def _quoted_choice(text: str, choices: tuple[str, ...]) -> str | None:
+    said = f" {' '.join(words_in(without_choices(text, choices)))} "
+    return _foremost(Counter({choice: said.count(f" {' '.join(words_in(choice))} ") for choice in choices}))
+
+
+def _foremost(counts: Counter[str]) -> str | None:
+    """What is named more often than all else."""
+    (first, most), (_, runner_up), *_ = [*counts.most_common(2), ("", 0), ("", 0)]
+    return first if most > runner_up else None
 
 
 def _without_label_words(task: str, items: pl.DataFrame, telling: pl.DataFrame, column: str) -> list[Edit]:
@@ -51,28 +92,36 @@ def _without_label_words(task: str, items: pl.DataFrame, telling: pl.DataFrame, 
     advice="Reword the prompt, or drop the clips whose line names the label.",
     action="fail",
     limit=0.2,
+    fail_at=NEARLY_PERFECT,
 )
 def answer_in_prompt(evidence: Evidence, limit: float) -> Outcome:
-    """By default, `run` shows the transcript with the prompt."""
-    faults, tried = [], False
-    for name, task in evidence.release.info.tasks.items():
-        items = evidence.of_task(name).select("id", *tables.CLIP, "prompt", "transcript", "choices", "answer")
-        items = items.drop_nulls("answer")
-        if items.is_empty() or items["answer"].explode().str.contains(_SYMBOL).all():
+    """A model that gets the transcript reads the answer there, and one that gets the sound hears it."""
+    found: list[Fault | Skipped] = []
+    tasks = evidence.release.info.tasks
+    for name, task in tasks.items():
+        items = evidence.of_task(name).drop_nulls("answer")
+        lacking = int((words_of(items) == "").sum())
+        items = items.select("id", *tables.CLIP, "corpus", "prompt", "transcript", "choices", "answer")
+        if items.is_empty() or items["answer"].explode().str.contains(_SYMBOL).all() or task.rules.numeric:
+            found.append(Skipped("no answers in words", name))
             continue
-        tried = True
-        prompts = _telling(items, "prompt", task.rules)
-        spoken = _telling(items.join(prompts, on=tables.CLIP, how="anti"), "transcript", task.rules)
-        minor = (len(prompts) + len(spoken)) / len(items) <= limit or task.select == "given"
-        transcripts = "texts" if evidence.is_table else "transcripts, which `run` shows by default,"
+        prompts = _telling(items, "prompt", task.rules, 2 * len(tasks))
+        spoken = _telling(items.join(prompts, on=tables.CLIP, how="anti"), "transcript", task.rules, 2 * len(tasks))
+        share = (len(prompts) + len(spoken)) / len(items)
+        # A question about a story is answered from the story, so there only nearly all are too many.
+        is_read = has_own_choices(items, task.rules)
+        is_given = task.select == "given" and not evidence.is_table
+        minor, level = share <= limit or is_given or is_read, share if is_read and not is_given else 0
+        transcripts = "texts" if evidence.is_table else "transcripts"
         for wrong, what, column in ((prompts, "prompts", "text"), (spoken, transcripts, "transcript")):
             if len(wrong):
                 text = f"{name}: {len(wrong):,} of {len(items):,} {what} name their own answer."
-                edits = _without_label_words(name, items, wrong, column) if task.has_labels else []
-                faults.append(Fault(text, noted(wrong, pl.col("note")), minor, wrong["id"], edits))
-    if tried and (evidence.items["prompt"].count() or evidence.items["transcript"].count()):
-        return faults
-    return Skipped("no item has both a text and an answer in words")
+                edits = _without_label_words(name, items, wrong, column) if task.has_labels and not is_read else []
+                found.append(Fault(text, noted(wrong, pl.col("note")), minor, wrong["id"], edits, level))
+        if lacking:
+            why = f"{lacking:,} of {counted(len(items), 'item')} have no words"
+            found.append(Skipped(why, name, is_minor=2 * lacking < len(items)))
+    return found
 
 
 def _notes(row: Row, described: list[str]) -> Iterator[tuple[str, str]]:

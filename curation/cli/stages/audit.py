@@ -42,7 +42,7 @@ def run(workspace: Workspace) -> None:
 
 def check(workspace: Workspace) -> None:
     """Load the release as an outsider would, and score the baselines. A broken release fails here."""
-    decoded = dict(tables.DECODED.read_if_built(workspace.build).rows())
+    decoded = dict(tables.DECODED.read(workspace.build).rows())
     result = check_release(
         Release.open(workspace.release), workspace.cache, workspace.settings.workers, decoded=decoded
     )

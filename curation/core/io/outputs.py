@@ -1,11 +1,11 @@
 """We replace and delete only what we wrote.
 
 Each command notes the SHA-256 of what it writes in a hidden record beside it, such as `.mme-emotion-score`. A file may
-be replaced if it is empty or as that record has it. 0.3.0 kept no record, so `earlier` knows its output by its form.
+be replaced if it is empty or as that record has it.
 
 A file that the user names:
 
-    out = OutputFile(path, "score", force=force, earlier=json_with("release", "tasks"), inputs=predictions)
+    out = OutputFile(path, "score", force=force, inputs=predictions)
     out.check()                          # before the work, so that a refusal costs nothing
     out.write_json(result)               # or write_text, or `with out.replacing() as scratch`; each checks again
 
@@ -52,7 +52,6 @@ class OutputFile:
     command: str
     _: KW_ONLY
     force: bool = False
-    earlier: Callable[[Path], bool] | None = None  # whether a file that no record names is this command's output
     inputs: Collection[Path] = ()  # never replaced, even by force
 
     def check(self) -> None:
@@ -73,7 +72,7 @@ class OutputFile:
             return None
         if written:
             return None if file_digest(path) in written else f"was changed since `{self.command}` wrote it"
-        return None if self.earlier and self.earlier(path) else f"exists and is no output of `{self.command}`"
+        return f"exists and is no output of `{self.command}`"
 
     @contextmanager
     def replacing(self) -> Iterator[Path]:
@@ -97,38 +96,17 @@ class OutputFile:
         self.write_text(as_json(value))
 
 
-def json_with(*keys: str) -> Callable[[Path], bool]:
-    """For `earlier`: one JSON object that has all these keys."""
-
-    def matches(path: Path) -> bool:
-        try:
-            value = json.loads(path.read_bytes())
-        except ValueError:
-            return False
-        return isinstance(value, dict) and value.keys() >= set(keys)
-
-    return matches
-
-
-def text_with(pattern: str) -> Callable[[Path], bool]:
-    """For `earlier`: a text in which this regular expression is found. Its dot also matches a line break."""
-    return lambda path: bool(re.search(pattern.encode(), path.read_bytes(), re.DOTALL))
-
-
 @dataclass(frozen=True)
 class OutputFolder:
     path: Path
     command: str
     _: KW_ONLY
     force: bool = False  # replaces files that are in the way, and still deletes none of another's
-    earlier: Callable[[Path], Mapping[str, str]] | None = None  # with no record: our files' names and digests
     last: str | None = None  # the file that says that the folder is whole: it goes first and comes last
     remedy: str = "Move or delete what is named, and run the command again."
 
     def written(self) -> Mapping[str, Collection[str]]:
         """The names that this command wrote here, each with the digests that it may have."""
-        if self.earlier and self.path.is_dir() and not self.has_record():
-            return {name: [digest] for name, digest in self.earlier(self.path).items() if _stays_inside(name)}
         return _Record(self.path, self.command).read()
 
     def has_record(self) -> bool:

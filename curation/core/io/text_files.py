@@ -2,8 +2,6 @@
 
 import json
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -36,11 +34,6 @@ def require_file(path: Path, limit: int = MAX_BYTES) -> None:
 def _require_within(path: Path, size: int, limit: int) -> None:
     if size > limit:
         raise InputError(f"{path} is larger than the limit of {limit // 1024**2:,} MiB. Split it.")
-
-
-@contextmanager
-def remembering_pipes() -> Iterator[None]:
-    yield
 
 
 def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:

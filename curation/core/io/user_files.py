@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path, PurePath
 from typing import Any, TypeAlias
@@ -31,6 +31,8 @@ class Sheet:
 
     rows: pl.DataFrame
     titles: dict[str, str]  # each column's header as it is written. Where names repeat, the later end in `__<index>`
+    separator: str = ""  # of a text file
+    above: Sequence[list[str]] = ()  # the rows before the header
 
     def require_distinct(self, path: TableSource, among: Iterable[str] | None = None) -> None:
         """Among chosen columns, titles such as -1 and 1 are told apart as they are written."""
@@ -45,9 +47,6 @@ class Sheet:
             raise InputError(
                 f"{name_of(path)} has more than one column named {some(sorted(repeated))}. Rename or remove one."
             )
-
-
-Titled = Sheet
 
 
 @dataclass(frozen=True)
@@ -119,20 +118,22 @@ def read_sheets(
     """
     path = table.path if isinstance(table, TableFile) else table
     ways = readings(Path(table) if isinstance(table, str) else table, quoted, coded)
-    tops = [(way.sheet, list(islice(way.rows, HEADER_WITHIN)), way.rows) for way in ways]
+    tops = [(way, list(islice(way.rows, HEADER_WITHIN))) for way in ways]
     for header in headers:
         found: dict[str, Sheet] = {}
-        for sheet, top, rest in tops:
+        for way, top in tops:
             matches = (index for index, (_, cells) in enumerate(top) if header.matches(cells or []))
-            if sheet not in found and (index := next(matches, None)) is not None:
-                found[sheet] = _frame(path, top[index][1] or [], chain(top[index + 1 :], rest))
+            if way.sheet not in found and (index := next(matches, None)) is not None:
+                sheet = _frame(path, top[index][1] or [], chain(top[index + 1 :], way.rows))
+                above = [cells for _, cells in top[:index] if cells]
+                found[way.sheet] = replace(sheet, separator=way.separator, above=above)
         if found:
-            for sheet, top, _ in tops:
-                if passed_over and top and sheet not in found:
-                    passed_over(sheet)
+            for way, top in tops:
+                if passed_over and top and way.sheet not in found:
+                    passed_over(way.sheet)
             return found
     wanted = {*map(column_name, headers[0].required)}
-    rows = ([name for name in map(column_name, cells or []) if name] for _, top, _ in tops for _, cells in top)
+    rows = ([name for name in map(column_name, cells or []) if name] for _, top in tops for _, cells in top)
     nearest = max(rows, key=lambda names: (len(wanted & set(names)), len(names)), default=[])
     missing = [name for name in headers[0].required if column_name(name) not in nearest] or headers[0].any_of[:1]
     raise InputError(
@@ -144,6 +145,28 @@ def read_sheets(
 def read_headless(path: Path, columns: Sequence[str]) -> pl.DataFrame:
     """The first sheet, or comma-separated rows, of a table that has these columns and no header."""
     return _frame(path, list(columns), next(readings(path)).rows).rows
+
+
+def read_top(file: TableFile, numbered: bool = False) -> Sheet:
+    """A table whose columns are not known, by the sheet or separator that gives most rows the same width.
+
+    The first such row is the header. `numbered` columns have none, and are called `column 1` and so on.
+    """
+
+    def usual_width(top: list[tuple[int, list[str] | None]]) -> tuple[int, int]:
+        widths = Counter(len(cells) for _, cells in top if cells and len(cells) > 1)
+        return max(((rows, width) for width, rows in widths.items()), default=(0, 1))
+
+    tops = [(way, list(islice(way.rows, HEADER_WITHIN))) for way in readings(file)]
+    way, top = max(tops, key=lambda reading: (usual_width(reading[1])[0], reading[0].separator == "\t"))
+    _, width = usual_width(top)
+    titles = [f"column {number}" for number in range(1, width + 1)]
+    if not numbered:
+        full = (at for at, (_, cells) in enumerate(top) if cells and 2 * sum(map(bool, cells)) > width)
+        if (index := next(full, None)) is None:
+            raise InputError(f"{file.path} has no table.")
+        titles, top = top[index][1] or [], top[index + 1 :]
+    return replace(_frame(file.path, titles, chain(top, way.rows)), separator=way.separator)
 
 
 def _frame(path: TableSource, titles: list[str], rows: Rows) -> Sheet:

@@ -24,6 +24,7 @@ class ReleaseGate(Section):
     action: Literal["fail", "warn", "off"]
     limit: float = 0
     max_lead: float | None = Field(default=None, ge=0, le=1)  # over chance; only `constant_answer` has one
+    fail_at: float | None = Field(default=None, ge=0)  # a fault of this level fails a gate that otherwise warns
 
 
 class Gates(Section):
