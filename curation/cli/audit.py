@@ -113,7 +113,8 @@ def repair(table: str, as_json: bool, **options: Any) -> None:
     \b
       mme-emotion repair questions.jsonl --answer label --out repaired.jsonl
     """
-    from curation.audit.repair import format_repair, repair_table
+    from curation.audit.repair.tables import repair_table
+    from curation.audit.repair.text import format_repair
 
     result = repair_table(table, **options)
     echo_json(result) if as_json else click.echo(format_repair(result))

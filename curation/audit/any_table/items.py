@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from string import ascii_uppercase
 from typing import Any
@@ -107,7 +107,10 @@ class TableBenchmark:
         return said
 
 
-def read_benchmark(benchmark: Benchmark, named: Columns, scratch: Path) -> TableBenchmark:
+def read_benchmark(
+    benchmark: Benchmark, named: Columns, scratch: Path, like: TableBenchmark | None = None
+) -> TableBenchmark:
+    """With `like`, it is a repaired copy of that benchmark, whose media and classes' names lie with the original."""
     if (kind := named.get("kind")) and kind not in KINDS:
         raise InputError(f"--kind: there is no kind '{shortened(kind)}'. {suggest(kind, KINDS)}")
     if named.get("count_from") not in (None, 0, 1):
@@ -118,6 +121,9 @@ def read_benchmark(benchmark: Benchmark, named: Columns, scratch: Path) -> Table
     )
     if not any(table.records for table in found.tables):
         raise InputError(f"{found.root or 'The table'} has no items. Save a row or an object for each.")
+    if like:
+        folders = {table.name: table.folders for table in like.found.tables}
+        found = replace(found, tables=[replace(table, folders=folders[table.name]) for table in found.tables])
     read = [(table, roles_in(table, named, _place(found, table))) for table in found.tables if table.records]
     stored, roles = map(list, zip(*_without_twins(read), strict=True))
     found, names = Found(stored, found.root, found.others), task_names([table.name for table in stored], name)

@@ -1,0 +1,1 @@
+"""Write anybody's benchmark back without its flaws."""
