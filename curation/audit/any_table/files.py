@@ -78,10 +78,9 @@ def _locate(location: str | Path, with_media: bool) -> Path:
     # A mistyped path must not be sent to the Hub.
     if path.exists() or not named or path.suffix.lower() in SUFFIXES or Path(path.parts[0]).is_dir():
         return path
-    from huggingface_hub import snapshot_download
+    from curation.core.hub import download  # slow to import
 
-    only = None if with_media else [f"*{suffix}" for suffix in SUFFIXES]
-    return Path(snapshot_download(named[1], repo_type="dataset", revision=named[2], allow_patterns=only))
+    return download(named[1], revision=named[2], only=None if with_media else [f"*{suffix}" for suffix in SUFFIXES])
 
 
 def _tables_in(folder: Path, answer: str | None, scratch: Path) -> Iterator[tuple[Path, list[StoredTable]]]:
