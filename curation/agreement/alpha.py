@@ -7,7 +7,6 @@ and serves the bootstrap and the tables that are too large for the package.
 from collections.abc import Callable
 from typing import Any, TypedDict
 
-import krippendorff
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -81,6 +80,8 @@ def alpha_of(votes: pl.DataFrame, level: str) -> Alpha:
         table = counts.toarray() if different <= _FEW_LABELS else counts  # rows of an array are drawn faster
         statistic = _nominal(table, raters - with_itself) if level == "nominal" else _ordinal(table)
     if level in ("nominal", "ordinal") and not shared and total * different**2 <= _MOST_CELLS:
+        import krippendorff  # most stages import this module, and never get here
+
         measured: Any = level
         alpha = float(krippendorff.alpha(value_counts=counts.toarray().astype(int), level_of_measurement=measured))
     else:

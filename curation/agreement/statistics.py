@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import betaincinv
 
 Floats = NDArray[np.float64]
 
 
 def clopper_pearson(hits: float, misses: float, level: float = 0.05) -> tuple[float, float]:
     """The exact interval of a share. The counts may be fractions, which SciPy's `binomtest` does not take."""
+    from scipy.special import betaincinv  # most stages import this module, and never get here
+
     low = betaincinv(hits, misses + 1, level / 2) if hits > 0 else 0.0
     high = betaincinv(hits + 1, misses, 1 - level / 2) if misses > 0 else 1.0
     return float(low), float(high)

@@ -80,8 +80,8 @@ def _read_counts(sheet: VoteSheet, found: FoundVotes, reader: VoteReader, questi
         labels |= {name: name for name, label in labels.items() if label[0].isalpha() and label[-1].isalpha()}
     if gaps := [title for name, title in titles.items() if name not in labels]:
         sheet.notes.append(f"no votes in the column {some(gaps)} (--keep makes it a label)")
-    label, count = pl.col("question").replace_strict(labels, default=None, return_dtype=pl.String), pl.col("count")
-    tallied = found.cells.with_columns(count="value", value=label).drop_nulls("value")
+    voted, count = pl.col("question").replace_strict(labels, default=None, return_dtype=pl.String), pl.col("count")
+    tallied = found.cells.with_columns(count="value", value=voted).drop_nulls("value")
     tallied = parse_numbers(sheet.source, tallied, ["count"])
     if row := first_row(tallied, ~count.is_between(0, 1e9) | (count % 1 != 0)):
         raise InputError(f"{sheet.place(row)}, {row['value']}: {row['count']:g} is not a count of votes.")

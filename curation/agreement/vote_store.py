@@ -43,10 +43,6 @@ def read_answers(path: Path) -> pl.DataFrame:
     return answers.with_columns(pl.when(pl.col("abstained").is_null()).then(pl.col("value").str.to_lowercase()))
 
 
-def standing(answers: pl.DataFrame) -> pl.DataFrame:
-    return answers.unique(ANSWER, keep="last", maintain_order=True)
-
-
 def latest_answers(path: Path) -> pl.DataFrame:
     """The answers that hold. An import stores none that is older than a stored one, so they are the last rows."""
     return read_answers(path).unique(ANSWER, keep="last", maintain_order=True)

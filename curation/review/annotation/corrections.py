@@ -26,8 +26,8 @@ def later_answers(answers: list[Row], given: Iterable[pl.DataFrame], tally: Tall
     """The answers to store. `given` are the source's own votes and then the stored answers."""
     history = defaultdict(list)
     for frame in given:
-        for earlier in frame.join(_clips(answers), on="clip_id", how="semi", maintain_order="left").to_dicts():
-            history[_key(earlier)].append(earlier)
+        for row in frame.join(_clips(answers), on="clip_id", how="semi", maintain_order="left").to_dicts():
+            history[_key(row)].append(row)
     in_file: dict[object, Row] = {}
     added: dict[object, Row] = {}
     outdated, doubtful = defaultdict(list), defaultdict(list)

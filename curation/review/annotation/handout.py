@@ -13,7 +13,6 @@ import polars as pl
 
 from curation.agreement import vote_store
 from curation.agreement.fields import Field
-from curation.core import tables
 from curation.core.digests import digest, seeded_rank
 from curation.core.errors import InputError, some
 from curation.core.io.outputs import new_folder, require_empty
@@ -23,13 +22,13 @@ from curation.core.tables import Row
 from curation.core.workspace.layout import Workspace
 from curation.corpora.corpus import Corpus
 from curation.corpora.links import require_web_address
-from curation.corpora.rated_spans import FOUND_IN
 from curation.corpora.sources import read_source
 from curation.media.clips import ClipStore, Recipe
 from curation.review.annotation import checks, label_studio
 from curation.review.annotation.forms import Form, forms_of
 from curation.review.annotation.known_labels import known_clips
 from curation.review.annotation.need import SETTLED, clips_by_need
+from curation.review.annotation.recall import recall_clips as recall_clips
 from curation.review.annotation.workbooks import write_workbook
 
 MOST_CLIPS = 50_000  # a sheet holds 65,530 links
@@ -149,27 +148,6 @@ def hand_out(workspace: Workspace, request: Round, clips: list[Row], known: list
             )
             checks.record_checks(workspace, orders.values())
     return {rater: len(own) for rater, own in orders.items()}
-
-
-def recall_clips(workspace: Workspace, withdrawn: pl.DataFrame) -> None:
-    """Delete these clips, given by `source` and `clip_id`, from the rounds that were handed out."""
-    if withdrawn.is_empty():
-        return
-    handed = pl.concat([vote_store.read_codes(workspace), vote_store.read_checks(workspace)], how="diagonal")
-    gone = handed.join(withdrawn, on=tables.CLIP, how="semi")
-    # Footage is withdrawn by its file's name, and takes along the clips that were found in it.
-    footage = withdrawn.select("source", recording=pl.col("clip_id").str.replace(r"\.\w+$", ""))
-    found = handed.with_columns(recording=FOUND_IN).join(footage, on=["source", "recording"], how="semi")
-    codes = {*gone["code"], *found["code"]}
-    rounds = {workspace.root / "rating", *map(workspace.resolve, handed["folder"].drop_nulls().unique())}
-    files = {file for folder in rounds for file in folder.glob("**/clips/*") if file.stem in codes} if codes else ()
-    for file in files:
-        file.unlink(missing_ok=True)
-    if files:
-        say(
-            f"Deleted the withdrawn clips {some(sorted({file.name for file in files}))} from the rounds of rating. "
-            "Ask the raters to delete their copies, and take them off any server."
-        )
 
 
 def _copy_clips(clips: list[Row], media: ClipStore, folder: Path) -> None:

@@ -1,3 +1,0 @@
-from curation.agreement.vote_store import check_files
-
-__all__ = ["check_files"]
