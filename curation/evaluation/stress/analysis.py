@@ -4,13 +4,13 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from curation.core.errors import InputError
 from curation.evaluation.intervals import LEVEL, Groups
+from curation.evaluation.parts import has_own_choices
 from curation.evaluation.scored import Scored, changes
 from curation.evaluation.stress import gaps
 from curation.evaluation.stress.experiment import CLEAN, Experiment
@@ -34,6 +34,7 @@ class Analysis:
         self._ids = [id_ for id_, clean in experiment.answers[CLEAN].items() if clean.response is not None]
         if not self._ids:
             raise InputError(f"No item of {experiment.items['task'][0]} got a reply. Try the model with `run` first.")
+        self._by_place = has_own_choices(experiment.items, self._kind)
         self._wanted = {trial.condition.name for trial in trials}
         self.trials = [t for t in trials if self._ids_of(t.key) and t.condition.name not in experiment.impossible]
         self._scored = {key: self._score(key, self._ids_of(key)) for key in [CLEAN, *(t.key for t in self.trials)]}
@@ -116,15 +117,6 @@ class Analysis:
             return list(answers)
         pairs = zip(answers, choices, strict=True)
         return [answer and [str(own.index(label)) for label in answer if label in own] for answer, own in pairs]
-
-    @cached_property
-    def _by_place(self) -> bool:
-        """Labels recur in most items, and the choices of a quiz do not."""
-        choices = self._scored[CLEAN].answers.choices
-        different = {choice for own in choices for choice in own}
-        return (
-            self._kind.has_labels and not self._kind.several_questions and len(different) > 2 * max(map(len, choices))
-        )
 
     def _beats_guess(self) -> bool:
         items = self._items(self._ids)

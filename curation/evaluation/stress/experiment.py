@@ -11,9 +11,10 @@ from curation.core.digests import digest
 from curation.core.errors import ClipError, MachineError
 from curation.core.extras import advice_on_missing
 from curation.core.tables import Row
+from curation.evaluation.scored import Response
 from curation.evaluation.stress.options import StressOptions
 from curation.evaluation.stress.plan import Trial, lenders, telling_words
-from curation.evaluation.stress.subjects import Response, Subject
+from curation.evaluation.stress.subjects import Subject
 from curation.media.conditions.declaration import Stimulus
 from curation.release.reader import Release, first_of_each_task
 
@@ -27,7 +28,7 @@ class Answered:
 
     prompt: str
     choices: Sequence[str]
-    response: Response | None  # None where the request failed
+    response: Response  # None where the request failed
 
 
 class Experiment:

@@ -1,6 +1,6 @@
 """What is stressed: a model that is asked, or a probe that was trained on the clean clips."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from curation.core.tables import Row
 from curation.evaluation.run.questions import Showing
+from curation.evaluation.scored import Response
 from curation.measures.clients.exchange import NoReplyError
 from curation.measures.clients.function import FunctionModel
 from curation.measures.clients.session import Session
@@ -16,7 +17,6 @@ from curation.tasks.kinds.base import TaskKind
 if TYPE_CHECKING:
     from curation.evaluation.probe.fitted import FittedProbe
 
-Response = str | Mapping[str, float]
 _CHANNEL = {"audio": "sound", "video": "picture", "transcript": "words"}
 
 
@@ -59,7 +59,7 @@ class AskedModel:
         return True
 
     def answer(self, rows: Iterable[Row], total: int, kind: TaskKind) -> dict[str, Response]:
-        def ask(row: Row) -> Response | None:
+        def ask(row: Row) -> Response:
             try:
                 reply = self.session.ask(self.showing.request(row, kind))
             except NoReplyError:
@@ -77,7 +77,7 @@ class TrainedProbe:
 
     @property
     def about(self) -> Row:
-        return {"model": self.probe.name}
+        return {"model": self.probe.name, **self.probe.settings}
 
     @property
     def usage(self) -> dict[str, int]:
