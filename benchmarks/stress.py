@@ -63,10 +63,8 @@ def crema_d(data: Path, work: Path) -> None:
     )
     release = release_of(rows.filter(pl.col("answer").n_unique().over("speaker", "transcript") > 1), work / "crema-d")
     for encoder in (WORDS, WHISPER):
-        out = work / f"{Path(encoder).name}.json"
-        print(
-            format_result(stress_model(release, encoders=encoder, limit=60, out=out, cache=work / "cache")), flush=True
-        )
+        files = {"out": work / f"{Path(encoder).name}.json", "cache": work / "cache"}
+        print(format_result(stress_model(release, encoders=encoder, limit=60, **files)), flush=True)
 
 
 def meld(release: Path, work: Path) -> None:

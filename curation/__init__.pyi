@@ -4,6 +4,8 @@ from .audit.benchmark import audit_benchmark as audit_benchmark
 from .audit.evidence import Evidence as Evidence
 from .audit.finding import Fault as Fault
 from .audit.finding import check as check
+from .audit.importing import import_table as import_table
+from .audit.repair.tables import repair_table as repair_table
 from .core.errors import InputError as InputError
 from .corpora.corpus import Corpus as Corpus
 from .corpora.corpus import reader as reader

@@ -41,7 +41,7 @@ def test_help_explains_every_option_and_cuts_no_summary_short():
 
 def test_the_public_surface():
     functions = "open_release measure_agreement audit_benchmark diff_releases run_model score rank_models".split()
-    functions += ["stress_model"]
+    functions += ["import_table", "repair_table", "stress_model"]
     for_plugins = "reader cue gate check task_kind metric condition".split()
     for_plugins += "Answers Corpus Clip Evidence Fault Stimulus TaskKind".split()
     assert set(curation.__all__) == {*functions, *for_plugins, "InputError", "__version__"}

@@ -96,6 +96,8 @@ _COMMANDS = [
     annotate.annotate,
     agreement.agreement,
     audit.audit,
+    audit.import_,
+    audit.repair,
     check.check,
     diff.diff,
     hydrate.hydrate,
@@ -117,9 +119,10 @@ _COMMANDS = [
 def main() -> None:
     """Build an emotion benchmark from your corpora, and score answers to it.
 
-    To find faults in any benchmark, run `audit`.
+    For any benchmark's table: `audit` finds its faults, `repair` mends them, and `import` makes it a release.
 
     To build, make a workspace with `mme-emotion init DIR`, and run `dvc repro` in it.
 
-    To evaluate a model on a release: `run`, then `score` or `judge`, then `leaderboard`.
+    To evaluate a model on a release: `run`, then `score` or `judge`, then `leaderboard`. `stress` says what it
+    relies on.
     """
