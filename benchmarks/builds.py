@@ -4,19 +4,49 @@ import os
 import shutil
 import statistics
 import subprocess
-import sys
 import time
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
+import psutil
 from ruamel.yaml import YAML
 
 from curation.core import tables
-from curation.release.reader import Release
+from curation.core.files import read_json
 
 THIS_VERSION = Path(__file__).resolve().parents[1]
+
+
+class Cost(NamedTuple):
+    seconds: float
+    processor_seconds: float
+    gigabytes: float  # the peak of all processes together. Shared libraries count for each, so this errs high
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s, {self.processor_seconds:.1f} s of processor time, {self.gigabytes:.2f} GB"
+
+
+def cost_of(command: list[str], env: Mapping[str, str] = os.environ, **options: Any) -> Cost:
+    """Of the command and all that it starts. They are known by a mark in the environment, so orphans count too."""
+    mark, started, peak = f"BENCHMARK_{os.getpid()}", time.monotonic(), 0
+    used: dict[int, float] = {}
+    with subprocess.Popen(command, env={**env, mark: "1"}, **options) as running:
+        while running.poll() is None:
+            resident = 0
+            for process in psutil.process_iter():
+                with suppress(psutil.Error):
+                    if mark in process.environ():
+                        resident += process.memory_info().rss
+                        used[process.pid] = sum(process.cpu_times()[:2])
+            peak = max(peak, resident)
+            time.sleep(0.1)  # what a process uses after the last look is missed
+    if running.returncode:
+        raise subprocess.CalledProcessError(running.returncode, command)
+    return Cost(time.monotonic() - started, sum(used.values()), peak / 1e9)
 
 
 @dataclass
@@ -32,17 +62,14 @@ class Build:
         self._run("mme-emotion", "init", ".")
         for name, text in self.files.items():
             (self.workspace / name).write_text(text)
-        seconds = self.repro(sys.executable, THIS_VERSION / "benchmarks/peak_memory.py")
-        release, memory = Release.open(self.workspace / self.settings["benchmark"]), self.log.splitlines()[-1]
-        summary = f"{seconds:.0f} s; {memory}; {len(release.items)} items, fingerprint {release.info.fingerprint}"
-        print(f"{self.workspace.name}: {summary}", flush=True)
-        return seconds
+        cost = self.repro()
+        info = read_json(self.workspace / self.settings["benchmark"] / "release.json")
+        print(f"{self.workspace.name}: {cost}; fingerprint {info['fingerprint']}", flush=True)
+        return cost.seconds
 
-    def repro(self, *wrapper: str | Path) -> float:
+    def repro(self) -> Cost:
         YAML().dump(self.settings, self.workspace / "params.yaml")
-        started = time.monotonic()
-        self._run(*wrapper, "dvc", "repro")
-        return time.monotonic() - started
+        return self._run("dvc", "repro")
 
     def rebuilds(self, clips: pl.DataFrame) -> dict[str, float]:
         """The median of three for each kind of change, since runs of a few seconds vary by a third."""
@@ -53,15 +80,14 @@ class Build:
         for third in range(3):
             self._add_votes(clips.gather_every(3, third))
             runs["new votes"].append(self.repro())
-        return {change: statistics.median(seconds) for change, seconds in runs.items()}
+        return {change: statistics.median(cost.seconds for cost in costs) for change, costs in runs.items()}
 
     @property
     def clips(self) -> pl.DataFrame:
-        return tables.measured_clips(self.workspace / "build").drop_nulls("duration").collect()
-
-    @property
-    def log(self) -> str:
-        return (self.workspace / "log.txt").read_text()
+        """With their transcripts and cues, from the files of this version or of 0.4.0 with `measure: all`."""
+        parts = [tables.CLIPS, tables.TRANSCRIPTS, tables.CUES, tables.CUE_COLUMNS]
+        frames = [pl.scan_parquet(table.path(self.workspace / "build")) for table in parts]
+        return tables.with_measures(*frames).drop_nulls("duration").collect()
 
     def _add_votes(self, clips: pl.DataFrame) -> None:
         """Three simulated raters call these clips sad. Only the time that this costs is of interest."""
@@ -70,7 +96,7 @@ class Build:
         votes.write_csv(self.workspace / "new.csv")
         self._run("mme-emotion", "annotate", "import", "new.csv")
 
-    def _run(self, *command: str | Path) -> None:
+    def _run(self, *command: str) -> Cost:
         environment = {**os.environ, "PYTHONPATH": str(self.code)}
         with (self.workspace / "log.txt").open("a") as log:
-            subprocess.run(command, cwd=self.workspace, env=environment, stdout=log, stderr=log, check=True)
+            return cost_of(list(command), environment, cwd=self.workspace, stdout=log, stderr=log)

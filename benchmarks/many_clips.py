@@ -11,11 +11,12 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from curation.cli.stages import NAMES
 from curation.core.workspace.scaffold import make_workspace
 
 LABELS = np.array(["angry", "disgusted", "fearful", "happy", "neutral", "sad"])
 RATERS = 10
-STAGES = "ingest gather agree shortlist segment transcribe cues match filter split release check audit".split()
+STAGES = NAMES[1:-1]
 MANIFEST = f"""tasks:
   emotion:
     question: emotion

@@ -1,12 +1,13 @@
-"""Time `dvc repro` beside an earlier version and the plain script, on every real CREMA-D and MELD clip.
+"""The headline figures of a build's speed and memory, beside an earlier version and the plain script.
 
-python benchmarks/speed.py DATA WORK EARLIER [--sample 60 --corpus meld]
+python benchmarks/speed.py DATA WORK EARLIER [--only default --only meld --sample 60]
 
-DATA holds crema-d/, meld/ and models/face_landmarker.task. EARLIER is a checkout of version 0.3.0, whose manifest both
-versions build. Run it on a machine that does nothing else.
+DATA holds crema-d/, meld/, ravdess/ and models/face_landmarker.task. EARLIER is a checkout of version 0.4.0, whose
+manifest both versions build. Run it on a machine that does nothing else.
 """
 
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -14,13 +15,23 @@ from typing import Any
 
 import click
 import polars as pl
+import soundfile
 from builds import THIS_VERSION, Build
 from cue_quality import word_error_rate
 
+from curation.core import tables
 from curation.core.digests import seeded_rank
 from curation.measures.speech.alignment import split_words
 
+PARTS = ["default", "crema-d", "meld", "few-of-many"]
 MANIFEST = "manifests/mme-emotion.yaml"
+SPEEDS = [0.91 + 0.02 * step for step in range(10)]
+TASK = """tasks:
+  emotion:
+    question: emotion
+    labels: [angry, disgusted, fearful, happy, neutral, sad]
+"""
+REPLAYED = "reader: table\nlanguage: en\nraters: simulated\ndemonstration: true\n"
 
 
 def plain_script(clips: pl.DataFrame, corpus: Path, models: Path, out: Path) -> Any:
@@ -46,14 +57,27 @@ def ratio(ours: float, theirs: float) -> str:
     return f"{ours:.1f} s against {theirs:.1f} s, {theirs / ours:.2f} times the speed"
 
 
-def compare(name: str, data: Path, work: Path, earlier: Path, sample: int | None) -> None:
+def default_build(data: Path, work: Path, earlier: Path) -> None:
+    """The three corpora with default settings: cold, and after each kind of change."""
+    sources = {name: str(data / name) for name in ("crema-d", "meld", "ravdess")}
+    settings = {"benchmark": "mme-emotion", "sources": sources, "models": {"folder": str(data / "models")}}
+    files = {MANIFEST: (earlier / MANIFEST).read_text()}
+    now, then = Build(THIS_VERSION, work / "now", settings, files), Build(earlier, work / "earlier", settings, files)
+    print(f"The default build, cold: {ratio(now.cold(), then.cold())}")
+    clips = now.clips.filter(source="crema-d")
+    rebuilt, earlier_rebuilt = now.rebuilds(clips), then.rebuilds(clips)
+    for change, seconds in rebuilt.items():
+        print(f"  {change}: {ratio(seconds, earlier_rebuilt[change])}", flush=True)
+
+
+def every_clip(name: str, data: Path, work: Path, earlier: Path, sample: int | None) -> None:
     def build(code: Path, use_corpus_text: bool) -> Build:
         settings = {
             "benchmark": "mme-emotion",
             "sources": {name: str(data / name)},
             "models": {"folder": str(data / "models")},
             "speech": {"use_corpus_text": use_corpus_text},
-            **({} if code == earlier else {"measure": "all"}),
+            "measure": "all",
         }
         folder = "-".join([name, "earlier" if code == earlier else "now", "given" if use_corpus_text else "withheld"])
         return Build(code, work / folder, settings, {MANIFEST: (earlier / MANIFEST).read_text()})
@@ -66,9 +90,6 @@ def compare(name: str, data: Path, work: Path, earlier: Path, sample: int | None
     print(f"{name}, {len(heard)} clips, against the earlier version:")
     print(f"  cold, transcripts withheld: {ratio(cold_withheld, earlier_cold_withheld)}")
     print(f"  cold, with transcripts: {ratio(cold, earlier_cold)}")
-    rebuilt, earlier_rebuilt = given.rebuilds(timed), earlier_given.rebuilds(timed)
-    for change, seconds in rebuilt.items():
-        print(f"  {change}: {ratio(seconds, earlier_rebuilt[change])}", flush=True)
 
     # The first half in this order is for reports. Tune on the second half.
     half = sorted(heard["clip_id"], key=lambda clip: seeded_rank("speed", clip))[: len(heard) // 2]
@@ -102,15 +123,59 @@ def compare(name: str, data: Path, work: Path, earlier: Path, sample: int | None
         print(f"  frames with a face: {ours:.1%} against {theirs:.1%}")
 
 
+def replay(clips: pl.DataFrame, votes: pl.DataFrame, corpus: Path, folder: Path) -> None:
+    """Each clip at each of the speeds, so that no two files are alike."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    rows = []
+    for name, speaker, text in clips.select("clip_id", "speaker", "text").iter_rows():
+        samples, rate = soundfile.read(corpus / "AudioWAV" / f"{name}.wav")
+        for turn, speed in enumerate(SPEEDS):
+            file = f"{name}-{turn}.wav"
+            soundfile.write(folder / file, samples, round(rate * speed))
+            rows.append({"id": f"{name}-{turn}", "file": file, "speaker": speaker, "text": text, "clip_id": name})
+    replayed = pl.DataFrame(rows)
+    replayed.drop("clip_id").write_csv(folder / "clips.csv")
+    # Each gets its original's votes. The corpus counts them, so their raters are made up.
+    ballots = votes.filter(modality="audiovisual").select("clip_id", emotion=pl.col("value").repeat_by("count"))
+    ballots = ballots.explode("emotion").with_columns(rater=pl.int_range(pl.len()).over("clip_id"))
+    replayed.join(ballots, on="clip_id").select("id", "rater", "emotion").write_csv(folder / "votes.csv")
+
+
+def few_of_many(data: Path, work: Path, earlier: Path) -> None:
+    """CREMA-D's votes alone, and 300 items from 4,550 clips."""
+    corpus, settings = data / "crema-d", {"benchmark": "scaling", "models": {"folder": str(data / "models")}}
+    shutil.copytree(corpus, work / "votes", ignore=shutil.ignore_patterns("Audio*", "Video*"), dirs_exist_ok=True)
+    every_row = {"manifests/scaling.yaml": f"{TASK}    media: optional\n    from: {{crema-d: all}}\n"}
+    rows = Build(THIS_VERSION, work / "no-media", {**settings, "sources": {"crema-d": str(work / "votes")}}, every_row)
+    rows.cold()
+
+    recorded = pl.col("clip_id").is_in([file.stem for file in (corpus / "AudioWAV").glob("*.wav")])
+    clips = tables.SPANS.read(rows.workspace / "build").filter(recorded)
+    replay(clips, tables.VOTES.read(rows.workspace / "build"), corpus, work / "clips")
+    settings["sources"] = {"replayed": str(work / "clips")}
+    files = {"manifests/scaling.yaml": f"{TASK}    from: {{replayed: 300}}\n", "sources/replayed.yaml": REPLAYED}
+    now = Build(THIS_VERSION, work / "few-now", settings, files)
+    seconds = now.cold()
+    print(f"  {now.clips['transcript'].count()} of {len(now.clips):,} clips were transcribed", flush=True)
+    then = Build(earlier, work / "few-earlier", settings, files)
+    print(f"  {ratio(seconds, then.cold())}")
+
+
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, resolve_path=True, path_type=Path))
 @click.argument("work", type=click.Path(resolve_path=True, path_type=Path))
 @click.argument("earlier", type=click.Path(exists=True, resolve_path=True, path_type=Path))
 @click.option("--sample", type=int, help="Run the plain script on this many clips, and not on half of them.")
-@click.option("--corpus", "corpora", multiple=True, default=["crema-d", "meld"])
-def main(data: Path, work: Path, earlier: Path, sample: int | None, corpora: list[str]) -> None:
-    for name in corpora:
-        compare(name, data, work, earlier, sample)
+@click.option("--only", "parts", multiple=True, type=click.Choice(PARTS), default=PARTS)
+def main(data: Path, work: Path, earlier: Path, sample: int | None, parts: list[str]) -> None:
+    for part in parts:
+        if part == "default":
+            default_build(data, work, earlier)
+        elif part == "few-of-many":
+            few_of_many(data, work, earlier)
+        else:
+            every_clip(part, data, work, earlier, sample)
 
 
 if __name__ == "__main__":
