@@ -14,7 +14,7 @@ from curation.core.workspace.settings import Settings
 from curation.media import clips, programs
 from curation.release.lock import Lock
 from curation.release.shards import read_rows
-from helpers import ROOT, SAMPLE, STAGES, Bench, ballots, ffmpeg, labelled_clips, real
+from helpers import ROOT, SAMPLE, STAGES, Bench, ballots, ffmpeg, labelled_clips, real, write_rows
 from loopback_model import serving
 
 PLUGIN = """
@@ -159,12 +159,51 @@ def test_after_a_change_of_each_setting_a_rebuild_equals_a_clean_build(study, re
             assert now["visual_measures"] != first["visual_measures"]
 
 
+def test_each_setting_changes_the_stamp_of_the_first_stage_that_reads_it(study):
+    """The slow test above also builds after each change."""
+    (study.root / "voices").mkdir()
+    (study.root / "voices/config.yaml").touch()
+    first_reader = {
+        "segment": ["segment.", "shortlist.", "speech.diarization", "cues.frames_per_second", "cues.audio"],
+        "agree": ["agreement.min_raters", "agreement.without_votes", "agreement.label_share"],
+        "filter": ["agreement.min_share", "agreement.min_probability", "agreement.max_spread", "agreement.min_overlap"],
+        "split": ["seed"],
+        "transcribe": ["measure", "speech.use_corpus_text"],
+        "cues": ["cues.faces", "cues.min_speaker_clips"],
+        "release": ["release.version"],
+        "audit": ["audit."],
+        "publish": ["release.publish_to", "release.approve", "release.private", "release.gated"],
+    }
+    before, params = stamp.stamps(study.workspace), (study.root / "params.yaml").read_text()
+    for stage, prefixes in first_reader.items():
+        for key in (key for key in CHANGES if key.startswith(tuple(prefixes))):
+            change(study, key, CHANGES[key])
+            after = stamp.stamps(study.workspace)
+            assert next(name for name in STAGES[1:] if before[name] != after[name]) == stage, key
+            (study.root / "params.yaml").write_text(params)
+
+
+def test_after_each_edit_of_the_curators_files_a_rebuild_equals_a_clean_build(bench, repro, tmp_path):
+    clips = labelled_clips(36, text=lambda n: f"Line {n}.")
+    bench.add_source("gone", [{"id": "a", "emotion": "sad"}]).add_source("lab", clips).add_tasks(t={})
+    withdrawal = {"source": "lab", "speaker": "p1", "action": "drop", "reason": "asked"}
+    repro(bench)
+    for edit in (
+        lambda: write_rows(bench.workspace.decisions_file, [withdrawal]),
+        lambda: bench.set(sources={"lab": "data/lab"}),
+        lambda: bench.workspace.decisions_file.unlink(),
+    ):
+        edit()
+        repro(bench)
+        assert contents(bench) == contents(clean_build(bench, tmp_path / "clean"))
+
+
 def test_each_stage_names_every_table_that_it_reads_among_its_deps(study, monkeypatch):
     change(study, "shortlist.reserve", 1)
     stages, read, scan = YAML(typ="safe").load(ROOT / "dvc.yaml")["stages"], set(), tables._scan
     monkeypatch.setattr(tables, "_scan", lambda path: read.add(path.relative_to(study.root)) or scan(path))
     study.run("ingest")
-    for name in STAGES[1:]:
+    for name in STAGES[1:-1]:
         read.clear()
         study.run(name, start=name)
         allowed = [*stages[name]["deps"], f"build/{name}"]

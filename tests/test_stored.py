@@ -81,7 +81,7 @@ def test_an_upgrade_keeps_the_users_own_stages_edits_and_notes(stored):
     assert new["stages"]["split"]["deps"][-1] == "my_rules.txt"
     assert new["stages"]["count"]["deps"] == ["build/ingest/votes"] and "# mine" in path.read_text()
     assert "`match` is gone" in said and "`count` reads build/gather/votes.parquet" in said
-    assert "limit" not in (stored.root / "quality/gates.yaml").read_text()
+    assert "0.6" not in (stored.root / "quality/gates.yaml").read_text()
     kept = stored.root / "before-upgrade-1"
     assert (kept / "dvc.yaml.txt").read_text() == edited
     assert "ask Ann" in (kept / "quality/mme-emotion/ledger.csv").read_text()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from curation.cli import stages
-from curation.core.engine.startup import collect_garbage_rarely
+from curation.core.engine.quiet import collect_garbage_rarely
 from curation.core.errors import InputError, counted, suggest
 
 if TYPE_CHECKING:
@@ -77,7 +77,7 @@ def cache(prune: bool) -> None:
     """Show the size of the per-clip cache, or prune it."""
     from collections import Counter
 
-    from curation.core.engine.prune import survey
+    from curation.core.engine.claims import survey
     from curation.core.terminal import table
 
     store = _workspace().cache

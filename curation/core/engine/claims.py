@@ -1,12 +1,14 @@
-"""Which entries of a cache each workspace's latest build uses, so that the rest can be pruned.
+"""Which entries of a cache each workspace's latest build uses, and pruning the rest.
 
 A stage lists its entries before it makes them, so a build that is running or was killed keeps them too.
 """
 
+import re
 import socket
-from collections import defaultdict
+import time
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
@@ -16,6 +18,10 @@ from curation.core.files import read_json, write_json, write_text
 
 FOLDER = "claims"
 _OWNER = "workspace.json"
+# Only names that the cache itself gives are ever removed, whatever else lies in the folder.
+_ENTRY = re.compile(r"([0-9a-f]{64})\.\w+")
+_SCRATCH = re.compile(r"\.[0-9a-f]{32}\.\w+")
+_ABANDONED = 3600  # seconds after which a half-written file has no writer any more
 _open_list: ContextVar[Path | None] = ContextVar("open_list", default=None)
 
 
@@ -49,7 +55,7 @@ def claim(step: str, keys: Iterable[str]) -> None:
             file.write(f"\n{step} {' '.join(keys)}")
 
 
-def read_claims(cache: Cache) -> tuple[dict[str, set[str]], list[str]]:
+def _read_claims(cache: Cache) -> tuple[dict[str, set[str]], list[str]]:
     """The keys in use for each step that has ever been claimed, and the workspaces that use them."""
     used: dict[str, set[str]] = defaultdict(set)
     workspaces = []
@@ -64,3 +70,24 @@ def read_claims(cache: Cache) -> tuple[dict[str, set[str]], list[str]]:
             for step, *keys in map(str.split, _lines(listing)):
                 used[step].update(keys if current else ())
     return used, workspaces
+
+
+def survey(cache: Cache, prune: bool) -> tuple[dict[str, Counter[str]], list[str]]:
+    """For each step its `files`, `bytes`, `unused_files` and `unused_bytes`; and the workspaces that use the cache."""
+    started = time.time()
+    used, workspaces = _read_claims(cache)
+    steps: dict[str, Counter[str]] = defaultdict(Counter)
+    for path in cache.folder.glob("*/??/*"):
+        step, entry = path.parts[-3], _ENTRY.fullmatch(path.name)
+        with suppress(FileNotFoundError):  # a build may be running
+            state = path.stat()
+            if entry:
+                unused = step in used and entry[1] not in used[step] and state.st_mtime < started
+            elif _SCRATCH.fullmatch(path.name):
+                unused = state.st_mtime < started - _ABANDONED
+            else:
+                continue
+            steps[step].update(files=1, bytes=state.st_size, unused_files=unused, unused_bytes=unused * state.st_size)
+            if unused and prune:
+                path.unlink()
+    return dict(sorted(steps.items())), workspaces

@@ -2,16 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from fnmatch import fnmatch
 from functools import cache
 from pathlib import Path
-
-import huggingface_hub  # which loads its parts only when they are used
 
 from curation.core.digests import digest, file_digest
 from curation.core.engine.cache import Cache
 from curation.core.errors import MachineError
-from curation.core.progress import say
 
 _CONFIG = "config.json"
 _SMALL_FILES = ["*.json", "*.txt", "*.jinja"]
@@ -47,41 +43,14 @@ def _with_weights(name: str, revision: str) -> Path:
 
 def download(repository: str, revision: str | None, patterns: list[str], suffices: Callable[[Path], bool]) -> Path:
     """A folder with a repository's files. Once a revision is here, a newer upload does not change a build."""
-
-    def snapshot(revision: str | None, local: bool) -> Path:
-        if not local:
-            _announce(repository, revision, patterns)
-        return Path(
-            huggingface_hub.snapshot_download(
-                repository, revision=revision, allow_patterns=patterns, local_files_only=local
-            )
-        )
+    from curation.core.hub import snapshot  # slow to import, and most stages name no model
 
     try:
-        folder = snapshot(revision, local=True)
+        folder = snapshot(repository, "model", revision, patterns, local=True)
     except FileNotFoundError:
-        return snapshot(revision, local=False)
+        return snapshot(repository, "model", revision, patterns)
     # huggingface-hub hands back whatever an interrupted download left, as if it were whole.
-    return folder if suffices(folder) else snapshot(folder.name, local=False)
-
-
-def _announce(repository: str, revision: str | None, patterns: list[str]) -> None:
-    """Say what will be downloaded. This also stops where the Hub does not answer.
-
-    Left alone, huggingface-hub waits for ever on a silent network, and takes a refusal for a finished download.
-    """
-    from huggingface_hub import constants, errors
-
-    try:
-        timeout = constants.HF_HUB_ETAG_TIMEOUT
-        info = huggingface_hub.repo_info(repository, revision=revision, timeout=timeout, files_metadata=True)
-    except (errors.HfHubHTTPError, errors.HFValidationError):
-        raise
-    except Exception as error:  # the types depend on which HTTP library this version uses
-        raise ConnectionError(f"the Hub was not reached: {type(error).__name__}") from error
-    wanted = [file for file in info.siblings or [] if any(fnmatch(file.rfilename, pattern) for pattern in patterns)]
-    if (megabytes := sum(file.size or 0 for file in wanted) / 1e6) >= 1:
-        say(f"Downloading {repository} ({megabytes:,.0f} MB); this happens once.")
+    return folder if suffices(folder) else snapshot(repository, "model", folder.name, patterns)
 
 
 def _snapshot(name: str, revision: str | None, patterns: list[str], suffices: Callable[[Path], bool]) -> Path:

@@ -21,8 +21,7 @@ from pebble import ProcessExpired, ProcessPool
 from curation.core.engine.batches import together
 from curation.core.engine.capacity import visible_gpus
 from curation.core.engine.jobs import Job, Lost, Step, StepResult
-from curation.core.engine.quiet import quiet_libraries
-from curation.core.engine.startup import collect_garbage_rarely
+from curation.core.engine.quiet import collect_garbage_rarely, quiet_libraries
 from curation.core.engine.window import as_finished
 from curation.core.errors import ClipError, InputError, MachineError
 from curation.core.plugins import describe_error

@@ -1,5 +1,7 @@
-"""Settings that libraries read from the environment as they load."""
+"""Set up a process before its libraries load: no telemetry, no chatter, and few searches for garbage."""
 
+import atexit
+import gc
 import logging
 import os
 import warnings
@@ -30,3 +32,9 @@ def quiet_libraries() -> None:
         os.environ.setdefault(name, value)
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
+
+
+def collect_garbage_rarely() -> None:
+    """Libraries make millions of lasting objects as they load; searching those takes a fifth of a short stage."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
