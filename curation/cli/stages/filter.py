@@ -16,7 +16,7 @@ from curation.corpora.consent import NO_CONSENT
 from curation.measures.steps.for_rules import measured_for_rules
 from curation.measures.steps.needs import Needs
 from curation.release.raters import left_out_raters
-from curation.review.annotation.handout import recall_clips
+from curation.review.annotation.recall import recall_clips
 from curation.tasks.screening import withdrawal
 from curation.tasks.screening.clip_rows import note_model_columns
 from curation.tasks.screening.decisions import (
