@@ -26,7 +26,7 @@ from curation.core import tables
 from curation.core.files import write_json
 from curation.core.workspace.layout import Workspace
 
-STAGES = "gather agree shortlist segment transcribe cues match filter split release".split()
+STAGES = "agree segment filter split transcribe cues release".split()
 VIEWS: dict[str, dict[str, str]] = {
     "no filter": {},
     "words": {"q": "word12 word7"},
@@ -44,7 +44,7 @@ def build(folder: Path, count: int) -> None:
     run_stage(workspace, "ingest", "many")
     for stage in STAGES:
         run_stage(workspace, stage)
-    write_json(workspace.check_file, {"tasks": {}})  # `check` only adds guessers' scores, and takes long
+    write_json(workspace.check_file, {"tasks": {}})  # The audit only adds guessers' scores, and takes long
     clips = tables.CLIPS.read(workspace.build, columns=tables.CLIP)
     numbers = pl.Series(chance.integers(5000, size=(count, WORDS))).arr.to_list()
     said = clips.with_columns(said=numbers.list.eval(pl.format("word{}", pl.element())))
@@ -67,14 +67,20 @@ def main(folder: Path, count: int) -> None:
         build(folder, count)
     command = ["mme-emotion", "browse", folder, folder / "result.json", "--no-open", "--port", "0"]
     server = psutil.Popen(command, stdout=subprocess.PIPE, text=True)
-    address = server.stdout.readline().strip()
+    printed, session = server.stdout.readline().strip(), requests.Session()
+    address = printed.partition("?")[0]
+    session.get(printed)  # which sets the cookie
 
     def cpu() -> float:
         return sum(server.cpu_times()[:2])
 
     def cost(path: str, values: dict[str, str], body: Any = None) -> tuple[float, float]:
         clock, used = time.monotonic(), cpu()
-        requests.request("POST" if body else "GET", f"{address}api/{path}", params=values, json=body).raise_for_status()
+        url = f"{address}api/{path}"
+        answer = session.request("POST" if body else "GET", url, params=values, json=body)
+        answer.raise_for_status()
+        if body and answer.json()["asks"]:
+            session.post(url, json=body | {"confirmed": answer.json()["rows"]}).raise_for_status()
         return time.monotonic() - clock, cpu() - used
 
     try:
@@ -85,9 +91,9 @@ def main(folder: Path, count: int) -> None:
             print(f"{name}: {median(clock):.2f} s, {median(used):.2f} s of CPU; slowest {max(clock):.2f} s")
         drop = {"clip": ["many", "77"], "action": "drop", "reason": "a trial"}
         print("a decision: {:.2f} s, {:.2f} s of CPU".format(*cost("decide", {}, drop)))
-        cost("take-back", {}, drop)
+        cost("take-back", {}, {"clip": drop["clip"]})
         view = {"label": "sad", "split": "test"}
-        total = requests.get(f"{address}api/clips", params=view).json()["total"]
+        total = session.get(f"{address}api/clips", params=view).json()["total"]
         drop_all = {"view": view, "total": total, "action": "drop", "reason": "a trial"}
         print("a decision on {:,} clips: {:.2f} s, {:.2f} s of CPU".format(total, *cost("decide", {}, drop_all)))
         print("the next filter: {:.2f} s, {:.2f} s of CPU".format(*cost("clips", {"decision": "unbuilt"})))

@@ -5,15 +5,21 @@ import tarfile
 import threading
 from contextlib import contextmanager
 
+import polars as pl
 import pytest
 from playwright.sync_api import sync_playwright
 from waitress import wasyncore
 
+from curation.cli.upgrade import upgrade_workspace
+from curation.core import tables
+from curation.review.browser.app import make_app
+from curation.review.browser.library import Library
 from curation.review.browser.server import open_server
 from helpers import ROOT, Bench, ballots, labelled_clips
 from without_models import build
 
 HOSTILE = '=</script><img src=x onerror="document.title=1">'
+TOKEN = "a-secret"
 PLAY = "media => { media.muted = true; return media.play() }"
 
 
@@ -43,16 +49,26 @@ def filmed(tmp_path_factory):
     root = tmp_path_factory.mktemp("filmed")
     with tarfile.open(ROOT / "tests" / "stored" / "0.3.0.tar.xz") as archive:
         archive.extractall(root, filter="data")
-    return Bench.existing(root)
+    bench = Bench.existing(root).set(workers=1)
+    measured = [(table, pl.read_parquet(table.path(root / "build"))) for table in (tables.TRANSCRIPTS, tables.CUES)]
+    upgrade_workspace(bench.workspace)
+    build(bench, "cues")
+    for table, rows in measured:  # as the models gave them to the stored build
+        table.write(bench.workspace.build, rows)
+    return bench.run("release", start="release")
 
 
 @contextmanager
-def served(*arguments):
-    server = open_server(*arguments, port=0)
+def served(location, results=(), page=None):
+    """Gives the app's address. `page` has then been at the one that `browse` prints."""
+    server = open_server(make_app(Library(location, results), TOKEN), 0)
     thread = threading.Thread(target=server.run, daemon=True)
     thread.start()
     assert server.effective_host == "127.0.0.1"
-    yield f"http://127.0.0.1:{server.effective_port}"
+    address = f"http://127.0.0.1:{server.effective_port}"
+    if page:
+        page.request.get(f"{address}/?token={TOKEN}")
+    yield address
     server.trigger.pull_trigger(lambda: wasyncore.close_all(server._map))
     thread.join()
 

@@ -24,7 +24,7 @@ def tell_story(workspace: Workspace, name: str) -> str:
         "Speech": [line for row in rows(tables.TRANSCRIPTS) for line in _speech(row)],
         "Cues": [line for row in rows(tables.CUES) for line in _cues(row)],
         "Warnings": [
-            f"{note['name']}: {note['detail']}" for row in rows(tables.OUTCOMES) for note in row["warnings"] or []
+            f"{note['name']}: {note['detail']}" for row in rows(tables.CUES) for note in row["warnings"] or []
         ],
         "Duplicates": [f"one of the copies of {row['copy_of']}" for row in rows(tables.COPIES)],
         "The curator's decision": [row["decision"] for row in rows(tables.OUTCOMES) if row["decision"]],
@@ -75,7 +75,8 @@ def _clip(row: Row) -> Iterator[str]:
 
 def _label(row: Row) -> str:
     basis = row["origin"] if row["modality"] == "any" else f"{row['origin']}, {row['modality']}"
-    votes = ", ".join(f"{vote['label']} {vote['count']}" for vote in row["votes"] or [])
+    counts = [(vote["label"], vote["count"]) for vote in row["votes"] or []] + [("can't tell", row["abstentions"])]
+    votes = ", ".join(f"{label} {count}" for label, count in counts if count)
     certainty = "agreement unknown" if row["agreement"] is None else f"agreement {row['agreement']:.2f}"
     certainty += f" ({votes})" if votes else ""
     answer = "no label" if row["tie"] or not row["answer"] else ", ".join(row["answer"])

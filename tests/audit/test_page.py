@@ -12,6 +12,7 @@ from chromium import HOSTILE, PLAY, browser, filmed, page, voted_study  # noqa: 
 from curation.audit.evidence import Evidence
 from curation.audit.page.clip_data import clip_data
 from curation.audit.page.figures import _stacks
+from curation.core import tables
 from helpers import labelled_clips
 from without_models import build
 
@@ -85,18 +86,22 @@ def test_marks_outlast_a_reload_and_become_decisions_that_the_next_build_obeys(b
     page.reload()
     with page.expect_download() as download:
         page.click("#download")
-    download.value.save_as(bench.workspace.decisions_file)
+    assert download.value.suggested_filename == "rows-to-add.csv"
+    download.value.save_as(file := bench.workspace.decisions_file)
+    file.write_text(file.read_text().replace("mood,down", "mood,up"))
 
     items = bench.run("audit", start="filter").release.items
     answers = {(task, clip): answer for task, clip, answer in items.select("task", "clip_id", "answer").rows()}
     assert (answers["emotion", "tied"], answers["mood", "tied"], answers["emotion", "unsure"]) == (
         ["sad"],
-        ["down"],
+        ["up"],
         ["sad"],
     )
     assert bench.release.info.decisions[0]["reason"] == '=sad, "really"'
     page.reload()
-    expect(page.locator("#rows")).to_have_value("source,clip_id,speaker,action,question,label,reason\n")
+    left = "source,clip_id,speaker,action,question,label,reason\ns,tied,,relabel,mood,down,low\n"  # built otherwise
+    expect(page.locator("#rows")).to_have_value(left)
+    assert page.evaluate("Object.values(localStorage).flatMap(JSON.parse).length") == 1  # so no other can come back
     expect(find(page, "unsure").locator("[data-key=d]")).to_have_count(0)  # it would contradict the row in the file
 
 
@@ -107,11 +112,28 @@ def test_a_corpus_text_stays_text_and_a_long_list_is_paged(bench, page):
     bench.add_source("s", clips).add_tasks(t={"labels": [HOSTILE, "sad"], "select": "gated", "from": {"s": 40}})
     page.goto(address(build(bench, "audit")))
     expect(page.locator("#left-out")).to_contain_text("The task's quota was full")
+    expect(page.locator("#left-out .total")).to_contain_text("260 clips")
     page.click("#left-out button.open")
     page.click("#next")
     expect(page.locator("#page")).to_have_text("9 to 16 of the first 200 of 260")
     expect(page.locator("#cards h3").first).to_contain_text(HOSTILE)
     assert page.title().startswith("Audit of")
+
+
+def test_the_search_takes_either_apostrophe_and_a_link_leads_back_to_its_list(bench, page):
+    clips = labelled_clips(24, id=lambda n: f"utt{23 - n}", text=lambda n: f"I don’t know {n}", group=lambda n: n // 4)
+    folder = build(bench.add_source("s", clips).add_tasks(t={}), "release").workspace.build
+    context = pl.lit([{"clip_id": "utt0", "speaker": "p0", "text": "Well?"}], tables.Context)
+    tables.CLIPS.write(folder, tables.CLIPS.read(folder).with_columns(context=context))
+    page.goto(address(bench.run("audit", start="release")))
+    expect(find(page, "utt1").locator("h3")).to_have_text("s/utt1")
+    page.click("#close")
+    find(page, "DON'T")
+    page.click("#next")
+    page.locator("#cards .dialogue a").first.click()
+    expect(page.locator("#page")).to_have_text("1 to 1 of 1")
+    page.click("#back")
+    expect(page.locator("#page")).to_have_text("9 to 16 of 24")
 
 
 def test_released_clips_are_embedded_before_those_that_were_left_out(audited):
@@ -122,7 +144,7 @@ def test_released_clips_are_embedded_before_those_that_were_left_out(audited):
     def media(rows):
         return (((row["source"], row["clip_id"]), "audio/wav", bytes(100)) for row in rows)
 
-    data, _ = clip_data(evidence, [listed], media, 200)
+    data, _ = clip_data(evidence, {"one": listed}, media, 200)
     assert data["embedded"] == [len(listed) - 2, len(listed) - 1]
 
 

@@ -46,8 +46,9 @@ def test_own_columns_rows_and_order_stay_and_undo_restores_every_byte(file):
         ';"\'=x; y";s;a;drop;;',
         "",
     ]
-    file.change(lambda records: undone(records, steps))
+    file.change(lambda records: undone(records, steps)[0])
     assert file.path.read_bytes() == before
+    assert min(file.path.parent.glob("decisions-history/*.csv")).read_bytes() == before
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])

@@ -14,7 +14,7 @@ from contextlib import chdir, contextmanager
 
 import pytest
 
-from chromium import filmed, served  # noqa: F401
+from chromium import TOKEN, filmed, served  # noqa: F401
 from helpers import cli
 
 pytestmark = pytest.mark.slow
@@ -85,7 +85,7 @@ def firefox(tmp_path_factory):
 
 def test_the_app_plays_and_seeks(filmed, firefox):
     with served(filmed.root) as address:
-        assert firefox(f"{address}/?where=has_video", PLAY_AND_SEEK) == [True] * 3
+        assert firefox(f"{address}/?token={TOKEN}&where=has_video", PLAY_AND_SEEK) == [True] * 3
 
 
 def test_the_report_plays_and_seeks(filmed, firefox):

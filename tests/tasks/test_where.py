@@ -55,17 +55,15 @@ def test_a_tasks_rule_and_its_sources_both_hold_and_the_ledger_gives_the_values(
         ("where_false", "`clip_id != 'c003'` is false: clip_id is c003"),
     ]
 
-    # As if the clips had been cut, and a plug-in had measured them.
+    # As if the clips had been cut.
     folder = bench.workspace.build
-    cut = tables.CLIPS.read(folder).with_columns(duration=2.0)
-    tables.CLIPS.write(folder, cut)
+    tables.CLIPS.write(folder, tables.CLIPS.read(folder).with_columns(duration=pl.Series([1.0, 2.5, 2.5, 2.5])))
     tables.SEGMENT_PROBLEMS.write(folder, tables.SEGMENT_PROBLEMS.of())
-    tables.INGEST_PROBLEMS.write(folder, tables.INGEST_PROBLEMS.of())
-    tables.CUE_COLUMNS.write(folder, cut.select(*tables.CLIP, level=pl.Series([0.1, None, 0.9, 0.9])))
-    bench.edit("quality/gates.yaml", clip={"quiet": {"where": "level > 0.5"}})
+    tables.INGEST_PROBLEMS.write(folder, tables.INGEST_PROBLEMS.of(), "s")
+    bench.edit("quality/gates.yaml", clip={"brief": {"where": "duration > 2"}})
     bench.add_tasks(t={"where": "label != 'sad'"}).run(start="filter")
     assert bench.ledger.select("clip_id", "reason", "detail").rows() == [
-        ("c000", "quiet", "`level > 0.5` is false: level is 0.1"),
+        ("c000", "brief", "`duration > 2` is false: duration is 1.0"),
         ("c002", "where_false", "`label != 'sad'` is false: label is sad"),
     ]
 

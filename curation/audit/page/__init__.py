@@ -22,9 +22,14 @@ def render_page(
 ) -> str:
     exits = figures.funnel_rows(evidence)
     tasks = figures.task_rows(evidence)
-    lists = [fault.clips for finding in findings for fault in finding.faults] + [row["clips"] for row in tasks + exits]
-    released = {id(row["clips"]) for row in tasks}
-    listed = [clips.head(_MOST_OF_A_TASK if id(clips) in released else _MOST_LISTED) for clips in lists]
+    lists = {  # by the names that the template knows them by
+        **{f"gate/{one.gate}/{at}": fault.clips for one in findings for at, fault in enumerate(one.faults)},
+        **{f"task/{row['task']}": row["clips"] for row in tasks},
+        **{row["name"]: row["clips"] for row in exits},
+    }
+    listed = {
+        name: clips.head(_MOST_OF_A_TASK if name.startswith("task/") else _MOST_LISTED) for name, clips in lists.items()
+    }
     data, files = clip_data(evidence, listed, media, int(megabytes * 1e6))
     return pages.render_page(
         "audit/page/page.html.j2",
@@ -37,8 +42,7 @@ def render_page(
         clip_count=evidence.items.select(CLIP).n_unique(),
         guessers=figures.guessers(evidence),
         sentences=sweep_sentences(evidence),
-        list_number={id(clips): number for number, clips in enumerate(lists)},
-        identity=id,
+        lists=lists,
         disagreeing=evidence.items["modalities_disagree"].drop_nulls(),
         funnel=figures.funnel(evidence),
         baselines=figures.baselines(evidence),

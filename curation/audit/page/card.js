@@ -1,5 +1,5 @@
 "use strict";
-// The card of one clip, for the report and for the app. All text goes in as text nodes.
+// The card of one clip, for the audit's page and for the app. All text goes in as text nodes.
 
 function el(tag, attributes = {}, ...children) {
   const [name, ...classes] = tag.split(".");
@@ -23,6 +23,7 @@ const withCode = (text) => text.split("`").map((part, at) => (at % 2 ? el("code"
 const section = (title, ...content) => el("section", {}, el("h4", {}, title), content);
 const isTyping = (event) => event.target.matches("textarea, select, input:not([type=radio], [type=checkbox])");
 const hasModifier = (event) => event.ctrlKey || event.metaKey || event.altKey;
+const isLetter = (event) => /^[\p{L}\p{N}]$/u.test(event.key);
 const playOrPause = (media) => (media.paused ? media.play().catch(() => {}) : media.pause()); // a pause ends a pending play
 
 document.addEventListener(
@@ -30,6 +31,30 @@ document.addEventListener(
   (event) => document.querySelectorAll("video, audio").forEach((other) => other !== event.target && other.pause()),
   true,
 );
+
+// Shows `text` with a button for each of `choices`, and gives the one that was chosen, or null.
+// Whatever is typed meanwhile stays in the dialog and takes the focus off its buttons, so typing chooses nothing.
+function askUser(text, choices = []) {
+  const button = (value, at) => el(at ? "button" : "button.primary", { onclick: () => dialog.close(value) }, value);
+  const onkeydown = (event) => {
+    event.stopPropagation();
+    if (hasModifier(event)) return;
+    if (event.key.length === 1) dialog.focus();
+    else if (event.key === "Enter" && event.target === dialog) dialog.close();
+    else if (!event.repeat) return;
+    event.preventDefault();
+  };
+  const cancel = el("button", { onclick: () => dialog.close() }, choices.length ? "Cancel" : "Close");
+  const dialog = el("dialog.question", { tabindex: -1, onkeydown }, el("p", {}, text), el("p.row", {}, choices.map(button), cancel));
+  document.body.append(dialog);
+  dialog.showModal();
+  return new Promise((answer) =>
+    dialog.addEventListener("close", () => {
+      dialog.remove();
+      answer(dialog.returnValue || null);
+    }),
+  );
+}
 
 async function drawWaveform(svg, bytes, seconds) {
   const sound = await new OfflineAudioContext(1, 1, 8000).decodeAudioData(await bytes);
@@ -76,7 +101,7 @@ function player(clip, media, spoken, autoplay) {
   for (const name of ["pointerenter", "pointerleave"]) {
     element.addEventListener(name, () => (element.controls = media.kind === "audio" || name === "pointerenter"));
   }
-  const toggle = el("button.toggle", { onclick: (event) => (event.stopPropagation(), playOrPause(element)) }, "Play");
+  const toggle = el("button.toggle", { onclick: () => playOrPause(element) }, "Play");
   for (const name of ["play", "pause"]) element.addEventListener(name, () => (toggle.textContent = element.paused ? "Play" : "Pause"));
   const svg = document.createElementNS("http://www.w3.org/2000/svg", "svg");
   svg.setAttribute("viewBox", "0 0 400 40");
@@ -84,6 +109,7 @@ function player(clip, media, spoken, autoplay) {
   const seconds = () => clip.seconds || element.duration || 1;
   const cursor = el("div.cursor");
   const seek = (event) => {
+    if (event.target === toggle) return;
     const box = svg.getBoundingClientRect();
     element.currentTime = Math.max(0, ((event.clientX - box.left) / box.width) * seconds());
   };
@@ -113,9 +139,13 @@ function player(clip, media, spoken, autoplay) {
   return [element, timeline];
 }
 
+const withAbstentions = ({ votes, abstentions }) => [...(votes || []), ...(abstentions ? [{ label: "can't tell", count: abstentions }] : [])];
+
 // A bar is a share of the raters, who may each have given several labels.
-function voteBars({ votes, raters, answer }) {
-  const total = Math.max(raters ?? 0, ...votes.map((vote) => vote.count));
+function voteBars(use) {
+  const { raters, abstentions, answer } = use;
+  const votes = withAbstentions(use);
+  const total = Math.max((raters ?? 0) + (abstentions ?? 0), ...votes.map((vote) => vote.count));
   const bar = ({ label, count }) => [
     el("span", {}, label),
     el("span.meter", {}, el(answer?.includes(label) ? "i.chosen" : "i", { style: { width: share(count / total) } })),
@@ -124,7 +154,8 @@ function voteBars({ votes, raters, answer }) {
   return el("div.votes", { "aria-label": "Votes" }, votes.map(bar));
 }
 
-function standing(clip, host) {
+// Each label with the tasks that use it, and the reasons why the clip was left out.
+function labelsAndPlaces(clip, host) {
   const released = clip.uses.filter((use) => !use.why);
   const grouped = (uses, key) => [...Map.groupBy(uses, (use) => JSON.stringify(key(use))).values()];
   const place = (use) => {
@@ -141,7 +172,7 @@ function standing(clip, host) {
       {},
       use.answer && el("p", {}, el(use.why ? "span.label" : "strong.label", {}, labelText(use.answer)), " ", el("span.quiet", {}, basis(use))),
       !use.why && el("p.chips", {}, uses.map(place)),
-      use.votes?.length > 0 && voteBars(use),
+      withAbstentions(use).length > 0 && voteBars(use),
     );
   };
   const leftOut = (uses) => {
@@ -150,35 +181,50 @@ function standing(clip, host) {
     return el(released.length ? "p.quiet" : "p.left-out", {}, el("b", {}, `Left out${of}. `), why, detail ? `: ${detail}` : "", ".");
   };
   const reasons = grouped(clip.uses.filter((use) => use.why), (use) => [use.why, use.detail]).map(leftOut);
-  const labelled = released.length ? released : clip.uses.filter((use) => use.answer || use.votes);
+  const labelled = released.length ? released : clip.uses.filter((use) => use.answer || withAbstentions(use).length);
   const labels = grouped(labelled, (use) => [use.answer, use.origin, use.votes]).map(label);
   return released.length ? [labels, reasons] : [reasons, labels];
 }
 
 function otherLabels(labels) {
   const line = (label) => {
-    const votes = (label.votes || []).map((vote) => `${vote.label} ${vote.count}`).join(", ");
+    const votes = withAbstentions(label).map((vote) => `${vote.label} ${vote.count}`).join(", ");
     return el("li", {}, `${label.question} (${label.origin}): `, el("b", {}, labelText(label.answer)), votes && el("span.quiet", {}, ` ${votes}`));
   };
   return labels.length > 0 && el("details", {}, el("summary", {}, "Its labels in the corpus"), el("ul", {}, labels.map(line)));
 }
 
-function decisionText({ action, question, label }) {
+// The prompts that the benchmark's authors wrote for this clip, each with its choices.
+function ownPrompts(clip) {
+  const choice = (use) => (text) => el("li", {}, use.answer?.includes(text) ? el("b", {}, `${text} ✓`) : text);
+  const asked = (use) => el("div.asked", {}, el("p", {}, use.asked.prompt), el("ol", {}, (use.asked.choices || []).map(choice(use))));
+  return [...new Map(clip.uses.filter((use) => use.asked).map((use) => [JSON.stringify(use.asked), use])).values()].map(asked);
+}
+
+function decisionText({ action, question, label, speaker }) {
+  if (speaker) return `withdrawal of ${speaker}`;
   return action === "relabel" ? `relabel ${question} as ${label.replaceAll(";", ", ")}` : action;
 }
 
 const lastReasons = {};
 
 // Asks for what a decision still needs. Nothing is submitted without a reason and a label that the tasks know.
-function decisionForm({ action, offers, title, remark, submit, cancel }) {
+function decisionForm({ action, offers = [], title, remark, given, submit, cancel }) {
   const labels = el("fieldset.choices");
   const question = el("select", { name: "question", "aria-label": "Question", hidden: offers.length < 2 });
   question.append(...offers.map((offer) => new Option(offer.question)));
   const reason = el("input", { name: "reason", required: true, pattern: ".*\\S.*", autocomplete: "off", "aria-label": "Reason", placeholder: "Why? A reason is needed" });
-  reason.value = lastReasons[action] || "";
+  reason.value = given ?? lastReasons[action] ?? "";
   const offer = () => offers[question.selectedIndex];
   const boxes = () => [...labels.querySelectorAll("input")];
-  const toReason = () => (reason.focus(), reason.select());
+  const toReason = () => {
+    reason.focus();
+    reason.select();
+  };
+  const tick = (box) => {
+    box.click();
+    if (box.type === "radio") toReason();
+  };
   const showLabels = () => {
     const { choices, current, several } = offer();
     const box = ({ value, shown }, at) => {
@@ -216,7 +262,7 @@ function decisionForm({ action, offers, title, remark, submit, cancel }) {
         event.stopPropagation();
         const box = !isTyping(event) && !hasModifier(event) && /^[1-9]$/.test(event.key) && boxes()[event.key - 1];
         if (event.key === "Escape") cancel();
-        else if (box && !box.disabled) box.click(), box.type === "radio" && toReason();
+        else if (box && !box.disabled) tick(box);
         else if (event.key === "r" && event.target.name === "label" && !hasModifier(event)) nextQuestion();
         else if (event.key === "Enter" && event.target.name === "label") toReason();
         else return;
@@ -227,75 +273,104 @@ function decisionForm({ action, offers, title, remark, submit, cancel }) {
     action === "relabel" && [question, offers.length > 1 && [" ", el("kbd", { title: "The next question" }, "r")], labels],
     el("p.row", {}, reason, el("button.primary", {}, "Save"), el("button", { type: "button", onclick: cancel }, "Cancel")),
   );
-  if (action === "relabel") showLabels(), question.addEventListener("change", showLabels);
+  if (action === "relabel") showLabels();
+  question.addEventListener("change", showLabels);
   form.start = () => (action === "relabel" ? boxes().find((box) => !box.disabled)?.focus() : toReason());
   return form;
 }
 
 const ACTIONS = { keep: "Keep", drop: "Drop", relabel: "Relabel" };
+const WITHDRAWAL = "This holds for all their clips, also those that come later, and for their lines in other clips.";
+const actionOf = (key) => Object.keys(ACTIONS).find((action) => action[0] === key);
 
-// The host has `decisions(clip)`, `decide(clip, decision)` and `takeBack(clip, decision)`.
+// For each decision that can work on the clip, a remark about it. A `fixed` row rules out those that contradict it.
+function possibleActions(clip, made, offers) {
+  const has = (action) => made.some((decision) => decision.action === action && !decision.removed);
+  const isReleased = clip.uses.some((use) => !use.why);
+  const remarks = {};
+  if (has("drop")) return remarks;
+  if (clip.options.keep && !has("keep")) {
+    remarks.keep = isReleased ? "It is checked and fine, so no gate drops it or warns of it." : "The gates and thresholds then pass it. A quota may still be full.";
+  }
+  if (clip.options.drop && !made.some((decision) => decision.fixed)) remarks.drop = made.length ? "This replaces its other decisions." : "";
+  if (offers.length) remarks.relabel = clip.options.relabel_keeps && !has("keep") ? "A gate holds it back, so it is kept too." : "";
+  return remarks;
+}
+
+// The host has `decisions(clip)`, `decide(clip, decision)`, `takeBack(clip, decision)` and
+// `correctReason(clip, decision, reason)`. With `people(clip)`, each of them can withdraw.
 function decisionBox(clip, host) {
   const box = el("section.decide", { tabindex: -1 });
+  const done = () => {
+    show();
+    if (host.rest) host.rest();
+    else box.focus({ preventScroll: true });
+  };
+  const openForm = (about, act) => {
+    const submit = (decision) => {
+      act(decision);
+      done(); // at once, so that the next key does not land in the form
+    };
+    const form = decisionForm({ ...about, submit, cancel: done });
+    box.lastChild.replaceWith(form);
+    form.start();
+    form.scrollIntoView({ block: "nearest" });
+  };
+  const line = (decision) => {
+    const state = decision.removed ? "taken back, not yet built" : decision.built ? "built" : "not yet built";
+    const correct = () => openForm({ title: "Reason", given: (decision.row ?? decision).reason }, ({ reason }) => host.correctReason(clip, decision, reason));
+    const takeBack = () => {
+      host.takeBack(clip, decision);
+      done();
+    };
+    const buttons = [el("button", { onclick: correct }, "Edit reason"), " ", el("button", { onclick: takeBack }, "Take back")];
+    return el(
+      "li",
+      {},
+      el(decision.removed ? "s" : "b", {}, decisionText(decision)),
+      decision.reason && `: ${decision.reason}`,
+      " ",
+      el(decision.built ? "span.tag" : "span.tag.warn", {}, state),
+      " ",
+      decision.fixed ? el("span.quiet", {}, decision.fixed) : !decision.removed && buttons,
+    );
+  };
+  const withdrawal = (speaker) => {
+    const title = `Withdraw ${speaker}`;
+    const onclick = () => openForm({ action: "withdraw", title, remark: WITHDRAWAL }, (decision) => host.decide(clip, { ...decision, speaker }));
+    return el("button", { onclick }, title);
+  };
   const show = () => {
     const made = host.decisions(clip);
-    const has = (action) => made.some((decision) => decision.action === action && !decision.removed);
-    // A row that the host cannot change rules out those that would contradict it.
-    const fixed = made.filter((decision) => decision.fixed);
-    const offers = clip.options.relabel.filter((offer) => !fixed.some((decision) => decision.question === offer.question));
-    const possible = {
-      keep: clip.options.keep && !has("keep") && !has("drop"),
-      drop: clip.options.drop && !has("drop") && !fixed.length,
-      relabel: offers.length > 0 && !has("drop"),
+    const offers = clip.options.relabel.filter((offer) => !made.some((decision) => decision.fixed && decision.question === offer.question));
+    const button = ([action, remark]) => {
+      const onclick = () => openForm({ action, offers, title: ACTIONS[action], remark }, (decision) => host.decide(clip, decision));
+      return el("button", { "data-key": action[0], "aria-keyshortcuts": action[0], onclick }, ACTIONS[action], el("kbd", { "aria-hidden": "true" }, action[0]));
     };
-    const remarks = {
-      keep: "The gates and thresholds then pass it. A quota may still be full.",
-      drop: made.length > 0 && "This replaces its other decisions.",
-      relabel: clip.options.relabel_keeps && !has("keep") && "A gate holds it back, so it is kept too.",
-    };
-    const done = () => (show(), host.rest ? host.rest() : box.focus({ preventScroll: true }));
-    // The form closes at once, so that the next key does not land in it.
-    const submit = (decision) => (host.decide(clip, decision), done());
-    const ask = (action) => {
-      const form = decisionForm({ action, offers, title: ACTIONS[action], remark: remarks[action], submit, cancel: done });
-      box.lastChild.replaceWith(form);
-      form.start();
-      form.scrollIntoView({ block: "nearest" });
-    };
-    const line = (decision) =>
-      el(
-        "li",
-        {},
-        el(decision.removed ? "s" : "b", {}, decisionText(decision)),
-        decision.reason && `: ${decision.reason}`,
-        " ",
-        el(decision.built ? "span.tag" : "span.tag.warn", {}, decision.removed ? "taken back, not yet built" : decision.built ? "built" : "not yet built"),
-        " ",
-        decision.fixed && el("span.quiet", {}, decision.fixed),
-        !decision.fixed && !decision.removed && el("button", { onclick: () => (host.takeBack(clip, decision), done()) }, "Take back"),
-      );
-    const button = (action) =>
-      el("button", { "data-key": action[0], "aria-keyshortcuts": action[0], onclick: () => ask(action) }, ACTIONS[action], el("kbd", { "aria-hidden": "true" }, action[0]));
-    const actions = Object.keys(ACTIONS).filter((action) => possible[action]);
+    const buttons = [...Object.entries(possibleActions(clip, made, offers)).map(button), ...(host.people?.(clip) ?? []).map(withdrawal)];
     const none = !made.length && el("span.quiet", {}, "No decision can change what becomes of this clip.");
-    fill(box, el("ul.made", {}, made.map(line)), el("p.row", {}, actions.length ? actions.map(button) : none));
+    fill(box, el("ul.made", {}, made.map(line)), el("p.row", {}, buttons.length ? buttons : none));
   };
   box.refresh = () => box.querySelector("form") || show();
   show();
   return box;
 }
 
-// The host has `media(clip)`, which gives a promise of what `player` takes or of a sentence, `link(source, id)`
-// and `notes(clip)`.
+// The host has `link(source, id, text)`, `notes(clip)` and `media(clip)`, which gives a promise of what `player`
+// takes, of a sentence, or of null where the clip has no media.
 function clipCard(clip, host) {
   const stage = el("div.player", {}, el("p.unplayable", {}, "Loading…"));
   const spoken = clip.lanes.words.map((word) => el("span.word", {}, word.text));
-  const play = (media, autoplay) =>
-    fill(stage, typeof media === "string" ? el("p.unplayable", {}, withCode(media)) : player(clip, media, spoken, autoplay));
+  const prompts = ownPrompts(clip);
+  const noMedia = clip.hidden ? "It is withdrawn, so its words and media are not shown." : !prompts.length && "No playable media.";
+  const play = (media, autoplay) => {
+    const why = typeof media === "string" ? media : noMedia;
+    fill(stage, media?.url ? player(clip, media, spoken, autoplay) : why && el("p.unplayable", {}, withCode(why)));
+  };
   host.media(clip).then((media) => play(media, host.autoplay?.()));
   const playItem = host.itemMedia && ((use) => play(host.itemMedia(clip, use), true));
   const turn = ({ clip_id, speaker, text }) => {
-    const words = [speaker && el("b", {}, `${speaker}: `), text || clip_id];
+    const words = [speaker && el("b", {}, `${speaker}: `), text || el("i.quiet", {}, clip_id ?? "no words")];
     return clip_id === clip.clip_id ? el("li.this", {}, words) : el("li", {}, host.link(clip.source, clip_id, words));
   };
   const copy = ([source, id]) => el("li", {}, host.link(source, id, `${source}/${id}`));
@@ -310,6 +385,7 @@ function clipCard(clip, host) {
       {},
       stage,
       clip.text && el("p.transcript", {}, spoken.length ? spoken.map((word) => [word, spaced]) : clip.text),
+      prompts,
       clip.heard && el("p.quiet", {}, `Heard: ${clip.heard}`),
       clip.not_measured && el("p.quiet.not-measured", {}, withCode(clip.not_measured)),
       el("div.acts", {}, host.decide && decisionBox(clip, host), more.first),
@@ -317,7 +393,7 @@ function clipCard(clip, host) {
     el(
       "div.facts",
       {},
-      el("section.standing", {}, standing(clip, { playItem }), host.notes(clip).map((note) => el("p.warning", {}, note))),
+      el("section.standing", {}, labelsAndPlaces(clip, { playItem }), host.notes(clip).map((note) => el("p.warning", {}, note))),
       otherLabels(clip.other_labels),
       clip.dialogue.length > 1 && section("Dialogue", el("ul.dialogue", {}, clip.dialogue.map(turn))),
       clip.copies.length > 0 && section("Copies", el("ul", {}, clip.copies.map(copy))),
@@ -328,14 +404,19 @@ function clipCard(clip, host) {
   );
 }
 
-// The keys that work on a card: play, seek and decide. Tells whether the key was one of them.
+// The keys that work on a card: play, seek and decide. Tells whether the key was taken.
+// A letter that does nothing opens a message, which takes the rest of what is typed: it may be a reason or a word.
 function cardKey(event, card) {
-  if (!card || isTyping(event) || hasModifier(event)) return false;
-  const media = card.querySelector("video, audio");
+  if (isTyping(event) || hasModifier(event)) return false;
+  const media = card && card.querySelector("video, audio");
   const step = { ArrowLeft: -0.5, ArrowRight: 0.5 }[event.key];
-  const button = /^[a-z]$/.test(event.key) && card.querySelector(`[data-key=${event.key}]`);
-  if (button) button.click();
-  else if (!media || event.target === media) return false;
+  if (isLetter(event)) {
+    const action = actionOf(event.key);
+    const button = action && card && card.querySelector(`[data-key=${event.key}]`);
+    if (button) button.click();
+    else if (!action) askUser(`The key ${event.key} does nothing here.`);
+    else askUser(card ? `To ${action} this clip would have no effect.` : "No clip is shown yet.");
+  } else if (!media || event.target === media) return false;
   else if (step) media.currentTime = Math.max(0, media.currentTime + step);
   else if (event.key === " " && !event.target.matches("button, summary, input")) playOrPause(media);
   else return false;

@@ -36,6 +36,7 @@ class Card(TypedDict):
     clip_id: str
     seconds: float | None
     has_sound: bool
+    hidden: bool  # it is withdrawn, so it has no words or media here
     facts: list[str]
     text: str | None
     heard: str | None  # where the recogniser's words differ
@@ -73,6 +74,7 @@ def cards_for(catalog: Catalog, wanted: pl.DataFrame) -> list[Card]:
                 "clip_id": row["clip_id"],
                 "seconds": row["duration"],
                 "has_sound": bool(row["has_audio"]),
+                "hidden": bool(row["hidden"]),
                 "facts": _facts(row),
                 "text": text,
                 "heard": row["heard"] if _letters(row["heard"]) != _letters(text) else None,
@@ -81,7 +83,7 @@ def cards_for(catalog: Catalog, wanted: pl.DataFrame) -> list[Card]:
                 "not_measured": _not_measured(row),
                 "gaps": _gaps(row),
                 "warnings": _warnings(row, uses[clip]),
-                "uses": [_use(use) for use in uses[clip]],
+                "uses": [_use(use, labels[clip]) for use in uses[clip]],
                 "other_labels": [_label(label) for label in labels[clip] if not _is_used(label, uses[clip])],
                 "dialogue": [*row["context"][-_EARLIER_TURNS:], turn] if row["context"] else [],
                 "copies": [other for other in groups[row["copy_of"]][: _MOST_COPIES + 1] if other != clip],
@@ -149,32 +151,37 @@ def _gaps(row: Row) -> list[str]:
     return list(dict.fromkeys(reasons))
 
 
-def _use(use: Row) -> Row:
+def _use(use: Row, labels: list[Row]) -> Row:
     names = ["task", "id", "split", "fold", "answer", "votes", "raters", "agreement", "variant"]
     shown = {name: use[name] for name in names}
     return shown | {
         "origin": use["label_origin"],
+        "abstentions": max((label["abstentions"] or 0 for label in labels if _same_votes(label, use)), default=0),
+        # A prompt that the benchmark's authors wrote belongs to the item, and a template's does not.
+        "asked": {"prompt": use["prompt"], "choices": use["choices"]} if use["prompt_origin"] == "authors" else None,
         "why": use["reason"] and in_words(use["reason"]),
         "detail": use["reason"] and plain_detail(use["reason"], use["detail"]),
     }
 
 
 def _is_used(label: Row, uses: list[Row]) -> bool:
+    return any(use["answer"] == label["answer"] and _same_votes(label, use) for use in uses)
+
+
+def _same_votes(label: Row, use: Row) -> bool:
     """A task may spell a label otherwise, so its votes tell which one it took."""
 
     def counts(row: Row) -> list[tuple[str, int]]:
         return sorted((vote["label"], vote["count"]) for vote in row["votes"] or [])
 
-    return any(
-        use["label_origin"] == label["origin"] and use["answer"] == label["answer"] and counts(use) == counts(label)
-        for use in uses
-    )
+    return use["label_origin"] == label["origin"] and counts(use) == counts(label)
 
 
 def _label(label: Row) -> Row:
     basis = label["origin"] if label["modality"] == "any" else f"{label['origin']}, {label['modality']}"
     answer = None if label["tie"] else label["answer"]
-    return {"question": label["question"], "origin": basis, "answer": answer, "votes": label["votes"]}
+    shown = {name: label[name] for name in ("question", "votes", "abstentions")}
+    return shown | {"origin": basis, "answer": answer}
 
 
 def built_decisions(outcomes: pl.DataFrame, labels: pl.DataFrame) -> pl.DataFrame:

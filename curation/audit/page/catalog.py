@@ -1,7 +1,8 @@
-"""Every clip, with its place in each task. The report and the app both draw their cards from this."""
+"""Every clip, with its place in each task. The audit's page and the app both draw their cards from this."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import polars as pl
@@ -14,12 +15,14 @@ from curation.core.workspace.layout import questions_of
 from curation.core.workspace.manifest import Task
 from curation.core.workspace.sources import Source
 from curation.core.workspace.where import columns_in
+from curation.corpora.consent import NO_CONSENT
 from curation.release.info import ReleaseInfo
 from curation.tasks.candidates import candidates
 from curation.tasks.exclusions import USABLE
 from curation.tasks.rules import apply_rule
 from curation.tasks.screening.clip_rows import clip_rows
 from curation.tasks.screening.labels import CURATOR
+from curation.tasks.screening.outcomes import DROPPED
 from curation.tasks.shortlist import presume_sound
 
 _LABEL = [
@@ -39,15 +42,27 @@ _CLIPS = tables.Table(
     "audit",
     "clips",
     CLIP,
-    {**tables.CLIPS.columns, **tables.TRANSCRIPTS.columns, **tables.CUES.columns, **tables.OUTCOMES.columns},
+    {
+        **tables.CLIPS.columns,
+        **tables.TRANSCRIPTS.columns,
+        **tables.CUES.columns,
+        **tables.OUTCOMES.columns,
+        "is_clip": Flag,  # and no stray file
+        "hidden": Flag,  # it is withdrawn, and has no words, measures or media here
+        "quotes_hidden": Flag,  # it is hidden, or a turn of its context is
+    },
     open_ended=True,
 )
+# What a hidden clip keeps, so that it can be found and its decision taken back.
+_NEVER_HIDDEN = [*CLIP, *"speaker dialogue context is_clip stage reason copy_of kept withdrawn hidden".split()]
 _USES = tables.Table(
     "audit",
     "uses",
     [*CLIP, "task"],
     {
-        **{name: tables.ITEMS.columns[name] for name in [*CLIP, "task", "id", "split", "prompt", "variant", *_LABEL]},
+        **{name: tables.ITEMS.columns[name] for name in [*CLIP, "task", "id", "split", "variant", *_LABEL]},
+        "prompt": Text,
+        "prompt_origin": Text,
         "fold": tables.Count,
         "reason": Text,  # why the task left the clip out; with the detail, null for an item
         "detail": Text,
@@ -76,7 +91,9 @@ class Catalog:
 
         outcomes, all_items = tables.OUTCOMES.scan(build), tables.ITEMS.scan(build)
         measured = wanted(tables.measured_clips(build)).with_columns(is_clip=True)
-        clips = wanted(outcomes).join(measured, on=CLIP, how="left", maintain_order="left")
+        clips = wanted(outcomes.select(pl.exclude("warnings"))).join(
+            measured, on=CLIP, how="left", maintain_order="left"
+        )
         clips = _CLIPS.conform(clips).with_columns(pl.col("is_clip").fill_null(False))
         labels = tables.FILTERED_LABELS.read(build)
         items, ledger = wanted(all_items), wanted(tables.LEDGER.scan(build))
@@ -104,6 +121,55 @@ class Catalog:
         tasks = {name: task.task for name, task in info.tasks.items()}
         clips = clips.with_columns(is_clip=True)
         return cls(clips, uses, tables.FILTERED_LABELS.of(), copies, copies.clear(), tasks, info.sources)
+
+    @classmethod
+    def empty(cls, tasks: Mapping[str, Task], sources: Mapping[str, Source]) -> "Catalog":
+        copies = _CLIPS.of().select(*CLIP, "copy_of")
+        return cls(_CLIPS.of(), _USES.of(), tables.FILTERED_LABELS.of(), copies, copies, tasks, sources)
+
+    @property
+    def without_consent(self) -> pl.DataFrame:
+        """The clips in which the build found a person who has withdrawn or never agreed."""
+        return self.clips.filter(pl.col("withdrawn_speaker") | (pl.col("reason") == NO_CONSENT)).select(CLIP)
+
+    def without_words_of(self, hidden: pl.DataFrame, speakers: Sequence[tuple[str, str]] = ()) -> "Catalog":
+        """Without the words, measures and media of the `hidden` clips, or any turn of these sources' `speakers`."""
+        if hidden.is_empty() and not speakers:
+            return self
+        clips = self.clips.with_columns(hidden=tables.among(hidden), quotes_hidden=tables.among(hidden))
+        for source in {*hidden["source"], *(source for source, _ in speakers)}:
+            turn, own = pl.element().struct, pl.col("source") == source
+            names = [name.lower() for of, name in speakers if of == source]
+            by_name = turn.field("speaker").str.to_lowercase().is_in(names)
+            theirs = (turn.field("clip_id").is_in(hidden.filter(own)["clip_id"].to_list()) | by_name).fill_null(False)
+            silenced = turn.with_fields(text=pl.when(~theirs).then(turn.field("text")))
+            clips = clips.with_columns(
+                context=pl.when(own).then(pl.col("context").list.eval(silenced)).otherwise("context"),
+                quotes_hidden=pl.col("quotes_hidden") | (own & pl.col("context").list.eval(theirs).list.any()),
+            )
+        clips = clips.with_columns(
+            pl.when(~pl.col("hidden")).then(pl.exclude(*_NEVER_HIDDEN, "quotes_hidden")).name.keep()
+        )
+        replies = self.labels.select("source", "answer", clip_id="answer_clip").join(hidden, on=CLIP)
+        is_reply = pl.col("answer").list.join(";").is_in(replies["answer"].list.join(";").to_list())
+        uses = self.uses.with_columns(
+            answer=pl.when(~is_reply).then("answer"),
+            prompt=pl.when(~tables.among(clips.filter("quotes_hidden"))).then("prompt"),
+            detail=pl.when(~tables.among(hidden) | (pl.col("reason") == DROPPED)).then("detail"),
+        )
+        return replace(self, clips=clips, uses=uses, labels=self.labels.filter(~is_reply.fill_null(False)))
+
+    @cached_property
+    def questions(self) -> pl.DataFrame:
+        """Each `source` with each `question` that it has labels for, or that a task asks of it."""
+        asked = [
+            (source, column_name(question))
+            for task in self.tasks.values()
+            for source in task.entries
+            for question in task.entry(source).questions
+        ]
+        labelled = self.labels.select("source", "question")
+        return pl.concat([labelled, pl.DataFrame(asked, labelled.schema, orient="row")]).unique()
 
     def takes_several(self, source: str, question: str) -> bool:
         asked = questions_of(source, self.sources[source], list(self.tasks.values())) if source in self.sources else {}

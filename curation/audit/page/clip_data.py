@@ -53,21 +53,30 @@ def media_from_release(release: Release) -> MediaSource:
     return read
 
 
-def clip_data(evidence: Evidence, lists: list[pl.DataFrame], media: MediaSource, budget: int) -> tuple[Row, list[Row]]:
+def clip_data(
+    evidence: Evidence, lists: dict[str, pl.DataFrame], media: MediaSource, budget: int
+) -> tuple[Row, list[Row]]:
     """What the page's script needs, and the files to embed."""
-    listed = [clips.rows() for clips in lists]
+    listed = {name: clips.select(*tables.CLIP, "note").rows() for name, clips in lists.items()}
     # The first clip of every list comes before the second of any.
-    order = dict.fromkeys(entry[:2] for rank in zip_longest(*listed) for entry in rank if entry)
+    order = dict.fromkeys(row[:2] for rank in zip_longest(*listed.values()) for row in rank if row)
     wanted = pl.DataFrame(list(order), dict.fromkeys(tables.CLIP, pl.String), orient="row")
     info, build = evidence.release.info, evidence.build
     if build:
         tasks = {name: task.task for name, task in info.tasks.items()}
         catalog = Catalog.of_build(build.folder, tasks, info.sources, only=wanted)
-        built = built_decisions(tables.OUTCOMES.read(build.folder), tables.FILTERED_LABELS.read(build.folder)).rows()
+        outcomes = tables.OUTCOMES.read(build.folder)
+        built = built_decisions(outcomes, tables.FILTERED_LABELS.read(build.folder)).rows()
+        dropped = outcomes.filter("withdrawn").select(tables.CLIP)
+        # The page is passed around, and only the curator knows which drops are a person's wish.
+        catalog = catalog.without_words_of(pl.concat([dropped, catalog.without_consent]))
     else:
         catalog, built = Catalog.of_items(evidence.items.join(wanted, on=tables.CLIP, how="semi"), info), []
     cards = cards_for(catalog, wanted)
     numbers = {(card["source"], card["clip_id"]): number for number, card in enumerate(cards)}
+
+    def entry(clip: Clip, note: str) -> tuple[int, str]:
+        return numbers[clip], "" if cards[numbers[clip]]["hidden"] else note  # which may quote it
 
     playable = wanted.join(catalog.clips.drop("words", "context"), on=tables.CLIP, maintain_order="left")
     playable = playable.drop_nulls("duration")
@@ -82,7 +91,9 @@ def clip_data(evidence: Evidence, lists: list[pl.DataFrame], media: MediaSource,
     return {
         "benchmark": info.benchmark,
         "clips": cards,
-        "lists": [[[numbers[e[:2]], e[2]] for e in entries if e[:2] in numbers] for entries in listed],
+        "lists": {
+            name: [entry(row[:2], row[2]) for row in rows if row[:2] in numbers] for name, rows in listed.items()
+        },
         "embedded": [numbers[clip] for clip in files],
         "built": built,
     }, [

@@ -31,9 +31,6 @@ _STAGES = {
     "agree": "with a label",
     "shortlist": "on the shortlist",
     "segment": "that could be cut",
-    "transcribe": "transcribed",
-    "cues": "measured",
-    "match": "compared for copies",
     "filter": "past the gates and votes",
     "split": "chosen by a task",
 }
@@ -70,13 +67,14 @@ def funnel_rows(evidence: Evidence) -> list[Row]:
     parts = evidence.build.left_out.sort("clip_id").partition_by("source", "stage", "reason", as_dict=True)
     return [
         {
+            "name": f"left-out/{source}/{stage}/{reason}",
             "source": source,
             "reason": reason,
             "why": in_words(reason),
             "example": plain_detail(reason, part["detail"][0]),
             "clips": noted(part, _NO_NOTE),
         }
-        for (source, _, reason), part in sorted(
+        for (source, stage, reason), part in sorted(
             parts.items(), key=lambda e: (e[0][0], tables.STAGES.index(e[0][1]), e[0][2])
         )
     ]
@@ -111,7 +109,7 @@ def baselines(evidence: Evidence) -> list[Chart]:
         metric, about = scores["main_metric"], evidence.release.info.tasks[name]
         own = {who: scores["baselines"].get(key, {}).get(metric) for key, who in BASELINES.items()}
         for part in [] if about.rules.several_questions else about.agreement:
-            if part["human"]:
+            if part["human"] and part["human"].get("items") == part["human"].get("task_items"):  # it covers the task
                 by_metric = part["human"].get("scores") or {about.rules.main_metric: part["human"]["score"]}
                 own[_RATERS[part["origin"] != "perceived"]] = by_metric.get(metric)
         known = {who: max(score, 0) for who, score in own.items() if score is not None}

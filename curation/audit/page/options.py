@@ -8,6 +8,7 @@ import polars as pl
 from curation.agreement import thresholds
 from curation.agreement.ballots import split_labels
 from curation.audit.page.catalog import Catalog
+from curation.core.errors import suggest
 from curation.core.io.user_files import column_name
 from curation.core.labels import fold_label
 from curation.core.tables import CLIP, Row
@@ -64,13 +65,14 @@ def options_for(catalog: Catalog, wanted: pl.DataFrame) -> dict[Clip, Options]:
     )
     # The ledger names the earliest reason, so a drop shows only on a clip that came as far as the filter.
     reached = pl.col("stage").fill_null("filter").is_in(["shortlist", "filter"]) | pl.col("stands")
+    warned = pl.col("stands") & (pl.col("warnings").list.len() > 0)  # `keep` then marks it as checked
     rows = (
-        by_clip.join(catalog.clips.select(*CLIP, "is_clip", "stage", "reason", "kept"), on=CLIP)
+        by_clip.join(catalog.clips.select(*CLIP, "is_clip", "stage", "reason", "kept", "warnings"), on=CLIP)
         .join(catalog.quoted.select(*CLIP, quoted=True), on=CLIP, how="left")
         .select(
             *CLIP,
             "uses",
-            keep=pl.col("keep") | pl.col("kept").fill_null(False),
+            keep=(pl.col("keep") | pl.col("kept") | warned).fill_null(False),
             drop=(pl.col("is_clip") & reached) | pl.col("quoted").fill_null(False),
             gated=(reason.is_in(list(GATES)) & ~pl.col("stands")).fill_null(False),
         )
@@ -95,12 +97,37 @@ def allows(options: Options, decision: Row) -> bool:
     return False
 
 
-def _relabellings(catalog: Catalog, source: str, uses: tuple[_Use, ...]) -> Iterator[Relabelling]:
-    asking: dict[str, dict[str, int]] = {}  # by question, each task with the question's place among its own
+def unknown_label(catalog: Catalog, source: str, question: str, label: str) -> str | None:
+    """A sentence about a new label that would stop the build, with the nearest one that would not."""
+    for task, rules in _label_rules(catalog, source, _asking(catalog, source).get(question, {})).items():
+        for part in split_labels(label) if catalog.takes_several(source, question) else [label]:
+            if fold_label(part) not in rules:
+                return f"the task {task} has no label '{part}'. {suggest(part, rules)}"
+    return None
+
+
+def _asking(catalog: Catalog, source: str) -> dict[str, dict[str, int]]:
+    """By question, each task that asks it, with the question's place among the task's own."""
+    asking: dict[str, dict[str, int]] = {}
     for name, task in catalog.tasks.items():
         for place, question in enumerate(task.entry(source).questions if source in task.entries else []):
             asking.setdefault(column_name(question), {})[name] = place
-    for question, places in asking.items():
+    return asking
+
+
+def _label_rules(catalog: Catalog, source: str, places: dict[str, int]) -> dict[str, dict[str, str | None]]:
+    """Of the tasks that take only their own labels."""
+    rules = {}
+    for name, place in places.items():
+        task = catalog.tasks[name]
+        if task.select == "gated" and KINDS[task.kind].has_labels:
+            entry = task.entry(source)
+            rules[name] = label_rules(list(entry.questions.values())[place] or [], entry.map)
+    return rules
+
+
+def _relabellings(catalog: Catalog, source: str, uses: tuple[_Use, ...]) -> Iterator[Relabelling]:
+    for question, places in _asking(catalog, source).items():
         concerned = [use for use in uses if use.task in places]
         if concerned and all(KINDS[catalog.tasks[name].kind].has_labels for name in places):
             offer = _relabelling(catalog, source, question, places, concerned)
@@ -110,15 +137,12 @@ def _relabellings(catalog: Catalog, source: str, uses: tuple[_Use, ...]) -> Iter
 
 def _relabelling(catalog: Catalog, source: str, question: str, places: dict[str, int], uses: list[_Use]) -> Relabelling:
     """One row serves every task that asks the question, so a label must be known to each of them."""
-    rules, spellings = {}, []
+    rules, spellings = _label_rules(catalog, source, places), []
     for use in uses:
         labels = KINDS[catalog.tasks[use.task].kind].questions(use.choices) if use.choices else []
         spellings += labels[places[use.task]] if places[use.task] < len(labels) else []
-    for name, place in places.items():
-        if catalog.tasks[name].select == "gated":  # the others take any label
-            entry = catalog.tasks[name].entry(source)
-            rules[name] = label_rules(list(entry.questions.values())[place] or [], entry.map)
-            spellings += entry.map
+    for name in rules:
+        spellings += catalog.tasks[name].entry(source).map
     several = catalog.takes_several(source, question)
     by_outcome: dict[tuple[str | None, ...], str] = {}
     for value in spellings:

@@ -7,7 +7,7 @@ const numberOf = (source, id) => numbers.get(JSON.stringify([source, id]));
 const isTable = "table" in document.querySelector("main").dataset;
 const NOT_FOUND = `Not among the ${data.clips.length} on this page.${isTable ? "" : " `mme-emotion browse` finds every clip."}`;
 const loaded = new Promise((done) => document.addEventListener("DOMContentLoaded", done));
-let shown = { entries: [], total: 0, first: 0 };
+let shown = null; // the list in the viewer, and as `from` the one from which a link led to it
 
 // Marks live in the browser's storage, which other tabs share, so each change starts from what is there.
 const STORAGE = `mme-emotion marks 1 ${data.benchmark} ${location.pathname}`;
@@ -17,11 +17,21 @@ const sameMatter = (one, other) => sameClip(one, other) && one.action === other.
 let unstored = null; // the marks, where the browser stores nothing
 
 function marks() {
-  let stored = [];
   try {
-    stored = JSON.parse(localStorage.getItem(STORAGE)) || [];
-  } catch {}
-  return (unstored || stored).filter((mark) => !built.some((done) => sameMatter(done, mark)));
+    return unstored ?? JSON.parse(localStorage.getItem(STORAGE)) ?? [];
+  } catch {
+    return [];
+  }
+}
+
+// A mark is done with once a build has obeyed it, or has dropped its clip.
+function removeBuiltMarks() {
+  const labels = ({ label }) => (label ?? "").toLowerCase().split(";").sort().join(";");
+  const settles = (done, mark) => (done.action === "drop" ? sameClip(done, mark) : sameMatter(done, mark) && labels(done) === labels(mark));
+  const open = marks().filter((mark) => !built.some((done) => settles(done, mark)));
+  const count = marks().length - open.length;
+  if (count) byId("settled").textContent = `This build has settled ${counted(count, "mark")}, which you no longer need to add.`;
+  setMarks(open);
 }
 
 function setMarks(all) {
@@ -40,7 +50,6 @@ function cell(value) {
 }
 
 function writeRows() {
-  if (!byId("rows")) return;
   const lines = [COLUMNS, ...marks().map((mark) => COLUMNS.map((name) => cell(mark[name])))];
   byId("rows").value = lines.map((line) => line.join(",") + "\n").join("");
   byId("rows").rows = Math.min(lines.length + 1, 20);
@@ -59,12 +68,13 @@ const marking = {
     setMarks([...others, mark, ...(keep ? [{ ...mark, action: "keep", question: null, label: null }] : [])]);
   },
   takeBack: (_, decision) => setMarks(marks().filter((mark) => !sameMatter(mark, decision))),
+  correctReason: (_, decision, reason) => setMarks(marks().map((mark) => (sameMatter(mark, decision) ? { ...mark, reason } : mark))),
 };
 
 async function media(clip) {
   const number = numberOf(clip.source, clip.clip_id);
   if (!data.embedded.includes(number)) {
-    return clip.seconds ? "Not embedded, to keep this page small. `mme-emotion browse` plays every clip." : "No playable media.";
+    return clip.seconds ? "Not embedded, to keep this page small. `mme-emotion browse` plays every clip." : null;
   }
   if (!byId(`media-${number}`)?.nextSibling) await loaded; // its text may be only partly there
   const file = byId(`media-${number}`);
@@ -75,7 +85,11 @@ async function media(clip) {
 
 function link(source, id, text) {
   const number = numberOf(source, id);
-  const onclick = (event) => (event.preventDefault(), showList(`${source}/${id}`, [[number, ""]]));
+  const onclick = (event) => {
+    event.preventDefault();
+    const place = [...byId("cards").children].indexOf(event.target.closest(".card"));
+    showList({ about: `${source}/${id}`, entries: [[number, ""]], from: { ...shown, place } });
+  };
   return number === undefined ? text : el("a", { href: "#", onclick }, text);
 }
 
@@ -91,41 +105,50 @@ function clearCards() {
   fill(byId("cards"));
 }
 
-function turnTo(first) {
-  const { entries, total } = shown;
-  shown.first = first;
+// `entries` are [a clip's number, a note]. The page starts at `first`, and its card at `place` takes the focus.
+function showList({ about, entries, total = entries.length, first = 0, place = 0, from }) {
+  shown = { about, entries, total, first, from };
+  if (!byId("viewer").open) byId("viewer").showModal();
   clearCards();
-  fill(byId("cards"), entries.slice(first, first + PAGE).map(card));
-  if (!entries.length) fill(byId("cards"), el("p.unplayable", { tabindex: -1 }, withCode(NOT_FOUND)));
+  const none = el("p.unplayable", { tabindex: -1 }, withCode(NOT_FOUND));
+  fill(byId("cards"), entries.length ? entries.slice(first, first + PAGE).map(card) : none);
   const of = total > entries.length ? `the first ${entries.length} of ${total.toLocaleString("en")}` : total;
-  const span = `${first + 1} to ${Math.min(first + PAGE, entries.length)} of ${of}`;
-  byId("page").textContent = entries.length ? span : "";
-  byId("back").disabled = first === 0;
+  byId("about").textContent = about;
+  byId("page").textContent = entries.length ? `${first + 1} to ${Math.min(first + PAGE, entries.length)} of ${of}` : "";
+  byId("back").disabled = first === 0 && !from;
   byId("next").disabled = first + PAGE >= entries.length;
-  byId("cards").firstChild.focus();
   byId("viewer").scrollTop = 0;
+  byId("cards").children[place].focus();
 }
 
-function showList(about, entries, total = entries.length) {
-  shown = { entries, total, first: 0 };
-  byId("about").textContent = about;
-  if (!byId("viewer").open) byId("viewer").showModal();
-  turnTo(0);
+// As in the app: any letter case, either apostrophe, and an exact id first.
+function search(asked) {
+  const folded = (text) => text.normalize("NFKC").toLowerCase().replaceAll("’", "'").trim();
+  const words = folded(asked).split(/\s+/);
+  const names = (clip) => [clip.clip_id, `${clip.source}/${clip.clip_id}`];
+  const holds = (clip) => {
+    const text = folded([names(clip), clip.text, clip.uses.map((use) => [use.asked?.prompt, use.asked?.choices])].flat(3).join(" "));
+    return words.every((word) => text.includes(word));
+  };
+  const isExact = (clip) => names(clip).map(folded).includes(folded(asked));
+  const found = data.clips.filter(holds).sort((one, other) => isExact(other) - isExact(one));
+  const entries = found.map((clip) => [numberOf(clip.source, clip.clip_id), ""]);
+  showList({ about: `“${asked}” among the ${data.clips.length.toLocaleString("en")} on this page`, entries });
 }
 
 const CLICKS = {
-  "button.open": ({ dataset }) => showList(dataset.about, data.lists[dataset.list], Number(dataset.total)),
+  "button.open": ({ dataset }) => showList({ about: dataset.about, entries: data.lists[dataset.list], total: Number(dataset.total) }),
   "button.copy": async (button) => {
     await navigator.clipboard.writeText(button.closest(".cure").querySelector("pre").textContent);
     button.textContent = "Copied";
   },
-  "#back": () => turnTo(shown.first - PAGE),
-  "#next": () => turnTo(shown.first + PAGE),
+  "#back": () => showList(shown.first ? { ...shown, first: shown.first - PAGE } : shown.from),
+  "#next": () => showList({ ...shown, first: shown.first + PAGE }),
   "#close": () => byId("viewer").close(),
-  "#forget": () => confirm("Remove all marks?") && setMarks([]),
+  "#forget": async () => (await askUser(`Remove all ${counted(marks().length, "mark")}?`, ["Remove"])) && setMarks([]),
   "#download": () => {
     const href = URL.createObjectURL(new Blob([byId("rows").value], { type: "text/csv" }));
-    el("a", { href, download: "decisions.csv" }).click();
+    el("a", { href, download: "rows-to-add.csv" }).click(); // under no name that would replace decisions.csv
   },
 };
 document.addEventListener("click", ({ target }) => {
@@ -134,9 +157,7 @@ document.addEventListener("click", ({ target }) => {
 document.addEventListener("submit", (event) => {
   if (event.target.id !== "search") return;
   event.preventDefault();
-  const words = event.target.elements.words.value.toLowerCase().split(/\s+/);
-  const holds = (clip) => words.every((word) => `${clip.source}/${clip.clip_id} ${clip.text ?? ""}`.toLowerCase().includes(word));
-  showList(words.join(" "), data.clips.flatMap((clip, number) => (holds(clip) ? [[number, ""]] : [])));
+  search(event.target.elements.words.value);
 });
 byId("viewer").addEventListener("keydown", (event) => {
   const current = event.target.closest(".card");
@@ -146,6 +167,8 @@ byId("viewer").addEventListener("keydown", (event) => {
   step.focus();
 });
 byId("viewer").addEventListener("close", () => byId("viewer").open || clearCards());
-window.addEventListener("storage", writeRows);
-window.addEventListener("beforeunload", (event) => unstored?.length && event.preventDefault());
-writeRows();
+if (!isTable) {
+  window.addEventListener("storage", writeRows);
+  window.addEventListener("beforeunload", (event) => unstored?.length && event.preventDefault());
+  removeBuiltMarks();
+}

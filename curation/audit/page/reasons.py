@@ -39,6 +39,7 @@ _WORDS = {
     "curator_dropped": "The curator dropped it",
     "reply_withdrawn": "The reply that answers it was dropped",
     "tie": "The votes are tied",
+    "abstained": "Too many of its raters could not tell",
     "too_few_raters": "Too few people rated it",
     "no_majority": "No label has enough votes",
     "low_share": "Too few of its raters agree",

@@ -50,7 +50,7 @@ def radar(columns: list[Column]) -> Radar | None:
     axes = [
         column for column in columns if len(column.tasks) == 1 and column.sign > 0 and column.about["bounds"][1] == 1
     ]
-    names = [name for name in columns[0].order if all(name in column.values for column in axes)]
+    names = [name for name in columns[0].ranked if all(name in column.values for column in axes)]
     if len(axes) < 3 or not names:
         return None
     lines = [

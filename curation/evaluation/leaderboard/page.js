@@ -21,6 +21,17 @@ function sortBy(title) {
     return (numbers ? one - other : order.compare(one, other)) * (highFirst ? -1 : 1);
   });
   body.append(...rows.map(([, row]) => row));
+  showRanks(title, body);
+}
+
+// In a ranking, the first column holds the ranks of the score that was last sorted by, and names that score.
+function showRanks(title, body) {
+  const scores = [...body.rows].map((row) => row.cells[title.cellIndex]);
+  const rankTitle = title.parentNode.cells[0];
+  if (rankTitle.firstChild.textContent !== "Rank" || !scores.some((cell) => cell.dataset.rank)) return;
+  for (const cell of scores) cell.parentNode.cells[0].textContent = cell.dataset.rank ?? "-";
+  const name = rankTitle.querySelector("small") ?? rankTitle.appendChild(document.createElement("small"));
+  name.textContent = `in ${title.firstChild.textContent}`;
 }
 
 for (const button of document.querySelectorAll("th button")) {

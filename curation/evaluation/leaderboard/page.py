@@ -6,7 +6,7 @@ from curation.core.markdown import escape_markdown
 from curation.core.pages import charts, render_page
 from curation.evaluation.leaderboard.board import Board
 from curation.evaluation.leaderboard.figures import Confusion, Radar
-from curation.evaluation.leaderboard.tables import Cell, Table
+from curation.evaluation.leaderboard.tables import Cell, TextTable
 
 
 def as_page(board: Board) -> str:
@@ -40,7 +40,7 @@ def as_markdown(board: Board) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def markdown_table(table: Table) -> str:
+def markdown_table(table: TextTable) -> str:
     cells = [[_markdown(cell) for cell in row] for row in [table.headers, *table.rows, *table.references]]
     align = ["left"] * table.text_columns + ["right"] * (len(table.headers) - table.text_columns)
     grid = tabulate(cells[1:], cells[0], "pipe", colalign=align, disable_numparse=True)

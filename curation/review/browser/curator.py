@@ -1,151 +1,167 @@
-"""The curator's decisions in a workspace: which stand, which are built, and making, removing and undoing them."""
+"""Making, correcting, removing and undoing the curator's decisions in a workspace."""
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import TypedDict
 from uuid import uuid4
 
 import polars as pl
 
-from curation.agreement.ballots import split_labels
-from curation.audit.page.cards import DECIDED, built_decisions
 from curation.audit.page.catalog import Catalog
 from curation.audit.page.options import WAITING, allows, options_for
-from curation.core.errors import InputError
+from curation.core.errors import InputError, counted, some
 from curation.core.tables import CLIP
 from curation.core.workspace.layout import Workspace
-from curation.review.browser.decisions_file import (
-    Decision,
-    DecisionsFile,
-    Record,
-    Step,
-    undone,
-    with_decisions,
-    without,
-)
-from curation.tasks.screening.decisions import in_sources_spelling, read_decisions
-from curation.tasks.screening.outcomes import DECIDED_BY, decisions_on
+from curation.review.browser import decisions_file as rows
+from curation.review.browser.decided import Decided
+from curation.review.browser.decisions_file import Decision, DecisionsFile, Matter, Record, Step
+from curation.review.browser.last_build import LastBuild
+from curation.tasks.screening.decisions import COLUMNS, by_speaker
 
-_SCHEMA = {**dict.fromkeys([*DECIDED, "speaker", "reason"], pl.String), "built": pl.Boolean, "removed": pl.Boolean}
-NO_DECISIONS = pl.DataFrame(schema=_SCHEMA)
+Plan = Callable[[list[Record]], tuple[list[Record], list[Step]]]
 
 
 class Outcome(TypedDict):
+    what: str  # such as "the drop of s/c001"
+    rows: int  # that it adds, changes or removes
+    skipped: int  # clips on which it would have no effect
+    asks: bool  # nothing is written until it is sent again, with `rows` as confirmed
     change: str | None  # for `undo`
-    clips: int
-    skipped: int  # on which it would have had no effect
-
-
-@dataclass(frozen=True)
-class Standing:
-    rows: pl.DataFrame  # for each clip and each decision on it, or that was taken back since the build
-    problem: str | None = None
-
-
-def standing_decisions(workspace: Workspace, catalog: Catalog) -> Standing:
-    try:
-        decided = decisions_on(workspace, catalog.clips.filter("is_clip").select(DECIDED_BY), catalog.labels)
-    except InputError as error:
-        return Standing(NO_DECISIONS, str(error))
-    relabel = pl.col("action") == "relabel"
-    decided = decided.with_columns(pl.when(relabel).then(pl.col("question", "label")))
-    spellings = {
-        (source, question, label): ";".join(split_labels(label)) if catalog.takes_several(source, question) else label
-        for source, question, label in decided.filter(relabel).select("source", "question", "label").unique().rows()
-    }
-    labels = [spellings.get(row) for row in decided.select("source", "question", "label").iter_rows()]
-    decided = decided.with_columns(label=pl.Series(labels, dtype=pl.String))
-    built = built_decisions(catalog.clips, catalog.labels).with_columns(built=True)
-    present = decided.join(built, on=DECIDED, how="left", nulls_equal=True, maintain_order="left")
-    removed = built.join(decided, on=DECIDED[:-1], how="anti", nulls_equal=True).with_columns(built=False, removed=True)
-    rows = pl.concat([NO_DECISIONS, present, removed], how="diagonal").select(list(_SCHEMA))
-    return Standing(rows.with_columns(pl.col("built", "removed").fill_null(False)))
 
 
 class Curator:
-    """Lasts as long as the server, through rebuilds."""
+    """Lasts as long as the server, through rebuilds. `confirmed` is the number of rows that the user has agreed to."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
         self._file = DecisionsFile(workspace.decisions_file, workspace.build / "decisions.lock")
         self._changes: dict[str, list[Step]] = {}
-        self._made: dict[tuple[object, ...], Decision] = {}  # here, and not taken back here
+        # Each state that a matter had before and after the changes made here. None is no row.
+        self._states: dict[Matter, list[Decision | None]] = {}
         self._turn = threading.Lock()
 
-    def decide(self, catalog: Catalog, clips: pl.DataFrame, asked: dict[str, str | None]) -> Outcome:
+    def decide(self, build: LastBuild, clips: pl.DataFrame, asked: dict[str, str | None], confirmed: int) -> Outcome:
         """`asked` has the action, question, label and reason. Clips on which it cannot work are passed over."""
-        action, reason = asked["action"], " ".join((asked["reason"] or "").split())
-        if not action or not reason:
-            raise InputError("A decision needs an action and a reason.")
+        action, reason = asked["action"] or "", _reason(asked["reason"])
         question, label = (asked["question"], asked["label"] or "") if action == "relabel" else (None, None)
-        options = options_for(catalog, clips)
+        options = options_for(build.catalog, clips)
 
         def plan(records: list[Record]) -> tuple[list[Record], list[Step]]:
-            standing = standing_decisions(self._workspace, catalog).rows.filter(action="drop", removed=False)
-            dropped, decisions = set(standing.select(CLIP).iter_rows()), []
+            drops = Decided.of(build).rows.filter(action="drop", removed=False)
+            dropped, decisions = set(drops.select(CLIP).iter_rows()), []
             for clip in clips.select(CLIP).iter_rows():
                 if clip not in dropped and allows(options[clip], {**asked, "label": label}):
                     decisions.append(Decision(clip[0], clip[1], None, action, question, label, reason))
                     if action == "relabel" and options[clip]["relabel_keeps"]:
                         decisions.append(Decision(clip[0], clip[1], None, "keep", None, None, reason))
             if action == "drop":
-                _require_items_left(catalog, [*dropped, *(decision[:2] for decision in decisions)])
-            return with_decisions(records, decisions)
+                _require_items_left(build.catalog, [*dropped, *(decision[:2] for decision in decisions)])
+            return rows.with_decisions(records, decisions)
 
-        return self._apply(plan, len(clips))
+        return self._apply(plan, f"the {action} of", confirmed, len(clips))
 
-    def take_back(self, clips: pl.DataFrame, action: str | None, question: str | None) -> Outcome:
-        """Without an `action`, all the rows that name these clips."""
-        named = {(source.lower(), clip_id) for source, clip_id in clips.select(CLIP).iter_rows()}
+    def withdraw(
+        self, catalog: Catalog, sources: list[str], speaker: str, reason: str | None, confirmed: int
+    ) -> Outcome:
+        """The speaker's own row, which also holds for clips that come later. No task's needs stand in its way."""
+        wanted = [Decision(source, None, speaker, "drop", None, None, _reason(reason)) for source in sources]
+        table = pl.DataFrame(wanted, dict.fromkeys(COLUMNS, pl.String), orient="row")
+        theirs = by_speaker(table, catalog.clips.select(*CLIP, "speaker"))
+        decisions = [decision for decision in wanted if decision.source in theirs["source"]]
+        outcome = self._apply(lambda records: rows.with_decisions(records, decisions), "the withdrawal of", confirmed)
+        outcome["what"] += f", who is in {counted(len(theirs), 'clip')}"
+        return outcome
 
-        def unwanted(decision: Decision) -> bool:
-            return decision.clip in named and (not action or decision.matter[-2:] == (action, question))
+    def take_back(self, unwanted: Callable[[Decision], bool], confirmed: int) -> Outcome:
+        return self._apply(lambda records: rows.without(records, unwanted), "the take-back for", confirmed)
 
-        return self._apply(lambda records: without(records, unwanted), len(clips))
+    def correct_reason(self, decision: Decision, reason: str | None) -> Outcome:
+        text = _reason(reason)
+        return self._apply(lambda records: rows.with_reason(records, decision.matter, text), "the new reason for", None)
 
-    def undo(self, change: str) -> None:
-        with self._turn:
-            if not (steps := self._changes.get(change)):
-                raise InputError("That change is no longer known, since the app was started again.")
-            self._file.change(lambda records: undone(records, steps))
-            self._note([Step(step.place, step.new, step.old) for step in self._changes.pop(change)])
+    def undo(self, change: str) -> Outcome:
+        """If it is refused, the change stays known, and can be undone later."""
+        if not (steps := self._changes.get(change)):
+            raise InputError("That change is not known. The folder decisions-history has the file's earlier states.")
+        outcome = self._apply(lambda records: rows.undone(records, steps), "the undo for", None)
+        del self._changes[change]
+        return outcome
 
-    def lost(self) -> list[Decision]:
-        """Made here, and gone from the file: an editor that had it open may have saved its older copy."""
-        if not (made := list(self._made.values())):
-            return []
-        rows = in_sources_spelling(read_decisions(self._file.path), self._workspace.sources)
-        present = {Decision(*row).matter for row in rows.select(Decision._fields).iter_rows()}
-        dropped = {matter[:2] for matter in present if "drop" in matter[3:4]}
-        return [decision for decision in made if decision.matter not in present and decision.clip not in dropped]
+    def reverted(self) -> dict[Matter, Decision | None]:
+        """What was settled here, and is back in an earlier state: an editor may have saved its older copy."""
+        if not (states := self._states.copy()):
+            return {}
+        present = {record.decision.matter: record.decision for record in self._file.records()}
+        dropped = {decision.clip for decision in present.values() if decision.action == "drop" and decision.clip_id}
+        return {
+            matter: wanted
+            for matter, (*earlier, wanted) in states.items()
+            if present.get(matter) != wanted and present.get(matter) in earlier
+            if not (wanted and wanted.action != "drop" and wanted.clip in dropped)  # the editor's drop has replaced it
+        }
 
-    def settle_lost(self, restore: bool) -> Outcome:
-        lost = self.lost()
-        for decision in lost:
-            self._made.pop(decision.matter, None)
-        return self._apply(lambda records: with_decisions(records, lost if restore else []), 0)
+    def settle_reverted(self, restore: bool) -> Outcome:
+        reverted = self.reverted()
+        wanted = reverted if restore else {}
 
-    def _apply(self, plan: Callable[[list[Record]], tuple[list[Record], list[Step]]], asked: int) -> Outcome:
+        def plan(records: list[Record]) -> tuple[list[Record], list[Step]]:
+            records, removals = rows.without(records, lambda decision: decision.matter in wanted)
+            records, additions = rows.with_decisions(records, [decision for decision in wanted.values() if decision])
+            return records, removals + additions
+
+        outcome = self._apply(plan, "the restoring of", None)
+        if not restore:
+            self._states = {matter: states for matter, states in self._states.items() if matter not in reverted}
+        return outcome
+
+    def _apply(self, plan: Plan, name: str, confirmed: int | None, clips_asked: int = 0) -> Outcome:
+        """A change that reaches past one clip is only counted, until it is `confirmed`. None needs no confirming."""
         steps: list[Step] = []
+        asks = False
 
-        def noted(records: list[Record]) -> list[Record]:
-            changed, steps[:] = plan(records)
-            return changed
+        def planned(records: list[Record]) -> list[Record]:
+            nonlocal steps, asks
+            changed, steps = plan(records)
+            subjects = _subjects(steps)
+            reaches_far = len(subjects) > 1 or clips_asked > 1 or any(speaker for _, _, speaker in subjects)
+            asks = bool(steps) and reaches_far and confirmed not in (None, len(steps))
+            return records if asks else changed
 
         with self._turn:
-            self._file.change(noted)
-            self._note(steps)
-            if change := uuid4().hex if steps else None:
-                self._changes[change] = steps
-        count = len({record.decision.clip for step in steps for record in (step.old, step.new) if record})
-        return {"change": change, "clips": count, "skipped": max(asked - count, 0)}
+            self._file.change(planned)
+            change = self._remember(steps) if steps and not asks else None
+        subjects = _subjects(steps)
+        return {
+            "what": f"{name} {_named(subjects)}",
+            "rows": len(steps),
+            "skipped": max(clips_asked - len(subjects), 0),
+            "asks": asks,
+            "change": change,
+        }
 
-    def _note(self, steps: list[Step]) -> None:
+    def _remember(self, steps: list[Step]) -> str:
         for step in steps:
-            if step.old:
-                self._made.pop(step.old.decision.matter, None)
-        self._made |= {step.new.decision.matter: step.new.decision for step in steps if step.new}
+            old, new = (record.decision if record else None for record in (step.old, step.new))
+            self._states.setdefault(step.decision.matter, []).extend([old, new])
+        change = uuid4().hex
+        self._changes[change] = steps
+        return change
+
+
+def _reason(text: str | None) -> str:
+    if not (reason := " ".join((text or "").split())):
+        raise InputError("A decision needs a reason.")
+    return reason
+
+
+def _subjects(steps: list[Step]) -> set[tuple[str, str | None, str | None]]:
+    """The source, clip and speaker of each row that changes."""
+    return {(*step.decision.clip, step.decision.speaker) for step in steps}
+
+
+def _named(subjects: set[tuple[str, str | None, str | None]]) -> str:
+    clips = [clip_id for _, clip_id, _ in subjects if clip_id]
+    names = [f"the speaker {name}" for name in sorted({speaker for _, _, speaker in subjects if speaker})]
+    return some([*names, *(clips if len(clips) < 2 else [counted(len(clips), "clip")])]) or "no clip"
 
 
 def _require_items_left(catalog: Catalog, dropped: list[tuple[str, str | None]]) -> None:

@@ -5,6 +5,7 @@ import re
 import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from io import StringIO
 from itertools import pairwise
 from pathlib import Path
@@ -14,7 +15,7 @@ import polars as pl
 from filelock import FileLock
 
 from curation.core.errors import InputError
-from curation.core.files import replacing
+from curation.core.files import keep_out_of_git, replacing
 from curation.core.io.guarded_csv import guarded
 from curation.core.io.text_files import as_text
 from curation.core.io.user_files import LINE, Header, column_name
@@ -22,6 +23,7 @@ from curation.tasks.screening.decisions import COLUMNS, read_decisions
 
 _LINE = re.compile(r"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+")  # as io.table_formats counts lines
 _ATTEMPTS = 3
+Matter = tuple[str | None, ...]
 
 
 class Decision(NamedTuple):
@@ -38,7 +40,7 @@ class Decision(NamedTuple):
         return self.source.lower(), self.clip_id
 
     @property
-    def matter(self) -> tuple[object, ...]:
+    def matter(self) -> Matter:
         """What it settles. Of two decisions on one matter, the later replaces the earlier."""
         return *self.clip, self.speaker, self.action, self.question if self.action == "relabel" else None
 
@@ -57,6 +59,10 @@ class Step(NamedTuple):
     place: int
     old: Record | None
     new: Record | None
+
+    @property
+    def decision(self) -> Decision:
+        return next(record for record in (self.new, self.old) if record).decision
 
 
 Plan = Callable[[list[Record]], list[Record]]
@@ -79,8 +85,8 @@ class _Sheet:
         lacking = [name for name in COLUMNS if name not in self.header and fields[name].count()]
         head = self.head.rstrip("\r\n") + "".join(self.separator + name for name in lacking) if lacking else self.head
         rows = fields.with_columns(guarded(pl.col("clip_id", "label", "reason"))).iter_rows(named=True)
-        texts = {id(record): self._line(record, row, lacking) for record, row in zip(new, rows, strict=True)}
-        parts = [head, *(texts.get(id(record), record.text) for record in records)]
+        texts = {record: self._line(record, row, lacking) for record, row in zip(new, rows, strict=True)}
+        parts = [head, *(texts.get(record, record.text) for record in records)]
         return "".join(part if part.endswith(("\n", "\r")) else part + self.newline for part in parts)
 
     def _line(self, record: Record, fields: dict[str, str | None], added: list[str]) -> str:
@@ -94,6 +100,9 @@ class _Sheet:
 class DecisionsFile:
     path: Path
     lock: Path
+
+    def records(self) -> list[Record]:
+        return self._parse(self._bytes()).records
 
     def change(self, plan: Plan) -> None:
         """`plan` is given the rows that the file holds now, and gives those that it is to hold."""
@@ -121,6 +130,14 @@ class DecisionsFile:
                 shutil.copymode(self.path, scratch)
             if self._bytes() != before:  # an editor takes no lock
                 raise _SavedMeanwhileError
+            if before and records[:-1] != sheet.records:  # one more row at the end loses nothing
+                self._keep_copy(before)
+
+    def _keep_copy(self, content: bytes) -> None:
+        folder = self.path.with_name("decisions-history")
+        with replacing(folder / f"{datetime.now(UTC):%Y-%m-%d-%H%M%S-%f}.csv", durable=True) as scratch:
+            scratch.write_bytes(content)
+        keep_out_of_git(folder)
 
     def _bytes(self) -> bytes:
         return self.path.read_bytes() if self.path.exists() else b""
@@ -185,12 +202,25 @@ def without(records: list[Record], unwanted: Callable[[Decision], bool]) -> tupl
     return [record for record in records if not unwanted(record.decision)], steps
 
 
-def undone(records: list[Record], steps: list[Step]) -> list[Record]:
+def with_reason(records: list[Record], matter: Matter, reason: str) -> tuple[list[Record], list[Step]]:
+    changed, steps = list(records), []
+    for place, record in enumerate(records):
+        if record.decision.matter == matter and record.decision.reason != reason:
+            changed[place] = replace(record, decision=record.decision._replace(reason=reason), text="")
+            steps.append(Step(place, record, changed[place]))
+    return changed, steps
+
+
+def undone(records: list[Record], steps: list[Step]) -> tuple[list[Record], list[Step]]:
     """Rows that someone has changed since are theirs, and stay."""
     earlier = {step.new.decision: step.old for step in steps if step.new}
+    back = [
+        Step(at, record, earlier[record.decision]) for at, record in enumerate(records) if record.decision in earlier
+    ]
     restored = [old for record in records if (old := earlier.get(record.decision, record))]
     settled = {record.decision.matter for record in restored}
     for step in steps:
         if step.old and not step.new and step.old.decision.matter not in settled:
             restored.insert(step.place, step.old)
-    return restored
+            back.append(Step(step.place, None, step.old))
+    return restored, back

@@ -1,5 +1,6 @@
 """Filter, sort and count the clips. A clip has a row for each task, and one of them must meet all the filters."""
 
+import re
 from collections.abc import Mapping
 from typing import Literal, TypedDict
 
@@ -25,6 +26,7 @@ PLAYER = pl.coalesce(
     pl.when("has_audio").then(pl.lit("audio")),
 )
 _PLAYABLE = "audio or video"
+_OF_A_MODEL = {"score": "score", "model_answer": "label"}  # columns of `where`, and theirs in a result
 _MOST_VALUES = 300  # of one facet
 _MOST_CLASSES = 40  # of a confusion matrix
 _FACETS = ["status", "media", "task", "split", "fold", "label", "source", "speaker", "reason"]
@@ -55,10 +57,15 @@ class View(BaseModel):
     model: str = ""
     answers: Literal["", "wrong", "right", "unreadable"] = ""
     versus: str = ""  # another model, whose answer differs
+    given: str = ""  # the model's answer
     gold: str = ""  # with `given`, a cell of the confusion matrix
-    given: str = ""
     sort: str = ""
     descending: bool = False
+
+    @property
+    def rule(self) -> str:
+        """The `where` rule, without that word before it."""
+        return re.sub(r"(?i)^where\s", "", self.where.strip())
 
 
 class Listing(TypedDict):
@@ -67,6 +74,7 @@ class Listing(TypedDict):
     place: int | None  # of the clip that was asked for
     clips: list[Row]
     facets: dict[str, list[tuple[str, int]]]  # each under all the other filters
+    unlisted: dict[str, int]  # how many more values a facet has
     reasons: dict[str, str]
     confusion: list[tuple[str, str, int]] | None
     remark: str | None
@@ -76,6 +84,10 @@ class Index:
     def __init__(self, catalog: Catalog, results: Mapping[str, Result]) -> None:
         measures = pl.col("audio_measures", "visual_measures").struct.unnest()
         self._clips = catalog.clips.drop(_BULKY).with_columns(measures).drop("audio_measures", "visual_measures")
+        prompts = (
+            catalog.uses.filter(prompt_origin="authors").group_by(CLIP).agg(pl.col("prompt").unique().str.join(" "))
+        )
+        self._clips = self._clips.join(prompts, on=CLIP, how="left", maintain_order="left")
         self._clips = self._clips.with_columns(
             text=pl.coalesce("text", "transcript"),
             transcript=pl.coalesce("transcript", "text"),
@@ -103,14 +115,21 @@ class Index:
             )
             .rechunk()
         )
-        words = pl.concat_str(QUALIFIED, "speaker", "text", "heard", separator=" ", ignore_nulls=True)
+        words = pl.concat_str(QUALIFIED, "speaker", "text", "heard", "prompt", separator=" ", ignore_nulls=True)
         put_off = pl.col("unmeasured").list.eval(pl.element().struct.field("detail") == NOT_MEASURED).list.any()
         self._put_off = catalog.clips.select(put_off).to_series()
         self._words = self._clips.select(_folded(words)).to_series()
-        self._with_labels = [name for name, task in catalog.tasks.items() if KINDS[task.kind].has_labels]
+        # Where each item has choices of its own, an answer is no class that could be counted.
+        own_choices = (pl.col("label").n_unique() > _MOST_CLASSES) & (2 * pl.col("label").n_unique() > pl.len())
+        unclassed = self._rows.group_by("task").agg(own=own_choices).filter("own")["task"]
+        self._with_labels = [
+            name for name, task in catalog.tasks.items() if KINDS[task.kind].has_labels and name not in unclassed
+        ]
         self._joint = [name for name, task in catalog.tasks.items() if KINDS[task.kind].several_questions]
         self._results = {
-            name: self._rows.select("id", "task", "answer").join(result.rows, "id", "left", maintain_order="left")
+            name: self._rows.select("id", "task", "answer")
+            .join(result.rows, "id", "left", maintain_order="left")
+            .with_columns(label=pl.col("read").list.join(";"))
             for name, result in results.items()
         }
 
@@ -118,11 +137,22 @@ class Index:
     def measures(self) -> list[str]:
         """What the clips can be sorted by."""
         known = [name for name, kind in self._clips.schema.items() if kind.is_numeric() and self._clips[name].count()]
-        return list(dict.fromkeys([*_ORDER, *["score"] * bool(self._results), *sorted(known)]))
+        of_models = ["score"] if self._results else []
+        return list(dict.fromkeys([*_ORDER, *of_models, *sorted(known)]))
 
     @property
     def columns(self) -> list[str]:
-        return sorted({*self._clips.columns, *self._rows.columns})
+        return sorted({*self._clips.columns, *self._rows.columns, *(_OF_A_MODEL if self._results else ())})
+
+    def unknown_in(self, view: View) -> dict[str, str]:
+        """The parts of a view that name what is not here, as an old bookmark may, each with a sentence."""
+        valid = {"model": list(self._results), "versus": list(self._results), "sort": self.columns}
+        nouns = {"model": "open result", "versus": "open result", "sort": "measure"}
+        return {
+            name: f"There is no {nouns[name]} '{value}'. {suggest(value, known)}"
+            for name, known in valid.items()
+            if (value := getattr(view, name)) and value not in known
+        }
 
     def number_of(self, clip: Clip) -> int:
         found = ((self._clips["source"] == clip[0]) & (self._clips["clip_id"] == clip[1])).arg_true()
@@ -143,28 +173,33 @@ class Index:
     ) -> Listing:
         """`found` are the clips of the finding. The page starts at `first`, or is the one that holds `around`."""
         tests = self._tests(view, decisions, found)
-        rows = self._rows.select("clip", *CLIP, "task", "label", "reason", "status").with_row_index()
+        rows = self._rows.select("clip", *CLIP, "id", "task", "label", "reason", "status").with_row_index()
         if view.sort:
             rows = rows.with_columns(value=self._column(view.sort, view))
         rows = rows.filter(self._all(tests))
         if view.sort:
             rows = rows.sort("value", descending=view.descending, nulls_last=True, maintain_order=True)
+        if asked := view.q.strip().lower():
+            exact = pl.any_horizontal(name.str.to_lowercase() == asked for name in (pl.col("clip_id", "id"), QUALIFIED))
+            rows = rows.sort(~exact.fill_null(False), maintain_order=True)
         rows = rows.filter(pl.col("clip").is_first_distinct())
         places = ((rows["source"] == around[0]) & (rows["clip_id"] == around[1])).arg_true() if around else pl.Series()
         place = int(places[0]) if len(places) else None
         first = (min(first, max(len(rows) - 1, 0)) if place is None else place) // PAGE * PAGE
         page = rows.slice(first, PAGE)
-        page = page.hstack(self._clips.select(pl.col("text").str.head(160), "duration")[page["clip"]])
+        shown = self._clips[page["clip"]].select(pl.coalesce("text", "prompt").str.head(160), "duration")
+        page = page.hstack(shown)
         if view.model:
             page = page.hstack(self._result(view.model).select("read", "wrong", "unread")[page["index"]])
         marks = decisions.group_by(CLIP).agg(decided=pl.col("action").filter(~pl.col("removed")), built=pl.all("built"))
-        facets = {name: self._facet(name, tests) for name in _FACETS}
+        facets = {name: self._facet(name, view, tests) for name in [*_FACETS, *(["given"] if view.model else [])]}
         return {
             "total": len(rows),
             "first": first,
             "place": place,
             "clips": page.join(marks, on=CLIP, how="left", maintain_order="left").fill_nan(None).to_dicts(),
-            "facets": facets,
+            "facets": {name: _listed(name, counts) for name, counts in facets.items()},
+            "unlisted": {name: max(len(counts) - _MOST_VALUES, 0) for name, counts in facets.items()},
             "reasons": {reason: in_words(reason) for reason in self._rows["reason"].drop_nulls().unique()},
             "confusion": self._confusion(view, tests) if view.model else None,
             "remark": self._remark(view, tests),
@@ -172,8 +207,8 @@ class Index:
 
     def _remark(self, view: View, tests: dict[str, pl.Series]) -> str | None:
         """A rule about a measure would silently miss the clips that were never measured."""
-        named = {view.sort, *(columns_in(view.where) if "where" in tests else [])}
-        clips = self._rows["clip"].filter(self._all(tests, but="where"))
+        named = {view.sort, *(columns_in(view.rule) if "where" in tests else [])}
+        clips = self._rows["clip"].filter(self._all(tests, "where"))
         for name in sorted((named & {*self._clips.columns}) - {*CLIPS.columns, *OUTCOMES.columns}):
             if count := clips.filter((self._put_off & self._clips[name].is_null()).gather(clips)).n_unique():
                 return f"{name} is unknown for {counted(count, 'clip')}, because {NOT_MEASURED}."
@@ -196,7 +231,7 @@ class Index:
             tests["least"] = agreement >= view.least
         if view.most is not None:
             tests["most"] = agreement <= view.most
-        if view.where.strip():
+        if view.rule:
             tests["where"] = self._meets(view)
         if view.finding:
             tests["finding"] = self._is_among(found)
@@ -222,22 +257,22 @@ class Index:
             both_read = own["gold"].is_not_null() & other["gold"].is_not_null()  # 0.3.0 stored only scores
             differ = (own["read"].ne_missing(other["read"]) & both_read) | (own["score"] != other["score"])
             tests["versus"] = differ & other["score"].is_not_null()
-        if view.gold and view.given:
-            classes = self._classes(own)
-            tests["cell"] = classes["gold"].list.contains(view.gold) & classes["given"].list.contains(view.given)
+        for side, label in (("gold", view.gold), ("given", view.given)):
+            if label:
+                tests[side] = self._classes(own)[side].list.contains(label)
         return tests
 
     def _meets(self, view: View) -> pl.Series:
         try:
-            named = columns_in(view.where)
+            named = columns_in(view.rule)
         except ValueError as error:
             raise InputError(f"where: {error}.") from error
-        return meets(pl.DataFrame([self._column(name, view) for name in named]), view.where, "where")
+        return meets(pl.DataFrame([self._column(name, view) for name in named]), view.rule, "where")
 
     def _column(self, name: str, view: View) -> pl.Series:
         """For each row. Only the columns that are asked for are copied."""
-        if name == "score" and self._results:
-            return self._result(view.model or next(iter(self._results)))["score"]
+        if name in _OF_A_MODEL and self._results:
+            return self._result(view.model or next(iter(self._results)))[_OF_A_MODEL[name]].alias(name)
         if name in self._rows.columns:
             return self._rows[name]
         if name not in self._clips.columns:
@@ -253,25 +288,26 @@ class Index:
         marked = clips.select(CLIP).unique().with_columns(among=True)
         return self._rows.select(CLIP).join(marked, on=CLIP, how="left", maintain_order="left")["among"]
 
-    def _all(self, tests: dict[str, pl.Series], but: str = "") -> pl.Series:
+    def _all(self, tests: dict[str, pl.Series], *but: str) -> pl.Series:
         met = pl.repeat(True, len(self._rows), eager=True)
         for name, test in tests.items():
-            met = met if name == but else met & test.fill_null(False)
+            met = met if name in but else met & test.fill_null(False)
         return met
 
-    def _facet(self, name: str, tests: dict[str, pl.Series]) -> list[tuple[str, int]]:
-        rows = self._rows.select("clip", "task", "released", value="answer" if name == "label" else name)
-        rows = rows.filter(self._all(tests, but=name))
-        if name == "label":
+    def _facet(self, name: str, view: View, tests: dict[str, pl.Series]) -> pl.DataFrame:
+        """The number of clips with each value."""
+        if name == "given":
+            values = self._classes(self._result(view.model))["given"]
+        else:
+            values = self._rows["answer" if name == "label" else name]
+        rows = self._rows.select("clip", "task", "released", value=values).filter(self._all(tests, name))
+        if name in ("label", "given"):
             rows = rows.filter(pl.col("task").is_in(self._with_labels)).explode("value")
         if name == "status" and tests.keys() & {"task", "reason"}:
             rows = rows.with_columns(value=pl.when("released").then(pl.lit("released")).otherwise(pl.lit("left out")))
         if name == "media":
             rows = pl.concat([rows, rows.filter(pl.col("value") != "none").with_columns(value=pl.lit(_PLAYABLE))])
-        counts = rows.drop_nulls("value").group_by("value").agg(pl.col("clip").n_unique())
-        commonest = counts.sort("clip", "value", descending=[True, False]).head(_MOST_VALUES)
-        ordered = commonest if name in ("label", "reason") else commonest.sort("value")
-        return ordered.with_columns(pl.col("value").cast(pl.String)).rows()
+        return rows.drop_nulls("value").group_by("value").agg(pl.col("clip").n_unique())
 
     def _classes(self, result: pl.DataFrame) -> pl.DataFrame:
         def classes(answer: pl.Expr) -> pl.Expr:
@@ -288,11 +324,17 @@ class Index:
 
     def _confusion(self, view: View, tests: dict[str, pl.Series]) -> list[tuple[str, str, int]] | None:
         """Counts of items, as `score` counts them: in a set, each gold label meets each given one."""
-        result = self._result(view.model).filter(self._all(tests, but="cell"))
+        result = self._result(view.model).filter(self._all(tests, "gold", "given"))
         if result["task"].n_unique() > 1:  # their labels may mean different things
             return None
         cells = self._classes(result).explode("gold").explode("given").drop_nulls().group_by("gold", "given").len()
         return cells.rows() if 0 < cells["gold"].n_unique() <= _MOST_CLASSES else None
+
+
+def _listed(facet: str, counts: pl.DataFrame) -> list[tuple[str, int]]:
+    commonest = counts.sort("clip", "value", descending=[True, False]).head(_MOST_VALUES)
+    ordered = commonest if facet in ("label", "reason") else commonest.sort("value")
+    return ordered.with_columns(pl.col("value").cast(pl.String)).rows()
 
 
 def _folded(text: pl.Expr) -> pl.Expr:

@@ -1,107 +1,65 @@
-"""What the app has open: a workspace's last build or a release, with any results."""
+"""What the app has open: a workspace's last build or a release, with the decisions on it and any results."""
 
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 
 import polars as pl
 
 from curation.audit.checks import run_checks
 from curation.audit.evidence import Evidence
-from curation.audit.finding import Finding
 from curation.audit.page.cards import Turn, cards_for
-from curation.audit.page.catalog import Catalog
 from curation.audit.page.options import Clip
-from curation.core import tables
 from curation.core.errors import InputError
 from curation.core.tables import CLIP, Row
 from curation.core.workspace.gates import Gates
 from curation.core.workspace.layout import Workspace
-from curation.release.info import FILE
 from curation.release.reader import Release
-from curation.review.browser.curator import NO_DECISIONS, Curator, Standing, standing_decisions
+from curation.review.browser.decided import Decided
 from curation.review.browser.index import PLAYER, Index
+from curation.review.browser.last_build import LastBuild, build_stamp, file_stamp, release_of
 from curation.review.browser.playback import Playback
 from curation.review.browser.results import Result, read_results
+from curation.tasks.screening.decisions import people_in
 
 _TURNS_AROUND = 5
-_NO_NOTES = pl.DataFrame(schema=dict.fromkeys([*CLIP, "note", "gate"], pl.String))
+_NO_NOTES = pl.DataFrame(schema=dict.fromkeys([*CLIP, "note", "gate", "title"], pl.String))
 
 
 class Snapshot:
-    """One build, in memory. A rebuild makes a new snapshot."""
+    """One build in memory, without the words and media of the people who have withdrawn."""
 
-    def __init__(self, release: Release | None, workspace: Workspace | None, results: Mapping[str, Result]) -> None:
-        self.release, self.workspace, self.results = release, workspace, results
-        if workspace:
-            self.catalog = Catalog.of_build(workspace.build, workspace.tasks, workspace.sources)
-        elif release:
-            self.catalog = Catalog.of_items(release.items, release.info)
-        self.index, self.playback = Index(self.catalog, results), Playback(release, workspace)
-        self._standing: tuple[object, Standing] = (None, Standing(NO_DECISIONS))
-        self._notes = _NO_NOTES
-        self._checking = threading.Lock()
-
-    @property
-    def standing(self) -> Standing:
-        if self.workspace and (stamp := _stamp(self.workspace.decisions_file)) != self._standing[0]:
-            self._standing = stamp, standing_decisions(self.workspace, self.catalog)
-        return self._standing[1]
-
-    def findings(self) -> list[Row]:
-        """Those that name clips. The checks take a while, so the page asks for them last."""
-        with self._checking:
-            counts = dict(self._notes_of(self._findings).group_by("gate").agg(pl.struct(CLIP).n_unique()).rows())
-        return [
-            {"gate": f.gate, "title": f.trouble, "clips": counts[f.gate]} for f in self._findings if f.gate in counts
-        ]
-
-    def found_by(self, gate: str) -> pl.DataFrame:
-        if gate:
-            self.findings()
-        return self._notes.filter(gate=gate)
-
-    def _notes_of(self, findings: list[Finding]) -> pl.DataFrame:
-        parts = [fault.clips.with_columns(gate=pl.lit(f.gate)) for f in findings for fault in f.faults]
-        self._notes = pl.concat([_NO_NOTES, *parts], how="diagonal_relaxed")
-        return self._notes
-
-    @cached_property
-    def _findings(self) -> list[Finding]:
-        if not self.release:
-            return []
-        if self.workspace:
-            return run_checks(Evidence.of_build(self.workspace), self.workspace.gates)
-        return run_checks(Evidence(self.release, self.release.items, {}), Gates())
+    def __init__(
+        self, build: LastBuild, hidden: pl.DataFrame, speakers: list[tuple[str, str]], results: Mapping[str, Result]
+    ) -> None:
+        self.build, self.hidden, self.speakers = build, hidden, speakers
+        self.catalog = build.catalog.without_words_of(hidden, speakers)
+        self.results = {name: result.against(build) for name, result in results.items()}
+        self.index, self.playback = Index(self.catalog, self.results), Playback(build.release, build.workspace)
 
     def row(self, clip: Clip) -> Row:
         return self.catalog.clips.row(self.index.number_of(clip), named=True)
 
-    def card(self, clip: Clip) -> Row:
-        """The card that the report would show, and what only the app adds."""
+    def card(self, clip: Clip, decided: Decided, notes: pl.DataFrame) -> Row:
+        """The card that the audit's page would show, and what only the app adds."""
         row, this = self.row(clip), {"source": clip[0], "clip_id": clip[1]}
         card = cards_for(self.catalog, pl.DataFrame([this]))[0]
         items = self.catalog.uses.filter(**this).drop_nulls("id").select("id", "task", "prompt", "variant").to_dicts()
-        warned = [note["name"] for note in row["warnings"] or []]
-        notes = self._notes.filter(~pl.col("gate").is_in([*warned, *filter(None, [row["reason"]])]), **this)
+        told = [note["name"] for note in row["warnings"] or []] + [row["reason"] or ""]
+        notes = notes.filter(~pl.col("gate").is_in(told), not row["hidden"], **this)
+        for item in items:  # a response may quote a person who has withdrawn
+            answered = {name: result.details.get(item["id"]) for name, result in self.results.items()}
+            item["results"] = {name: detail for name, detail in answered.items() if detail and not row["quotes_hidden"]}
         return {
             **card,
             "dialogue": self._dialogue(row) or card["dialogue"],
             "kind": self.catalog.clips.slice(self.index.number_of(clip), 1).select(PLAYER).item(),
-            "findings": notes.unique("gate", keep="first", maintain_order=True).select("gate", "note").to_dicts(),
-            "decisions": self.standing.rows.filter(**this).to_dicts(),
+            "people": people_in(row["speaker"]),
+            "findings": notes.unique("gate", keep="first", maintain_order=True).drop(CLIP).to_dicts(),
+            "decisions": decided.rows.filter(**this).to_dicts(),
             "measures": self.index.measured(clip),
-            "items": [
-                item
-                | {
-                    "results": {
-                        name: r.details[item["id"]] for name, r in self.results.items() if item["id"] in r.details
-                    }
-                }
-                for item in items
-            ],
+            "items": items,
         }
 
     def _dialogue(self, row: Row) -> list[Turn]:
@@ -120,52 +78,106 @@ class Snapshot:
 
 
 class Library:
-    def __init__(self, location: str | Path | None, results: Sequence[str | Path]) -> None:
-        release, workspace = _open(location)
-        if results and not release:
-            raise InputError("Results need a release, and this workspace has none yet. Run `dvc repro`.")
-        self.curator = Curator(workspace) if workspace else None
-        self._stamp, self._loading = _build_stamp(workspace), threading.Lock()
-        self._snapshot = Snapshot(release, workspace, read_results(results, release) if release else {})
+    """Follows the workspace's files. While a build runs, they come and go, and the build before it stays open."""
 
-    @property
-    def snapshot(self) -> Snapshot:
-        """Of the last build. While one runs, its files come and go, and the one before it stays."""
-        with self._loading, suppress(InputError, FileNotFoundError):
-            if (old := self._snapshot.workspace) and (stamp := _build_stamp(old)) != self._stamp:
-                workspace = Workspace(old.root)
-                if (release := _release_of(workspace)) or not self._snapshot.release:
-                    self._snapshot, self._stamp = Snapshot(release, workspace, self._snapshot.results), stamp
-        return self._snapshot
+    def __init__(self, location: str | Path | None, results: Sequence[str | Path]) -> None:
+        opened = _open(location)
+        self.workspace = opened if isinstance(opened, Workspace) else None
+        self._build_stamp, self._decisions_stamp = self._stamps()
+        build = LastBuild.of_workspace(opened) if isinstance(opened, Workspace) else LastBuild.of_release(opened)
+        if results and not build.release:
+            raise InputError("Results need a release, and this workspace has none yet. Run `dvc repro`.")
+        self._results = read_results(results, build.release) if build.release else {}
+        self._snapshot: Snapshot | None = None
+        self._changes = 0
+        self._show(build)
+        self.notes = _NO_NOTES  # of the last findings, a row for each clip that one names
+        self._checked: object = None
+        self._loading, self._checking = threading.Lock(), threading.Lock()
+
+    def current(self) -> tuple[Snapshot, Decided]:
+        with self._loading:
+            assert self._snapshot
+            build, (built, decided) = self._snapshot.build, self._stamps()
+            if built != self._build_stamp:
+                with suppress(InputError, FileNotFoundError):  # the next request tries again
+                    build, self._build_stamp = _later_build(build), built
+            if build is not self._snapshot.build or decided != self._decisions_stamp:
+                self._show(build)
+                self._decisions_stamp = decided
+            return self._snapshot, self._decided
 
     @property
     def revision(self) -> str:
         """Changes when a page has something new to show."""
-        workspace = self.snapshot.workspace
-        return str(hash((self._stamp, workspace and _stamp(workspace.decisions_file))))
+        self.current()
+        return f"{self._changes} {self._audit_stamp()}"
+
+    def findings(self) -> list[Row]:
+        """Those that name clips. The checks take a while, so the page asks for them last."""
+        build = self.current()[0].build
+        with self._checking, suppress(InputError, FileNotFoundError):  # within a build, the last findings stay
+            if (state := (build, self._audit_stamp())) != self._checked:
+                self.notes, self._checked = _notes(build), state
+        return (
+            self.notes.group_by("gate", "title", maintain_order=True).agg(clips=pl.struct(CLIP).n_unique()).to_dicts()
+        )
+
+    def found_by(self, gate: str) -> pl.DataFrame:
+        if gate and not self._checked:
+            self.findings()
+        return self.notes.filter(gate=gate)
+
+    def _show(self, build: LastBuild) -> None:
+        decided, before = Decided.of(build), self._snapshot
+        hidden, speakers = pl.concat([build.catalog.without_consent, decided.withdrawn]), decided.speakers
+        if decided.problem and before:  # a mistake in the file takes no withdrawal back
+            hidden, speakers = pl.concat([hidden, before.hidden]), before.speakers
+        hidden = hidden.unique().sort(CLIP)
+        if not (before and before.build is build and before.hidden.equals(hidden) and before.speakers == speakers):
+            self._snapshot = Snapshot(build, hidden, speakers, self._results)
+        self._decided = decided
+        self._changes += 1
+
+    def _stamps(self) -> tuple[object, object]:
+        workspace = self.workspace
+        return (build_stamp(workspace), file_stamp(workspace.decisions_file)) if workspace else (None, None)
+
+    def _audit_stamp(self) -> object:
+        return self.workspace and file_stamp(self.workspace.quality / "metrics.json")
 
 
-def _open(location: str | Path | None) -> tuple[Release | None, Workspace | None]:
+def _open(location: str | Path | None) -> Workspace | Release:
     """A workspace's own release opens as that workspace."""
     if location is None or (Path(location) / "params.yaml").is_file():
-        workspace = Workspace.around(Path(location or ".").absolute())
-        return _release_of(workspace), workspace
+        return Workspace.around(Path(location or ".").absolute())
     release = Release.open(location)
     around = Workspace(release.folder.absolute().parent)
-    built = (around.root / "params.yaml").is_file() and tables.LEDGER.path(around.build).is_file()
-    return release, around if built and around.release == release.folder.absolute() else None
+    built = (around.root / "params.yaml").is_file() and around.build.is_dir()
+    return around if built and around.release == release.folder.absolute() else release
 
 
-def _release_of(workspace: Workspace) -> Release | None:
-    return Release.open(workspace.release) if (workspace.release / FILE).is_file() else None
+def _later_build(shown: LastBuild) -> LastBuild:
+    """What is shown stays until a build has finished, or the release is another."""
+    assert shown.workspace
+    workspace = Workspace(shown.workspace.root)  # which reads its files anew
+    release = release_of(workspace)
+    if finished := LastBuild.if_finished(workspace, release):
+        return finished
+    return LastBuild.of_workspace(workspace) if release and release != shown.release else shown
 
 
-def _stamp(path: Path) -> tuple[int, ...]:
-    return ((status := path.stat()).st_mtime_ns, status.st_size, status.st_ino) if path.exists() else ()
-
-
-def _build_stamp(workspace: Workspace | None) -> object:
-    if not workspace:
-        return None
-    files = [tables.LEDGER.path(workspace.build), tables.OUTCOMES.path(workspace.build), workspace.release / FILE]
-    return tuple(map(_stamp, files))
+def _notes(build: LastBuild) -> pl.DataFrame:
+    if not build.release:
+        return _NO_NOTES
+    if build.workspace and not build.remark:
+        findings = run_checks(Evidence.of_build(build.workspace), build.workspace.gates)
+    else:
+        gates = build.workspace.gates if build.workspace else Gates()
+        findings = run_checks(Evidence(build.release, build.release.items, {}), gates)
+    parts = [
+        fault.clips.with_columns(gate=pl.lit(finding.gate), title=pl.lit(finding.trouble))
+        for finding in findings
+        for fault in finding.faults
+    ]
+    return pl.concat([_NO_NOTES, *parts], how="diagonal_relaxed").select(_NO_NOTES.columns)

@@ -6,8 +6,10 @@ import threading
 import webbrowser
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from secrets import token_urlsafe
 from typing import Any
 
+from flask import Flask
 from waitress import create_server
 
 from curation.core.errors import InputError
@@ -18,12 +20,8 @@ from curation.review.browser.library import Library
 PORT = 8765
 
 
-def open_server(release: str | Path | None, results: Sequence[str | Path] = (), *, port: int | None = None) -> Any:
+def open_server(app: Flask, port: int | None) -> Any:
     """A server that listens, and answers once it is `run`. Without a `port`, the usual one or else any that is free."""
-    if release and Path(release).is_file():  # `browse scores.json`, in a workspace
-        results = [release, *results]
-        release = None
-    app = make_app(Library(release, results))
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns whenever a request waits
     for tried in [PORT, 0] if port is None else [port]:
         try:
@@ -43,10 +41,14 @@ def browse(
     announce: Callable[[str], None],
 ) -> None:
     """Until it is interrupted."""
-    server = open_server(release, results, port=port)
-    address = f"http://127.0.0.1:{server.effective_port}/"
-    announce(address)
+    if release and Path(release).is_file():  # `browse scores.json`, in a workspace
+        release, results = None, [release, *results]
+    # Other users of the machine can read the command that starts a browser, so its token works only once.
+    token, single_use_token = token_urlsafe(24), token_urlsafe(24)
+    server = open_server(make_app(Library(release, results), token, single_use_token if open_page else None), port)
+    address = f"http://127.0.0.1:{server.effective_port}/?token="
+    announce(address + token)
     say("Press Ctrl+C to stop.")
     if open_page:  # some browsers return only when they are closed
-        threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        threading.Thread(target=webbrowser.open, args=[address + single_use_token], daemon=True).start()
     server.run()

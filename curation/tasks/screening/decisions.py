@@ -70,9 +70,18 @@ def match_decisions(decisions: pl.DataFrame, clips: pl.DataFrame, answers: pl.Da
 def by_speaker(decisions: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
     """Each of `rows` whose speaker a decision names, alone or as one of several, with that decision's columns."""
     name = pl.col("speaker").str.normalize("NFC").str.to_lowercase()
-    # A comma parts people only in a list: "Ann, Bo and Cy", but "Lee, Ann".
-    listed = pl.when(name.str.contains(" and | & ")).then(name.str.replace_all(",? (and|&) |, ", "/")).otherwise(name)
-    people = rows.select("source", "speaker").unique().with_columns(name=pl.concat_list(name, listed.str.split("/")))
+    people = rows.select("source", "speaker").unique().with_columns(name=pl.concat_list(name, _people(name)))
     people = people.explode("name").unique().rename({"speaker": "listed"})
     named = decisions.drop("clip_id").with_columns(name=name).join(people, on=["source", "name"])
     return rows.rename({"speaker": "listed"}).join(named, on=["source", "listed"]).drop("listed", "name")
+
+
+def people_in(speaker: str | None) -> list[str]:
+    """Whom a speaker's name stands for, which is several people in "Ann and Bo"."""
+    return list(pl.select(_people(pl.lit(speaker))).item()) if speaker else []
+
+
+def _people(name: pl.Expr) -> pl.Expr:
+    # A comma parts people only in a list: "Ann, Bo and Cy", but "Lee, Ann".
+    listed = name.str.replace_all("(?i),? (and|&) |, ", "/")
+    return pl.when(name.str.contains("(?i) and | & ")).then(listed).otherwise(name).str.split("/")

@@ -1,9 +1,8 @@
 "use strict";
 // The address holds the view: every filter, the order and the chosen clip. All else is drawn from it.
 const PAGE = 100;
-const TYPING_PAUSE = 700; // milliseconds
 const FACETS = ["status", "media", "task", "split", "fold", "source", "speaker", "reason"];
-const NOT_FILTERS = ["clip", "sort", "descending", "given"];
+const NOT_FILTERS = ["clip", "sort", "descending"];
 const DECISIONS = { any: "decided", unbuilt: "not yet built", keep: "kept", drop: "dropped", relabel: "relabelled" };
 const fields = byId("view").elements;
 const view = () => Object.fromEntries(new URLSearchParams(location.search));
@@ -15,15 +14,14 @@ let findings = null;
 let listing = { clips: [], first: 0, total: 0 };
 let shown = null; // the clip on the card
 let saidTimer;
-let lastRefused = -Infinity;
 
 async function ask(path, values, body) {
   const post = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
   const response = await fetch(`/api/${path}?${query(values || {})}`, post).catch(() => {
-    throw new Error("The app has stopped. Run mme-emotion browse again.");
+    throw new Error("The app has stopped. Run `mme-emotion browse` again.");
   });
   const answer = await response.json().catch(() => ({ error: "The app failed. Its terminal says why." }));
-  if (!response.ok) throw new Error(answer.error);
+  if (answer.error) throw new Error(answer.error);
   return answer;
 }
 
@@ -33,7 +31,7 @@ async function askLatest(path, values) {
   const own = (latest[path] = {});
   const answer = await ask(path, values).catch((error) => error);
   if (latest[path] !== own) return null;
-  notify(path, answer instanceof Error && el("p.fail", {}, answer.message));
+  notify(path, answer instanceof Error && el("p.fail", {}, withCode(answer.message)));
   return answer instanceof Error ? null : answer;
 }
 
@@ -66,34 +64,53 @@ function filter(changes, replace) {
   return showList();
 }
 
-function setOptions(name, none, options) {
+// `options` are [value, text]. `unlisted` counts those that the server left out.
+function setOptions(name, none, options, unlisted = 0) {
   const value = view()[name] || "";
   const all = value && !options.some(([own]) => own === value) ? [...options, [value, value]] : options;
   fill(fields[name], new Option(none, ""), all.map(([own, text]) => new Option(text, own)));
+  if (unlisted) fields[name].append(el("option", { disabled: true }, `and ${unlisted.toLocaleString("en")} rarer ones: use the where box`));
   fields[name].value = value;
   fields[name].classList.toggle("set", Boolean(value));
 }
 
+function setFacet(name, none) {
+  const words = (value) => (name === "reason" && listing.reasons[value]) || value;
+  const options = (listing.facets[name] || []).map(([value, count]) => [value, `${words(value)} (${count.toLocaleString("en")})`]);
+  setOptions(name, none, options, listing.unlisted[name]);
+}
+
 function showFilters() {
   const now = view();
-  for (const name of FACETS) {
-    const options = listing.facets[name].map(([value, count]) => [value, `${(name === "reason" && listing.reasons[value]) || value} (${count.toLocaleString("en")})`]);
-    setOptions(name, "all", options);
-  }
+  for (const name of FACETS) setFacet(name, "all");
   fields.fold.parentNode.hidden = fields.fold.length < 2;
   setOptions("finding", findings ? "any or none" : "checking…", (findings || []).map(({ gate, title, clips }) => [gate, `${title} (${clips})`]));
   setOptions("decision", "any or none", Object.entries(DECISIONS));
   fields.decision.parentNode.hidden = !about.decides;
-  byId("models").hidden = !about.models.length;
-  setOptions("model", "none", about.models.map((name) => [name, name]));
-  setOptions("answers", "all", [["wrong", "wrong"], ["right", "right"], ["unreadable", "unreadable or missing"]]);
-  setOptions("versus", "no other", about.models.filter((name) => name !== now.model).map((name) => [name, name]));
-  fields.answers.disabled = fields.versus.disabled = !now.model;
   setOptions("sort", "in order", (about.measures || []).map((name) => [name, `by ${name}`]));
   byId("direction").hidden = !now.sort;
   byId("direction").textContent = now.descending ? "↓" : "↑";
   byId("direction").ariaLabel = now.descending ? "Highest first" : "Lowest first";
+  showModels(now);
+  showLabels(now);
+  showActiveFilters(now);
+}
 
+function showModels(now) {
+  const named = (names) => names.map((name) => [name, name]);
+  byId("models").hidden = !about.models.length;
+  setOptions("model", "none", named(about.models));
+  setOptions("answers", "all", [...named(["wrong", "right"]), ["unreadable", "unreadable or missing"]]);
+  setFacet("given", "anything");
+  setOptions("versus", "no other", named(about.models.filter((name) => name !== now.model)));
+  for (const name of ["answers", "given", "versus"]) fields[name].disabled = !now.model;
+  const taskButton = ([task]) => el("button.chip", { onclick: () => filter({ task }) }, task);
+  const tasks = now.model && !now.task && listing.facets.task.length > 1 && el("p.row", {}, "Choose its task:", listing.facets.task.map(taskButton));
+  byId("matrix").hidden = !listing.confusion && !tasks;
+  redraw(byId("matrix").lastChild, listing.confusion ? confusionMatrix(listing.confusion, now, filter) : tasks);
+}
+
+function showLabels(now) {
   const most = Math.max(...listing.facets.label.map(([, count]) => count));
   const labelBar = ([label, count]) => {
     const pressed = now.label === label;
@@ -101,35 +118,39 @@ function showFilters() {
     const onclick = () => filter({ label: pressed ? "" : label });
     return el("button", { onclick, title: label, "aria-pressed": `${pressed}` }, el("span", {}, label), meter, el("span.n", {}, count.toLocaleString("en")));
   };
-  redraw(byId("labels"), listing.facets.label.map(labelBar));
+  const unlisted = listing.unlisted.label > 0 && el("p.quiet", {}, `and ${counted(listing.unlisted.label, "rarer label")}`);
+  byId("labels").previousElementSibling.hidden = !listing.facets.label.length;
+  redraw(byId("labels"), listing.facets.label.map(labelBar), unlisted);
+}
+
+function showActiveFilters(now) {
   const chip = ([name, value]) => {
-    const onclick = () => filter(name === "gold" ? { gold: "", given: "" } : { [name]: "" });
-    const text = { gold: `${value} as ${now.given}`, q: `“${value}”`, status: value }[name] || `${name} ${value}`;
-    return el("button.chip", { onclick, title: "Remove this filter" }, `✕ ${text}`);
+    const text = { gold: `labelled ${value}`, given: `answered ${value}`, q: `“${value}”`, status: value }[name] || `${name} ${value}`;
+    return el("button.chip", { onclick: () => filter({ [name]: "" }), title: "Remove this filter" }, `✕ ${text}`);
   };
   redraw(byId("active"), Object.entries(now).filter(([name]) => !NOT_FILTERS.includes(name)).map(chip));
-  const taskButton = ([task]) => el("button.chip", { onclick: () => filter({ task }) }, task);
-  const tasks = now.model && !now.task && listing.facets.task.length > 1 && el("p.row", {}, "Choose its task:", listing.facets.task.map(taskButton));
-  byId("matrix").hidden = !listing.confusion && !tasks;
-  redraw(byId("matrix").lastChild, listing.confusion ? confusionMatrix(listing.confusion, now, filter) : tasks);
+}
+
+// The one fact that a row has room for.
+function aside(clip) {
+  if (clip.decided) return el(clip.built ? "span.tag" : "span.tag.warn", {}, clip.decided.join(", ") || "taken back");
+  if ("value" in clip) return `${typeof clip.value === "number" ? +clip.value.toPrecision(3) : (clip.value ?? "not measured")}`;
+  if (clip.wrong != null) {
+    const verdict = clip.wrong ? "wrong" : "right";
+    return el(clip.wrong ? "span.tag.fail" : "span.tag.pass", {}, clip.unread ? "no answer" : (clip.read?.join(", ") ?? verdict));
+  }
+  if (clip.reason) return el("span.tag", { title: listing.reasons[clip.reason] }, clip.reason.replaceAll("_", " "));
+  return clip.duration && `${clip.duration.toFixed(1)} s`;
 }
 
 function listRow(clip, at) {
-  const value = typeof clip.value === "number" ? +clip.value.toPrecision(3) : clip.value;
-  const decided = clip.decided && (clip.decided.join(", ") || "taken back");
-  const aside =
-    (decided && el(clip.built ? "span.tag" : "span.tag.warn", {}, decided)) ||
-    ("value" in clip && `${value ?? "not measured"}`) ||
-    (clip.wrong != null && el(clip.wrong ? "span.tag.fail" : "span.tag.pass", {}, clip.unread ? "no answer" : clip.read ? labelText(clip.read) : clip.wrong ? "wrong" : "right")) ||
-    (clip.reason && el("span.tag", { title: listing.reasons[clip.reason] }, clip.reason.replaceAll("_", " "))) ||
-    (clip.duration && `${clip.duration.toFixed(1)} s`);
   return el(
     "li",
     { role: "option", id: `row-${at}`, onclick: () => choose(nameOf(clip)) },
     el("span", { title: nameOf(clip) }, clip.clip_id),
     el(clip.reason ? "span.quiet" : "b", {}, clip.label?.replaceAll(";", ", ")),
     el("span.quiet", {}, clip.text || clip.source),
-    el("span.quiet", {}, aside),
+    el("span.quiet", {}, aside(clip)),
   );
 }
 
@@ -139,6 +160,9 @@ async function showList({ at = 0, stay = false } = {}) {
   const answer = await askLatest("clips", { ...view(), first: at });
   if (!answer) return;
   listing = answer;
+  for (const name of Object.keys(listing.unknown)) go({ [name]: "" }, true);
+  const unknown = Object.values(listing.unknown).join(" ");
+  if (unknown || !stay) notify("unknown", unknown && el("p.warn", {}, `That part of the address is left out. ${unknown}`));
   const { clips, first, total } = listing;
   showFilters();
   notify("remark", listing.remark && el("p.warn", {}, withCode(listing.remark)));
@@ -169,7 +193,7 @@ function turnTo(at) {
 }
 
 function mediaOf(clip, values) {
-  if (!clip.kind) return "No playable media.";
+  if (!clip.kind) return null;
   const address = (kind) => `/media/${kind}?${query(values)}`;
   return {
     kind: clip.kind,
@@ -179,7 +203,7 @@ function mediaOf(clip, values) {
   };
 }
 
-const findingText = ({ gate, note }) => `${findings?.find((own) => own.gate === gate)?.title ?? gate}: ${note}`;
+const findingText = ({ title, note }) => `${title}: ${note}`;
 
 function moreAbout(clip) {
   const asked = (item) => el("li", {}, el("b", {}, item.task), " ", el("span.quiet", {}, item.id), el("pre.response", {}, item.prompt));
@@ -198,22 +222,21 @@ const watching = {
   media: async (clip) => mediaOf(clip, { clip: nameOf(clip) }),
   itemMedia: (clip, use) => {
     const { drop } = JSON.parse(use.variant);
-    return mediaOf({ kind: drop === "video" ? "audio" : clip.kind, has_sound: clip.has_sound && drop !== "audio" }, { item: use.id });
+    return mediaOf({ kind: drop === "video" ? "audio" : clip.kind, has_sound: clip.has_sound && drop !== "audio" }, { clip: nameOf(clip), item: use.id });
   },
   autoplay: () => byId("autoplay").checked && !document.activeElement.matches("input, select"),
   link: (source, id, text) => {
     const clip = `${source}/${id}`;
-    const onclick = (event) => hasModifier(event) || (event.preventDefault(), choose(clip, false), byId("clips").focus());
+    const onclick = (event) => {
+      if (hasModifier(event)) return; // it opens in another tab
+      event.preventDefault();
+      choose(clip, false);
+      byId("clips").focus();
+    };
     return id ? el("a", { href: `/?${query({ ...view(), clip })}`, onclick }, text) : text;
   },
   notes: (clip) => [...clip.warnings, ...clip.findings.filter(({ gate }) => gate === view().finding).map(findingText)],
   more: moreAbout,
-};
-const deciding = {
-  decisions: () => shown.decisions.map((made) => ({ ...made, fixed: made.speaker && `By the row for the speaker ${made.speaker}.` })),
-  decide: (clip, decision) => change("decide", { clip: [clip.source, clip.clip_id], ...decision }),
-  takeBack: (clip, { action, question }) => change("take-back", { clip: [clip.source, clip.clip_id], action, question }),
-  rest: () => byId("clips").focus(),
 };
 
 // What the filters are about comes first on the card: the task's label, its question and the chosen model's answer.
@@ -237,65 +260,12 @@ async function showClip(stay = false) {
   const clip = await askLatest("clip", { clip: view().clip });
   if (!clip) return;
   orderByView(clip);
-  const same = stay && shown && JSON.stringify([nameOf(shown), shown.uses]) === JSON.stringify([nameOf(clip), clip.uses]);
+  const withoutDecisions = (card) => JSON.stringify({ ...card, decisions: null, findings: null });
+  const same = stay && shown && withoutDecisions(shown) === withoutDecisions(clip);
   shown = clip;
   if (same) return byId("clip").querySelector(".decide")?.refresh();
   if (byId("clip").contains(document.activeElement)) byId("clips").focus();
   fill(byId("clip"), clipCard(clip, { ...watching, ...(about.decides && deciding) }));
-}
-
-// Each tab undoes its own changes.
-const undoable = () => JSON.parse(sessionStorage.getItem("undo")) || [];
-
-// Changes run in the order of their keys, however fast those come.
-let changing = Promise.resolve();
-const inTurn = (work) => (changing = changing.then(work, work));
-const change = (path, body) => inTurn(() => send(path, body));
-const undo = () => inTurn(undoLast);
-
-async function send(path, body) {
-  try {
-    const { change, clips, skipped } = await ask(path, {}, body);
-    if (change) sessionStorage.setItem("undo", JSON.stringify([...undoable(), { change, clip: body.clip?.join("/") }]));
-    const passed = skipped ? ` It would have had no effect on ${counted(skipped, "clip")}.` : "";
-    say(`${clips ? `decisions.csv was changed for ${counted(clips, "clip")}.` : "Nothing was written."}${passed}`);
-    notify("change", null);
-  } catch (error) {
-    notify("change", el("p.fail", {}, error.message, " ", el("button", { onclick: () => notify("change", null) }, "Close")));
-  }
-  await refresh();
-}
-
-async function undoLast() {
-  const stack = undoable();
-  const last = stack.pop();
-  if (!last) return say("There is nothing to undo.");
-  sessionStorage.setItem("undo", JSON.stringify(stack));
-  await ask(`undo/${last.change}`, {}, {}).then(() => say("Undone."), (error) => say(error.message));
-  if (last.clip) go({ clip: last.clip }, true);
-  await refresh();
-}
-
-function decideOnAll() {
-  if (byId("decide-all").hidden) return;
-  const dialog = byId("all");
-  const { total } = listing;
-  const all = { view: view(), total };
-  const cancel = () => dialog.close();
-  const start = async (action) => {
-    const offers = action === "relabel" ? await ask("labels", all.view) : [];
-    if (action === "relabel" && !offers.length) return cancel(), say("None of these clips can be relabelled.");
-    const submit = (decision) => (cancel(), change("decide", { ...all, ...decision }));
-    const remark = "Clips on which it would have no effect are passed over.";
-    const form = decisionForm({ action, offers, title: `${ACTIONS[action]} ${counted(total, "clip")}.`, remark, submit, cancel });
-    fill(dialog, form);
-    form.start();
-  };
-  const button = (text, key, onclick) => el("button", { onclick, "data-key": key }, text, el("kbd", { "aria-hidden": "true" }, key));
-  const buttons = Object.entries(ACTIONS).map(([action, text]) => button(text, action[0], () => start(action)));
-  const takeBack = button("Take back", "t", () => (cancel(), change("take-back", all)));
-  fill(dialog, el("p", {}, el("b", {}, `Decide on all ${counted(total, "clip")} of this filter`)), el("p.row", {}, buttons, takeBack, el("button", { onclick: cancel }, "Cancel")));
-  dialog.showModal();
 }
 
 async function refresh() {
@@ -305,18 +275,13 @@ async function refresh() {
   byId("unbuilt").textContent = `${counted(about.unbuilt ?? 0, "clip")} not yet built`;
   byId("unbuilt").title = "Run dvc repro to build these decisions";
   byId("undo").hidden = !undoable().length;
-  const settle = (answer, text) => el("button", { onclick: () => change(`lost/${answer}`, {}) }, text);
-  const lost = `Another program removed ${counted(about.lost ?? 0, "decision")} of yours from decisions.csv. `;
-  notify("state", [
-    about.problem && el("p.fail", {}, about.problem),
-    about.lost > 0 && el("p.warn", {}, lost, settle("restore", "Write again"), " ", settle("forget", "That was meant")),
-    about.remarks?.map((remark) => el("p.warn", {}, remark)),
-  ]);
+  notify("state", [fileNotices(), about.remarks?.map((remark) => el("p.warn", {}, withCode(remark)))]);
   await showList({ at: listing.first, stay: true });
 }
 
 async function loadFindings() {
-  findings = await ask("findings").catch((error) => (say(`No findings: ${error.message}`), []));
+  findings = (await askLatest("findings")) ?? findings;
+  if (view().finding) return showList({ at: listing.first, stay: true });
   if (listing.facets && fields.finding !== document.activeElement) showFilters();
 }
 
@@ -325,34 +290,37 @@ function toggleFilters(open = byId("show-filters").ariaExpanded !== "true") {
   if (open) fields.status.focus();
 }
 
+function startSearch() {
+  fields.q.focus();
+  fields.q.select();
+}
+
 const KEYS = {
   ArrowDown: () => turnTo(listing.first + chosenPlace() + 1),
   ArrowUp: () => turnTo(listing.first + chosenPlace() - 1),
-  "/": () => fields.q.focus(),
+  "/": startSearch,
   w: () => fields.where.focus(),
   f: () => toggleFilters(true),
-  a: decideOnAll,
-  u: undo,
+  a: () => (byId("decide-all").hidden ? askUser("There is nothing to decide on here.") : decideOnAll()),
+  u: () => undo({ byKey: true }),
   "?": () => byId("keys").showModal(),
 };
 document.addEventListener("keydown", (event) => {
-  const dialog = document.querySelector("dialog[open]");
-  if (dialog) return cardKey(event, dialog);
-  if (event.key === "Escape") return event.preventDefault(), toggleFilters(false), byId("clips").focus();
-  if (event.key === "Enter" && event.target.matches("input[form]")) return event.preventDefault(), byId("clips").focus();
-  if (isTyping(event) || hasModifier(event)) return;
-  // Someone whose key was refused may type on, and the letters of their reason must not undo or decide anything.
-  if (event.key.length === 1 && event.timeStamp - lastRefused < TYPING_PAUSE) return (lastRefused = event.timeStamp);
-  const ready = shown && nameOf(shown) === view().clip; // the card may still be that of the clip before
-  if (ready && cardKey(event, byId("clip").querySelector(".card"))) return;
-  const refused = about.decides && Object.keys(ACTIONS).find((action) => action[0] === event.key);
-  if (refused) {
-    lastRefused = event.timeStamp;
-    say(ready ? `To ${refused} this clip would have no effect.` : "The clip is still loading. Press the key again.");
+  if (document.querySelector("dialog[open]")) return;
+  if (event.key === "Escape" || (event.key === "Enter" && event.target.matches("input[form]"))) {
+    event.preventDefault();
+    toggleFilters(false);
+    return byId("clips").focus();
   }
-  if (!KEYS[event.key]) return;
-  event.preventDefault();
-  KEYS[event.key]();
+  if (isTyping(event) || hasModifier(event)) return;
+  if (KEYS[event.key]) {
+    event.preventDefault();
+    return KEYS[event.key]();
+  }
+  // A letter that is no command begins a word. The search box takes that word, so that none of it runs as a command.
+  if (isLetter(event) && !(about.decides && actionOf(event.key))) return startSearch();
+  const ready = shown && nameOf(shown) === view().clip; // the card may still be that of the clip before
+  cardKey(event, ready && byId("clip").querySelector(".card"));
 });
 
 let typingTimer;
@@ -364,18 +332,21 @@ for (const field of fields) {
   field.addEventListener("change", () => field.value !== (view()[field.name] || "") && filter({ [field.name]: field.value }));
 }
 const CLICKS = {
-  undo,
+  undo: () => undo({ byKey: false }),
   "decide-all": decideOnAll,
   "show-keys": KEYS["?"],
   "show-filters": () => toggleFilters(),
-  unbuilt: () => (history.pushState(null, "", "/?decision=unbuilt"), showList()),
+  unbuilt() {
+    history.pushState(null, "", "/?decision=unbuilt");
+    showList();
+  },
   direction: () => filter({ descending: view().descending ? "" : "true" }),
   earlier: () => turnTo(listing.first - PAGE),
+  "close-keys": () => byId("keys").close(),
   later: () => turnTo(listing.first + PAGE),
 };
 for (const [id, act] of Object.entries(CLICKS)) byId(id).addEventListener("click", () => act());
 byId("view").addEventListener("submit", (event) => event.preventDefault());
-byId("keys").querySelector("form").addEventListener("submit", (event) => (event.preventDefault(), byId("keys").close()));
 byId("autoplay").checked = localStorage.getItem("autoplay") !== "false";
 byId("autoplay").addEventListener("change", ({ target }) => localStorage.setItem("autoplay", target.checked));
 window.addEventListener("popstate", () => showList());

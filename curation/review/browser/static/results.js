@@ -16,7 +16,8 @@ function judgeSteps({ status, detail, steps, ratings, scores }) {
 }
 
 function modelResult([name, result]) {
-  const right = result.wrong === null ? el("span.tag", {}, figures(result.scores)) : el(result.wrong ? "span.tag.fail" : "span.tag.pass", {}, result.wrong ? "wrong" : "right");
+  const scores = figures(result.scores) || "its reference has changed, so score it again";
+  const right = result.wrong === null ? el("span.tag", {}, scores) : el(result.wrong ? "span.tag.fail" : "span.tag.pass", {}, result.wrong ? "wrong" : "right");
   return el(
     "div.result",
     {},
