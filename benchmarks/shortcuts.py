@@ -75,9 +75,8 @@ def prepare(root: Path, source: str, folder: Path, task: dict[str, Any]) -> None
     edit(root / "manifests/trial.yaml", tasks={"t": task})
     workspace = Workspace(root)
     run_stage(workspace, "ingest", source)
-    run_stage(workspace, "gather")
     run_stage(workspace, "agree")
-    for table in (tables.TRANSCRIPTS, tables.CUES, tables.COPIES, *tables.PROBLEMS[1:]):
+    for table in (tables.PASSED_OVER, tables.LEVELS, tables.COPIES, tables.SEGMENT_PROBLEMS):
         table.write(workspace.build, table.of())
     spans = tables.SPANS.read(workspace.build)
     tables.CLIPS.write(workspace.build, spans.with_columns(duration=pl.col("end") - pl.col("start")))

@@ -37,6 +37,7 @@ release:                                          # action: fail, warn or off. A
   small_panel: {action: warn}                     # the human score rests on fewer than seven raters a clip
   few_items: {action: warn, limit: 30}            # a split or a fold has fewer items than the limit
   imbalance: {action: warn, limit: 10}            # a split lacks a class, or its commonest over its rarest passes the limit
+  doubtful_transcripts: {action: warn, limit: 0.05} # more than this share of a source's transcripts could not be trusted
   lost_links: {action: warn, limit: 0}            # more than this share of a source's links, or of a class's, has no video
   consent: {action: warn}                         # clips were left out because their consent is no, blank or mixed
   still_published: {action: warn}                 # a published version holds a clip that you have since dropped

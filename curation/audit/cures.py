@@ -1,8 +1,8 @@
 """The manifest lines that cure each finding. In a workspace they are tried, which gives their cost."""
 
 import json
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from io import StringIO
 from typing import TYPE_CHECKING, Any, get_args
@@ -25,6 +25,7 @@ from curation.tasks.screening.clip_rows import clip_rows
 if TYPE_CHECKING:
     from curation.tasks.dry_run import DryRun
 
+_BY_SELECTION = ("constant_answer", "text_shortcut", "metadata_shortcut")
 Definition = dict[str, Any]  # a task, as the manifest has it
 
 
@@ -50,6 +51,20 @@ class Trials:
         whole = pl.concat([part for part in items if part is not None], how="diagonal_relaxed")
         return replace(self._evidence, items=whole, scores={})
 
+    @property
+    def min_share(self) -> float:
+        return self._workspace.settings.agreement.min_share
+
+    def stricter(self, names: Sequence[str], min_share: float) -> dict[str, pl.DataFrame]:
+        """The items of these tasks under another `agreement.min_share`, but for those that could not be built."""
+        tasks = {name: self._evidence.release.info.tasks[name].task for name in names}
+        try:
+            items = self._dry_run.items(tasks, min_share) if tasks else tables.ITEMS.of()
+        except InputError:
+            alone = (self.stricter([name], min_share) for name in names if len(names) > 1)
+            return {name: own for found in alone for name, own in found.items()}
+        return {name: items.filter(task=name) for name in names}
+
     def _of(self, name: str, definition: Definition) -> pl.DataFrame | None:
         if (key := json.dumps([name, definition], sort_keys=True)) not in self._items:
             try:
@@ -68,26 +83,58 @@ class Trials:
         return described.select(name for name in described.collect_schema() if name in wanted).collect()
 
 
-def cured_findings(workspace: Workspace, evidence: Evidence) -> list[Finding]:
+def cured_findings(workspace: Workspace, evidence: Evidence, trials: Trials | None = None) -> list[Finding]:
     """A build's findings, each with a cure that was tried."""
-    return with_cures(run_checks(evidence, workspace.gates), evidence, workspace.gates, Trials(evidence, workspace))
+    trials = trials or Trials(evidence, workspace)
+    return with_cures(run_checks(evidence, workspace.gates), evidence, workspace.gates, trials)
+
+
+@dataclass(frozen=True)
+class _Remedy:
+    """The edits that cure some findings, with the release that they give."""
+
+    edits: list[Edit]
+    cured: Evidence
+    whole: dict[str, bool]  # for each gate: all its faults go
+
+    @property
+    def keys(self) -> set[tuple[str, str]]:
+        return {(task, key) for edit in self.edits for task, keys in edit.items() for key in keys}
 
 
 def with_cures(findings: list[Finding], evidence: Evidence, gates: Gates, trials: Trials | None) -> list[Finding]:
-    return [replace(finding, cure=_cure(finding, evidence, gates, trials)) for finding in findings]
+    """Cures that set the same key come as one, since pasting the second would undo the first."""
+    faults = {finding.gate: len(finding.faults) for finding in findings}
+    remedies: list[_Remedy] = []
+    for remedy in filter(None, (_remedy(finding, evidence, gates, trials) for finding in findings)):
+        sharing = [other for other in remedies if other.keys & remedy.keys]
+        if not sharing:
+            remedies.append(remedy)
+        elif merged := _merged([*sharing, remedy], evidence, gates, trials, faults):
+            remedies = [*(other for other in remedies if not other.keys & remedy.keys), merged]
+    cures = {gate: _cure(remedy, gate, evidence, trials) for remedy in remedies for gate in remedy.whole}
+    return [replace(finding, cure=cures.get(finding.gate)) for finding in findings]
 
 
-def _cure(finding: Finding, evidence: Evidence, gates: Gates, trials: Trials | None) -> Cure | None:
+def _definitions(evidence: Evidence, edits: Sequence[Edit]) -> dict[str, Definition]:
+    """Of the tasks that the edits change."""
+    before, after = {name: task.definition for name, task in evidence.release.info.tasks.items()}, {}
+    for edit in edits:
+        for name, keys in edit.items():
+            after[name] = _edited(after.get(name, before[name]), keys)
+    return {name: definition for name, definition in after.items() if definition != before[name]}
+
+
+def _remedy(finding: Finding, evidence: Evidence, gates: Gates, trials: Trials | None) -> _Remedy | None:
     """For each fault, the first edit that selection can meet and that leaves the check with fewer faults."""
-    before = {name: task.definition for name, task in evidence.release.info.tasks.items()}
-    after: dict[str, Definition] = {}
+    edits: list[Edit] = []
     left, cured = len(finding.faults), evidence
     for fault in finding.faults:
         for edit in fault.edits if left else ():
-            edited = after | {name: _edited(after.get(name, before[name]), keys) for name, keys in edit.items()}
-            if before | edited == before | after:
-                if not trials and edit.keys() <= after.keys():  # an earlier fault's edit serves this one too
-                    left -= 1
+            before, edited = _definitions(evidence, edits), _definitions(evidence, [*edits, edit])
+            if edited == before:
+                if edit.keys() <= before.keys() and (not trials or _faults_left(finding.gate, gates, cured) is None):
+                    left -= 1  # an earlier fault's edit serves this one too
                     break
                 continue
             tried = trials.evidence(edited) if trials else evidence
@@ -95,21 +142,41 @@ def _cure(finding: Finding, evidence: Evidence, gates: Gates, trials: Trials | N
                 continue
             remaining = _faults_left(finding.gate, gates, tried) if trials else None
             if remaining is None or remaining < left:
-                after, cured, left = edited, tried, left - 1 if remaining is None else remaining
+                edits, cured, left = [*edits, edit], tried, left - 1 if remaining is None else remaining
                 break
-    if not after:
-        return None
-    sizes = {name: (len(evidence.of_task(name)), len(cured.of_task(name))) for name in after} if trials else {}
-    cost = len(evidence.items) - len(cured.items) if trials else None
-    changes = {name: keys for name in after if (keys := _changed(before[name], after[name]))}
     # What is left of a clip gate's finding are the clips that it dropped.
-    return Cure(_as_lines(changes, sizes), cost, whole=not left or finding.gate in gates.clip)
+    return _Remedy(edits, cured, {finding.gate: not left or finding.gate in gates.clip}) if edits else None
+
+
+def _merged(
+    remedies: list[_Remedy], evidence: Evidence, gates: Gates, trials: Trials | None, faults: Mapping[str, int]
+) -> _Remedy | None:
+    """None where selection cannot meet them together, or where one would then no longer help."""
+    edits = [edit for remedy in remedies for edit in remedy.edits]
+    if (cured := trials.evidence(_definitions(evidence, edits)) if trials else evidence) is None:
+        return None
+    whole = {gate: is_whole for remedy in remedies for gate, is_whole in remedy.whole.items()}
+    for gate in whole:
+        if trials and (left := _faults_left(gate, gates, cured)) is not None:
+            if left >= faults[gate]:
+                return None
+            whole[gate] = not left
+    return _Remedy(edits, cured, whole)
+
+
+def _cure(remedy: _Remedy, gate: str, evidence: Evidence, trials: Trials | None) -> Cure:
+    after, tasks = _definitions(evidence, remedy.edits), evidence.release.info.tasks
+    sizes = {name: (len(evidence.of_task(name)), len(remedy.cured.of_task(name))) for name in after} if trials else {}
+    cost = len(evidence.items) - len(remedy.cured.items) if trials else None
+    changes = {name: _changed(tasks[name].definition, after[name]) for name in tasks if name in after}
+    return Cure(_as_lines(changes, sizes), cost, remedy.whole[gate])
 
 
 def _faults_left(gate: str, gates: Gates, tried: Evidence) -> int | None:
     """None where selection itself answers for the cure: it holds guessers at chance, and applies rules on clips."""
-    finding = run_check(gate, gates.release[gate], tried) if gate in gates.release else None
-    return len(finding.faults) if finding and finding.status != "skipped" else None
+    if gate not in gates.release or gate in _BY_SELECTION:
+        return None
+    return len(run_check(gate, gates.release[gate], tried).faults)
 
 
 def _edited(definition: Definition, keys: Mapping[str, Any]) -> Definition:
@@ -124,6 +191,8 @@ def _edited(definition: Definition, keys: Mapping[str, Any]) -> Definition:
             value = had if set(value) == set(had or []) else value
         elif key == "drop_extra":
             value = list(dict.fromkeys([*(had or []), *value]))
+        elif key == "max_lead" and had is not None:
+            value = min(value, had)
         elif key == "where" and had:
             value = had if value in had else f"({had}) and ({value})"
         edited[key] = value

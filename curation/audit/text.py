@@ -41,7 +41,7 @@ def format_audit(audit: "Audit") -> str:
     if needs := [f"  {task}: {sentence}" for task, sentence in audit["channel_needs"].items()]:
         blocks += ["\n".join(["Which channels each task needs:", *map(printable, needs)])]
     if sweep := [f"  {task}: {row['text']}" for task, rows in audit["sweep"].items() for row in rows]:
-        blocks += ["\n".join(["With a stricter threshold of agreement:", *map(printable, sweep)])]
+        blocks += ["\n".join(["Stricter thresholds of agreement:", *map(printable, sweep)])]
     for status, title in (("pass", "Not found"), ("skipped", "Not checked"), ("off", "Turned off")):
         by_reason = defaultdict(list)
         for check in audit["checks"]:

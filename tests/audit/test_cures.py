@@ -80,3 +80,30 @@ def test_a_rule_of_the_curators_own_is_a_finding_and_the_command_gives_the_cost(
     bench.run("audit", start="audit")
     printed = json.loads(cli("audit", bench.workspace.release, "--out", bench.root / "a.html", "--json").stdout)
     assert next(check for check in printed["checks"] if check["gate"] == "few_items")["cure"]["cost"] == -18
+
+
+def test_cures_that_set_one_key_come_as_one(bench):
+    def label(n):
+        return EMOTIONS[0] if n % 5 == 0 else EMOTIONS[mostly(n, n % 3)]
+
+    found = findings(bench.add_source("s", labelled_clips(324, emotion=label)).add_tasks(t={}))
+    assert found["constant_answer"].cure == found["metadata_shortcut"].cure
+    paste(bench, found["constant_answer"].cure.lines)
+    assert {findings(bench)[gate].status for gate in ("constant_answer", "metadata_shortcut")} == {"pass"}
+
+
+def test_a_forecast_equals_the_build(bench):
+    clips = labelled_clips(108)
+    cast = [
+        {
+            "id": clip["id"],
+            "rater": f"r{rater}",
+            "emotion": clip["emotion"] if rater >= n % 4 else EMOTIONS[(n // 12 + 1) % 3],
+        }
+        for n, clip in enumerate(clips)
+        for rater in range(10)
+    ]
+    bench.add_source("s", clips, cast).add_tasks(t={"from": {"s": 60}, "balance": True})
+    forecast = {row["min_agreement"]: row["kept"] for row in bench.run("audit").metrics["sweep"]["t"]}
+    built = {limit: len(bench.set(agreement={"min_share": limit}).run().items) for limit in (0.9, 1.0)}
+    assert built == {limit: forecast[limit] for limit in built} == {0.9: 54, 1.0: 27}

@@ -11,7 +11,7 @@ import polars as pl
 
 from curation.audit.checks.guessers import NEARLY_PERFECT
 from curation.audit.evidence import Evidence
-from curation.audit.finding import Edit, Fault, Outcome, Skipped, check, noted
+from curation.audit.finding import NO_BUILD, Edit, Fault, Outcome, Skipped, check, noted
 from curation.audit.luck import is_luck
 from curation.core import tables
 from curation.core.errors import counted
@@ -167,3 +167,33 @@ def answer_in_evidence(evidence: Evidence, limit: float) -> Outcome:
         if len(rows) / present[field] > limit
     ]
     return faults if present else Skipped("no labelled item ships a clue or cue")
+
+
+@check(
+    title="A model's transcripts could not be trusted",
+    advice="Check the source's `language`, give its own text, or turn its transcription off.",
+    limit=0.05,
+    harms="certainty",
+)
+def doubtful_transcripts(evidence: Evidence, limit: float) -> Outcome:
+    """Such a transcript is left out, so its item has no words."""
+    if not evidence.build:
+        return NO_BUILD
+    clips = tables.TRANSCRIPTS.read(
+        evidence.build.folder, columns=[*tables.CLIP, "transcript_origin", "transcript_doubt"]
+    )
+    clips = clips.join(tables.clips_in(evidence.items), on=tables.CLIP, how="semi")
+    origin = pl.col("transcript_origin")
+    heard = clips.filter((origin == "model") | (origin.is_null() & pl.col("transcript_doubt").is_not_null()))
+    faults = []
+    for (source,), own in heard.sort(tables.CLIP).partition_by("source", as_dict=True).items():
+        if len(doubted := own.drop_nulls("transcript_doubt")) > limit * len(own):
+            reasons = (
+                doubted["transcript_doubt"].value_counts().sort("count", "transcript_doubt", descending=[True, False])
+            )
+            listed = ", ".join(f"{count:,} {reason}" for reason, count in reasons.rows())
+            text = f"{source}: {len(doubted):,} of {len(own):,} transcripts were left out ({listed})."
+            if reasons["transcript_doubt"][0] == "other_language":
+                text += " The language that is heard is not the source's."
+            faults.append(Fault(text, noted(doubted, pl.col("transcript_doubt"))))
+    return faults if len(heard) else Skipped("no model wrote a transcript")

@@ -1,17 +1,18 @@
 """Write the ledger, the metrics and the report. A failed gate is recorded here and enforced by `publish`."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
 
-from curation.audit.cures import cured_findings
+from curation.audit.cures import Trials, cured_findings
 from curation.audit.evidence import Evidence
 from curation.audit.metrics import FORMAT, bare_plot_tables, metrics, plot_tables
 from curation.audit.page import render_page
 from curation.audit.page.clip_data import media_from_cache
 from curation.audit.summary import headline_figures
-from curation.audit.sweep import threshold_sweep
+from curation.audit.sweep import forecasts, threshold_sweep
 from curation.core import tables
 from curation.core.files import write_json, write_text
 from curation.core.io.guarded_csv import write_csv
@@ -30,7 +31,9 @@ def run(workspace: Workspace) -> None:
         return
     check(workspace)
     evidence = Evidence.of_build(workspace)
-    findings, sweep = cured_findings(workspace, evidence), threshold_sweep(evidence)
+    trials = Trials(evidence, workspace)
+    evidence = replace(evidence, forecasts=forecasts(evidence, trials))
+    findings, sweep = cured_findings(workspace, evidence, trials), threshold_sweep(evidence)
     ledger = ledger_with_decisions(
         tables.LEDGER.read(workspace.build), tables.OUTCOMES.read(workspace.build), evidence.items
     )
