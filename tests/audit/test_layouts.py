@@ -13,7 +13,7 @@ from curation.audit.any_table.items import read_benchmark
 from curation.audit.benchmark import audit_benchmark
 from curation.audit.importing import import_table
 from curation.audit.repair.tables import repair_table
-from curation.evaluation.scores import score_predictions
+from curation.evaluation.scores import score
 from curation.release.reader import Release
 from helpers import ROOT, real
 
@@ -205,7 +205,7 @@ def test_parallel_files_are_imported_scored_and_repaired(tmp_path):
     assert import_table(folder, answer="labels", out=tmp_path / "release")["tasks"] == {"b": {"train": 22, "test": 12}}
     assert {*Release.open(tmp_path / "release").items["answer"].explode()} == {"sad", "calm"}
     (tmp_path / "p.txt").write_text("1\n" * 4 + "0\n1\n" * 4)
-    assert score_predictions(tmp_path / "release", tmp_path / "p.txt")["tasks"]["b"]["accuracy"] == pytest.approx(
+    assert score(tmp_path / "release", tmp_path / "p.txt")["tasks"]["b"]["accuracy"] == pytest.approx(
         10 / 12
     )
     assert audit_benchmark(tmp_path / "release")["findings"] == audit_benchmark(folder, answer="labels")["findings"]

@@ -80,7 +80,7 @@ class TableBenchmark:
         )
         items = items.drop("media_sha256", "duration").join(known, on=["task", "clip_id"], maintain_order="left")
         items = items.with_columns(has_video=False, has_audio=False).rechunk()
-        release = TableRelease(scratch, info, items)
+        release = TableRelease(scratch, info, rows=items)
         unplayable = self.rows.drop_nulls("damage").select(
             "clip_id", source=pl.lit(items["source"][0]), note=pl.format("{} ({})", "media", "damage")
         )
