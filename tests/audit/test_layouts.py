@@ -205,9 +205,7 @@ def test_parallel_files_are_imported_scored_and_repaired(tmp_path):
     assert import_table(folder, answer="labels", out=tmp_path / "release")["tasks"] == {"b": {"train": 22, "test": 12}}
     assert {*Release.open(tmp_path / "release").items["answer"].explode()} == {"sad", "calm"}
     (tmp_path / "p.txt").write_text("1\n" * 4 + "0\n1\n" * 4)
-    assert score(tmp_path / "release", tmp_path / "p.txt")["tasks"]["b"]["accuracy"] == pytest.approx(
-        10 / 12
-    )
+    assert score(tmp_path / "release", tmp_path / "p.txt")["tasks"]["b"]["accuracy"] == pytest.approx(10 / 12)
     assert audit_benchmark(tmp_path / "release")["findings"] == audit_benchmark(folder, answer="labels")["findings"]
 
     result = repair_table(folder, answer="labels", out=tmp_path / "repaired")

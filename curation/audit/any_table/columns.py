@@ -87,13 +87,10 @@ def roles_in(table: StoredTable, named: Columns, place: str) -> Roles:
         if not names_for(named, role):
             fields[role] = _plain(sample, role, fields)
         fields[role] = [_in_language(sample, field, language) for field in fields[role]]
-        if role not in ("id", "language"):  # which no check reads
-            unasked += [_option(role, field) for field in fields[role] if field not in given]
+        added = [title_of(field) for field in fields[role] if field not in given]
+        if added and role not in ("id", "language"):  # which no check reads
+            unasked.append(f"--{role} {shlex.quote(','.join(added))}")
     return Roles(fields, unasked)
-
-
-def _option(role: str, field: Field) -> str:
-    return f"--{role} {shlex.quote(title_of(field))}"
 
 
 def has_column(table: StoredTable, name: str) -> bool:

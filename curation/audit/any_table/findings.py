@@ -8,15 +8,15 @@ from curation.audit.finding import CHECKS, Finding
 from curation.core.workspace.gates import Gates
 
 _ADVICE = {
-    "constant_answer": "Report this score beside every model's, or sample the answers evenly.",
-    "text_shortcut": "If the task should need more than its words, report a text-only baseline or drop such items.",
-    "metadata_shortcut": "Test on speakers who are not in training, or give each speaker the same mix of labels.",
-    "choice_shortcut": None,  # the check's own
-    "answer_in_prompt": "Reword these items, or leave them out.",
-    "broken_items": None,
-    "duplicates": "Keep one of each.",
+    "constant_answer": "`repair` evens the answers out. Else report this score beside every model's.",
+    "text_shortcut": "If the task should need more than words, report a text-only score, or `repair --cure text`.",
+    "metadata_shortcut": "Test on speakers who are not in training, or let `repair` even out each speaker's labels.",
+    "choice_shortcut": "`repair` cures place and length. For the wording, write wrong choices that are as plausible.",
+    "answer_in_prompt": "Reword these items, or leave them out with `repair --cure giveaways`.",
+    "broken_items": "Correct these items, or let `repair` leave them out.",
+    "duplicates": "`repair` keeps one of each.",
     "conflicting_duplicates": "Look at each set: an answer may be wrong, or the words alone may not decide it.",
-    "official_leakage": "Take them out of the training split, or report the score without them too.",
+    "official_leakage": "`repair` takes them out of the training split.",
     "overlap": "Say so with your results: a model may know the person, and not the emotion.",
     "imbalance": "Report macro F1 or the mean of the classes' recalls beside accuracy.",
     "few_items": "Give an interval with each score.",
@@ -46,7 +46,7 @@ def table_findings(evidence: Evidence, gates: Gates) -> list[Finding]:
     for finding in run_checks(evidence, gates, only=wanted):
         finding = replace(finding, trouble=_TITLES.get(finding.gate, finding.trouble))
         if finding.faults:
-            finding = replace(finding, remedy=_ADVICE.get(finding.gate) or finding.remedy)
+            finding = replace(finding, remedy=_ADVICE.get(finding.gate, finding.remedy))
         elif finding.status == "skipped" and finding.gate in needs:
             finding = replace(finding, why_skipped=needs[finding.gate])
         reworded.append(finding)

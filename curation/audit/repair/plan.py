@@ -14,15 +14,15 @@ from curation.evaluation.parts import has_own_choices
 from curation.tasks.kinds.base import KINDS
 
 CURES = {
-    "leaks": "leaves out the items that are also in a later split",
-    "repeats": "keeps one of each repeated item, or none if their answers differ",
-    "broken": "leaves out the items that cannot be answered as they stand",
-    "giveaways": "leaves out the items whose words name their answer",
-    "shuffle": "reorders the choices, so that the answer is in each place equally often",
-    "length": "selects items so that a choice's length tells nothing",
-    "constant": "selects items so that no constant answer leads",
-    "metadata": "selects items so that the speaker and the duration tell nothing",
-    "text": "selects items so that the words alone tell little",
+    "leaks": "drops what is also in a later split",
+    "repeats": "keeps one of each repeated item",
+    "broken": "drops what cannot be answered",
+    "giveaways": "drops what names its own answer",
+    "shuffle": "spreads the answers over the places",
+    "length": "selects against the choices' length",
+    "constant": "selects against a constant answer",
+    "metadata": "selects against speaker and duration",
+    "text": "selects against models of the words",
 }
 KEPT = pl.col("cure").is_null()
 _NOTHING = pl.lit(None, pl.String)
