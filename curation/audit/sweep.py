@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, TypedDict
 import polars as pl
 
 from curation.agreement.units import PANEL
-from curation.audit.checks.labels import items_of, panel_name
+from curation.audit.checks.raters import items_of, panel_name
 from curation.audit.evidence import Evidence
 from curation.core import tables
 from curation.release.card import label_counts

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from curation.audit.checks import clips, guessers, integrity, labels, leaks, links, people, tells  # noqa: F401
+from curation.audit.checks import balance, clips, guessers, integrity, leaks, links, people, raters, tells  # noqa: F401
 from curation.audit.evidence import Evidence
 from curation.audit.finding import CHECKS, Fault, Finding, Skipped
 from curation.core import tables

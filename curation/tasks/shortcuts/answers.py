@@ -8,15 +8,15 @@ import numpy as np
 import polars as pl
 
 from curation.tasks.kinds.base import TaskKind
-from curation.tasks.shortcuts.limits import Mask, Whole
+from curation.tasks.shortcuts.limits import Integers, Mask
 
 
 @dataclass(frozen=True)
-class Answers:
+class AnswerMatrix:
     classes: list[str]
     given: Mask
     offered: Mask
-    label_set: Whole  # the same number for items with the same choices
+    label_set: Integers  # the same number for items with the same choices
     are_sets: bool
 
     @classmethod
@@ -35,7 +35,7 @@ class Answers:
         is_given = marked(given)[answer]
         return cls(classes, is_given, marked(offered)[label_set] | is_given, label_set, kind.several_labels)
 
-    def among(self, members: Whole) -> Self:
+    def among(self, members: Integers) -> Self:
         parts = (self.given[members], self.offered[members], self.label_set[members])
         return type(self)(self.classes, *parts, self.are_sets)
 
@@ -47,13 +47,13 @@ class Answers:
         return seen[self.label_set]
 
     @property
-    def evening_weights(self) -> Whole:
+    def evening_weights(self) -> Integers:
         """Weights under which every class counts about the same."""
         counts = self.given.sum(0)
         return (self.given @ (16 * counts.max() // counts.clip(1)) // self.given.sum(1).clip(1)).clip(1, 1600)
 
 
-def _distinct(lists: pl.Series) -> tuple[list[list[str]], Whole]:
+def _distinct(lists: pl.Series) -> tuple[list[list[str]], Integers]:
     """The different lists in a fixed order, and each row's place among them."""
     place = lists.list.join("\n").rank("dense").to_numpy().astype(np.int64) - 1
     return lists.gather(np.unique(place, return_index=True)[1]).to_list(), place

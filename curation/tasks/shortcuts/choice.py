@@ -11,8 +11,8 @@ from curation.core.workspace.manifest import Task
 from curation.tasks.exclusions import SHORTCUT, USABLE, rule_out
 from curation.tasks.kinds.base import KINDS
 from curation.tasks.shortcuts import guessers
-from curation.tasks.shortcuts.answers import Answers
-from curation.tasks.shortcuts.limits import POINT, Limit, Whole
+from curation.tasks.shortcuts.answers import AnswerMatrix
+from curation.tasks.shortcuts.limits import POINT, Integers, Limit
 from curation.tasks.shortcuts.solver import largest_set, obstacles
 
 WORDS = pl.coalesce("text", "transcript")  # the corpus's own first, since a recogniser's differ between machines
@@ -50,14 +50,14 @@ def without_shortcuts(rows: pl.DataFrame, task: Task, *seed: object) -> pl.DataF
     return rule_out(rows, obstacle.is_not_null(), "split", SHORTCUT, detail).drop("obstacle", "size")
 
 
-def folds_by_group(pool: pl.DataFrame, *seed: object) -> Whole:
+def folds_by_group(pool: pl.DataFrame, *seed: object) -> Integers:
     """For cross-validation. With too few groups, each clip is one."""
     units = pool["group"] if pool["group"].n_unique() >= _FOLDS else pool.select(tables.QUALIFIED).to_series()
     order = sorted(units.unique(), key=lambda unit: seeded_rank(*seed, "guessers", unit))
     return units.replace_strict(order, np.arange(len(order)) % _FOLDS).to_numpy()
 
 
-def _places(pool: pl.DataFrame, **values: str) -> Whole:
+def _places(pool: pl.DataFrame, **values: str) -> Integers:
     return pool.with_row_index().filter(**values)["index"].to_numpy().astype(np.int64)
 
 
@@ -76,7 +76,7 @@ def _shares(pool: pl.DataFrame) -> Iterator[Limit]:
 
 def _blind(pool: pl.DataFrame, task: Task, seed: tuple[object, ...]) -> Iterator[Limit]:
     """Every guesser can give a constant answer, so that one is always held."""
-    answers, told, leads = Answers.of(pool, KINDS[task.kind]), {}, []
+    answers, told, leads = AnswerMatrix.of(pool, KINDS[task.kind]), {}, []
     if "metadata" in task.without_shortcuts:
         for name, value in guessers.METADATA.items():
             cell = pool.select(value.rank("dense")).to_series().to_numpy().astype(np.int64)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 POINT = 720_720  # one right answer; divisible by 1 to 16
-Whole = NDArray[np.int64]
+Integers = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
 
@@ -21,7 +21,7 @@ class Strategy:
     free: int = 0  # points in each cell that do not count
 
     @classmethod
-    def fixed(cls, points: Whole, free: int = 0) -> Self:
+    def fixed(cls, points: Integers, free: int = 0) -> Self:
         """With one option, there is nothing to choose."""
         return cls(sparse.coo_array(points[:, None]), free=free)
 
@@ -34,13 +34,13 @@ class Limit:
     """
 
     name: str
-    members: Whole  # places among the candidates
-    cell: Whole  # of each member, from 0
+    members: Integers  # places among the candidates
+    cell: Integers  # of each member, from 0
     strategies: list[Strategy]
-    allowed: Whole  # by each member
+    allowed: Integers  # by each member
 
     @classmethod
-    def on_sum(cls, name: str, members: Whole, points: Whole, most: int) -> Self:
+    def on_sum(cls, name: str, members: Integers, points: Integers, most: int) -> Self:
         nothing = np.zeros_like(members)
         return cls(name, members, nothing, [Strategy.fixed(nothing, most)], -points)
 
@@ -49,7 +49,7 @@ class Limit:
         return int(self.cell.max()) + 1
 
 
-class Standing:
+class LimitState:
     """Where a limit stands on one choice of items. `excess` is positive where the limit is broken."""
 
     def __init__(self, limit: Limit, chosen: Mask) -> None:
@@ -61,13 +61,13 @@ class Standing:
         self._earned = np.array([picked.sum(1) - s.free for s, picked in zip(limit.strategies, best, strict=True)])
         self.excess = int(self._earned.max(0).sum() - limit.allowed[taken].sum())
 
-    def _by_cell(self, strategy: Strategy, taken: Mask) -> Whole:
+    def _by_cell(self, strategy: Strategy, taken: Mask) -> Integers:
         points = strategy.points
         totals = np.zeros((self._limit.cells, points.shape[1]), np.int64)
         np.add.at(totals, (self._limit.cell[points.row], points.col), points.data * taken[points.row])
         return totals
 
-    def after_adding(self) -> Whole:
+    def after_adding(self) -> Integers:
         """The excess with each member added. For sets of labels it may be an overestimate."""
         limit, reached = self._limit, []
         for at, strategy in enumerate(limit.strategies):
@@ -76,7 +76,7 @@ class Standing:
             reached.append(self._earned[at][limit.cell] + self._by_member(points.row, above.clip(0, points.data)))
         return self.excess + np.max(reached, axis=0) - self._earned.max(0)[limit.cell] - limit.allowed
 
-    def after_dropping(self) -> Whole:
+    def after_dropping(self) -> Integers:
         """An estimate of the excess with each member dropped. Options that tie share the gain."""
         limit, lost = self._limit, np.zeros_like(self._limit.members)
         for at, strategy in enumerate(limit.strategies):
@@ -88,5 +88,5 @@ class Standing:
             lost += self._by_member(points.row, points.data * part[limit.cell[points.row], points.col] // POINT)
         return self.excess - lost + limit.allowed
 
-    def _by_member(self, member: Whole, values: Whole) -> Whole:
+    def _by_member(self, member: Integers, values: Integers) -> Integers:
         return np.bincount(member, values, len(self._limit.members)).astype(np.int64)

@@ -44,13 +44,13 @@ class Report(TypedDict):
 def report_on(rows: pl.DataFrame, task: Task, trials: pl.DataFrame) -> Report:
     """`rows` are a task's, after selection."""
     # These load scipy, which other builds can do without.
-    from curation.tasks.shortcuts.answers import Answers
+    from curation.tasks.shortcuts.answers import AnswerMatrix
     from curation.tasks.shortcuts.guessers import constant_and_chance
     from curation.tasks.shortcuts.shortfall import shortfalls
 
     pool, items, parts = rows.filter(CANDIDATE), rows.filter(USABLE), {}
     for (part,), own in sorted(items.partition_by("part", as_dict=True).items()):
-        constant, chance = constant_and_chance(Answers.of(own, KINDS[task.kind]))
+        constant, chance = constant_and_chance(AnswerMatrix.of(own, KINDS[task.kind]))
         parts[part] = PartReport(items=len(own), chance=round(chance, 4), constant=round(constant, 4))
     unseen = None
     if "text" in task.without_shortcuts:

@@ -11,7 +11,7 @@ from curation.core.workspace.manifest import Task
 from curation.tasks.exclusions import CANDIDATE, SHORTCUT, USABLE
 from curation.tasks.kinds.base import KINDS, TaskKind
 from curation.tasks.shortcuts import guessers
-from curation.tasks.shortcuts.answers import Answers
+from curation.tasks.shortcuts.answers import AnswerMatrix
 from curation.tasks.shortcuts.choice import WORDS
 
 _NAMED = 4
@@ -41,7 +41,7 @@ def shortfalls(rows: pl.DataFrame, task: Task) -> Iterator[str]:
 
 
 def _absent(pool: pl.DataFrame, kind: TaskKind, part: str) -> Iterator[str]:
-    answers = Answers.of(pool, kind)
+    answers = AnswerMatrix.of(pool, kind)
     if absent := [*np.array(answers.classes)[(answers.offered & ~answers.present).any(0)]]:
         yield (
             f"No candidate in {part} is {some(absent, _NAMED)}, so chance may be out of reach. Add such clips, or "
@@ -51,7 +51,7 @@ def _absent(pool: pl.DataFrame, kind: TaskKind, part: str) -> Iterator[str]:
 
 def _used_up(pool: pl.DataFrame, rows: pl.DataFrame, kind: TaskKind, part: str) -> Iterator[str]:
     """The classes that are scarcer than others among the items, and of which (nearly) every candidate was taken."""
-    answers, chosen = Answers.of(pool, kind), pool["reason"].is_null().to_numpy()
+    answers, chosen = AnswerMatrix.of(pool, kind), pool["reason"].is_null().to_numpy()
     scarce: Counter[str] = Counter()
     for label_set in np.unique(answers.label_set):
         own = answers.label_set == label_set

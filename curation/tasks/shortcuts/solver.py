@@ -14,7 +14,7 @@ from scipy import sparse
 from scipy.optimize import linprog
 
 from curation.core.errors import InputError
-from curation.tasks.shortcuts.limits import POINT, Limit, Mask, Standing, Whole
+from curation.tasks.shortcuts.limits import POINT, Integers, Limit, LimitState, Mask
 
 _ITEM = 2e6  # an item is worth more than any gain in the order of preference
 _EARLIER_ITEM = 100 * _ITEM
@@ -30,11 +30,11 @@ def largest_set(limits: Sequence[Limit], place: NDArray[np.float64], earlier: Ma
     return chosen
 
 
-def obstacles(limits: Sequence[Limit], chosen: Mask) -> Whole:
+def obstacles(limits: Sequence[Limit], chosen: Mask) -> Integers:
     """For each candidate, the first limit that adding it would break, or -1."""
     first = np.full(len(chosen), -1)
     for at, limit in reversed(list(enumerate(limits))):
-        first[limit.members[Standing(limit, chosen).after_adding() > 0]] = at
+        first[limit.members[LimitState(limit, chosen).after_adding() > 0]] = at
     return first
 
 
@@ -46,12 +46,12 @@ class _Programme:
         self.most: list[Any] = []
         self._entries: list[Any] = []
 
-    def variables(self, count: int, least: float = 0) -> Whole:
+    def variables(self, count: int, least: float = 0) -> Integers:
         start = sum(map(len, self.bounds))
         self.bounds.append(np.tile([least, np.inf], (count, 1)))
         return np.arange(start, start + count)
 
-    def rows(self, count: int, most: float = 0) -> Whole:
+    def rows(self, count: int, most: float = 0) -> Integers:
         start = sum(map(len, self.most))
         self.most.append(np.full(count, most))
         return np.arange(start, start + count)
@@ -103,13 +103,13 @@ def relaxed(limits: Sequence[Limit], worth: NDArray[np.float64]) -> NDArray[np.f
 
 def _drop_until_within(limits: Sequence[Limit], chosen: Mask, worth: NDArray[np.float64], earlier: Mask) -> None:
     while True:
-        standings = [Standing(limit, chosen) for limit in limits]
-        excess, worst = max((standing.excess, at) for at, standing in enumerate(standings))
+        states = [LimitState(limit, chosen) for limit in limits]
+        excess, worst = max((state.excess, at) for at, state in enumerate(states))
         if excess <= 0:
             return
         change = np.zeros(len(chosen), np.int64)  # in the sum of all excesses
-        for limit, standing in zip(limits, standings, strict=True):
-            change[limit.members] += standing.after_dropping().clip(0) - max(standing.excess, 0)
+        for limit, state in zip(limits, states, strict=True):
+            change[limit.members] += state.after_dropping().clip(0) - max(state.excess, 0)
         taken = chosen[limits[worst].members]
         members, cell = limits[worst].members[taken], limits[worst].cell[taken]
         order = np.lexsort((worth[members], change[members], earlier[members], change[members] >= 0))
@@ -128,7 +128,7 @@ def _fill(limits: Sequence[Limit], chosen: Mask, worth: NDArray[np.float64]) -> 
         chosen[fitting[:step]] = True
 
 
-def _within(limits: Sequence[Limit], chosen: Mask, further: Whole) -> bool:
+def _within(limits: Sequence[Limit], chosen: Mask, further: Integers) -> bool:
     larger = chosen.copy()
     larger[further] = True
-    return all(Standing(limit, larger).excess <= 0 for limit in limits)
+    return all(LimitState(limit, larger).excess <= 0 for limit in limits)

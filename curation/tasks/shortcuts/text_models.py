@@ -8,8 +8,8 @@ import polars as pl
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
-from curation.tasks.shortcuts.answers import Answers
-from curation.tasks.shortcuts.limits import Whole
+from curation.tasks.shortcuts.answers import AnswerMatrix
+from curation.tasks.shortcuts.limits import Integers
 
 _MOST_TRAINING = 15_000
 _PRIOR_ITEMS = 60  # naive Bayes believes a class's own rate of a word as far as the class has more items than this
@@ -18,10 +18,10 @@ _ONE = 1 << 16
 _TOKEN = r"\w+|[^\w\s]"  # a question mark tells as much as a word
 
 
-def text_scores(texts: pl.Series, answers: Answers, fold: Whole, turn: Whole) -> dict[str, Whole]:
+def text_scores(texts: pl.Series, answers: AnswerMatrix, fold: Integers, turn: Integers) -> dict[str, Integers]:
     """By model, each candidate's score for each class, learnt from the other folds' lowest `turn`s."""
     words, letters = text_features(texts)
-    models: dict[str, tuple[Callable[[Any, Answers], Whole], Any]] = {
+    models: dict[str, tuple[Callable[[Any, AnswerMatrix], Integers], Any]] = {
         "naive Bayes on words": (_naive_bayes, words),
         "naive Bayes on letters": (_naive_bayes, letters),
         "a linear model": (_least_squares, sparse.hstack([words, letters], format="csr")),
@@ -62,7 +62,7 @@ def _letter_runs(word: str) -> list[str]:
     return [padded[start : start + size] for size in (2, 3, 4) for start in range(len(padded) - size + 1)]
 
 
-def _naive_bayes(features: Any, answers: Answers) -> Whole:
+def _naive_bayes(features: Any, answers: AnswerMatrix) -> Integers:
     """For each feature and class, the log of how much more often the class has the feature."""
     counts, sizes = features.T @ answers.given.astype(np.int64), answers.given.sum(0)
     weights = answers.evening_weights
@@ -71,7 +71,7 @@ def _naive_bayes(features: Any, answers: Answers) -> Whole:
     return np.rint(1000 * np.log(rates / usual)).astype(np.int64)
 
 
-def _least_squares(features: Any, answers: Answers) -> Whole:
+def _least_squares(features: Any, answers: AnswerMatrix) -> Integers:
     """Gradient descent with momentum. Stopping early keeps it from learning the items by heart."""
     weights, given = answers.evening_weights[:, None], answers.given.astype(np.int64)
     features = features.astype(np.int64)

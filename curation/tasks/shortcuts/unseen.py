@@ -8,9 +8,9 @@ from sklearn.ensemble import ExtraTreesRegressor
 
 from curation.core import tables
 from curation.tasks.kinds.base import TaskKind
-from curation.tasks.shortcuts.answers import Answers
+from curation.tasks.shortcuts.answers import AnswerMatrix
 from curation.tasks.shortcuts.choice import WORDS, folds_by_group
-from curation.tasks.shortcuts.limits import Whole
+from curation.tasks.shortcuts.limits import Integers
 from curation.tasks.shortcuts.text_models import text_features
 
 _LEAST_ITEMS = 30  # on fewer, a score is luck
@@ -34,7 +34,7 @@ def unseen_text_model(pool: pl.DataFrame, kind: TaskKind) -> Unseen | None:
     texts = both.select(WORDS).to_series()
     if len(items) < _LEAST_ITEMS or texts.drop_nulls().n_unique() < 2:
         return None
-    answers, (features, _) = Answers.of(both, kind), text_features(texts)
+    answers, (features, _) = AnswerMatrix.of(both, kind), text_features(texts)
     own, rest, fold = np.arange(len(items)), np.arange(len(items), len(both)), folds_by_group(items)
     across = sum(_hits(features, answers, own[fold != held], own[fold == held]) for held in np.unique(fold))
     return Unseen(
@@ -44,7 +44,7 @@ def unseen_text_model(pool: pl.DataFrame, kind: TaskKind) -> Unseen | None:
     )
 
 
-def _hits(features: Any, answers: Answers, train: Whole, test: Whole) -> int:
+def _hits(features: Any, answers: AnswerMatrix, train: Integers, test: Integers) -> int:
     forest = ExtraTreesRegressor(60, min_samples_leaf=2, max_features="sqrt", random_state=0)
     weights = answers.among(train).evening_weights
     scores = forest.fit(features[train], answers.given[train].astype(float), weights).predict(features[test])
