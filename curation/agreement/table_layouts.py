@@ -215,9 +215,3 @@ def _wide_columns(
     # A form may ask the same words about every clip.
     numbered = {name: f"{titles[name]} ({name.rpartition('__')[2]})" for name in names if "__" in name}
     return [VoteColumn(name, item=numbered.get(name, titles[name])) for name in names]
-
-
-def find_votes(source: TableSource, layout: Layout, question: object) -> tuple[pl.DataFrame, str]:
-    from curation.agreement import table_votes
-
-    return table_votes.find_votes(source, layout, question)  # type: ignore[arg-type]

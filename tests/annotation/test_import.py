@@ -12,7 +12,7 @@ from curation.agreement.vote_store import read_answers
 from curation.cli.stages.ingest import stamp
 from curation.core import tables
 from curation.corpora.sources import read_source
-from curation.review.annotation.stretches import name_stretches
+from curation.review.annotation.locator import name_stretches
 from helpers import SAMPLE, ballots, cli, write_rows
 
 

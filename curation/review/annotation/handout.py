@@ -28,7 +28,6 @@ from curation.review.annotation import checks, label_studio
 from curation.review.annotation.forms import Form, forms_of
 from curation.review.annotation.known_labels import known_clips
 from curation.review.annotation.need import SETTLED, clips_by_need
-from curation.review.annotation.recall import recall_clips as recall_clips
 from curation.review.annotation.workbooks import write_workbook
 
 MOST_CLIPS = 50_000  # a sheet holds 65,530 links

@@ -1,22 +1,27 @@
 """Find the clip that a rater's row means: by its code, its id, or a file and times."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import PurePosixPath
+
+import numpy as np
+from numpy.typing import NDArray
 
 from curation.core.errors import ClipError, InputError, some, suggest
 from curation.core.tables import Row
 from curation.corpora.corpus import Corpus
 from curation.corpora.folder import MediaNames
 from curation.corpora.links import Downloads
-from curation.corpora.rated_spans import FOUND_CLIP, ratable_recordings
+from curation.corpora.rated_spans import FOUND_CLIP, ratable_recordings, span_name
 from curation.corpora.rows import times_of
-from curation.review.annotation.stretches import Stretch, name_stretches
 
 CLIP_COLUMNS = ["clip", "clip_id", "id"]
 FILE_COLUMNS = "file filename file_name recording video audio url stimulus sound audio_url video_url".split()
 SLACK = 0.3  # seconds by which a rater's last stretch may outlast its recording
+# Of their time; more than a half, so that two stretches that do not overlap are never one clip.
+_SAME = 0.5 + 1e-9
+Stretch = tuple[float, float]
 
 
 class SourceClips:
@@ -154,3 +159,38 @@ class Locator:
             stretches, clips = [stretch for _, stretch in marks], self._sources[source].clips_in(recording)
             for (row, _), name in zip(marks, name_stretches(recording, stretches, clips), strict=True):
                 row["clip_id"] = name
+
+
+def name_stretches(recording: str, stretches: Sequence[Stretch], clips: Mapping[str, Stretch]) -> list[str]:
+    """For each stretch, the one of `clips` that it shares most with, or else a new clip's name.
+
+    Raters who mark their own times never mark quite the same ones.
+    """
+    names = _nearest(stretches, clips)
+    left = [stretch for stretch, name in zip(stretches, names, strict=True) if name is None]
+    new = iter(_nearest(left, {span_name(recording, *span): span for span in _common_spans(left)}))
+    return [name or str(next(new)) for name in names]
+
+
+def _nearest(stretches: Sequence[Stretch], clips: Mapping[str, Stretch]) -> list[str | None]:
+    names = sorted(clips)
+    spans = np.array([clips[name] for name in names]).reshape(-1, 2)
+    overlaps = (_overlap(stretch, spans) for stretch in stretches)
+    return [names[shares.argmax()] if shares.max(initial=0) > _SAME else None for shares in overlaps]
+
+
+def _common_spans(stretches: Sequence[Stretch]) -> list[Stretch]:
+    """From the earliest on: the median start and end of a stretch and of those that are the same as it."""
+    left, spans = np.array(sorted(stretches)).reshape(-1, 2), []
+    while len(left):
+        first = (float(left[0, 0]), float(left[0, 1]))
+        start, end = np.median(left[_overlap(first, left) > _SAME], axis=0).round(3).tolist()
+        spans.append((start, end) if _overlap((start, end), left[:1])[0] > _SAME else first)
+        left = left[_overlap(spans[-1], left) <= _SAME]
+    return spans
+
+
+def _overlap(stretch: Stretch, others: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The time that both cover, as a share of the time that either covers."""
+    both = np.minimum(stretch[1], others[:, 1]) - np.maximum(stretch[0], others[:, 0])
+    return both / (np.maximum(stretch[1], others[:, 1]) - np.minimum(stretch[0], others[:, 0]))
