@@ -1,76 +1,116 @@
-"""A Transformers model in this process: one for text alone, for video, or for sound."""
+"""A Transformers chat model in this process."""
 
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
-from io import BytesIO
+from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
-from PIL import Image
-from transformers import (
-    MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING,
-    MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING,
-    AutoConfig,
-    AutoModelForCausalLM,
-    AutoModelForImageTextToText,
-    AutoModelForSeq2SeqLM,
-    AutoProcessor,
-    AutoTokenizer,
-)
-from transformers.video_utils import VideoMetadata
+import transformers
+from huggingface_hub import snapshot_download
 
 from curation.core.engine.models import Checkpoint
 from curation.core.errors import InputError, MachineError
 from curation.measures.clients.exchange import Client, NoReplyError, Reply, Request, lacks_media
-from curation.media.sound import SPEECH_RATE, read_wav
+from curation.measures.clients.local_inputs import Inputs
 
-_TICKS = 100  # a second; processors work out a frame's time from its number and a rate
+# Of an omni model, only the part that writes is loaded. No Auto class knows it.
+_THINKERS = {
+    "qwen2_5_omni": "Qwen2_5OmniThinkerForConditionalGeneration",
+    "qwen3_omni_moe": "Qwen3OmniMoeThinkerForConditionalGeneration",
+}
+# Phi-4-multimodal sees and hears only through these. With both media, it wants the first.
+_PHI_ADAPTERS = {"video": "vision-lora", "audio": "speech-lora"}
 
 
 class LocalModel(Client):
     def __init__(self, checkpoint: Checkpoint, options: Mapping[str, Any]) -> None:
         self._found = checkpoint
-        shown = self._found.folder.resolve().name if self._found.folder else self._found.name
-        self.about = {"model": shown, "revision": self._found.revision, "options": dict(options)}
-        self.place = "local"
-
-    @cached_property
-    def takes(self) -> set[str]:
-        """Which of `video` and `audio` it can be shown beside text. Its weights are not loaded for this."""
-        sees = type(self._config) in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
-        hears = any(hasattr(self._config, key) for key in ("audio_config", "audio_token_index", "audio_token_id"))
-        return {kind for kind, able in (("video", sees), ("audio", hears)) if able}
+        name = checkpoint.folder.resolve().name if checkpoint.folder else checkpoint.name
+        self.about = {"model": name, "revision": checkpoint.revision, "options": dict(options)}
+        self.place = "local 2"  # raise it when the same request gives a model other tensors
+        self._location = str(checkpoint.folder or checkpoint.name)
+        self._pinned: dict[str, Any] = {} if checkpoint.folder else {"revision": checkpoint.revision}
 
     def require(self, media: Collection[str]) -> None:
-        if lacking := [kind for kind in media if kind not in self.takes]:
+        """Its weights are not loaded for this."""
+        if lacking := [kind for kind in media if kind not in self._inputs.takes]:
             raise InputError(lacks_media(f"'{self._found.label}' takes no {' and no '.join(lacking)}", media, *lacking))
 
-    @cached_property
-    def _config(self) -> Any:
-        with self._loading():
-            return self._pretrained(AutoConfig)
+    def answer(self, request: Request) -> Reply:
+        self.require(request.media)
+        model = self._model
+        try:
+            tensors, told = self._inputs.of(request)
+        except ValueError as error:  # such as a corpus's text that holds the model's own image token
+            raise NoReplyError(str(error).splitlines()[0], passing=False) from error
+        self._choose_adapter(request)
+        options = dict(self.about["options"])
+        most, temperature = options.pop("max_tokens", 1024), options.pop("temperature", 0)
+        torch.manual_seed(options.pop("seed", 0))
+        sampling = {"do_sample": True, "temperature": float(temperature)} if temperature else {"do_sample": False}
+        try:
+            tensors = transformers.BatchFeature(dict(tensors)).to(model.device, model.dtype)
+            output = model.generate(**tensors, **{"max_new_tokens": most, **sampling, **told, **options})[0]
+        except ValueError as error:
+            raise InputError(f"{self.about['model']} refuses its options: {error}") from error
+        except torch.OutOfMemoryError as error:
+            raise MachineError("The GPU is out of memory. Lower --frames or --frame-size and run again.") from error
+        asked = tensors["input_ids"].shape[1]
+        written = output if model.config.is_encoder_decoder else output[asked:]
+        text = self._inputs.tokenizer.decode(written.tolist(), skip_special_tokens=True).strip()
+        return Reply(text, asked, len(written), cut_off=len(written) >= most)
 
     @cached_property
-    def _loaded(self) -> tuple[Any, Any]:
-        on_gpu = torch.cuda.is_available()
-        family: Any = AutoModelForCausalLM
-        if "video" in self.takes:
-            family = AutoModelForImageTextToText
-        elif type(self._config) in MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING:  # where audio-language models are listed
-            family = AutoModelForSeq2SeqLM
+    def _inputs(self) -> Inputs:
         with self._loading():
-            processor = self._pretrained(AutoProcessor if self.takes else AutoTokenizer)
-            if not processor.chat_template:
+            config = self._pretrained(transformers.AutoConfig)
+            is_multimodal = type(config) in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING or any(
+                hasattr(config, part) for part in ("audio_config", "thinker_config")
+            )
+            processor = self._pretrained(transformers.AutoProcessor if is_multimodal else transformers.AutoTokenizer)
+            if not (inputs := Inputs(processor, config)).has_template:
                 raise ValueError("it has no chat template; choose its instruction-tuned version")
-            model = self._pretrained(family, dtype="auto" if on_gpu else torch.float32)
-        return processor, model.to("cuda" if on_gpu else "cpu")
+        return inputs
+
+    @cached_property
+    def _model(self) -> Any:
+        config = self._inputs.config
+        family: Any = transformers.AutoModelForCausalLM
+        if config.model_type in _THINKERS:
+            family, config = getattr(transformers, _THINKERS[config.model_type]), config.thinker_config
+        elif type(config) in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING:
+            family = transformers.AutoModelForImageTextToText
+        elif type(config) in transformers.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING:  # with the audio-language models
+            family = transformers.AutoModelForSeq2SeqLM
+        # `auto` spreads a model over every GPU that this process may use.
+        placing = {"device_map": "auto", "dtype": "auto"} if torch.cuda.is_available() else {"dtype": torch.float32}
+        with self._loading():
+            model = self._pretrained(family, config=config, **placing)
+            for kind, folder in self._adapters.items():
+                model.load_adapter(str(folder), kind)
+        if model.generation_config.eos_token_id is None:  # an omni model keeps it in the part that is not loaded
+            model.generation_config.eos_token_id = self._inputs.tokenizer.eos_token_id
+        return model.eval()
+
+    @cached_property
+    def _adapters(self) -> dict[str, Path]:
+        """By medium. A tuned checkpoint may have them merged into its weights."""
+        if self._inputs.config.model_type != "phi4_multimodal":
+            return {}
+        root = self._found.folder or Path(snapshot_download(self._location, allow_patterns="*-lora/*", **self._pinned))
+        return {kind: root / name for kind, name in _PHI_ADAPTERS.items() if (root / name).is_dir()}
+
+    def _choose_adapter(self, request: Request) -> None:
+        if kind := next((kind for kind in self._adapters if kind in request.media), None):
+            self._model.enable_adapters()
+            self._model.set_adapter(kind)
+        elif self._adapters:
+            self._model.disable_adapters()
 
     def _pretrained(self, part: Any, **options: Any) -> Any:
-        found = self._found
-        location, pinned = (found.folder, {}) if found.folder else (found.name, {"revision": found.revision})
-        return part.from_pretrained(location, trust_remote_code=False, **pinned, **options)
+        return part.from_pretrained(self._location, trust_remote_code=False, **self._pinned, **options)
 
     @contextmanager
     def _loading(self) -> Iterator[None]:
@@ -78,59 +118,12 @@ class LocalModel(Client):
             yield
         except ValueError as error:
             raise InputError(
-                f"'{self._found.name}' is no chat model that Transformers can load ({str(error).splitlines()[0]}). "
+                f"'{self._found.name}' is no chat model that Transformers can load ({_first_line(error)}). "
                 "Serve it and use --endpoint, or wrap it with --function."
             ) from error
-        except OSError as error:
-            raise MachineError(f"'{self._found.name}' could not be loaded: {str(error).splitlines()[0]}") from error
-
-    def _inputs(self, request: Request) -> Any:
-        """What the model cannot take is refused. Dropped in silence, it would seem to have been heard or seen."""
-        shown = [kind for kind, content in (("video", request.video), ("audio", request.audio)) if content]
-        for kind in shown:
-            if kind not in self.takes or (kind == "video" and not hasattr(self._loaded[0], "video_processor")):
-                raise InputError(
-                    f"'{self._found.label}' takes no {kind}. Choose a model that does, or leave {kind} out of "
-                    "--modalities."
-                )
-        processor, model = self._loaded
-        frames = [Image.open(BytesIO(frame)) for frame in request.frames()]
-        parts, media = ([{"type": "video"}], _as_video(frames, request.times)) if frames else ([], {})
-        if request.audio:
-            parts.append({"type": "audio", "audio": ""})  # some templates look for the key, and some for the type
-            media |= {"audio": [read_wav(request.audio)], "sampling_rate": SPEECH_RATE}
-        content = [*parts, {"type": "text", "text": request.text}] if self.takes else request.text
-        turns = [{"role": "user", "content": content}]
-        prompt = processor.apply_chat_template(turns, add_generation_prompt=True, tokenize=False)
-        # A text model's template has already written its special tokens.
-        plain = {} if self.takes else {"add_special_tokens": False, "return_token_type_ids": False}
-        try:
-            inputs = processor(text=[prompt], return_tensors="pt", **media, **plain)
-        except ValueError as error:  # such as a corpus's text that holds the model's own image token
-            raise NoReplyError(str(error).splitlines()[0], passing=False) from error
-        return inputs.to(model.device, model.dtype) if self.takes else inputs.to(model.device)
-
-    def answer(self, request: Request) -> Reply:
-        inputs = self._inputs(request)
-        processor, model = self._loaded
-        options = dict(self.about["options"])
-        most, temperature = options.pop("max_tokens", 1024), options.pop("temperature", 0)
-        torch.manual_seed(options.pop("seed", 0))
-        sampling = {"do_sample": True, "temperature": float(temperature)} if temperature else {"do_sample": False}
-        asked = inputs["input_ids"].shape[1]
-        echoed = 0 if model.config.is_encoder_decoder else asked
-        try:
-            written = model.generate(**inputs, **{"max_new_tokens": most, **sampling, **options})[0, echoed:]
-        except ValueError as error:
-            raise InputError(f"{self.about['model']} refuses its options: {error}") from error
-        except torch.OutOfMemoryError as error:
-            raise MachineError("The GPU is out of memory. Lower --frames or --frame-size and run again.") from error
-        text = processor.decode(written, skip_special_tokens=True).strip()
-        return Reply(text, asked, len(written), cut_off=len(written) >= most)
+        except (OSError, ImportError, torch.OutOfMemoryError) as error:
+            raise MachineError(f"'{self._found.name}' could not be loaded: {_first_line(error)}") from error
 
 
-def _as_video(frames: list[Any], times: tuple[float, ...]) -> dict[str, Any]:
-    ticks = [round(time * _TICKS) for time in times[: len(frames)]]
-    length = times[0] + times[-1]  # the times are the middles of equal stretches
-    timing = VideoMetadata(round(length * _TICKS), fps=_TICKS, duration=length, frames_indices=ticks)
-    return {"videos": [[np.stack(frames)]], "video_metadata": [timing], "do_sample_frames": False}
+def _first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0]
