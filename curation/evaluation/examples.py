@@ -15,6 +15,8 @@ from curation.evaluation.run.questions import Showing
 from curation.release.conventions import authors_notes
 from curation.release.reader import Release
 
+_SUFFIXES = {"video": "mp4", "audio": "wav", "image": "jpg"}
+
 
 def example_files(
     release: Release, split: str | None, tasks: Sequence[str], fold: int | None, pairs: bool
@@ -77,7 +79,7 @@ class Examples:
 
 def save_media(content: bytes, kind: str, folder: Path) -> str:
     """Its path within an export's folder. Named by its content, it says nothing of the item, and is stored once."""
-    name = f"media/{hashlib.sha256(content).hexdigest()[:24]}.{'mp4' if kind == 'video' else 'wav'}"
+    name = f"media/{hashlib.sha256(content).hexdigest()[:24]}.{_SUFFIXES[kind]}"
     (folder / "media").mkdir(exist_ok=True)
     (folder / name).write_bytes(content)
     return name

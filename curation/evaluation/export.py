@@ -1,4 +1,4 @@
-"""Hand a release's items to other tools: examples for fine-tuning, or tasks for lmms-eval."""
+"""Hand a release's items to other tools: examples for fine-tuning, or tasks for a harness."""
 
 import shlex
 from collections.abc import Iterator
@@ -13,9 +13,18 @@ from curation.core.errors import InputError, some
 from curation.core.io.outputs import OutputFolder
 from curation.core.options import with_keywords
 from curation.evaluation.examples import Examples, example_files
+from curation.evaluation.harness import inspect, lmms, mteb
+from curation.evaluation.harness.items import TaskExport
 from curation.evaluation.options import ExportOptions
-from curation.evaluation.run.questions import Showing
+from curation.evaluation.run.questions import Showing, unshared_sources
 from curation.release.reader import Release
+
+_HARNESSES = {"lmms-eval": lmms, "inspect": inspect, "mteb": mteb}
+_ONLY_FOR = {  # the options that some formats could not follow
+    **{name: ["inspect"] for name in ("frames", "frame_size", "video_file", "video_with_sound")},
+    "prompting": ["lmms-eval", "inspect"],
+    "instruction": ["chat", "preferences", "lmms-eval", "inspect"],
+}
 
 
 class Export(TypedDict):
@@ -25,34 +34,28 @@ class Export(TypedDict):
     files: list[str]  # within the folder, without the media
     items: int
     withheld: int  # items of the split that this edition does not give
+    unshared: list[str]  # the sources that do not share what the files hold
     removed: list[str]  # the files of an earlier release's exports, without their media
 
 
 @with_keywords
 def export_release(release: str | Path, folder: str | Path, *, chosen: ExportOptions, force: bool = False) -> Export:
     """Write a split into `folder`, beside the user's files and other exports of the same release."""
-    if chosen.text_only and chosen.modalities is not None:
-        raise InputError("Choose one of --text-only and --modalities.")
-    showing = Showing.of(chosen.model_copy(update={"modalities": "transcript"}) if chosen.text_only else chosen)
-    opened = Release.open(release)
+    showing, opened = _showing(chosen), Release.open(release)
     target = _ExportFolder(Path(folder), opened, force)
-    if chosen.format == "lmms-eval":
-        from curation.evaluation.lmms import tasks as lmms  # it needs ffmpeg, which the other formats do not
-
-        wanted = opened.select(chosen.split or "test", chosen.tasks, chosen.fold)
-        items = _exportable(opened, wanted, showing)
-        with target.replacing() as new:
-            lmms.write_tasks(opened, str(release), items, showing, new)
-        files, count = lmms.file_names(opened, items), len(items)
-    else:
-        if showing.prompting == "steps":
-            raise InputError("--prompting steps is for a harness: an example's answer has no steps to learn from.")
-        pairs = chosen.format == "preferences"
-        ids = example_files(opened, chosen.split, chosen.tasks, chosen.fold, pairs)
-        wanted = opened.items.filter(pl.col("id").is_in(pl.concat(ids.values()).implode()))
-        items = _exportable(opened, wanted, showing)
-        with target.replacing() as new:
-            files, count = list(ids), Examples(opened, showing, pairs).write(items, ids, new)
+    with target.replacing() as new:
+        if chosen.format in _HARNESSES:
+            wanted = opened.select(chosen.split or "test", chosen.tasks, chosen.fold)
+            items = _exportable(opened, wanted, showing)
+            location = str(opened.folder.resolve()) if Path(release).exists() else str(release)
+            count = _write_tasks(chosen.format, opened, location, items, showing, new)
+        else:
+            pairs = chosen.format == "preferences"
+            ids = example_files(opened, chosen.split, chosen.tasks, chosen.fold, pairs)
+            wanted = opened.items.filter(pl.col("id").is_in(pl.concat(ids.values()).implode()))
+            items = _exportable(opened, wanted, showing)
+            count = Examples(opened, showing, pairs).write(items, ids, new)
+        files = sorted(path.name for path in new.iterdir() if path.is_file())
     return {
         "benchmark": opened.info.benchmark,
         "format": chosen.format,
@@ -60,14 +63,35 @@ def export_release(release: str | Path, folder: str | Path, *, chosen: ExportOpt
         "files": files,
         "items": count,
         "withheld": len(wanted) - len(items),
+        "unshared": [name.partition("/")[2] for name in unshared_sources(opened, items, showing)],
         "removed": [name for name in target.outdated if name not in files],
     }
+
+
+def _showing(chosen: ExportOptions) -> Showing:
+    if chosen.text_only and chosen.modalities is not None:
+        raise InputError("Choose one of --text-only and --modalities.")
+    given = chosen.model_dump(exclude_defaults=True)
+    for name, formats in _ONLY_FOR.items():
+        if name in given and chosen.format not in formats:
+            raise InputError(f"--{name.replace('_', '-')} is for --format {' or '.join(formats)}.")
+    return Showing.of(chosen.model_copy(update={"modalities": "transcript"}) if chosen.text_only else chosen)
 
 
 def _exportable(release: Release, wanted: pl.DataFrame, showing: Showing) -> pl.DataFrame:
     if (items := showing.askable(wanted).drop_nulls("answer")).is_empty():
         raise InputError(f"{release.folder} withholds these items. Complete it with `mme-emotion hydrate`.")
     return items
+
+
+def _write_tasks(
+    harness: str, release: Release, location: str, items: pl.DataFrame, showing: Showing, folder: Path
+) -> int:
+    """Give the number of items in the tasks that the harness can take."""
+    tasks = [TaskExport(release, location, own, showing, folder) for own in items.partition_by("task")]
+    if not (count := sum(map(_HARNESSES[harness].write_task, tasks))):
+        raise InputError(f"{harness} can take none of these tasks. Choose other tasks, or another --format.")
+    return count
 
 
 class _ExportFolder:
@@ -102,11 +126,15 @@ def format_export(export: Export) -> str:
     lines = []
     if export["removed"]:
         lines.append(f"Removed an earlier release's {some(export['removed'])}. Export those again if you need them.")
-    if export["format"] == "lmms-eval":
+    if export["unshared"]:
+        lines.append(
+            f"These files hold media or words that are not shared by: {some(export['unshared'])}. Check the licences "
+            "before you pass them on, or run them with a hosted model."
+        )
+    if harness := _HARNESSES.get(export["format"]):
         lines += [
-            f"Wrote {export['items']:,} items to {folder}.{withheld} With `mme-emotion` on the PATH, run them:",
-            f"  lmms-eval --include_path {shlex.quote(str(folder))} --tasks {export['benchmark']} --model MODEL "
-            "--output_path results",
+            f"Wrote {export['items']:,} items to {folder}.{withheld} Run them in the harness's environment:",
+            "  " + harness.COMMAND.format(folder=shlex.quote(str(folder)), benchmark=export["benchmark"]),
         ]
     else:
         path = some((str(folder / name) for name in export["files"]), 2)

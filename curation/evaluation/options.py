@@ -28,7 +28,7 @@ class MatchOptions(TaskOptions):
     only_answered: bool = option(False, "Leave out the items with no prediction, as after a trial.")
 
 
-class QuestionOptions(Options):
+class ShowingOptions(Options):
     modalities: str | Sequence[str] | None = option(
         None,
         "What the model is shown: any of video, audio and transcript, joined by commas, or none. By default an item's "
@@ -38,9 +38,6 @@ class QuestionOptions(Options):
         "direct", "The item's prompt alone, or with a request to reason step by step."
     )
     instruction: Path | None = option(None, "A text file whose words follow each prompt, in place of --prompting.")
-
-
-class ShowingOptions(QuestionOptions):
     frames: int = option(8, "How many frames to show, spread over the clip.", ge=1, le=64)
     frame_size: int = option(512, "A frame's longest side, in pixels.", ge=32, le=4096)
     video_file: bool = option(False, "Send the picture as a silent video file, in place of frames.")
@@ -89,8 +86,8 @@ class JudgeOptions(ItemOptions, MatchOptions):
     rating_sheet: Path | None = option(None, "Write a CSV on which people can rate what the judge rated.")
 
 
-class ExportOptions(QuestionOptions):
-    format: Literal["chat", "preferences", "lmms-eval"] = option(
+class ExportOptions(ShowingOptions):
+    format: Literal["chat", "preferences", "lmms-eval", "inspect", "mteb"] = option(
         "chat", "Conversations, pairs of a chosen and a rejected response, or tasks for a harness."
     )
     split: str | None = option(None, "train, validation or test. By default train, or test for a harness.")

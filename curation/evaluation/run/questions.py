@@ -9,7 +9,7 @@ import polars as pl
 from curation.core.errors import InputError, suggest
 from curation.core.io.text_files import read_text
 from curation.core.tables import Row
-from curation.evaluation.options import QuestionOptions, ShowingOptions
+from curation.evaluation.options import ShowingOptions
 from curation.measures.clients.approval import unshared
 from curation.measures.clients.exchange import Request
 from curation.measures.clients.function import FunctionModel
@@ -39,8 +39,7 @@ class Showing:
     joined: bool = False  # the sound goes inside that file
 
     @classmethod
-    def of(cls, options: QuestionOptions) -> "Showing":
-        chosen = ShowingOptions.of(dict(options))
+    def of(cls, chosen: ShowingOptions) -> "Showing":
         return cls(
             modalities=("video", "audio") if chosen.modalities is None else _parse_modalities(chosen.modalities),
             words_without_media=chosen.modalities is None,
@@ -122,7 +121,7 @@ def prepare(
     showing = Showing.of(shown)
     if asking.local and not showing.frames:
         raise InputError("--local shows a model frames. To send the video as a file, use --endpoint or --function.")
-    session = connect(asking, _unshared_sources(release, showing.askable(items), showing))
+    session = connect(asking, unshared_sources(release, showing.askable(items), showing))
     if isinstance(session.model, FunctionModel):
         showing = _for_function(session.model, showing, items)
     if (askable := showing.askable(items)).is_empty():
@@ -131,7 +130,7 @@ def prepare(
     return session, showing
 
 
-def _unshared_sources(release: Release, items: pl.DataFrame, showing: Showing) -> list[str]:
+def unshared_sources(release: Release, items: pl.DataFrame, showing: Showing) -> list[str]:
     found = []
     for (source,), own in items.partition_by("source", as_dict=True).items():
         # A model's transcript is drawn from the sound, and is withheld with it.

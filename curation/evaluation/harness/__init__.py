@@ -1,0 +1,1 @@
+"""A release as tasks for lmms-eval, inspect-ai or MTEB."""

@@ -1,1 +1,0 @@
-"""A release as tasks for lmms-eval."""
