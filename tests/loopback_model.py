@@ -64,6 +64,15 @@ def serving(script, pages=None):
             server.shutdown()
 
 
+def as_another_machine(server, monkeypatch, folder):
+    """The server's address under a name that then counts as remote. Approvals are kept in `folder`."""
+    monkeypatch.setattr("curation.measures.clients.approval.OWN_NAMES", [])
+    monkeypatch.setattr("curation.measures.clients.approval.user_config_path", lambda _: folder)
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.setenv(name, "localhost")
+    return server.url.replace("127.0.0.1", "localhost")
+
+
 def small_release(folder):
     """24 items in each of two tasks, by 8 speakers. Each says "line N"; the first has a 3 s clip that fades to white.
 

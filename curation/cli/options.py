@@ -72,17 +72,6 @@ force_option = click.option(
     "--force", is_flag=True, help="Replace the output even if this command did not write it, or it was changed since."
 )
 task_option = click.option("--task", "tasks", multiple=True, metavar="NAME", help="Only this task. Can be repeated.")
-split_option = click.option("--split", default="test", show_default=True, help="train, validation or test.")
-predictions_options = together(
-    click.argument("predictions", nargs=-1, required=True, type=click.Path(path_type=Path)),
-    split_option,
-    task_option,
-    click.option(
-        "--made-on", metavar="OLD", help="The release or lock that the predictions answer, if it is not RELEASE."
-    ),
-    click.option("--only-answered", is_flag=True, help="Leave out the items with no prediction, as after a trial."),
-    click.option("--out", type=FILE, help="Also write the whole result here, as JSON for `leaderboard`."),
-)
 predictions_argument = click.argument("predictions", nargs=-1, required=True, type=click.Path(path_type=Path))
 result_option = click.option("--out", type=FILE, help="Also write the whole result here, as JSON for `leaderboard`.")
 link_options = together(

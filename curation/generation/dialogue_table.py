@@ -19,7 +19,7 @@ from curation.core.io.user_files import (
     read_table,
     require_filled,
 )
-from curation.corpora.corpus import official_split
+from curation.corpora.values import official_split
 
 _OPTIONAL = ["turn", "person", "emotion", "situation", "split"]
 _THEIRS = {

@@ -25,7 +25,7 @@ def quoted_after(heading, asked):
 
 def fair(asked):
     """Splits at full stops, fails a step that says "wrong", and counts the gold labels in the last."""
-    if "input_audio" in asked.kinds:
+    if asked.body["model"] == "ears":
         return "a steady tone"
     if not (steps := steps_of(asked)):
         return asked.verdict([step for step in quoted_after("Response", asked).split(". ") if step != "No idea"])
@@ -75,9 +75,10 @@ def test_a_set_counts_the_gold_labels_found_and_overall_pools_items(release, her
 def test_only_the_rater_knows_the_label_and_it_sees_frames_and_cues(release, here):
     respond(here, items_of(release), ["A frown. sad"] * 2)
     result, _, asked = judged(release, fair, "--only-answered", "--audio-model", "ears", "--concurrency", 1)
-    (listening,) = [request for request in asked if request.body["model"] == "ears"]
-    raters = {len(request.kinds): request.text for request in asked if steps_of(request)}
-    assert listening.kinds == ["input_audio"]
+    listening, without_sound = [request for request in asked if request.body["model"] == "ears"]
+    raters = {len(request.kinds): request.text for request in asked if steps_of(request) and request.kinds}
+    raters[0] = next(request.text for request in asked if steps_of(request) and request.text != raters[3])
+    assert (listening.kinds, without_sound.kinds) == (["input_audio"], [])
     assert not any(re.search("angry|secret", request.text) for request in asked if not steps_of(request))
     assert ('heard: "a steady tone"' in raters[3], 'heard: "secret pitch"' in raters[0]) == (True, True)
     assert all('Correct answer: "angry"' in text and "secret smile" in text for text in raters.values())

@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import socket
 import subprocess
 import threading
@@ -8,11 +9,12 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from curation.audit.importing import import_table
 from PIL import Image
 
 from curation import InputError, run_model, score
 from curation.media.probe import probe
-from helpers import ENVIRONMENT, cli
+from helpers import ENVIRONMENT, cli, write_rows
 from loopback_model import ask, gold_of, read_lines, serving, write_lines
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -69,6 +71,38 @@ def test_frames_are_spread_over_the_clip_and_only_chosen_modalities_are_sent(rel
     assert not any("line" in asked.text for asked in server.asked)
     assert "23 of 24 items have none of the chosen modalities" in result.stdout
     assert Counter(tuple(line["shown"]) for line in read_lines(here / "heard.jsonl")) == {("audio",): 1, (): 23}
+
+
+def test_by_default_a_model_gets_the_media_and_the_words_only_where_there_are_none(release, here):
+    with serving(lambda _: "sad") as server:
+        ask("run", release, server, "--task", "one")
+    first, *checks = server.asked[:3]
+    assert (first.kinds, "line" in first.text) == (["image_url"] * 8 + ["input_audio"], False)
+    assert [asked.kinds for asked in checks] == [["input_audio"], ["image_url"] * 8]
+    assert [(asked.kinds, "line" in asked.text) for asked in server.asked[3:]] == [([], True)] * 23
+    lines = read_lines(here / "predictions.jsonl")
+    assert Counter(tuple(line["shown"]) for line in lines) == {("video", "audio"): 1, ("transcript",): 23}
+    assert not any("unconfirmed" in line for line in lines)
+
+
+def test_a_table_with_choices_for_each_item_is_imported_run_and_exported(here):
+    rows = [{"question": f"How does person {n} feel?", "a": f"glad {n}", "b": f"low {n}"} for n in range(12)]
+    write_rows(here / "table.csv", [row | {"answer": row["ab"[n % 2]]} for n, row in enumerate(rows)])
+    import_table("table.csv", answer="answer", prompt="question", choices=["a", "b"], out="imported")
+
+    def knows_the_choices(prompt):
+        number = int(re.search(r"person (\d+)", prompt)[1])
+        assert f"glad {number}" in prompt and f"low {number}" in prompt
+        return f"{['glad', 'low'][number % 2]} {number}"
+
+    run = run_model("imported", function=knows_the_choices, out=None)
+    assert score("imported", run["predictions"])["overall"]["accuracy"] == 1
+    assert not (here / ".cache/replies").exists()  # nothing would ever read a callable's replies again
+    for harness in ("chat", "inspect", "lmms-eval"):
+        assert "Wrote 12 " in cli("export", "imported", harness, "--format", harness, "--split", "test").stdout
+    asked, reply = read_lines(here / "chat/test.jsonl")[0]["messages"]
+    assert knows_the_choices(asked["content"]) in reply["content"]
+    assert "choices of its own" in cli("export", "imported", "mteb", "--format", "mteb").stderr
 
 
 def test_a_video_file_goes_without_its_sound_or_title(release, here):

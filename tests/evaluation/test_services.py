@@ -1,25 +1,29 @@
 """Stand-ins that behave as each service's documentation or source says."""
 
 import json
+import shutil
 from base64 import b64decode
+from types import SimpleNamespace
 
 import pytest
 
 from curation.core.engine.cache import Cache
+from curation.core.errors import InputError, MachineError
 from curation.measures.clients.endpoint import Endpoint
 from curation.measures.clients.exchange import NoReplyError, Request
 from curation.measures.clients.options import EndpointOptions
 from curation.measures.clients.session import Session
-from loopback_model import ask, read_lines, serving
+from curation.media.probe import probe
+from loopback_model import as_another_machine, ask, read_lines, serving
 
 pytestmark = pytest.mark.usefixtures("here")
 FEW = ["--task", "one", "--modalities", "transcript", "--limit", 2]
 SOUND = Request("Which?", audio=b"RIFF sound")
 
 
-def endpoint(server, retries=0, **options):
-    chosen = EndpointOptions(endpoint=server.url, model="scripted", options=options, retries=retries, check_media=False)
-    return Endpoint(chosen)
+def endpoint(server, retries=0, check_media=False, **options):
+    chosen = {"options": options, "retries": retries, "check_media": check_media}
+    return Endpoint(EndpointOptions(endpoint=server.url, model="scripted", **chosen))
 
 
 def refusal(message):
@@ -89,6 +93,154 @@ def test_an_empty_reply_that_an_older_version_kept_is_asked_for_once_more(here):
             cache.put("replies", entry.stem, {"text": text, "input_tokens": 1, "output_tokens": 1, "cut_off": False})
             assert [session.ask(Request("Which?")).text for _ in range(2)] == [text, text]
             assert len(server.asked) == asked
+
+
+def counting(tokens):
+    return lambda asked: (200, json.dumps({"choices": [{"message": {"content": "sad"}}], "usage": tokens(asked)}), {})
+
+
+def test_a_server_that_drops_the_sound_stops_the_run_before_any_other_item(release, here):
+    deaf = counting(lambda asked: {"prompt_tokens": len(asked.text) + 99 * asked.kinds.count("image_url")})
+    with serving(deaf) as server:
+        stopped = ask("run", release, server, "--task", "one")
+        assert "drops the audio" in stopped.stderr and "--modalities video," in stopped.stderr
+        assert (len(server.asked), list(here.rglob("*.json*"))) == (4, [])
+        assert ask("run", release, server, "--task", "one", "--modalities", "video").exit_code == 0
+        assert (
+            "for 1, it is not confirmed"
+            in ask("run", release, server, "--task", "one", "--no-check-media", "--force").stdout
+        )
+
+
+@pytest.mark.parametrize("usage", [None, {"prompt_tokens": 7}])
+def test_without_real_counts_the_media_are_recorded_as_unconfirmed(release, here, usage):
+    with serving(counting(lambda _: usage)) as server:
+        ask("run", release, server, "--task", "one", "--modalities", "audio")
+    assert [line["unconfirmed"] for line in read_lines(here / "predictions.jsonl") if line["shown"]] == [["audio"]]
+
+
+def test_a_reply_that_was_stored_without_the_check_is_not_trusted(here):
+    cache = Cache(here)
+    with serving(counting(lambda asked: {"prompt_tokens": len(asked.text)})) as server:
+        Session(endpoint(server), cache).ask(SOUND)
+        (entry,) = here.glob("replies/*/*.json")
+        cache.put("replies", entry.stem, {"format": 1, "text": "sad"})
+        with pytest.raises(InputError, match="drops the audio"):
+            Session(endpoint(server, check_media=True), cache).ask(SOUND)
+
+
+def test_a_refused_medium_stops_the_run_and_a_refused_clip_does_not(release, here):
+    with serving(lambda asked: refusal("no audio here") if "input_audio" in asked.kinds else "sad") as server:
+        assert "takes no audio" in ask("run", release, server, "--task", "one").stderr
+    assert len({asked.text for asked in server.asked}) == 1
+    with serving(lambda _: "sad" if len(server.asked) > 1 else refusal("this clip is flagged")) as server:
+        assert "1 items got no reply" in ask("run", release, server, "--task", "one").stderr
+
+
+def test_a_service_that_takes_one_medium_is_sent_one_video_with_its_sound(release, here):
+    def tokens(asked):
+        if asked.kinds != ["video_url"]:
+            return {"prompt_tokens": 10 + len(asked.kinds)}
+        (here / "sent.mp4").write_bytes(b64decode(asked.parts[0]["video_url"]["url"].partition(",")[2]))
+        return {"prompt_tokens": 200 if probe(here / "sent.mp4").sound else 100}
+
+    def one_medium(asked):
+        return refusal("one modality") if len(set(asked.kinds)) > 1 else counting(tokens)(asked)
+
+    with serving(one_medium) as server:
+        assert "Add --video-with-sound" in ask("run", release, server, "--task", "one").stderr
+        assert ask("run", release, server, "--task", "one", "--video-with-sound").exit_code == 0
+    (line,) = [line for line in read_lines(here / "predictions.jsonl") if "audio" in line["shown"]]
+    assert (line["shown"], line["input_tokens"], "unconfirmed" in line) == (["video", "audio"], 200, False)
+
+
+def error(status, message, headers=(), **fields):
+    return status, json.dumps({"error": {"message": message, **fields}}), dict(headers)
+
+
+def gemini_limit(quota):
+    details = [{"violations": [{"quotaId": quota}]}, {"@type": "google.rpc.RetryInfo", "retryDelay": "43s"}]
+    return 429, json.dumps([{"error": {"message": "Check your plan and billing details.", "details": details}}]), {}
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    monkeypatch.setattr("tenacity.nap.time", SimpleNamespace(sleep=(taken := []).append))
+    return taken
+
+
+@pytest.mark.parametrize(
+    ("limit", "seconds"),
+    [
+        (gemini_limit("GenerateRequestsPerMinute"), 43),
+        (error(429, "Slow down", {"Retry-After": "61"}), 61),
+        (error(429, "Please try again in 1m2.5s."), 62.5),
+        (error(429, "Slow down", {"x-ratelimit-remaining-tokens": "0", "x-ratelimit-reset-tokens": "20s"}), 20),
+    ],
+)
+def test_a_stated_delay_is_waited_out_even_more_often_than_the_retries(pauses, limit, seconds):
+    with serving(lambda _: limit if len(server.asked) < 4 else "sad") as server:
+        assert (endpoint(server, retries=1).answer(Request("?")).text, pauses) == ("sad", [seconds] * 3)
+
+
+def test_a_quota_that_runs_out_midway_gets_a_minute_and_then_stops_the_run(pauses):
+    with serving(
+        lambda _: "sad" if len(server.asked) == 1 else error(429, "Quota", code="insufficient_quota")
+    ) as server:
+        (model := endpoint(server, retries=5)).answer(Request("?"))
+        with pytest.raises(InputError, match="Add credit"):
+            model.answer(Request("?"))
+    assert 60 < sum(pauses) < 70
+
+
+@pytest.mark.parametrize(
+    ("reply", "advice"),
+    [
+        (error(400, "Your credit balance is too low."), "Add credit"),
+        (error(429, "You exceeded your quota.", code="insufficient_quota"), "Add credit"),
+        ((400, json.dumps([{"error": {"message": "API key not valid."}}]), {}), "not valid. Put a valid key"),
+        (gemini_limit("GenerateRequestsPerDay"), "Run again later"),
+    ],
+)
+def test_no_credit_a_wrong_key_and_a_daily_limit_stop_at_once(reply, advice):
+    with serving(lambda _: reply) as server, pytest.raises((InputError, MachineError), match=advice):
+        endpoint(server, retries=5).answer(Request("?"))
+    assert len(server.asked) == 1
+
+
+def test_reasoning_is_kept_beside_a_null_field_of_the_other_name():
+    message = {"content": "sad", "reasoning_content": None, "reasoning": "Tears."}
+    with serving(lambda _: (200, json.dumps({"choices": [{"message": message}]}), {})) as server:
+        assert endpoint(server).answer(Request("?")).text == "<think>Tears.</think>\nsad"
+
+
+def sharing(release, folder, share):
+    info = json.loads((shutil.copytree(release, folder) / "release.json").read_text())
+    info["sources"]["study"]["license"]["share"] = share
+    (folder / "release.json").write_text(json.dumps(info))
+    return folder
+
+
+def test_what_a_source_does_not_share_goes_to_another_machine_only_with_approval(release, here, monkeypatch):
+    def outcome(command, folder, *options):
+        before = len(server.asked)
+        result = ask(command, folder, server, *options, "--task", "one", "--force")
+        is_refused = "--approve study@localhost" in result.stderr
+        assert is_refused == (len(server.asked) == before), result.stderr
+        return "refused" if is_refused else "sent"
+
+    private, annotated = sharing(release, here / "ids", "ids"), sharing(release, here / "words", "annotations")
+    with serving(lambda asked: asked.verdict([]) if "verdict_" in asked.text else "Hm.") as server:
+        assert outcome("run", private, "--modalities", "audio") == "sent"  # to this machine
+        server.url = as_another_machine(server, monkeypatch, here)
+        assert outcome("run", release, "--modalities", "video") == "sent"
+        assert outcome("run", annotated, "--modalities", "transcript") == "sent"
+        assert outcome("run", annotated) == outcome("run", private, "--modalities", "none") == "refused"
+        assert outcome("judge", annotated, "predictions.jsonl") == "refused"
+        assert outcome("score", private, "predictions.jsonl") == "refused"
+        assert outcome("run", private, "--approve", "study@other.example", "--approve", "lab@localhost") == "refused"
+        assert outcome("run", private, "--approve", "study@localhost") == "sent"
+        assert outcome("judge", private, "predictions.jsonl", "--limit", 1) == "sent"
 
 
 def ollama_pages(digest="a" * 64, context=4096):

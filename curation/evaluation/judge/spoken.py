@@ -35,6 +35,8 @@ def check_speech(spoken: list[Reply], model: str, cache: Cache) -> StepResult:
         if isinstance(outcome, ClipError):
             outcome = {"match": 0.0, "fault": outcome.detail, "says_the_text": False}
         items.append({"id": reply.id, **outcome})
+    if not (items := [item for item in items if item["match"] is not None]):
+        return {"files": len(spoken), "not_computed": "Whisper cannot write this speech"}
     return {
         "files": len(items),
         "model": model,

@@ -8,11 +8,11 @@ from curation.core.terminal import percent, printable, table
 from curation.evaluation.judge.agents import PROBLEMS
 from curation.evaluation.score_text import (
     STEP_SCORES,
+    given_notes,
     heading,
     judge_line,
     no_interval_notes,
     span,
-    unheard_noise_notes,
 )
 from curation.measures.clients.session import usage_text
 
@@ -72,7 +72,7 @@ def _people_table(people: Row | None) -> str | None:
 def _notes(result: Row) -> Iterator[str]:
     scores = result["scores"]
     yield from no_interval_notes(result["tasks"])
-    yield from unheard_noise_notes(scores["tasks"])
+    yield from given_notes(scores["tasks"])
     if levels := result["levels"]:
         means = ", ".join(f"{level} {percent(value)}" for level, value in levels["levels"].items())
         yield f"Levels as in the paper: {means}; mean {percent(levels['value'])}"

@@ -14,7 +14,6 @@ from curation.core.engine.cache import Cache
 from curation.core.errors import ClipError, InputError, MachineError
 from curation.core.io.outputs import require_empty
 from curation.core.io.rating_page.page import rater_names
-from curation.core.options import with_keywords
 from curation.evaluation.options import ReplyMediaOptions
 from curation.evaluation.reply_media.people import rated_by_people
 from curation.evaluation.reply_media.result import FileCounts, Mean, ReplyMedia, mean_of
@@ -80,9 +79,6 @@ def reply_media_scores(submission: "Submission", cache: Cache, options: ReplyMed
     if pages:
         result["rating_pages"] = str(pages)
     return result
-
-
-score_reply_media = with_keywords(reply_media_scores)
 
 
 def _with_media(submission: "Submission") -> tuple[pl.DataFrame, list[Reply]]:
@@ -153,7 +149,9 @@ def _mean(name: str, outcomes: dict[str, Any], scale: tuple[float, float], items
     faults = {id_: outcome.detail for id_, outcome in outcomes.items() if isinstance(outcome, ClipError)}
     values = {id_: outcome[name] for id_, outcome in outcomes.items() if id_ not in faults}
     if name == "says_the_text":  # what cannot be heard does not say it
-        values, faults = values | dict.fromkeys(faults, 0), {}
+        values |= dict.fromkeys(faults, 0)
+        faults = {id_: "Whisper cannot write this speech" for id_, value in values.items() if value is None}
+        values = {id_: value for id_, value in values.items() if value is not None}
     mean = mean_of(values, scale, items)
     mean["left_out"] = dict(Counter(faults.values()))
     return mean

@@ -164,8 +164,6 @@ def _best(new: Row, old: Row | None, session: Session) -> Row:
 
 def _remarks(predictions: list[Row], items: pl.DataFrame, showing: Showing, wanted: int) -> Iterator[str]:
     """What someone who reads the scores should know of the run."""
-    by_id = {item["id"]: item for item in items.select("id", "has_video", "has_audio").iter_rows(named=True)}
-    with_words = [line["id"] for line in predictions if "transcript" in line["shown"]]
     counts = {
         "are withheld in this edition, and were not asked": wanted - len(predictions),
         "have none of the chosen modalities, and were asked blind": sum(
@@ -176,7 +174,7 @@ def _remarks(predictions: list[Row], items: pl.DataFrame, showing: Showing, want
             for name in showing.modalities
         },
         "quote the spoken words in their own prompt": sum(
-            "transcript" not in showing.channels(by_id[id_]) for id_ in with_words
+            "transcript" in line["shown"] and not line["transcript_digest"] for line in predictions
         ),
         "have added noise that never reached the model. To test against noise, show it the audio": sum(
             has_noise(variant) for variant in items["variant"] if "audio" not in showing.modalities

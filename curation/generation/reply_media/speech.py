@@ -46,6 +46,8 @@ def listening_job(reply: Reply, kind: str) -> Job:
 def _listen(speech: "Transcriber", file: Path, text: str, language: str | None) -> StepResult:
     # The recogniser never sees the text, which is only compared with what it hears.
     found = speech.transcribe(read_speech(file), text, language)
+    if found["transcript_match"] is None and found.get("transcript_doubt"):  # Whisper cannot write this speech
+        return {"heard": None, "match": None, "says_the_text": None}
     match = found["transcript_match"] or 0.0
     return {"heard": found["heard"], "match": match, "says_the_text": match >= ENOUGH}
 

@@ -82,6 +82,10 @@ def description(
         raise
     except InputError as error:
         raise InputError(f"params.yaml, cues.description, which takes the options of `run`: {error}") from error
+    except MachineError as error:
+        if endpoint:
+            raise
+        raise MachineError(f"{error} Each worker loads its own copy of the model, so try lower `workers`.") from error
     if reply.cut_off:
         raise NoReplyError("the description was cut off; raise cues.description.max_tokens", passing=False)
     return {column: without_reasoning(reply.text).strip() or None}
