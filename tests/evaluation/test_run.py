@@ -9,10 +9,10 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from curation.audit.importing import import_table
 from PIL import Image
 
 from curation import InputError, run_model, score
+from curation.audit.importing import import_table
 from curation.media.probe import probe
 from helpers import ENVIRONMENT, cli, write_rows
 from loopback_model import ask, gold_of, read_lines, serving, write_lines

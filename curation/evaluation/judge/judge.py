@@ -14,6 +14,7 @@ from curation.evaluation.judge.people import write_sheet
 from curation.evaluation.options import JudgeOptions
 from curation.evaluation.scores import Submission, match_responses
 from curation.measures.clients.approval import unshared
+from curation.measures.clients.exchange import LacksMediaError
 from curation.measures.clients.options import EndpointOptions
 from curation.measures.clients.session import connect
 
@@ -44,7 +45,12 @@ def judge_predictions(
     submission = match_responses(
         release, predictions, chosen.split, chosen.tasks, chosen.made_on, chosen.only_answered, chosen.limit
     )
-    result = judge_responses(submission, _judge(submission, asking, chosen), Cache(asking.cache))
+    try:
+        result = judge_responses(submission, _judge(submission, asking, chosen), Cache(asking.cache))
+    except LacksMediaError as error:
+        raise InputError(
+            f"{error.fault}. Choose another model. A judge that takes no video can rate by text alone, with --frames 0."
+        ) from error
     if result_file:
         result_file.write_json(result)
     if sheet_file:

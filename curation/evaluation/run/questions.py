@@ -37,6 +37,7 @@ class Showing:
     frames: int | None = None  # None sends the video as a file
     frame_size: int = 512
     joined: bool = False  # the sound goes inside that file
+    reads_prompt: bool = True  # a function may take none
 
     @classmethod
     def of(cls, chosen: ShowingOptions) -> "Showing":
@@ -84,7 +85,7 @@ class Showing:
     def shown(self, item: Row, channels: Collection[str] | None = None) -> list[str]:
         """The modalities that reach the model. A prompt that quotes the words shows them whatever is chosen."""
         chosen = {*(self.channels(item) if channels is None else channels)}
-        if _quotes_words(item):
+        if self.reads_prompt and _quotes_words(item):
             chosen.add("transcript")
         present = {"video": item["has_video"], "audio": item["has_audio"], "transcript": item["transcript"]}
         return [name for name in MODALITIES if name in chosen and present[name]]
@@ -142,6 +143,7 @@ def unshared_sources(release: Release, items: pl.DataFrame, showing: Showing) ->
 
 def _for_function(function: FunctionModel, showing: Showing, items: pl.DataFrame) -> Showing:
     """By default a function is shown what its parameters name."""
+    showing = replace(showing, reads_prompt="prompt" in function.takes)
     if "video" in function.takes and "frames" not in function.takes:
         showing = replace(showing, frames=None)
     parameters = {"video": "frames" if showing.frames else "video", "audio": "audio", "transcript": "prompt"}
@@ -152,8 +154,8 @@ def _for_function(function: FunctionModel, showing: Showing, items: pl.DataFrame
         modalities = tuple(name for name in MODALITIES if parameters[name] in named)
         showing = replace(showing, modalities=modalities, words_without_media=False)
     # Predictions record what the model was shown, so nothing that the items have may be dropped on the way.
-    for kind in showing.media_in(items):
-        if parameters[kind] not in function.takes:
+    for kind in [*showing.media_in(items), "transcript"]:
+        if kind in showing.modalities and parameters[kind] not in function.takes:
             raise InputError(f"{function.place} has no parameter '{parameters[kind]}'. Add it, or change --modalities.")
     return showing
 

@@ -1,12 +1,12 @@
 """A user's function as the voice or the face."""
 
-import inspect
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from curation.core.errors import ClipError, InputError, suggest
+from curation.core.errors import ClipError, InputError
 from curation.core.plugins import load_function
+from curation.measures.clients.function import parameters_among
 
 
 class OwnFunction:
@@ -16,11 +16,7 @@ class OwnFunction:
         self._function, self.name, revision = load_function(target, option)
         self._reason = reason
         self.about: dict[str, Any] = {"model": f"the function {self.name}", "revision": revision}
-        parameters = inspect.signature(self._function).parameters.values()
-        named = [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
-        if unknown := [p.name for p in named if p.name not in offered and p.default is p.empty]:
-            raise InputError(f"{option}: {self.name} cannot be given '{unknown[0]}'. {suggest(unknown[0], offered)}")
-        self._takes = [p.name for p in named if p.name in offered]
+        self._takes = parameters_among(offered, self._function, f"{option}: {self.name}")
 
     def make_file(self, scratch: Path, **given: object) -> Path:
         try:

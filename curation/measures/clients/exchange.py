@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from curation.core.errors import InputError
+
 
 @dataclass(frozen=True)
 class Request:
@@ -94,8 +96,13 @@ class Client(ABC):
         return False
 
 
-def lacks_media(fault: str, sent: Collection[str], *lacking: str) -> str:
-    """The message that leaves the choice to the user: a run never falls back by itself."""
-    rest = [kind for kind in sent if kind not in lacking]
-    choices = f"{rest[0]}, or --modalities {rest[0]},transcript" if rest else "transcript"
-    return f"{fault}. Choose another model, or show this one less with --modalities {choices}. Its scores will say so."
+class LacksMediaError(InputError):
+    """The model cannot take a medium. The choice is the user's: a run never falls back by itself."""
+
+    def __init__(self, fault: str, sent: Collection[str] = (), lacking: Collection[str] = ()) -> None:
+        super().__init__(fault, sent, lacking)
+        self.fault, self._rest = fault, [kind for kind in sent if kind not in lacking]
+
+    def __str__(self) -> str:
+        choices = f"{self._rest[0]}, or --modalities {self._rest[0]},transcript" if self._rest else "transcript"
+        return f"{self.fault}. Choose another model, or show this one less with --modalities {choices}."

@@ -3,7 +3,7 @@
 import inspect
 import math
 from base64 import b64encode
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,11 +21,7 @@ class FunctionModel(Client):
     def __init__(self, target: str | Callable[..., Any], name: str | None, options: Mapping[str, Any]) -> None:
         found = load_function(target, "--function") if isinstance(target, str) else _as_given(target)
         self._function, self.place, revision = found
-        parameters = inspect.signature(self._function).parameters.values()
-        named = [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
-        if unknown := [p.name for p in named if p.name not in _GIVEN and p.default is p.empty]:
-            raise InputError(f"{self.place} cannot be given '{unknown[0]}'. {suggest(unknown[0], _GIVEN)}")
-        self.takes = [p.name for p in named if p.name in _GIVEN]
+        self.takes = parameters_among(_GIVEN, self._function, self.place)
         self.about = {"model": name or self.place, "revision": revision, "options": dict(options)}
 
     def answer(self, request: Request) -> Reply:
@@ -57,6 +53,15 @@ class FunctionModel(Client):
                 "a dictionary from each label to its probability."
             )
         return Reply("", probabilities=numbers)
+
+
+def parameters_among(offered: Sequence[str], function: Callable[..., Any], name: str) -> list[str]:
+    """Those that a user's function names. It must need no other."""
+    parameters = inspect.signature(function).parameters.values()
+    named = [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+    if unknown := [p.name for p in named if p.name not in offered and p.default is p.empty]:
+        raise InputError(f"{name} cannot be given '{unknown[0]}'. {suggest(unknown[0], offered)}")
+    return [p.name for p in named if p.name in offered]
 
 
 def _with_media(returned: Mapping[str, Any]) -> Reply:

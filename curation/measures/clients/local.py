@@ -12,7 +12,7 @@ from huggingface_hub import snapshot_download
 
 from curation.core.engine.models import Checkpoint
 from curation.core.errors import InputError, MachineError
-from curation.measures.clients.exchange import Client, NoReplyError, Reply, Request, lacks_media
+from curation.measures.clients.exchange import Client, LacksMediaError, NoReplyError, Reply, Request
 from curation.measures.clients.local_inputs import Inputs
 
 # Of an omni model, only the part that writes is loaded. No Auto class knows it.
@@ -36,7 +36,7 @@ class LocalModel(Client):
     def require(self, media: Collection[str]) -> None:
         """Its weights are not loaded for this."""
         if lacking := [kind for kind in media if kind not in self._inputs.takes]:
-            raise InputError(lacks_media(f"'{self._found.label}' takes no {' and no '.join(lacking)}", media, *lacking))
+            raise LacksMediaError(f"'{self._found.label}' takes no {' and no '.join(lacking)}", media, lacking)
 
     def answer(self, request: Request) -> Reply:
         self.require(request.media)

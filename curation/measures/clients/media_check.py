@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 import ffmpeg
 
 from curation.core.errors import InputError
-from curation.measures.clients.exchange import NoReplyError, Reply, Request, lacks_media
+from curation.measures.clients.exchange import LacksMediaError, NoReplyError, Reply, Request
 from curation.measures.clients.refusals import BusyError
 from curation.media.programs import address, run_ffmpeg
 from curation.media.sound import SPEECH_RATE
@@ -56,10 +56,11 @@ class MediaCheck:
             return True
         if self._tokens(replace(lesser, text=lesser.text + _PADDING)) == fewer:  # it is no count at all
             return False
-        fault = f"The server of {self._name} drops the {kind}: it counts no more tokens with it than without"
-        raise InputError(
-            f"{lacks_media(fault, request.media, kind)} If you know that the server only leaves media out of its "
-            "counts, add --no-check-media."
+        raise LacksMediaError(
+            f"The server of {self._name} drops the {kind}: it counts no more tokens with it than without. (If you "
+            "know that it only leaves media out of its counts, add --no-check-media)",
+            request.media,
+            [kind],
         )
 
     def _tokens(self, request: Request) -> int | None:
@@ -75,7 +76,7 @@ class MediaCheck:
             return
         for kind, other in (("audio", "video"), ("video", "audio")):
             if kind in request.media and self._is_refused(plain.without(other)):
-                raise InputError(lacks_media(f"{self._name} takes no {kind} ({refusal})", request.media, kind))
+                raise LacksMediaError(f"{self._name} takes no {kind} ({refusal})", request.media, [kind])
         raise InputError(
             f"{self._name} takes picture and sound, but not together in this form ({refusal}). "
             f"{'Leave out' if request.joined else 'Add'} --video-with-sound, or choose one with --modalities."

@@ -8,7 +8,7 @@ from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 from curation.core.engine.models import Checkpoint
 from curation.core.errors import InputError, MachineError
-from curation.measures.clients.exchange import Client, NoReplyError, Request
+from curation.measures.clients.exchange import Client, LacksMediaError, NoReplyError, Request
 from curation.measures.clients.options import EndpointOptions
 from curation.measures.cues.clip import Clip
 from curation.measures.cues.declaration import cue
@@ -80,6 +80,8 @@ def description(
         if error.passing:  # a fault of the server says nothing about the clip
             raise MachineError(f"cues.description: {error}. Run again; finished clips are kept.") from error
         raise
+    except LacksMediaError as error:
+        raise InputError(f"params.yaml, cues.description: {error.fault}. Change its `model` or `of`.") from error
     except InputError as error:
         raise InputError(f"params.yaml, cues.description, which takes the options of `run`: {error}") from error
     except MachineError as error:
