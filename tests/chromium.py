@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import polars as pl
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 from waitress import wasyncore
 
 from curation.cli.upgrade import upgrade_workspace
@@ -19,6 +19,7 @@ from helpers import ROOT, Bench, ballots, labelled_clips
 from without_models import build
 
 HOSTILE = '=</script><img src=x onerror="document.title=1">'
+expect.set_options(timeout=30_000)  # which only a failing test waits for
 TOKEN = "a-secret"
 PLAY = "media => { media.muted = true; return media.play() }"
 

@@ -85,7 +85,12 @@ def _label(row: Row) -> str:
 
 
 def _speech(row: Row) -> Iterator[str]:
-    yield f'heard: "{row["heard"]}"' if row["heard"] else "no speech was heard"
+    if row["heard"]:
+        yield f'heard: "{row["heard"]}"'
+    if row["transcript_doubt"]:
+        yield f"the recogniser's text is not trusted: {row['transcript_doubt']}"
+    elif not row["heard"]:
+        yield "no speech was heard"
     if row["transcript_match"] is not None:
         yield f"match with the corpus's text: {row['transcript_match']:.2f}"
     if row["turns"]:
@@ -97,5 +102,5 @@ def _speech(row: Row) -> Iterator[str]:
 def _cues(row: Row) -> Iterator[str]:
     yield from (f"sound: {sentence}" for sentence in row["audio_cues"] or [])
     yield from (f"picture: {sentence}" for sentence in row["visual_cues"] or [])
-    if reasons := dict.fromkeys(note["detail"] for note in row["unmeasured"]):
+    if reasons := dict.fromkeys(note["detail"] for note in row["unmeasured"] or []):
         yield f"some cues were not measured: {'; '.join(reasons)}"

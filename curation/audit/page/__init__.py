@@ -3,7 +3,7 @@
 from polars import DataFrame
 
 from curation.agreement.text import alpha_cells, human_remark
-from curation.audit.checks import overall_status
+from curation.audit.checks import overall_status, verdict_line
 from curation.audit.checks.labels import panel_name
 from curation.audit.evidence import Evidence
 from curation.audit.finding import Finding
@@ -13,6 +13,7 @@ from curation.audit.sweep import sweep_sentences
 from curation.audit.text import touched
 from curation.core import pages
 from curation.core.tables import CLIP
+from curation.release.channel_needs import channel_needs
 
 _MOST_LISTED, _MOST_OF_A_TASK = 200, 500  # so that the page does not grow with the corpus
 
@@ -37,6 +38,8 @@ def render_page(
         evidence=evidence,
         findings=findings,
         verdict=overall_status(findings),
+        verdict_line=verdict_line(finding.status for finding in findings),
+        needs=channel_needs(evidence.stress),
         exits=exits,
         tasks=tasks,
         clip_count=evidence.items.select(CLIP).n_unique(),

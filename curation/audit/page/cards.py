@@ -146,7 +146,9 @@ def _gaps(row: Row) -> list[str]:
     absent = {"audio_measures": not row["has_audio"], "visual_measures": not row["has_video"]}  # as the player shows
     notes = [note for note in row["unmeasured"] or [] if not absent.get(note["name"])]
     reasons = [note["detail"] for note in notes if note["detail"] != NOT_MEASURED]
-    if row["words"] is not None and row["transcript"] is None:
+    if row["transcript_doubt"]:
+        reasons.append(f"the recogniser's text is not trusted: {row['transcript_doubt']}")
+    elif row["words"] is not None and row["transcript"] is None:
         reasons.append("no speech was heard")
     return list(dict.fromkeys(reasons))
 

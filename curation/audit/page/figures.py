@@ -18,10 +18,13 @@ UNKNOWN = "unknown"
 _MOST_BARS = 30
 _CELLS = {"row": pl.String, "column": pl.String, "value": pl.Float64}
 BASELINES = {
-    "random": "random guess",
+    "random": "chance",
     "majority": "constant answer",
     "metadata": "source, speaker, length",
     "text": "words alone",
+    "position": "commonest place",
+    "longest": "longest choice",
+    "shortest": "shortest choice",
     "choices": "choices alone",
     "cues": "cues alone",
 }
@@ -103,7 +106,7 @@ def guessers(evidence: Evidence) -> dict[str, str]:
 
 
 def baselines(evidence: Evidence) -> list[Chart]:
-    """Of the tasks whose scores rise to 1. A correlation under 0, as a random guess may have, stands at 0."""
+    """Of the tasks whose scores rise to 1. A correlation under 0, as a guesser may have, stands at 0."""
     cells = []
     for name, scores in evidence.scores.items():
         metric, about = scores["main_metric"], evidence.release.info.tasks[name]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
+from curation.audit.any_table.findings import table_findings
 from curation.audit.checks import run_checks
 from curation.audit.evidence import Evidence
 from curation.audit.page.cards import Turn, cards_for
@@ -116,9 +117,13 @@ class Library:
     def findings(self) -> list[Row]:
         """Those that name clips. The checks take a while, so the page asks for them last."""
         build = self.current()[0].build
-        with self._checking, suppress(InputError, FileNotFoundError):  # within a build, the last findings stay
+        with self._checking:
             if (state := (build, self._audit_stamp())) != self._checked:
-                self.notes, self._checked = _notes(build), state
+                try:
+                    self.notes, self._checked = _notes(build, with_tables=not build.remark), state
+                except (InputError, FileNotFoundError):  # the audit is still to come, and the last findings stay
+                    if not self._checked:
+                        self.notes, self._checked = _notes(build, with_tables=False), state
         return (
             self.notes.group_by("gate", "title", maintain_order=True).agg(clips=pl.struct(CLIP).n_unique()).to_dicts()
         )
@@ -167,14 +172,15 @@ def _later_build(shown: LastBuild) -> LastBuild:
     return LastBuild.of_workspace(workspace) if release and release != shown.release else shown
 
 
-def _notes(build: LastBuild) -> pl.DataFrame:
+def _notes(build: LastBuild, with_tables: bool) -> pl.DataFrame:
     if not build.release:
         return _NO_NOTES
-    if build.workspace and not build.remark:
-        findings = run_checks(Evidence.of_build(build.workspace), build.workspace.gates)
+    gates = build.workspace.gates if build.workspace else Gates()
+    if build.workspace and with_tables:
+        evidence = Evidence.of_build(build.workspace)
     else:
-        gates = build.workspace.gates if build.workspace else Gates()
-        findings = run_checks(Evidence(build.release, build.release.items, {}), gates)
+        evidence = Evidence(build.release, build.release.items, {})
+    findings = table_findings(evidence, gates) if evidence.is_table else run_checks(evidence, gates)
     parts = [
         fault.clips.with_columns(gate=pl.lit(finding.gate), title=pl.lit(finding.trouble))
         for finding in findings
