@@ -4,7 +4,7 @@ from polars import DataFrame
 
 from curation.agreement.text import alpha_cells, human_remark
 from curation.audit.checks import overall_status, verdict_line
-from curation.audit.checks.labels import panel_name
+from curation.audit.checks.raters import panel_name
 from curation.audit.evidence import Evidence
 from curation.audit.finding import Finding
 from curation.audit.page import figures

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from curation.audit.checks.labels import items_of, panel_name
+from curation.audit.checks.raters import items_of, panel_name
 from curation.audit.evidence import Evidence
 from curation.audit.finding import noted
 from curation.audit.page.reasons import in_words, plain_detail
