@@ -178,8 +178,18 @@ def _guess(
     if target == "sets":
         least = likely.max(1, keepdims=True)
         return Guesses([sorted(names[row]) for row in likely >= np.minimum(least, _ALSO_NAMED * least)])
-    even = np.where(offered, leaning / np.sqrt(shares * (1 - shares) + 1e-9), -np.inf)
+    for train, test in folds:
+        leaning[test] = leaning[test] @ _evening(given[train])
+    even = np.where(offered, leaning, -np.inf)
     return Guesses(*([name.split("\n") for name in names[scores.argmax(1)]] for scores in (likely, even)))
+
+
+def _evening(given: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Whitens estimates that were learnt from these answers. Where they are noise, each class then wins as often."""
+    centred = given - given.sum(0) / max(len(given), 1)
+    variances, axes = np.linalg.eigh(centred.T @ centred)
+    real = variances > 1e-6
+    return axes[:, real] / np.sqrt(variances[real]) @ axes[:, real].T
 
 
 def _on_offer(items: pl.DataFrame, classes: pl.Series) -> NDArray[np.bool_]:

@@ -22,7 +22,7 @@ def among_classes(rows: pl.DataFrame, kind: str, cures: Collection[str], max_lea
     """As a manifest's `without_shortcuts` does."""
     if not (guessers := [name for name in get_args(Shortcut) if name in cures]):
         return [None] * len(rows)
-    definition = {"question": "answer", "kind": kind, "from": {"table": "all"}}
+    definition = {"question": "answer", "kind": kind, "select": "given", "from": {"table": "all"}}
     task = Task.model_validate(definition | {"without_shortcuts": guessers, "max_lead": max_lead})
     pool = rows.select(
         "clip_id",
