@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import compress
 from statistics import fmean
 from typing import Any, TypedDict
@@ -11,10 +12,10 @@ import polars as pl
 
 from curation.core.progress import bar
 from curation.evaluation import classifiers
-from curation.evaluation.baselines import blind_baselines, task_scores
+from curation.evaluation.baselines import blind_baselines
 from curation.evaluation.classifiers import Guesses, Predicted, Target, best_choices
 from curation.evaluation.metrics.answers import Answers
-from curation.evaluation.metrics.declaration import score_answers
+from curation.evaluation.metrics.declaration import Metric, score_answers
 from curation.evaluation.parts import PART, EvenScore, PartScores, has_own_choices
 from curation.evaluation.score_result import AboutMetric
 from curation.release.info import TaskInfo
@@ -80,9 +81,8 @@ def _reference_scores(
             if (within := names == name).equals(is_tested):
                 found[name] = _part_scores(items, within, task, guesses, baselines, metric)
             elif kind.has_labels or kind.numeric:  # the search for a constant text is slow
-                found[name] = _part_scores(
-                    items, within, task, guesses, _baselines(items, within, task, guesses), metric
-                )
+                own = _baselines(items, within, task, guesses, only=gold.declared[metric])
+                found[name] = _part_scores(items, within, task, guesses, own, metric)
         return found
 
     parts = items.select(PART).to_series()
@@ -146,11 +146,16 @@ def _places(items: pl.DataFrame) -> list[int | None]:
     return [choices.index(answer) if answer in choices else None for choices, answer in rows]
 
 
-def _baselines(items: pl.DataFrame, within: pl.Series, task: TaskInfo, guesses: Mapping[str, Guesses]) -> Baselines:
+def _baselines(
+    items: pl.DataFrame, within: pl.Series, task: TaskInfo, guesses: Mapping[str, Guesses], only: Metric | None = None
+) -> Baselines:
+    """By every metric, or `only` by one, which is quicker."""
     part, kept = items.filter(within), within.to_list()
-    baselines = blind_baselines(part, task)
+    baselines, blind = blind_baselines(part, task), Answers.of(task, part, [None] * len(part))
     for name, found in guesses.items():
-        baselines[name] = task_scores(part, [*compress(found.answers, kept)], task)
+        answers = replace(blind, given=[*compress(found.answers, kept)])
+        measures = only.measures(answers) if only else score_answers(answers).measures
+        baselines[name] = {metric: measure.value for metric, measure in measures.items()}
         if found.credit:
             baselines[name]["accuracy"] = fmean(compress(found.credit, kept))
     return baselines

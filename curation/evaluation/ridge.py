@@ -11,7 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
-_ROUNDS = 12  # later ones change the estimates far less than the noise in them
+_ROUNDS = 8  # later ones change the estimates far less than the noise in them
 _MOST_FEATURES = 30_000
 _TOKEN = r"\w+|[^\w\s]"  # a question mark tells as much as a word
 

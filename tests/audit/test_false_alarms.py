@@ -59,7 +59,7 @@ def test_luck_is_the_binomial_tail():
 def test_the_ridge_model_is_scikit_learns():
     chance = np.random.default_rng(0)
     features, targets = sparse.csr_array(chance.random((80, 15)) < 0.3, dtype=float), chance.random((80, 3))
-    weights = ridge_weights(features, features.mean(axis=0), targets - targets.mean(0), penalty=2)
+    weights = ridge_weights(features, features.mean(axis=0), targets - targets.mean(0), penalty=2, rounds=15)
     assert weights == pytest.approx(Ridge(2).fit(features.toarray(), targets).coef_.T, abs=1e-4)
 
 

@@ -92,10 +92,6 @@ def readings(table: Path | TableFile | Frame, quoted: bool = True, coded: Coded 
         yield from _separated(as_text(file.path, file.content), quoted)
 
 
-def format_of(path: Path) -> str:
-    return path.suffix.lower()
-
-
 def _separated(text: str, quoted: bool) -> Iterator[Reading]:
     csv.field_size_limit(MAX_BYTES - 1)
     like_r = quoted and text.startswith('"')

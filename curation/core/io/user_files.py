@@ -188,8 +188,8 @@ def _frame(path: TableSource, titles: list[str], rows: Rows) -> Sheet:
                     f"{place(path, {LINE: line})}: more cells than the header has columns. "
                     "Quote text that holds the separator."
                 )
-            is_header = column_name(cells[0] or "") == header[0] if any(cells) else False
-            if any(cells) and not (is_header and [column_name(cell) for cell in raw] == header):
+            names_again = (column_name(cell) == name for cell, name in zip(raw, header, strict=False))
+            if any(cells) and not (len(raw) == len(header) and all(names_again)):
                 yield [*cells[:width], *[None] * (width - len(cells)), line]
 
     schema: dict[str, Any] = {**dict.fromkeys(names, pl.String), LINE: pl.Int64}
