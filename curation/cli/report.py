@@ -22,7 +22,7 @@ from curation.cli.leaderboard import ranking_options
 def report(release: str, results: tuple[str, ...], as_json: bool, **given: Any) -> None:
     """Write a paper's tables, figures, citations and methods.
 
-    RESULTS are files from `score --out` or `judge --out`. Write NAME=FILE to name a model yourself.
+    RESULTS are files from `score --out`, `judge --out` or `stress --out`. Write NAME=FILE to name a model yourself.
     """
     from curation.core.errors import counted
     from curation.core.terminal import printable

@@ -123,6 +123,8 @@ def test_action_metrics_by_hand():
 def test_text_metrics_by_hand():
     result = scores("text", ["nothing alike", "the cat sat on the mats"], ["the cat sat on a mat"])
     assert result == pytest.approx({"rouge_l": 5 / 6, "bleu_4": (4 / 6 * 3 / 5 * 2 / 4 * 1 / 3) ** 0.25})
+    assert scores("text", ["她今天很难过"], ["她很难过"])["rouge_l"] == pytest.approx(2 * 4 / 10)
+    assert scores("text", ["Она устала."], ["она рада"])["rouge_l"] == 0.5
 
 
 def test_bertscore_with_a_real_model():

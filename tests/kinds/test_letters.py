@@ -84,6 +84,8 @@ def test_a_letter_means_what_the_prompt_says_and_nothing_without_it():
         ("HAP", ["joy", "sadness"], "joy"),
         ("Answer: neu", EMOTIONS, "neutral"),
         ("She is happy.", ["ang", "hap"], "hap"),
+        ("Sie ist nicht traurig, sondern wütend.", ["traurig", "wütend"], "wütend"),
+        ("O üzgün değil.", ["üzgün", "mutlu"], None),
         ("Le chat est sur la table.", ["surprised", "sad"], None),
     ],
 )

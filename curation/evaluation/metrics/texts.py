@@ -1,10 +1,13 @@
 """Metrics of free text. A task has ROUGE-L, and those in its `scoring.text_metrics`."""
 
+import re
+import unicodedata
 import warnings
 from collections.abc import Sequence
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -17,6 +20,7 @@ from curation.evaluation.metrics.declaration import NotComputedError, metric
 from curation.evaluation.metrics.measures import Mean, Measure, Recomputed
 from curation.tasks.kinds.base import Answer
 
+_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")  # Thai, Japanese and Chinese
 _RANDOM_WORDS = "the paper's rule: random words score 100. Read it beside a reference metric"
 
 
@@ -27,10 +31,22 @@ def rouge_l(references: Answer, given: Answer, _: Sequence[str]) -> float:
 
 @cache
 def _rouge() -> Any:
+    from nltk.stem.porter import PorterStemmer
     from rouge_score.rouge_scorer import RougeScorer
-    from rouge_score.tokenizers import DefaultTokenizer
 
-    return RougeScorer(["rougeL"], tokenizer=DefaultTokenizer(use_stemmer=True))
+    stem = cache(PorterStemmer().stem)
+
+    def tokenize(text: str) -> list[str]:
+        """As the library's own for English, which would drop every other script."""
+        letters = "".join(mark if unicodedata.category(mark)[0] in "LMN" else " " for mark in text.lower())
+        return [stem(word) if len(word) > 3 and word.isascii() else word for word in _split(letters)]
+
+    return RougeScorer(["rougeL"], tokenizer=SimpleNamespace(tokenize=tokenize))
+
+
+def _split(text: str) -> list[str]:
+    """At white space, and around each character of a script that is written without it."""
+    return _UNSPACED.sub(r" \g<0> ", text).split()
 
 
 @metric(kinds=["text"], over="task")
@@ -42,7 +58,7 @@ def bleu_4(answers: Answers) -> Measure | None:
 
     with warnings.catch_warnings(action="ignore"):
         scores = [
-            round(sentence_bleu([text.split() for text in references], given[0].split()), 12) if given else 0
+            round(sentence_bleu(list(map(_split, references)), _split(given[0])), 12) if given else 0
             for references, given in zip(answers.gold, answers.given, strict=True)
         ]
     return Mean(scores)
@@ -100,8 +116,8 @@ class _Distinct(Recomputed):
 
 
 def _distinct_share(answers: Answers, length: int) -> float:
-    """Dist-n over a whole corpus of replies, on lower-cased words parted by white space."""
+    """Dist-n over a whole corpus of replies, on lower-cased words."""
     from nltk import ngrams
 
-    grams = [gram for answer in answers.given if answer for gram in ngrams(answer[0].lower().split(), length)]
+    grams = [gram for answer in answers.given if answer for gram in ngrams(_split(answer[0].lower()), length)]
     return len(set(grams)) / len(grams) if grams else 0.0

@@ -125,10 +125,15 @@ def _screening(release: Release) -> Iterator[str]:
 
 def _fault(name: str, gate: Row) -> str:
     if gate.get("where"):
-        return f"failed the rule {gate['where']}"
+        return f"failed {_rule(gate['where'])}"
     if name in _GATES:
         return _GATES[name].format(**gate)
     return f"were {GATES[name].trips if name in GATES else 'past'} {gate['limit']:g} on the measure {name}"
+
+
+def _rule(where: str) -> str:
+    """A rule on speakers quotes their names, which a paper must not hold."""
+    return "a rule on the speaker" if "speaker" in where.lower() else f"the rule {where}"
 
 
 def _way(info: ReleaseInfo, panel: Row) -> str:
@@ -166,7 +171,7 @@ def _task(name: str, task: TaskInfo, rows: pl.DataFrame) -> Iterator[str]:
     }
     for scope, entry in {"": definition, **{f" of {source}": entry for source, entry in entries.items()}}.items():
         if entry.get("where"):
-            yield f"Only clips{scope} with {entry['where']} were taken. "
+            yield f"Only clips{scope} that meet {_rule(entry['where'])} were taken. "
         if left_out := [label for label, new in entry.get("map", {}).items() if new is None]:
             yield f"Clips{scope} with the label {_listed(left_out, 'or')} were left out. "
         yield from _merged(scope, entry.get("map", {}))

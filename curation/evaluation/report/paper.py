@@ -1,14 +1,15 @@
 """All that `mme-emotion report` does, as a function."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TypedDict
+from typing import TypedDict, TypeGuard
 
 import polars as pl
 
 from curation.core.errors import InputError, some
 from curation.core.io.guarded_csv import csv_bytes
 from curation.core.io.outputs import OutputFolder
+from curation.core.io.text_files import read_json_file
 from curation.core.markdown import escape_markdown
 from curation.core.plugins import PluginFiles, load_files
 from curation.evaluation.leaderboard.board import Board, make_board
@@ -21,6 +22,8 @@ from curation.evaluation.report.composition import with_classes
 from curation.evaluation.report.funnel import funnel
 from curation.evaluation.report.latex import escape_latex, latex_table, render
 from curation.evaluation.report.methods import BENCHMARK_KEY, Cite, Paragraph, methods
+from curation.evaluation.report.stress import stress_figures, stress_tables
+from curation.release.channel_needs import read_stress_results
 from curation.release.info import ReleaseInfo
 from curation.release.reader import Release
 
@@ -51,7 +54,7 @@ def write_report(
 
     Args:
         release: A release's folder, or `org/name@version` on the Hub.
-        results: Results of `score` or `judge` on it, as for `rank_models`.
+        results: Results of `score` or `judge` on it, as for `rank_models`, and files from `stress`.
         out: The folder to write.
         tasks: Rank the results on only these.
         metric: Rank them by this, in place of each task's main metric.
@@ -68,7 +71,9 @@ def write_report(
     remedy = "Move what you edited, choose another --out, or add --force."
     output = OutputFolder(Path(out), "report", force=force, last="main.tex", remedy=remedy)
     output.check()
-    opened, entries, board = Release.open(release), read_entries(results) if results else [], None
+    opened, (results, of_stress) = Release.open(release), _without_stress(results)
+    stressed = read_stress_results(of_stress, opened.info.fingerprint)
+    entries, board = read_entries(results) if results else [], None
     if entries:
         board = make_board(entries, tasks, metric, published)
         _require_same_items(opened, entries, board)
@@ -81,12 +86,13 @@ def write_report(
         *([] if opened.info.imported else [tables.funnel_table(steps, has_ledger)]),
         *tables.baselines_table(opened),
         *(tables.result_tables(board, entries) if board else ()),
+        *stress_tables(stressed),
     ]
     references = list(_references(opened.info))
-    texts = _texts(sheets, references, methods(opened, board.columns if board else []))
+    texts = _texts(sheets, references, methods(opened, board.columns if board else [], stressed))
 
     with output.replacing() as folder, figures.paper_style():
-        drawings = list(_figures(opened, items, steps, board))
+        drawings = [*_figures(opened, items, steps, board), *stress_figures(stressed)]
         title, author = opened.info.title or opened.info.benchmark, opened.info.creator or ""
         used = set("".join([*texts.values(), title, author, *(drawing.caption for drawing in drawings)]))
         letters = sorted(letter for letter in used if not letter.isascii())
@@ -113,6 +119,20 @@ def write_report(
         "references": [found.key for found in references],
         "remarks": list(_remarks(opened, has_ledger, letters, board)),
     }
+
+
+def _without_stress(results: Results) -> tuple[Results, list[Path]]:
+    """The results to rank, and the files that `stress` wrote."""
+    if isinstance(results, Mapping):
+        return results, []
+    listed = [results] if isinstance(results, str | Path) else list(results)
+    stored = {Path(given): read_json_file(Path(given)) for given in listed if _is_json_file(given)}
+    of_stress = [path for path, found in stored.items() if isinstance(found, dict) and found.get("command") == "stress"]
+    return [given for given in listed if not (_is_json_file(given) and Path(str(given)) in of_stress)], of_stress
+
+
+def _is_json_file(given: object) -> TypeGuard[str | Path]:
+    return isinstance(given, str | Path) and Path(given).suffix.lower() == ".json" and Path(given).is_file()
 
 
 def _require_same_items(release: Release, entries: list[Entry], board: Board) -> None:

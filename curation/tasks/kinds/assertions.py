@@ -16,6 +16,8 @@ _DENIES = (
     r"zero|opposite of|as opposed to|rul(?:es?|ed|ing) out|exclud(?:es?|ing)|fail(?:s|ed)? to|"
     r"(?<!\ba )(?:little|few)(?= (?:\w+ )?(?:signs?|traces?|hints?|evidence|indications?|reason)\b| to\b| §)|"
     r"far from|unlike|unlikely|whether|impossible|if)\b|n't\b"
+    r"|\b(?:nicht|kein\w*|weder|ohne|pas|ni|sans|aucune?|nunca|ningun\w*|não|nem|sem|né|senza|niet|geen|inte|ikke|nie|"
+    r"не|ни|нет|без|tidak|bukan|không|ليس|ليست|غير)\b"
     # What the speaker says of themselves is not the model's view.
     r"|(?<!tone )(?<!voice )(?<!face )\b(?:says|said|saying|claims|insists|pretends) (?:that )?(?:he|she|they|to be)\b"
     r"|不(?![仅僅但过過禁断斷停住已由如安满滿耐])|[没沒](?!错)|[无無](?![疑比奈助力])|非(?!常)|未(?!来)|缺[乏少]|排除|与其|是否|如果"
@@ -42,6 +44,7 @@ _DENIAL_AFTER = re.compile(
     r"\s*+(?:\?(?!\s*+yes\b)|:\s*+(?:no|none|unlikely)\s*+(?:$|[.,;\n])"
     r"|(?:, (?:such as|like) [^,.\n]{1,40}, )?(?:is|are|seems?|can be|does|do|would) ?"
     r"(?:all |both |clearly |entirely )?(?:not\b|n't|unlikely|absent|missing|ruled out|excluded|wrong|incorrect)"
+    r"|değil|نہیں|नहीं|(?:では|じゃ|く)(?:ない|ありません)|[가이지]? ?(?:아니|아닙|않)"
     r"|吗|不起来|的可能性?(?:很|较|极)?(?:低|小|不)|(?:的?情绪)?[并都均]?(?:不明显|不符合|不存在|不太可能|可以排除))"
 )
 
