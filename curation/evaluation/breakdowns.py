@@ -94,12 +94,12 @@ def by_people(items: pl.DataFrame, scores: Scores) -> dict[str, Any]:
             parts[name] = {"items": len(positions), main: _known(measure.value), "interval": interval}
         found[f"by_{trait}"] = parts
         scored = [name for name, part in parts.items() if part[main] is not None]
-        worst_first = sorted(scored, key=lambda name: parts[name][main], reverse=not declared.higher_is_better)
-        level = LEVEL / max(len(scored) - 1, 1)  # one of many parts is always the worst
-        tested = [name for name in worst_first if parts[name]["interval"]][:1] if len(scored) > 1 else []
-        for name in tested:
-            if _is_really_worse(scores, names == name, units, level):
-                found["worst"][trait] = name
+        tested = {name: parts[name][main] for name in scored if parts[name]["interval"]}
+        if tested and len(scored) > 1:
+            worst = (min if declared.higher_is_better else max)(tested, key=tested.__getitem__)
+            level = LEVEL / (len(scored) - 1)  # one of many parts is always the worst
+            if _is_really_worse(scores, names == worst, units, level):
+                found["worst"][trait] = worst
     return found
 
 

@@ -13,7 +13,7 @@ from curation.core.io.records import Record, read_records
 from curation.core.io.text_files import read_json_file, read_text
 from curation.core.io.user_files import Header, column_name
 from curation.evaluation.inspect_log import is_inspect_log, read_eval_file, sample_records
-from curation.release.conventions import NAME_KEYS, RESPONSE_KEYS
+from curation.release.conventions import RESPONSE_KEYS
 
 ANY_RESPONSE_KEY = ["response", *RESPONSE_KEYS]
 _ANSWERING = [*ANY_RESPONSE_KEY, "probabilities"]
@@ -34,39 +34,29 @@ def file_records(path: Path, label_columns: Collection[str], column: str | None)
 def as_predictions(
     records: list[Record], items: pl.DataFrame, scored: pl.DataFrame, column: str | None
 ) -> list[Record]:
-    """Records with a `response` and a name, where one file gave those in another way.
+    """One file's records with an `id` and a `response`, where it gives those in another way. Others stay as they are.
 
     `items` are all of the split, and `scored` those of the tasks that are being scored.
     """
-    if records and all(isinstance(fields, str | int | float) for _, fields in records) and _has_rows(scored):
+    imported = _has_rows(scored)
+    if imported and all(isinstance(fields, str | int | float) for _, fields in records):
         records = [Record(place, {"response": fields}) for place, fields in records]
-    if not records or not all(isinstance(fields, Mapping) for _, fields in records):
+    if not records or not (imported or column) or not all(isinstance(fields, Mapping) for _, fields in records):
         return records
     rows = [{column_name(str(key)): value for key, value in fields.items()} for _, fields in records]
     keys = list(dict.fromkeys(key for row in rows for key in row))
     answering = _named_column(records[0].place, column, keys) if column else None
-    if "id" in keys or (NAME_KEYS.keys() & set(keys) and not _has_rows(scored)):
-        names = [row.get("id") for row in rows]
-        id_column = "id"
-    else:
-        id_column = _id_column(rows, [key for key in keys if key not in (answering, *_ANSWERING)], items)
-        names = [row[id_column] for row in rows] if id_column else []
-    if (
-        not answering
-        and len(keys) == 2
-        and id_column in keys
-        and set(keys).isdisjoint(_ANSWERING)
-        and _has_rows(scored)
-    ):
-        answering = next(key for key in keys if key != id_column)
-    if not names and _has_rows(scored) and (answering or not set(keys).isdisjoint(_ANSWERING)):
-        names = _ids_by_place(records, items, scored)
-    if not answering and (id_column == "id" or not names):
-        return records
-    return [
-        Record(place, row | {"id": name} | ({"response": row.get(answering)} if answering else {}))
-        for (place, _), row, name in zip(records, rows, names or [None] * len(rows), strict=True)
-    ]
+    others = [key for key in keys if key not in (answering, *_ANSWERING)]
+    naming = "id" if "id" in keys else _id_column(rows, others, items)
+    if naming and len(others) == len(keys) == 2:  # beside the ids, the one other column can only be the response
+        answering = next(key for key in keys if key != naming)
+    if answering:
+        rows = [row | {"response": row.get(answering)} for row in rows]
+    if naming:
+        rows = [row | {"id": row.get(naming)} for row in rows]
+    elif imported and others != keys:
+        rows = [row | {"id": id_} for row, id_ in zip(rows, _ids_by_place(records, items, scored), strict=True)]
+    return [Record(place, row) for (place, _), row in zip(records, rows, strict=True)]
 
 
 def own_column(items: pl.DataFrame, column: str) -> list[dict[str, Any]]:

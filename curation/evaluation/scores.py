@@ -1,7 +1,7 @@
 """Score a model's responses or probabilities against a release."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import polars as pl
@@ -28,7 +28,7 @@ from curation.evaluation.reply_media.scores import reply_media_scores
 from curation.evaluation.results import overall_result, score_task, unanswered
 from curation.evaluation.score_result import FORMAT, ScoreResult
 from curation.evaluation.scored import read_answers
-from curation.evaluation.shown import what_was_shown
+from curation.evaluation.shown import MEDIA, what_was_shown
 from curation.evaluation.wheels import Wheels, using
 from curation.measures.clients.options import EndpointOptions
 from curation.release.info import ReleaseInfo
@@ -85,9 +85,10 @@ def score(
     outputs = [path and OutputFile(Path(path), "score", force=force, inputs=files) for path in (out, eval_results)]
     for output in filter(None, outputs):
         output.check()
-    submission = match_responses(
-        release, listed, matching.split, matching.tasks, matching.made_on, matching.only_answered, column=column
-    )
+    chosen = matching.split, matching.tasks, matching.made_on, matching.only_answered
+    submission = match_responses(release, listed, *chosen, column=column, media=False)
+    if any(record.get(medium) for record in submission.responses.records.values() for medium in MEDIA):
+        submission = replace(submission, release=Release.open(release))  # such replies are compared with its clips
     info = submission.release.info
     if eval_results:
         hub_results.require_on_the_hub(info)
@@ -130,8 +131,10 @@ def match_responses(
     only_answered: bool,
     limit: int | None = None,
     column: str | None = None,
+    media: bool = True,
 ) -> Submission:
-    opened = Release.open(release)
+    """Without `media`, a release on the Hub is opened without downloading its clips."""
+    opened = Release.open(release, media)
     wanted = opened.select(split, tasks)
     items = wanted.filter(pl.col("answer").is_not_null())
     if items.is_empty():

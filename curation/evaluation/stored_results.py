@@ -11,16 +11,8 @@ from curation.core.io.text_files import read_json_file
 from curation.core.tables import Row
 from curation.evaluation.score_result import FORMAT
 
-_NOTHING_RECORDED = {
-    "text": None,
-    "transcripts": None,
-    "recorded": 0,
-    "given": {"video": 0, "audio": 0, "transcript": 0},
-    "mark": None,
-    "missed": None,
-    "unconfirmed": [],
-    "unheard_noise": 0,
-}
+_NOTHING_RECORDED: Row = {"recorded": 0, "given": {"video": 0, "audio": 0, "transcript": 0}, "unconfirmed": []}
+_NOTHING_RECORDED |= dict.fromkeys(["text", "transcripts", "mark", "missed", "unheard_noise"])
 
 
 class _Task(BaseModel):

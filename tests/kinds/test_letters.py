@@ -31,6 +31,7 @@ EMOTIONS = ["angry", "happy", "neutral", "sad"]
         ("(b) She goes to the school. (a) would be a mistake, and so would (c).", "B"),
         ("C. Some fresh air\n\nB is too drastic.", "C"),
         ("(a) Too passive.\n(b) Too drastic.\n(c) Calming.\nTherefore, the answer is (c).", "C"),
+        ("(a) Too passive.\n(b) Too drastic.\n\nSo the most effective step is:\n\n(c) Fresh air. It beats (a).", "C"),
         ("Speaker A sounds upset, so B.", "B"),
         ("\\boxed{A \\le D}\nFinal answer: B", "B"),
         ("答案：B", "B"),

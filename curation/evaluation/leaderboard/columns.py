@@ -4,15 +4,15 @@ from dataclasses import replace
 from typing import cast
 
 import numpy as np
-from scipy import special
 
 from curation.core.errors import InputError, suggest
 from curation.core.tables import Row
 from curation.evaluation.headline import pooled, tasks_to_pool
-from curation.evaluation.intervals import LEVEL, Groups, Interval
+from curation.evaluation.intervals import Groups, Interval
 from curation.evaluation.leaderboard.entries import Entry
 from curation.evaluation.leaderboard.paired import differences
 from curation.evaluation.leaderboard.standings import Column, aligned, make_column
+from curation.evaluation.metrics.measures import Mean
 from curation.evaluation.score_result import are_shares, item_scores
 
 
@@ -100,13 +100,8 @@ def _item_scores(entry: Entry, metrics: dict[str, str], constant: bool = False) 
 def _pooled_interval(items: list[Row], column: Column) -> Interval:
     """Student's, from a jackknife over the groups, for item scores that are no shares."""
     scores, names = aligned({"score": items}, column.tasks)
-    groups, values = Groups(names), scores["score"].to_numpy()
-    if groups.why_no_intervals:
-        return None
-    without_each = (values.sum() - groups.totals(values)) / (len(values) - groups.sizes)
-    error = np.sqrt((groups.count - 1) * np.mean((without_each - values.mean()) ** 2))
-    ends = values.mean() + error * special.stdtrit(groups.count - 1, [LEVEL / 2, 1 - LEVEL / 2])
-    return list(map(float, ends.clip(*column.about["bounds"])))
+    interval = Mean(scores["score"].to_numpy()).interval(Groups(names), (None, None))
+    return interval and np.clip(interval, *column.about["bounds"]).tolist()
 
 
 def _beats_constant(column: Column, name: str, items: list[Row], constant: list[Row]) -> bool:

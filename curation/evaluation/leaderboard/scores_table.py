@@ -88,30 +88,25 @@ def rated_items_table(entries: list[Entry], columns: list[Column]) -> Iterator[T
             panel = Panel.of(human, column.metric)
             if panel.score is None or panel.rated in (None, result["items"]):
                 continue
-            theirs = (
-                next(
-                    (
-                        own["model_scores"]
-                        for own in entry.scores["tasks"][column.title]["human"]
-                        if own["source"] == panel.source
-                    ),
-                    {},
-                )
-                for entry in entries
-            )
+            theirs = [_on_rated_items(entry, column, panel) for entry in entries]
             rows.append(
                 [
                     column_title(column),
                     Cell(panel.source, "simulated" if panel.is_simulated else ""),
                     Cell(f"{panel.rated:,} of {result['items']:,}"),
                     Cell(_text(panel, column)),
-                    *(Cell(column.text(scores.get(column.metric))) for scores in theirs),
+                    *(Cell(column.text(score)) for score in theirs),
                 ]
             )
     if rows:
         headers = list(map(Cell, ["Task", "Source", "Items", "Raters", *(entry.name for entry in entries)]))
         notes = [_KEPT_OUT, *([FEW_RATERS] if any(row[3].text.endswith("*") for row in rows) else [])]
         yield TextTable("Raters and models on the rated items", headers, rows, notes, text_columns=2)
+
+
+def _on_rated_items(entry: Entry, column: Column, panel: Panel) -> float | None:
+    same = (human for human in entry.scores["tasks"][column.title]["human"] if human["source"] == panel.source)
+    return next((human["model_scores"].get(column.metric) for human in same), None)
 
 
 @dataclass(frozen=True)

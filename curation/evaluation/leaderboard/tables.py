@@ -36,9 +36,6 @@ class TextTable:
     points: list[tuple[str, float, float]] = field(default_factory=list)  # each row's name, steps and score
 
 
-Table = TextTable
-
-
 def ranking(title: str, columns: list[Column], names: list[str], notes: list[str]) -> TextTable:
     """It says what each model was given, where any result records that."""
     given = [columns[0].given] if set(columns[0].given.values()) - {NOT_RECORDED} else []

@@ -71,7 +71,7 @@ def write_report(
     remedy = "Move what you edited, choose another --out, or add --force."
     output = OutputFolder(Path(out), "report", force=force, last="main.tex", remedy=remedy)
     output.check()
-    opened, (results, of_stress) = Release.open(release), _without_stress(results)
+    opened, (results, of_stress) = Release.open(release, media=False), _without_stress(results)
     stressed = read_stress_results(of_stress, opened.info.fingerprint)
     entries, board = read_entries(results) if results else [], None
     if entries:

@@ -32,7 +32,8 @@ _REST_OF_LIST = (
     r"(?= *+(?:[.,;!\n]|$))"
     rf"|(?:, ++{_ITEM}){{2,20}}+(?= *+(?:[.;!\n]|$))|(?<=§ )and §++"
 )
-_DENIAL = re.compile(rf"(?:{_DENIES}){_CLAUSE}(?:{_REST_OF_LIST})?")
+# The first group passes quickly over the inside of a word.
+_DENIAL = re.compile(rf"(?:(?<![a-z])|(?=n't)|(?![a-z]))(?:{_DENIES}){_CLAUSE}(?:{_REST_OF_LIST})?")
 # A condition, an example, or a transcript with no quotation marks: each lasts to the end of its sentence.
 _SUPPOSED = re.compile(
     r"(?:(?:^|(?<=[.!?\n])) *+(?:if (?!i\b|we\b|anything|forced|pressed)|"
@@ -120,8 +121,9 @@ def _is_speech(quote: re.Match[str], choices: Sequence[str]) -> bool:
     if _SPEAKS.search(quote.string[max(quote.start() - 20, 0) : quote.start()]):
         return True
     words = plain(quote[0])
-    others = re.findall(r"\w+", _skeleton(words, mentions(words, choices)))
-    return not all(map(_DEGREE.fullmatch, others)) and not whole_label(words, choices)
+    found = mentions(words, choices)
+    only_labels = found and all(map(_DEGREE.fullmatch, re.findall(r"\w+", _skeleton(words, found))))
+    return not only_labels and not whole_label(words, choices)
 
 
 def asserted(text: str, choices: Sequence[str], several: bool) -> list[str]:
@@ -154,7 +156,9 @@ def asserted(text: str, choices: Sequence[str], several: bool) -> list[str]:
 
 
 def _skeleton(text: str, found: list[Mention]) -> str:
-    letters = list(text.replace("§", " "))
+    pieces, done = [], 0
     for start, end, _ in found:
-        letters[start:end] = "§" * (end - start)
-    return "".join(letters)
+        if start >= done:  # two labels can share their place
+            pieces += [text[done:start].replace("§", " "), "§" * (end - start)]
+            done = end
+    return "".join(pieces) + text[done:].replace("§", " ")

@@ -13,7 +13,8 @@ _TOPIC_NAMES = "labels?|openset|emo|emotions?|sentiment|intent|intention|categor
 _OPENING_TAG = re.compile(r"[\[<](\w+)[\]>] *+(?!or\b|and\b)\w")  # before a transcript, as in "[sad] happy birthday"
 _CONCLUDES = re.compile(
     r"\b(?:therefore|thus|hence|overall|in (?:conclusion|summary|short)|to (?:conclude|summari[sz]e)|ultimately|"
-    r"taken together|all in all|most likely|best (?:fit|label|match|describ)\w*|i (?:would |'d |will )?"
+    r"taken together|all in all|most (?:likely|effective|appropriate|suitable)|"
+    r"(?:best|correct) (?:fit|label|match|describ|choice|option|answer|action|response)\w*|i (?:would |'d |will )?"
     r"(?:choose|pick|select|say|conclude|go with)|(?:answer|label) is)\b|^\W*+so\b"
     r"|综上|因此|所以|总之|最可能|答案[是为]"
 )
@@ -52,6 +53,12 @@ def settled(text: str, choices: Sequence[str], several: bool) -> list[str] | Non
 def _concluded(text: str, choices: Sequence[str], several: bool) -> list[str] | None:
     last = next((part for part in reversed(sentences(text)) if mentions(plain(part), choices)), "")
     return _unambiguous(last, choices, several) if _CONCLUDES.search(plain(last)) else None
+
+
+def last_conclusion(text: str, choices: Sequence[str]) -> str:
+    """The last sentence that concludes with a label, also where that stands on the next line."""
+    parts = reversed(sentences(re.sub(r":[ *]*+\n\s*+", ": ", text)))
+    return next((part for part in parts if mentions(plain(part), choices) and _CONCLUDES.search(plain(part))), "")
 
 
 def _from_prose(text: str, choices: Sequence[str], several: bool) -> list[str] | None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from string import ascii_uppercase
 
-from curation.tasks.kinds.label_reading import labels_in
+from curation.tasks.kinds.label_reading import labels_in, last_conclusion, marked_answer
 from curation.tasks.kinds.mentions import mentions, plain, whole_label, words_of
 
 Lettered = dict[str, tuple[str, str]]  # by capital letter: the choice that it stands for, and that choice's wording
@@ -17,6 +17,7 @@ _OPENS = re.compile(r"(?:^|[.!?:：>{\n])[\s*_\"'#•-]*$")
 _ENDS = re.compile(r"[ *_\"']*(?:$|[.,;:<}\n。])")
 # What follows the letter A at the start of a sentence, and never the article.
 _AFTER_THE_LETTER = re.compile(r" (?:is|or|and|because|since|as|seems|would|fits|was|best)\b")
+_BEFORE_WORDING = re.compile(r"[.:]?[ *\"'“-]{0,6}")
 _GOES_ON = re.compile(r"[ *]*(?:[a-z,]|\Z)")
 _NEARBY = 20  # letters before a letter that can tell what it is
 
@@ -74,7 +75,10 @@ def read_lettered(text: str, lettered: Lettered, several: bool) -> list[str] | N
     else:
         text = _with_words(text, {letter: words[choice] for letter, (choice, _) in lettered.items()}, by_wording)
     choices = {word: choice for choice, word in words.items()}
+    # Reasoning weighs every choice, often again after its conclusion.
     found = labels_in(text, list(choices), several)
+    if not found and not marked_answer(text, list(choices)):
+        found = labels_in(last_conclusion(text, list(choices)), list(choices), several)
     return found and [choices[word] for word in found]
 
 
@@ -89,12 +93,12 @@ def _with_words(text: str, by_letter: dict[str, str], by_wording: dict[str, str]
             end, word = wordings[start]
         elif _is_a_choice(letter := letters[start]):
             end, word = letter.end(), by_letter[letter[2].upper()]
-            follows = end + len(re.match(r"[.:]?[ *\"'“-]{0,6}", text[end : end + 7])[0])  # type: ignore[index]
+            follows = gap.end() if (gap := _BEFORE_WORDING.match(text, end)) else end
             is_headed = _OPENS.search(text[max(start - _NEARBY, 0) : start]) is not None
             if follows in wordings:  # a letter with another choice's wording says two things
                 end, worded = wordings[follows]
                 word = word if worded == word else f"{word} or {worded}"
-                word = _closed(text[letter.end() : follows], word)
+                word = "".join(re.findall('["“]', text[letter.end() : follows])) + word  # its partner stays
             if is_headed and not _GOES_ON.match(text, end):
                 word += "."  # so that it stands apart from an explanation
         else:
@@ -102,11 +106,6 @@ def _with_words(text: str, by_letter: dict[str, str], by_wording: dict[str, str]
         pieces += [text[done:start], word]
         done = end
     return "".join([*pieces, text[done:]])
-
-
-def _closed(between: str, word: str) -> str:
-    """A quotation mark that opens a wording is kept, since its partner stays in the text."""
-    return "".join(re.findall(r"[\"“]", between)) + word
 
 
 def _is_a_choice(found: re.Match[str]) -> bool:

@@ -84,9 +84,18 @@ def _patterns(choices: tuple[str, ...]) -> list[tuple[re.Pattern[str], str]]:
     return patterns
 
 
+@lru_cache(maxsize=512)
+def _any_label(choices: tuple[str, ...]) -> re.Pattern[str]:
+    """Finds the first word of any label. Most sentences have none, and are spared the rest."""
+    firsts = ((words_of(part) or [part])[0] for label in choices for part in [label, *label.split("/")])
+    return re.compile("|".join(sorted({re.escape(form) for word in firsts for form in word_forms(word)})))
+
+
 def mentions(text: str, choices: Sequence[str]) -> list[Mention]:
     """Where each label occurs in `plain` text. "strong positive" is not also a mention of "positive"."""
     found: list[Mention] = []
+    if not _numbers(tuple(choices)) and not _any_label(tuple(choices)).search(text):
+        return found
     spans, taken = set(), bytearray(len(text))
     worded = (
         (*match.span(), label)

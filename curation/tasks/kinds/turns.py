@@ -56,9 +56,7 @@ _EMOTION_TAG = re.compile(r"<\|(HAPPY|SAD|ANGRY|NEUTRAL|FEARFUL|DISGUSTED|SURPRI
 def without_reasoning(response: str) -> str:
     """The model's own turn, after its thinking. A block that never closes was cut off before its answer."""
     text = whole_characters(response).strip()
-    if _has_marks(text):
-        text = _after_first_thought(_after_prompt(text)).strip()
-    if not _has_marks(text):
+    if not _has_marks(text) or not _has_marks(text := _after_first_thought(_after_prompt(text)).strip()):
         return text
     if greeting := _ASSISTANT.match(text):
         text = text[greeting.end() :]
