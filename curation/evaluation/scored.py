@@ -60,10 +60,6 @@ class Scored:
         return cls(Answers.of(task, items, given, probabilities=shares if any(shares) else None), items["group"])
 
     @classmethod
-    def of_answers(cls, task: TaskInfo, items: pl.DataFrame, given: Sequence[Answer | None]) -> "Scored":
-        return cls(Answers.of(task, items, given), items["group"])
-
-    @classmethod
     def constant(cls, task: TaskInfo, items: pl.DataFrame) -> "Scored":
         return cls(best_constant(Answers.of(task, items, [None] * len(items)))[0], items["group"])
 

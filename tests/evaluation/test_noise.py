@@ -42,8 +42,8 @@ def test_a_group_is_named_the_worst_only_where_the_gap_is_real():
 
     def worst(gap):
         right = random.random(400) < random.beta(14, 6, 40)[speakers] - gap * (speakers % 2)
-        given = [["sad" if one else "happy"] for one in right]
-        return by_people(items.cast({"sex": pl.String}), Scored.of_answers(task(), items, given).scores)["worst"]
+        given = ["sad" if one else "happy" for one in right]
+        return by_people(items.cast({"sex": pl.String}), Scored.of(task(), items, given).scores)["worst"]
 
     assert sum(bool(worst(0).keys() & {"sex", "age"}) for _ in range(20)) <= 1
     assert worst(0.4)["sex"] == "1"

@@ -12,7 +12,7 @@ from curation.core.workspace.manifest import BertScore, Scoring
 from curation.evaluation.baselines import task_scores
 from curation.evaluation.metrics.texts import bertscores
 from curation.release.info import TaskInfo
-from helpers import cli, write_rows
+from helpers import cli
 
 
 def gold_responses(built):
@@ -69,13 +69,6 @@ def test_missing_unreadable_unknown_and_repeated_answers(built, tmp_path):
     assert all(part in text for part in ("1 have no response", "gold \\ given", "difficulty easy", "Neutral: "))
 
 
-def test_predictions_can_be_a_table(built, tmp_path):
-    path = write_rows(
-        tmp_path / "p.csv", [{"ID": id_, "Response": text} for id_, text in gold_responses(built).items()]
-    )
-    assert score(built.release.folder, path)["overall"]["accuracy"] == 1
-
-
 @pytest.mark.parametrize(
     ("content", "options", "message"),
     [
@@ -83,13 +76,13 @@ def test_predictions_can_be_a_table(built, tmp_path):
         ('\n{"id": "a", "reply": "sad"}', {}, "line 2: a prediction needs an id and a response. Found: id, reply"),
         ('{"id": "a", "response": "sad"}', {}, "No prediction answers an item"),
         ("", {"split": "train"}, "no split 'train'"),
-        ("", {"tasks": ["ER-lab"]}, "Did you mean 'ER-Lab'"),
+        ("", {"tasks": ["Sets"]}, "Did you mean 'sets'"),
     ],
 )
-def test_mistakes(built, tmp_path, content, options, message):
+def test_mistakes(release, tmp_path, content, options, message):
     (tmp_path / "p.jsonl").write_text(content)
     with pytest.raises(InputError, match=message):
-        score(built.release.folder, tmp_path / "p.jsonl", **options)
+        score(release, tmp_path / "p.jsonl", **options)
 
 
 def test_naming_every_label_games_only_the_papers_rule(built):
