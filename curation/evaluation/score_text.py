@@ -71,9 +71,6 @@ def given_notes(tasks: Row) -> Iterator[str]:
             )
 
 
-unheard_noise_notes = given_notes
-
-
 def format_scores(result: ScoreResult, details: bool) -> str:
     overall = result["overall"]
     blocks = [
