@@ -28,9 +28,9 @@ stages:
         - build/ingest/refusals/${key}.parquet: {cache: false}
 
   agree:
-    desc: Turn votes into labels
+    desc: Turn votes into labels, and measure agreement
     cmd: mme-emotion stage agree
-    deps: [build/stamps/agree.json, build/ingest/votes, build/ingest/labels]
+    deps: [build/stamps/agree.json, build/ingest/votes, build/ingest/labels, build/ingest/spans]
     outs:
       - build/agree: {cache: false}
 
@@ -38,7 +38,7 @@ stages:
     desc: Cut the clips, measure their levels, and find copies
     cmd: mme-emotion stage segment
     deps: [build/stamps/segment.json, build/ingest/recordings, build/ingest/spans, build/ingest/problems,
-           build/ingest/refusals, build/agree]
+           build/ingest/refusals, build/agree/answers.parquet]
     outs: [build/segment]
 
   filter:
@@ -50,7 +50,7 @@ stages:
   split:
     desc: Choose each task's items, and write the ledger
     cmd: mme-emotion stage split
-    deps: [build/stamps/split.json, build/ingest/votes, build/segment, build/filter]
+    deps: [build/stamps/split.json, build/ingest/votes, build/agree/trials.parquet, build/segment, build/filter]
     outs: [build/split]
 
   transcribe:

@@ -27,7 +27,6 @@ from curation.release.reader import Release
 ROOT = Path(__file__).parents[1]
 SAMPLE = ROOT / "sources" / "sample"
 STAGES = NAMES[1:]
-_RENAMED = {"gather": "ingest", "shortlist": "segment", "match": "segment"}
 ENVIRONMENT = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 EMOTIONS = ["angry", "happy", "sad"]
 
@@ -131,7 +130,7 @@ class Bench:
             return (self if start == "check" else self.run("release", start)).check()
         workspace = self.workspace
         stamp.remove_disabled_sources(workspace)
-        for stage in STAGES[STAGES.index(_RENAMED.get(start, start)) : STAGES.index(_RENAMED.get(until, until)) + 1]:
+        for stage in STAGES[STAGES.index(start) : STAGES.index(until) + 1]:
             for arguments in [[name] for name in workspace.sources] if stage == "ingest" else [[]]:
                 run_stage(workspace, stage, *arguments)
         return self

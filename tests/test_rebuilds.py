@@ -165,8 +165,7 @@ def test_each_setting_changes_the_stamp_of_the_first_stage_that_reads_it(study):
     (study.root / "voices/config.yaml").touch()
     first_reader = {
         "segment": ["segment.", "shortlist.", "speech.diarization", "cues.frames_per_second", "cues.audio"],
-        "agree": ["agreement.min_raters", "agreement.without_votes", "agreement.label_share"],
-        "filter": ["agreement.min_share", "agreement.min_probability", "agreement.max_spread", "agreement.min_overlap"],
+        "agree": ["agreement."],
         "split": ["seed"],
         "transcribe": ["measure", "speech.use_corpus_text"],
         "cues": ["cues.faces", "cues.min_speaker_clips"],

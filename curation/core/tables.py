@@ -121,10 +121,6 @@ class Table:
     def read(self, build: Path, source: str | None = None, columns: list[str] | None = None) -> pl.DataFrame:
         return self.scan(build, source).select(columns or pl.all()).collect()
 
-    def read_if_built(self, build: Path) -> pl.DataFrame:
-        """For a table that an older build or an older dvc.yaml does without."""
-        return self.read(build) if self.path(build).is_file() else self.of()
-
 
 def _scan(path: Path) -> pl.LazyFrame:
     if not path.is_file():
@@ -233,6 +229,15 @@ LABELS = Table("ingest", "labels", _ANSWER_KEY, _LABEL)
 INGEST_PROBLEMS = Table("ingest", "problems", CLIP, _PROBLEM)
 
 CONSENSUS = Table("agree", "answers", _ANSWER_KEY, _ANSWER)
+TRIALS = Table(
+    "agree",
+    "trials",  # of held-out votes, for the human score
+    [*_ANSWER_KEY, "given"],
+    {
+        **dict.fromkeys(_ANSWER_KEY, Text),
+        **{"answer": Texts, "given": Texts, "weight": Number, "raters": Count, "reserved": Flag},
+    },
+)
 
 PASSED_OVER = Table("segment", "passed_over", CLIP, _PROBLEM)  # the clips that the shortlist spares the work
 CLIPS = Table(
@@ -272,7 +277,6 @@ OUTCOMES = Table(
         "stage": Text,  # with the reason, null where nothing rules the clip out
         "reason": Text,
         "detail": Text,
-        "warnings": Notes,
         "copy_of": Text,
         "decision": Text,
         "kept": Flag,  # by the curator, whatever the gates say
@@ -280,15 +284,6 @@ OUTCOMES = Table(
     },
 )
 FILTERED_LABELS = Table("filter", "answers", _ANSWER_KEY, {**_ANSWER, "reason": Text, "detail": Text})
-TRIALS = Table(
-    "filter",
-    "trials",  # of held-out votes, for the human score
-    [*_ANSWER_KEY, "given"],
-    {
-        **dict.fromkeys(_ANSWER_KEY, Text),
-        **{"answer": Texts, "given": Texts, "weight": Number, "raters": Count, "reserved": Flag},
-    },
-)
 
 ITEMS = Table(
     "split",

@@ -2,12 +2,8 @@
 
 import polars as pl
 
-from curation.agreement.panels import describe_panel
-from curation.agreement.raters import with_codes
-from curation.agreement.thresholds import apply_thresholds
-from curation.agreement.units import PANEL, in_panel, panels
 from curation.core import tables
-from curation.core.files import write_json
+from curation.core.files import read_json, write_json
 from curation.core.io.user_files import LINE
 from curation.core.progress import say
 from curation.core.tables import Row
@@ -45,7 +41,7 @@ def run(workspace: Workspace) -> None:
     names = sorted(set(decisions.filter(applied)["speaker"].drop_nulls()))
     votes = tables.VOTES.scan(workspace.build)
     summary = {
-        "agreement": _measure_agreement(workspace),
+        "agreement": read_json(workspace.agreement_file),
         "decisions": _for_the_card(decisions.filter(applied), decided, names),
         "decisions_digest": decisions_digest(as_written),
         "unmatched_decisions": unmatched,
@@ -108,24 +104,3 @@ def _for_the_card(decisions: pl.DataFrame, decided: pl.DataFrame, names: list[st
     about_others = decisions.filter(pl.col("action") != "drop").join(decided.filter(action="drop"), tables.CLIP, "anti")
     reason = pl.when(withdrawal.holds_name(pl.col("reason"), names)).then(pl.lit("withheld")).otherwise("reason")
     return about_others.sort(LINE).select(COLUMNS).drop("speaker").with_columns(reason=reason).to_dicts()
-
-
-def _measure_agreement(workspace: Workspace) -> list[Row]:
-    """By the thresholds alone, before any decision of the curator's."""
-    languages = tables.CLIPS.scan(workspace.build).select(*tables.CLIP, "language")
-    filtered = (
-        apply_thresholds(tables.CONSENSUS.scan(workspace.build), workspace.settings.agreement)
-        .join(languages, tables.CLIP, "left")
-        .select(*PANEL, "clip_id", "reason", "language")
-        .collect()
-    )
-    described, held_out = [], [tables.TRIALS.of()]
-    for panel, question, votes in panels(tables.VOTES.scan(workspace.build), workspace.all_questions):
-        statistics, trials = describe_panel(
-            panel, votes, filtered.filter(**panel), question, workspace.settings.agreement
-        )
-        described.append(with_codes(statistics, tables.VOTES.scan(workspace.build)))
-        if trials is not None:
-            held_out.append(tables.TRIALS.conform(in_panel(trials, panel)))
-    tables.TRIALS.write(workspace.build, pl.concat(held_out))
-    return described

@@ -31,7 +31,7 @@ def run(workspace: Workspace) -> None:
 def _write_items(workspace: Workspace, trials: pl.DataFrame) -> tuple[dict[str, Task], dict[str, pl.DataFrame]]:
     """The tasks without the sources that wait for votes, and how each task's clips fared."""
     build = workspace.build
-    outcomes = tables.OUTCOMES.read(build).drop("warnings")
+    outcomes = tables.OUTCOMES.read(build)
     # Where a step fails, a `where` finds a null, and the ledger says so.
     measured = measured_for_rules(workspace, "split", Needs.of_tasks(workspace), outcomes.filter("withdrawn"), [])
     supply = Supply.read(workspace, previous_lock(workspace), as_rules_see(measured))

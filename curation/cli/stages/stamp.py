@@ -30,8 +30,6 @@ from curation.release.writer import require_replaceable
 from curation.tasks.screening.decisions import read_decisions
 from curation.tasks.screening.erasure import withdrawals
 
-_THRESHOLDS = {"min_share", "min_probability", "max_spread", "min_overlap"}  # `filter` applies them
-
 
 def run(workspace: Workspace) -> None:
     require_current(workspace.root)
@@ -97,7 +95,7 @@ def _settings_by_stage(workspace: Workspace) -> dict[str, dict[str, Any]]:
     needs = asdict(Needs.of_build(workspace))
     shortlist = None if settings.shortlist.reserve is None else {"decisions": decisions, **selection}
     return {
-        "agree": {**labels, "agreement": settings.agreement.model_dump(exclude=_THRESHOLDS)},
+        "agree": labels,
         "segment": {
             **settings.segment.model_dump(),
             "shortlist": shortlist,

@@ -143,6 +143,10 @@ class Workspace:
         return self.root / "build"
 
     @property
+    def agreement_file(self) -> Path:
+        return self.build / "agree" / "agreement.json"
+
+    @property
     def screening_file(self) -> Path:
         return self.build / "filter" / "summary.json"
 

@@ -27,6 +27,7 @@ _MOVED = {  # from where a table lay in format 1
     r"build/(match|shortlist)(/.*)?": "build/segment",
     r"build/split/transcripts\.parquet": "build/transcribe/transcripts.parquet",
     r"build/split/((cues|columns)\.\w+)": r"build/cues/\1",
+    r"build/filter/trials\.parquet": "build/agree/trials.parquet",
     r"build/split/verdicts\.parquet": "build/filter/verdicts.parquet",
     r"build/check/result\.json": "build/audit/check.json",
     r"build/check": "build/audit",

@@ -67,6 +67,11 @@ class CueSettings(Section):
     min_speaker_clips: int = Field(default=5, ge=3)
 
     @classmethod
+    def _own_keys(cls) -> list[str]:
+        """With the toolkit's cues, so that reading params.yaml need not load them."""
+        return [*super()._own_keys(), "audio", "visual", "embedding", "description"]
+
+    @classmethod
     def further_keys(cls) -> list[str]:
         return list(registry("cue"))
 
