@@ -18,7 +18,7 @@ def test_an_interrupted_download_of_the_diarization_pipeline_is_completed_at_its
             (stored / "blobs/weights.incomplete").unlink()
         return real(name, revision=revision, local_files_only=True, cache_dir=tmp_path, **options)
 
-    monkeypatch.setattr(huggingface_hub, "repo_info", lambda *_, **__: None)
+    monkeypatch.setattr(huggingface_hub.HfApi, "repo_info", lambda *_, **__: huggingface_hub.ModelInfo(id="lab/voices"))
     monkeypatch.setattr(huggingface_hub, "snapshot_download", download)
     assert _download("lab/voices") == _download("lab/voices") == stored / "snapshots" / commit
     assert fetched == [commit]

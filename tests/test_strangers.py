@@ -33,11 +33,14 @@ WRITERS = {  # each way of writing: the workspace that it starts from, and its c
     "stage publish": ("unpublished", "stage publish"),
     "agreement": ("published", "agreement votes.csv --labels labels.csv"),
     "audit": ("published", "audit study --out audit.html"),
+    "import": ("tabled", "import questions.csv --answer answer --out questions"),
+    "repair": ("tabled", "repair questions.csv --answer answer --out repaired.csv"),
     "hydrate": ("published", f"hydrate {EDITION} --source s=data/s --out copy"),
     "export": ("published", "export study out --split test"),
     "export for lmms-eval": ("published", "export study out --format lmms-eval"),
     "run": ("published", f"run study {MODEL} --limit 2 --out new.jsonl"),
     "score": ("published", "score study given.jsonl --out new.json"),
+    "stress": ("published", f"stress study {MODEL} --limit 2 --condition choice_order --out new.json"),
     "judge": ("published", f"judge study given.jsonl {MODEL} --limit 2 --out new.json --rating-sheet sheet.csv"),
     "leaderboard": ("published", "leaderboard scores.json --out board.html"),
     "report": ("published", "report study scores.json --out paper"),
@@ -47,9 +50,11 @@ MANY_FILES = {  # of the files that have this in common, one stands for all
     "report": lambda path: path.parent,  # every try draws all the figures, and one call moves all the files in
 }
 ONLY_PRINT = {"doctor", "explain", "check", "diff"}
-OWN_TEST = {"cache", "baseline", "browse"}  # these need a build, a model or a browser
+OWN_TEST = {"cache", "baseline", "browse", "upgrade"}  # these need a build, a model, a browser or an old workspace
 INPUTS = {"--cookies", "--gates", "--instruction", "--ratings", "--lock", "--function", "--rubric", "--source"}
 INPUTS |= {"--people", "--voice", "--face", "--known-from", "--models-folder", "--instructions", "--published"}
+INPUTS |= {"--labels", "--stress", "--wheels"}
+INPUTS |= {"--eval-results"}  # an output, which needs a release on the Hub
 INPUTS |= {"--rating-pages"}  # an output, which needs replies with sound: test_reply_media.py plants a file there
 INPUTS |= {"--plugin", "--cache"}  # a cache gains only files that are named by their digests
 ARGUMENTS = {"init": {"folder"}, "export": {"folder"}, "agreement": {"votes"}, "annotate import": {"files"}}
@@ -103,6 +108,10 @@ class Workspaces:
     def empty(self, root):
         root.mkdir()
 
+    def tabled(self, root):
+        root.mkdir()
+        shutil.copy(ROOT / "examples/questions.csv", root)
+
     def linked(self, root):
         self.site.pages = {"/a.mp4": (SAMPLE / "media/clip-01.mp4").read_bytes()}
         write_rows(root / "data/web/links.csv", [{"url": self.site.url("/a.mp4")}])
@@ -123,7 +132,7 @@ class Workspaces:
     def unreleased(self, root):
         bench = Bench(root, self.cache).add_source("s", labelled_clips(12, 4), license={"name": "mit", "share": "ids"})
         bench.add_tasks(t={}).set(release={"version": "1.0.0", "publish_to": "published"})
-        self.lighten(bench.run("split"))
+        self.lighten(bench.run("cues"))
 
     def unpublished(self, root):
         self.continued("unreleased", root).run("release", start="release").publish()
