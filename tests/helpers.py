@@ -126,6 +126,7 @@ class Bench:
         return self
 
     def run(self, until="split", start="ingest"):
+        """`split` goes on to `cues` where that needs no speech model. `check` is `release`, and then `check()`."""
         if until == "check":
             return (self if start == "check" else self.run("release", start)).check()
         workspace = self.workspace
@@ -133,6 +134,8 @@ class Bench:
         for stage in STAGES[STAGES.index(start) : STAGES.index(until) + 1]:
             for arguments in [[name] for name in workspace.sources] if stage == "ingest" else [[]]:
                 run_stage(workspace, stage, *arguments)
+        if until == "split" and (not workspace.settings.speech.model or tables.LEVELS.read(workspace.build).is_empty()):
+            return self.run("cues", start="transcribe")
         return self
 
     def check(self):
