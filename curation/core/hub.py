@@ -5,8 +5,10 @@ from pathlib import Path
 
 import huggingface_hub
 from huggingface_hub import constants, errors
+from huggingface_hub.utils import filter_repo_objects
 
 from curation.core.errors import InputError
+from curation.core.progress import say
 
 # Neither a lost connection, from huggingface-hub 1 on, nor every failure of Xet is an OSError.
 FAULTS = (OSError, errors.HTTPError, errors.XetError, errors.XetDownloadError)
@@ -41,18 +43,31 @@ def snapshot(
 ) -> Path:
     """As `download`, with huggingface-hub's own errors. With `local`, only its cache is asked."""
     if not local:
-        # Left alone, huggingface-hub waits for ever on a silent network, and takes a refusal for a finished download.
-        try:
-            timeout = constants.HF_HUB_ETAG_TIMEOUT
-            huggingface_hub.HfApi().repo_info(repository, repo_type=repo_type, revision=revision, timeout=timeout)
-        except (errors.HfHubHTTPError, errors.HFValidationError):
-            raise
-        except Exception as error:  # the types depend on which HTTP library this version uses
-            raise HubUnreached(f"the Hub was not reached: {type(error).__name__}") from error
+        _announce(repository, repo_type, revision, only)
     folder = huggingface_hub.snapshot_download(
         repository, repo_type=repo_type, revision=revision, allow_patterns=only, local_files_only=local
     )
     return Path(folder)
+
+
+def _announce(repository: str, repo_type: str, revision: str | None, only: list[str] | None) -> None:
+    """Say how large a model is. Without this first request, huggingface-hub waits for ever on a silent network, and
+    takes a refusal for a finished download."""
+    try:
+        info = huggingface_hub.HfApi().repo_info(
+            repository,
+            repo_type=repo_type,
+            revision=revision,
+            timeout=constants.HF_HUB_ETAG_TIMEOUT,
+            files_metadata=True,
+        )
+    except (errors.HfHubHTTPError, errors.HFValidationError):
+        raise
+    except Exception as error:  # the types depend on which HTTP library this version uses
+        raise HubUnreached(f"the Hub was not reached: {type(error).__name__}") from error
+    wanted = filter_repo_objects(info.siblings or [], allow_patterns=only, key=lambda file: file.rfilename)
+    if repo_type == "model" and (megabytes := sum(file.size or 0 for file in wanted) / 1e6) >= 1:
+        say(f"Downloading {repository} ({megabytes:,.0f} MB); this happens once.")
 
 
 def status_of(error: BaseException) -> int | None:

@@ -24,7 +24,7 @@ from curation.tasks.screening.withdrawal import REDACTIONS
 _HAS_MEDIA = pl.col("has_video") | pl.col("has_audio")
 _OF_AN_ENDPOINT = {"approve", "options"}  # a cue's settings that may name a host or an account
 _STRICTNESS = {"off": 0, "warn": 1, "drop": 2, "fail": 2}
-_FROM_SOUND = ["transcript_match", "words", "word_times", "turns", "audio_cues", "audio_measures"]
+_FROM_SOUND = ["transcript_match", "transcript_doubt", "words", "word_times", "turns", "audio_cues", "audio_measures"]
 _FROM_PICTURE = ["visual_cues", "visual_measures"]
 
 
@@ -35,7 +35,7 @@ def joined_items(workspace: Workspace) -> pl.DataFrame:
         part = table.read(workspace.build)
         items = items.join(part, on=tables.CLIP, how="left", suffix=f"_{table.name}", maintain_order="left")
     items = _with_cue_columns(items, workspace)
-    heard = pl.when("has_audio")
+    heard, is_declared = pl.when("has_audio"), pl.col("language_clips").is_not_null()
     items = items.with_columns(
         pl.when(_HAS_MEDIA).then(pl.col("duration", "start", "end", *tables.FRAMING)),
         # Evidence about a modality that the item does not ship would mislead a judge.
@@ -48,6 +48,7 @@ def joined_items(workspace: Workspace) -> pl.DataFrame:
         withheld=pl.lit(None, pl.String),
         media_sha256=pl.when(_HAS_MEDIA).then("sha256"),
         language=pl.coalesce("language_clips", "language"),
+        language_origin=pl.when(is_declared).then(pl.lit("declared")).otherwise("language_origin"),
         corpus=pl.coalesce("corpus", "source"),
     )
     recipe = pl.struct(tables.RECIPE)

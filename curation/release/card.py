@@ -82,6 +82,7 @@ def render_card(release: Release) -> str:
             if part["human"]
         ],
         source_items=dict(items["source"].value_counts().iter_rows()),
+        languages={name: _languages(items.filter(source=name)) for name in info.sources},
         without_media=items["duration"].null_count(),
         without_votes=items.filter(pl.col("agreement").is_null(), pl.col("answer").is_not_null()).height,
         strictest=min((source.license.share for source in info.sources.values()), key=get_args(Sharing).index),
@@ -125,6 +126,12 @@ def _media_in(items: pl.DataFrame) -> list[str]:
     """Which of video and audio the items have, also where an edition withholds them."""
     shipped = set(items.drop_nulls("duration")["modality"])
     return [medium for medium, lacking in {"video": "voice", "audio": "face"}.items() if shipped - {lacking}]
+
+
+def _languages(items: pl.DataFrame) -> list[str]:
+    """Each with whether it was declared or detected, where the release records that."""
+    known = items.select("language", "language_origin").drop_nulls("language").unique().sort(pl.all())
+    return [f"{language} ({origin})" if origin else language for language, origin in known.rows()]
 
 
 def _variants(items: pl.DataFrame) -> list[str]:

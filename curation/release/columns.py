@@ -11,15 +11,16 @@ from curation.release.info import CueColumn
 
 _BY_SHARING: dict[Sharing, str] = {
     "ids": """id task fold source corpus clip_id group copy_of language start end crop channel duration modality variant
-        choices label_origin prompt_origin answer_clip digest withheld""",
+        choices label_origin prompt_origin answer_clip digest withheld language_origin""",
     "annotations": """prompt context answer votes soft_label raters agreement difficulty modalities_disagree
         transcript transcript_origin speaker dialogue episode sex age race ethnicity url extra""",
     "media": """video audio answer_video answer_audio media_sha256 transcript_match words word_times turns
-        audio_cues visual_cues audio_measures visual_measures unmeasured warnings""",
+        audio_cues visual_cues audio_measures visual_measures unmeasured warnings transcript_doubt""",
 }
 SHARING = {name: level for level, names in _BY_SHARING.items() for name in names.split()}
 MEDIA = ["video", "audio", "answer_video", "answer_audio"]  # the last two are a reference reply's
-OPTIONAL = ["crop", "channel", "url", "fold"]  # a release may lack these columns, which are then null
+# An earlier release may lack these columns, which are then null.
+OPTIONAL = ["crop", "channel", "url", "fold", "language_origin", "transcript_doubt"]
 
 _FIRST = "id task video audio prompt choices answer context source clip_id group duration".split()
 _TYPES = {

@@ -15,7 +15,6 @@ from curation.core.workspace.layout import Workspace
 from curation.release import lock as lock_files
 from curation.release.approval import Terms
 from curation.release.edition import published_info, write_edition
-from curation.release.hub import push
 from curation.release.info import ReleaseInfo, coded_sources
 from curation.release.licences import require_permitted
 from curation.release.lock import Lock, items_file
@@ -76,6 +75,8 @@ def publish(workspace: Workspace, release: Release) -> Outcome:
             remedy = f'not yet; if the list above is right, set release.approve: "{code}"'
             return Outcome(remedy, _listing(workspace, release, edition))
         else:
+            from curation.release.hub import push  # slow to import, and every build loads this module
+
             place, published = f"{settings.publish_to}, tag v{settings.version}", push(edition, lock, settings)
     if not kept.exists():
         published.write(kept)
