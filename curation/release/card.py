@@ -224,7 +224,3 @@ def _as_markdown(value: object) -> str:
     if isinstance(value, int):
         return f"{value:,}"
     return "unknown" if value is None else escape_markdown(str(value))
-
-
-def alterations(variant: str) -> str:
-    return Variant.stored(variant).description

@@ -33,7 +33,7 @@ _LEAVES = {"media": "media and annotations", "annotations": "annotations, no med
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Publication:
     summary: str
     listing: str = ""  # what would leave the machine, while that awaits approval
 
@@ -51,12 +51,12 @@ def clear_leftovers(workspace: Workspace) -> None:
         clear_scratch(workspace.resolve(settings.publish_to) / workspace.settings.benchmark)
 
 
-def publish(workspace: Workspace, release: Release) -> Outcome:
+def publish(workspace: Workspace, release: Release) -> Publication:
     settings = workspace.settings.release
     if not settings.publish_to:
-        return Outcome("no; set release.publish_to in params.yaml")
+        return Publication("no; set release.publish_to in params.yaml")
     if in_experiment():
-        return Outcome("no; an experiment never publishes. Apply it, then run `dvc repro`")
+        return Publication("no; an experiment never publishes. Apply it, then run `dvc repro`")
     require_copies_decided(workspace, release)
     require_permitted(release)
     info, before = published_info(release, settings.repository), lock_before(workspace)
@@ -73,14 +73,16 @@ def publish(workspace: Workspace, release: Release) -> Outcome:
             place, published = str(target), _move(edition, lock, target)
         elif settings.approve != (code := Terms.of(info, settings).code):
             remedy = f'not yet; if the list above is right, set release.approve: "{code}"'
-            return Outcome(remedy, _listing(workspace, release, edition))
+            return Publication(remedy, _listing(workspace, release, edition))
         else:
             from curation.release.hub import push  # slow to import, and every build loads this module
 
             place, published = f"{settings.publish_to}, tag v{settings.version}", push(edition, lock, settings)
     if not kept.exists():
         published.write(kept)
-    return Outcome(f"{place}{'' if published is lock else ' (it was there already)'}; commit {kept} and its .items.csv")
+    return Publication(
+        f"{place}{'' if published is lock else ' (it was there already)'}; commit {kept} and its .items.csv"
+    )
 
 
 def _new_lock(workspace: Workspace, release: Release, info: ReleaseInfo, before: Lock | None) -> Lock:

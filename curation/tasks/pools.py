@@ -8,11 +8,14 @@ from typing import Self
 import polars as pl
 
 from curation.core import tables
+from curation.core.errors import counted
 from curation.core.io.user_files import column_name
+from curation.core.progress import say_once
 from curation.core.workspace.layout import Workspace, with_sources
 from curation.core.workspace.manifest import Task
 from curation.tasks.candidates import candidates
 from curation.tasks.exclusions import USABLE, rule_out
+from curation.tasks.ids import IS_CODE
 from curation.tasks.previous import PreviousVersion, with_history
 from curation.tasks.rules import apply_rule, needs_no_measure
 from curation.tasks.screening.clip_rows import clip_rows
@@ -52,7 +55,10 @@ class Supply:
 
     @cached_property
     def _previous(self) -> PreviousVersion | None:
-        return self.previous and self.previous.decoded(self.clips)
+        previous = self.previous and self.previous.decoded(self.clips)
+        if previous and (lost := previous.items.filter(IS_CODE).n_unique(tables.CLIP)):
+            say_once(f"Of release.previous, {counted(lost, 'clip')} cannot be found: renamed, changed or gone.")
+        return previous
 
     def answered(self, tasks: Mapping[str, Task]) -> dict[str, Task]:
         """The tasks, with only the sources that have labels for their questions."""

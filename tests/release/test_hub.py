@@ -8,6 +8,7 @@ import sys
 import huggingface_hub
 import pytest
 
+import without_models
 from curation import InputError
 from curation.core.errors import MachineError
 from curation.core.workspace.settings import ReleaseSettings
@@ -131,7 +132,7 @@ def test_scoring_downloads_no_media(hub, bench, tmp_path, monkeypatch):
     bench.add_source("s", labelled_clips(2, file=lambda n: f"{n}.wav")).add_tasks(t={}, u={})
     for n in range(2):
         write_sound(bench.root / f"data/s/{n}.wav", noise(n))
-    push(bench.set(speech={"model": None}, cues={"audio": False, "visual": False}))
+    push(without_models.build(bench.set(release={"version": "1.0.0"}), "release"), build=False)
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
     light = Release.open(f"{NAME}@1.0.0", media=False)
     assert light.items.equals(bench.release.items)

@@ -6,6 +6,7 @@ import shutil
 import polars as pl
 import pytest
 
+import without_models
 from curation import InputError, diff_releases
 from curation.core.digests import digest
 from curation.release.hydrate.restore import hydrate
@@ -29,8 +30,8 @@ def recorded(tmp_path_factory, cache):
         write_sound(bench.root / f"data/s/{clip}.wav", noise(seed))
     bench.edit("sources/s.yaml", reader="folders", folders=["speaker", "emotion"], language="en")
     bench.edit("quality/gates.yaml", clip={"sober": {"where": "speaker != 'quintus' or duration > 0"}})
-    bench.set(sources={"s": "data/s"}, speech={"model": None}, cues={"audio": False, "visual": False})
-    bench.add_tasks(t=TASK).set(release={"version": "1.0.0", "publish_to": "out"}).run("release").publish()
+    bench.set(sources={"s": "data/s"}, release={"version": "1.0.0", "publish_to": "out"}).add_tasks(t=TASK)
+    without_models.build(bench, "release").publish()
     bench.edition = Release.open(bench.root / "out/study/1.0.0")
     return bench
 
@@ -72,6 +73,18 @@ def test_the_next_version_knows_the_coded_clips(recorded, bench):
         changes = diff_releases(locks[0], newer)["tasks"]["t"]
         assert ({item["clip_id"][:5] for item in changes["moved"]}, changes["added"]) == (names, [])
     assert (len(Lock.read(locks[1]).ever_tested), b"zebedee" in every_byte(locks[1].parent)) == (4, False)
+
+
+def test_a_source_read_by_a_pattern_is_hydrated_from_its_edition_alone(bench, tmp_path):
+    for seed, name in enumerate(["T_zebedee", "W_quintus", "old/X_nobody"]):
+        write_sound(bench.root / f"data/s/{name}.wav", noise(seed))
+    pattern, values = r"(?:old/)?(?P<emotion>\w)_(?P<speaker>\w+)\.wav", {"emotion": {"T": "sad", "W": "angry"}}
+    bench.edit("sources/s.yaml", reader="pattern", pattern=pattern, values=values, exclude=["old/**"])
+    bench.set(sources={"s": "data/s"}, release={"version": "1.0.0", "publish_to": "out"}).add_tasks(t={})
+    without_models.build(bench, "release").publish()
+    assert hydrate(bench.root / "out/study/1.0.0", {"s": bench.root / "data/s"}, out=tmp_path / "mine")["complete"]
+    restored = Release.open(tmp_path / "mine").items.select("speaker", "answer")
+    assert sorted(restored.rows()) == [("quintus", ["angry"]), ("zebedee", ["sad"])]
 
 
 def test_a_clip_found_in_footage_keeps_its_span_and_is_known_by_its_recording():

@@ -131,6 +131,7 @@ def test_everyone_else_stays_and_the_ledger_says_why_the_rest_went(marked):
         ("reply", "test/dia2utt0"),
         ("sarcasm", "1"),
     ]
+    assert "words" not in traces(every_byte(marked.workspace.build / "split"))
     assert "CY: Really? No." in marked.items.filter(task="sarcasm")["prompt"][0]
     why = {clip: f"{reason}: {detail}" for clip, reason, detail in marked.ledger["clip_id", "reason", "detail"].rows()}
     assert why["nameless-copy"].endswith(f"{NAME} asked (this clip is a copy of own/{NAME}-1)")

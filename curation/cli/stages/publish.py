@@ -11,7 +11,7 @@ from curation.core.workspace.layout import Workspace
 from curation.corpora.consent import require_clear_consent
 from curation.release.audited import audit_mismatch
 from curation.release.info import FILE
-from curation.release.publish import Outcome, clear_leftovers, publish
+from curation.release.publish import Publication, clear_leftovers, publish
 from curation.release.reader import Release
 from curation.release.withdrawal import require_drops_applied
 from curation.review.annotation.unrated import next_steps, nothing_built
@@ -40,7 +40,7 @@ def run(workspace: Workspace) -> None:
             f"Read {report}; then fix the cause, or change the gate in quality/gates.yaml."
         )
     # A published version never changes, so none goes out without a source that its manifest counts on.
-    held = Outcome("no; first get the missing votes, or take their source out of the task")
+    held = Publication("no; first get the missing votes, or take their source out of the task")
     outcome = held if waiting else publish(workspace, release)
     if outcome.listing:
         print(f"\n{outcome.listing}")

@@ -38,7 +38,7 @@ _DIFFERS = {
 }
 
 
-class Fault(TypedDict):
+class Unrestored(TypedDict):
     id: str
     task: str
     source: str
@@ -56,8 +56,8 @@ class Hydration(TypedDict):
     fingerprint: str | None
     sources_not_given: dict[str, int]  # the items that each would restore
     sources_with_links: list[str]  # those among them that `fetch` can get
-    missing: list[Fault]
-    different: list[Fault]
+    missing: list[Unrestored]
+    different: list[Unrestored]
 
 
 def hydrate(
@@ -164,7 +164,9 @@ def _restore(edition: Release, store: ClipStore, output: OutputFolder, workers: 
         write_release(folder, edition.info.model_copy(update={"edition": "hydrated"}), rows_of)
         for path in (edition.folder / lock_files.FILE, items_file(edition.folder / lock_files.FILE)):
             shutil.copyfile(path, folder / path.name)
-    faults = [cast(Fault, {name: row[name] for name in Fault.__annotations__}) for row in found if row["fault"]]
+    faults = [
+        cast(Unrestored, {name: row[name] for name in Unrestored.__annotations__}) for row in found if row["fault"]
+    ]
     not_given = Counter(source for source in lacking["source"] if source not in store.folders)
     return {
         "folder": str(output.path),
