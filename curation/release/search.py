@@ -13,8 +13,7 @@ from curation.core.errors import InputError
 from curation.core.terminal import printable
 from curation.core.workspace.layout import Workspace
 from curation.release import columns
-from curation.release import lock as lock_files
-from curation.release.info import FILE, ReleaseInfo
+from curation.release.info import ReleaseInfo
 from curation.release.lock import Lock
 from curation.release.reader import Release
 from curation.tasks.screening.decisions import read_decisions
@@ -87,20 +86,25 @@ def _withheld(workspace: Workspace, release: Release) -> pl.DataFrame:
 
 def _descriptions(info: ReleaseInfo, lock: Lock) -> pl.DataFrame:
     """As in `_cells`, each `text` has its `place`, and the `only` kind of value that it must not hold, or null."""
-    texts = [*_texts_in(info.model_dump(mode="json"), FILE), *_texts_in(lock.header.model_dump(), lock_files.FILE)]
+    described = [info.model_dump(mode="json"), lock.header.model_dump()]
+    for name in info.sources.keys() - info.coded_sources:
+        for description in described:  # these say how to read the source's ids, which are published
+            description["sources"][name] |= dict.fromkeys(["pattern", "values", "exclude"])
+    texts = [pair for description in described for pair in _texts_in(description, [])]
     return pl.DataFrame(texts, ["place", "text"], orient="row").with_columns(only=pl.lit(None, pl.String))
 
 
-def _texts_in(value: object, place: str) -> Iterator[tuple[str, str]]:
+def _texts_in(value: object, keys: list[str]) -> Iterator[tuple[str, str]]:
+    place = f"the key {'.'.join(keys)}"
     if isinstance(value, str):
         yield place, value
     elif isinstance(value, list):
         for part in value:
-            yield from _texts_in(part, place)
+            yield from _texts_in(part, keys)
     elif isinstance(value, dict):
         for key in value.keys() - _PASSED_OVER:
             yield place, str(key).replace("_", "")  # `max_seconds` is not about Max
-            yield from _texts_in(value[key], f"{place}, {key}" if place.endswith(".json") else f"{place}.{key}")
+            yield from _texts_in(value[key], [*keys, str(key)])
 
 
 def _cells(edition: Release, lock: Lock) -> Iterator[pl.DataFrame]:

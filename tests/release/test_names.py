@@ -105,13 +105,13 @@ def test_a_withheld_name_or_line_anywhere_stops_publish_until_the_curator_allows
     bench.add_tasks(t={"labels": [*EMOTIONS, "joy"]}).set(release={"version": "1.0.0", "publish_to": "out"})
     with pytest.raises(InputError, match="Nothing is published") as stop:
         bench.run("release").publish()
-    hits = [hit.strip("- ") for hit in str(stop.value).splitlines()[1:] if not hit.startswith("  - lock.json")]
+    hits = [hit.strip("- ") for hit in str(stop.value).splitlines()[1:]]
     assert hits == [
-        f"release.json, sources.s.description holds the line '{line}' of s",
-        "release.json, sources.s.description holds the speaker '李明' of s",
-        "release.json, sources.s.labelled_by holds the rater 'Ida r1' of s",
-        "release.json, tasks.t.definition.labels holds the speaker 'Joy' of s",
         "the edition's column choices holds the speaker 'Joy' of s",
+        f"the key sources.s.description holds the line '{line}' of s",
+        "the key sources.s.description holds the speaker '李明' of s",
+        "the key sources.s.labelled_by holds the rater 'Ida r1' of s",
+        "the key tasks.t.definition.labels holds the speaker 'Joy' of s",
     ]
     assert not list((bench.root / "out/study").iterdir())
     bench.edit("sources/s.yaml", description=None, labelled_by=None).edit("manifests/study.yaml", may_publish=["joy"])

@@ -167,9 +167,10 @@ def test_a_clip_without_consent_leaves_the_others_context(bench):
     header = "Utterance,Speaker,Emotion,Sentiment,Dialogue_ID,Utterance_ID\n"
     write_sound(bench.root / "meld/test/dia0_utt0.wav", VOICE)
     (bench.root / "meld/test_sent_emo.csv").write_text(f"{header}{WORDS},{NAME},sad,x,0,0\nOh.,Bo,happy,x,0,1\n")
+    write_sound(bench.root / "meld/test/dia0_utt1.wav", noise(1))
     consents = {"test/dia0_utt0.wav": "withdrawn", "test/dia0_utt1.wav": "yes"}
     write_rows(bench.root / "meld/recordings.csv", [{"file": f, "consent": answer} for f, answer in consents.items()])
-    bench.set(sources={"meld": "meld"}).add_tasks(t={"prompt": ASK}).run("release")
+    without_models.build(bench.set(sources={"meld": "meld"}).add_tasks(t={"prompt": ASK}), "release")
     assert (bench.items["clip_id"].to_list(), traces(every_byte(bench.release.folder))) == (["test_dia0_utt1"], [])
 
 
