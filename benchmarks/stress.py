@@ -68,9 +68,9 @@ def crema_d(data: Path, work: Path) -> None:
 
 
 def meld(release: Path, work: Path) -> None:
-    common = {"tasks": "ER-Wild", "conditions": CHANNELS, "cache": work / "cache"}
+    common = {"tasks": "ER-Wild", "conditions": CHANNELS, "limit": 30, "cache": work / "cache"}
     model = {"local": True, "model": "HuggingFaceTB/SmolVLM2-256M-Video-Instruct", "modalities": "video,transcript"}
-    small = {"frames": 2, "max_tokens": 8, "limit": 24}
+    small = {"frames": 1, "max_tokens": 8}
     for subject in ({"encoders": WORDS}, {"encoders": WHISPER}, {"encoders": PICTURES}, model | small):
         print(format_result(stress_model(release, **common, **subject)), flush=True)
 

@@ -102,6 +102,8 @@ class Analysis:
     def _why_not(self, condition: Condition, parts: set[str]) -> str:
         if not parts & set(condition.changes):
             return f"the model is given no {' or '.join(condition.changes)}"
+        if condition.name == "words_only" and "words" not in parts:
+            return "the model is given no words"
         if condition.name not in self._wanted:
             return "not asked for: use --condition"
         if condition.swaps and not self.experiment.lenders:

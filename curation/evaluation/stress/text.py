@@ -64,7 +64,9 @@ def _fairness(task: TaskResult) -> str:
         return "No gap could be tested: no attribute has enough speakers in two groups."
     real = [_real_gap(name, gap) for name, gap in task["gaps"].items() if gap["real"]]
     widest = max(gap["interval"][1] for gap in task["gaps"].values() if gap["interval"])
-    unseen = f"No gap by {', '.join(task['gaps'])} is shown, though one of up to {100 * widest:.0f} points could hide."
+    unseen = (
+        f"No gap by {' or '.join(task['gaps'])} is shown, though one of up to {100 * widest:.0f} points could hide."
+    )
     return " ".join(real) or unseen
 
 

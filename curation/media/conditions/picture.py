@@ -8,7 +8,7 @@ _PASS_MARK = 0.9
 @condition(changes="picture", title="the picture is black")
 def blind(stimulus: Stimulus) -> Stimulus:
     """Black frames keep the request's form, so a model that needs a picture can still answer."""
-    return stimulus.with_picture_filter("drawbox=color=black:thickness=fill")
+    return stimulus.with_picture_filter("drawbox=color=black:thickness=fill", preset="ultrafast")
 
 
 @condition(changes="picture", levels=[0.5, 2], title="the picture is blurred by {level}% of its height")
