@@ -127,7 +127,8 @@ def test_dawid_skene_trusts_the_careful_over_the_many(bench):
 
 def test_doubtful_raters_are_named_and_can_be_excluded(bench):
     votes = crowd(a=careful, b=careful, c=careful, d=careful, gloomy=lambda *_: "sad") + crowd(3, guest=careful)
-    raters = {rater["rater"]: rater for rater in panel(study(bench, votes).run())["raters"]}
+    names = {"rater #1": "a", "rater #5": "gloomy", "rater #6": "guest"}
+    raters = {names.get(rater["rater"]): rater for rater in panel(study(bench, votes).run())["raters"]}
     assert (raters["gloomy"]["flags"], raters["gloomy"]["toward"]) == (["far from the others", "biased"], "sad")
     assert (raters["gloomy"]["agreement"], raters["gloomy"]["bias"]) == pytest.approx((1 / 3, 2 / 3), abs=1e-4)
     assert (raters["guest"]["flags"], raters["a"]["flags"]) == (["too few answers"], [])
