@@ -1,44 +1,113 @@
-"""Transcribe the Mandarin, German, Spanish and French clips with no language declared.
+"""What the checks on a transcript cost and catch, and how near Whisper's word times are to the aligner's.
 
 python benchmarks/languages.py DATA_FOLDER
+
+Each corpus is halved by a seed. The limits were chosen on one half, and this reads the other.
 """
 
 import sys
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 import jiwer
+import numpy as np
 
+from curation.core.digests import seeded_rank
 from curation.core.engine.quiet import quiet_libraries
+from curation.core.errors import ClipError
+from curation.core.io.yaml_files import read_yaml
 from curation.core.workspace.layout import Workspace
-from curation.measures.speech.languages import normalise
+from curation.core.workspace.sources import Source
+from curation.corpora.sources import read_corpus, shipped_sources
+from curation.measures.speech import trust, whisper
+from curation.measures.speech.alignment import Reading, split_words, spread_words, without_pauses
+from curation.measures.speech.languages import normalise, text_match
+from curation.measures.speech.transcript import Transcriber
 from curation.measures.steps.transcription import transcriber
 from curation.media.probe import probe
-from curation.media.sound import SPEECH_RATE, decode_sound
+from curation.media.sound import SPEECH_RATE, Samples, decode_sound
+
+Clip = tuple[Samples, str | None, str]  # its sound, its true text and its language
+CLIPS = {"crema-d": 8, "meld": 16, "nemo": 10, "urdu": 3, "ased": 4}
+GOOD = 0.8  # the share of characters that a good transcript has in common with the true text
 
 
-def clips_by_language(data: Path) -> dict[str, list[tuple[Path, str]]]:
-    lines = (data / "aishell1" / "transcript.txt").read_text().splitlines()
-    clips = {"zh": [(data / "aishell1" / f"{name}.wav", text) for name, text in (line.split(" ", 1) for line in lines)]}
-    for language in ("de", "es", "fr"):
-        files = sorted((data / "fleurs").glob(f"*-{language}-*.ogg"))
-        clips[language] = [(file, file.with_suffix(".txt").read_text()) for file in files]
-    return clips
+def sound_of(file: Path) -> Samples:
+    sound = probe(file).sound
+    assert sound
+    return decode_sound(file, sound, 0, None, SPEECH_RATE)[: whisper.LONGEST * SPEECH_RATE]
+
+
+def held_out(data: Path, name: str) -> Iterator[Clip]:
+    corpus = read_corpus(name, read_yaml(shipped_sources()[name], Source), data / name, {}, data / "no votes")
+    spans = [span for span in corpus.spans.values() if span["recording"]]
+    spans.sort(key=lambda span: -seeded_rank("transcripts", span["clip_id"]))
+    for span in spans[: CLIPS[name]]:
+        try:
+            yield sound_of(data / name / span["recording"]), span.get("text"), span["language"]
+        except ClipError:
+            continue
+
+
+def all_sets(data: Path) -> dict[str, list[Clip]]:
+    sets = {name: list(held_out(data, name)) for name in CLIPS}
+    files = sorted((data / "fleurs").glob("*-001.ogg"))
+    sets["fleurs"] = [(sound_of(file), file.with_suffix(".txt").read_text(), file.stem.split("-")[1]) for file in files]
+    lines = (line.split(" ", 1) for line in (data / "aishell1" / "transcript.txt").read_text().splitlines())
+    sets["aishell"] = [(sound_of(data / "aishell1" / f"{name}.wav"), text, "zh") for name, text in lines]
+    sets["fleurs, declared as English"] = [(sound, None, "en") for sound, _, _ in sets["fleurs"]]
+    sets["nemo, declared as English"] = [(sound, None, "en") for sound, _, _ in sets["nemo"][:6]]
+    sets["reversed"] = [(sound[::-1].copy(), None, "en") for sound, _, _ in sets["crema-d"][:3] + sets["meld"][:3]]
+    return sets
+
+
+def check_transcripts(speech: Transcriber, name: str, clips: list[Clip]) -> list[whisper.Stretch]:
+    stretches = [whisper.Stretch(sound, language) for sound, _, language in clips]
+    whisper.recognise_all(speech.recogniser, stretches)
+    doubts, good, kept = Counter[str](), Counter[bool](), []
+    for stretch, (_, text, language) in zip(stretches, clips, strict=True):
+        heard = stretch.heard
+        doubt = trust.doubt_about(heard.text, language, heard.confidence) if heard else stretch.doubt
+        doubts[doubt or "kept"] += 1
+        # A true clip that was taken for another language counts as a good transcript lost.
+        if text and (heard is None or text_match(text, heard.text, language) >= GOOD):
+            good[doubt is None] += 1
+        if text and heard and not doubt:
+            kept.append([normalise(words, language).replace(" ", "") for words in (text, heard.text)])
+    rate = f"; character error rate of those kept {jiwer.cer(*map(list, zip(*kept, strict=True))):.1%}" if kept else ""
+    print(
+        f"{name}: {len(clips)} clips, {dict(doubts)}; good ones kept {good[True]}, lost {good[False]}{rate}", flush=True
+    )
+    return stretches
+
+
+def compare_times(speech: Transcriber, name: str, clips: list[Clip], stretches: list[whisper.Stretch]) -> None:
+    """On the corpus's own text. Spreading by letters is given the aligner's first start and last end."""
+    errors: dict[str, list[float]] = {"attention": [], "spread by letters": []}
+    for (sound, text, _), stretch in zip(clips, stretches, strict=True):
+        words, reading = split_words(text or ""), Reading.of(speech.aligners["en"], sound)
+        aligned = reading and reading.align(words, 0)
+        if aligned and (times := whisper.attention_times(speech.recogniser, stretch, words)):
+            spread = spread_words(words, aligned[0]["start"], aligned[-1]["end"])
+            for own, timed in zip(errors.values(), (without_pauses(words, times, sound, 0), spread), strict=True):
+                own += [
+                    abs(a[edge] - b[edge]) for a, b in zip(aligned, timed, strict=True) for edge in ("start", "end")
+                ]
+    for method, own in errors.items():
+        near = np.mean(np.array(own) <= 0.1)
+        print(
+            f"  {name}, {method}: {len(own) // 2} words, median {1000 * np.median(own):.0f} ms, {near:.0%} within 0.1 s"
+        )
 
 
 def main(data: Path) -> None:
     quiet_libraries()
     speech = transcriber(Workspace.around(Path()))
-    for language, clips in clips_by_language(data).items():
-        sounds = [(file, sound) for file, _ in clips if (sound := probe(file).sound)]
-        results = [speech.transcribe(decode_sound(*sound, 0, None, SPEECH_RATE), None, None) for sound in sounds]
-        given = [normalise(text, language) for _, text in clips]
-        heard = [normalise(result["transcript"] or "", language) for result in results]
-        if language == "zh":
-            given, heard = ([text.replace(" ", "") for text in texts] for texts in (given, heard))
-            rate = f"character error rate {jiwer.cer(given, heard):.1%}"
-        else:
-            rate = f"word error rate {jiwer.wer(given, heard):.1%}"
-        print(f"{language}: detected {' '.join(result['language'] for result in results)}; {rate}")
+    for name, clips in all_sets(data).items():
+        stretches = check_transcripts(speech, name, clips)
+        if name in ("crema-d", "meld"):
+            compare_times(speech, name, clips, stretches)
 
 
 if __name__ == "__main__":

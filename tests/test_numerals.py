@@ -52,5 +52,5 @@ def test_numerals_are_timed_as_the_words_that_spell_them(speech, price):
 
 def test_a_whisper_with_no_token_for_cantonese_is_told_chinese(speech):
     model = whisper._load(speech.recogniser)
-    known = [whisper._known_language(model, code) for code in ("yue", "zh", "en", "xx", None)]
+    known = [whisper._own_code(model, code) for code in ("yue", "zh", "en", "xx", None)]
     assert known == ["zh", "zh", "en", None, None]

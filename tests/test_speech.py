@@ -1,20 +1,21 @@
 """The real default models."""
 
-from functools import cache, partial
+import shutil
+from functools import cache
 
 import numpy as np
 import pytest
 import torch
 
-from curation.core.engine.batches import together
+from curation.core import tables
 from curation.core.engine.cache import Cache
 from curation.core.engine.models import find_model
 from curation.core.errors import MachineError
-from curation.measures.speech import acoustic_model, alignment
-from curation.measures.speech.languages import language_code, text_match
+from curation.measures.speech import acoustic_model, alignment, trust
+from curation.measures.speech.languages import text_match
 from curation.measures.speech.transcript import Transcriber
 from curation.measures.speech.vad import overlap_seconds, speaker_activity, speaker_turns
-from curation.measures.steps.transcription import transcriber
+from curation.measures.steps.transcription import transcribe, transcriber
 from curation.media.probe import probe
 from curation.media.sound import decode_sound, read_wav
 from helpers import SAMPLE, Bench, real
@@ -79,27 +80,95 @@ def test_small_numbers_time_words_as_float32_does(speech, monkeypatch):
 
 
 def test_clips_heard_together_get_what_each_gets_alone(speech):
-    clips = [sound(f"media/{name}") for name in ("sound-only.flac", "clip-01.mp4", "clip-02.mp4")]
-    works = [partial(speech.transcribe, samples, None, "en") for samples in clips]
-    alone = [work() for work in works]
+    clips = [(sound(f"media/{name}"), None, "en") for name in ("sound-only.flac", "clip-01.mp4", "clip-02.mp4")]
+    alone = [speech.transcribe(*clip) for clip in clips]
     assert len({result["transcript"] for result in alone}) == 3
-    assert together(works) == alone
+    assert speech.transcribe_all(clips) == alone
 
 
-def test_the_padded_batch_that_a_gpu_takes_leaves_each_clip_as_it_is(speech):
-    base = acoustic_model.load(speech.aligners["en"])[0].wav2vec2
-    torch.manual_seed(0)
-    features = [torch.randn(length, 512) / 10 for length in (30, 70)]
-    with torch.inference_mode():
-        batch = acoustic_model.encode(base, features)
-        alone = [acoustic_model.encode(base, [own])[0] for own in features]
-    for ours, theirs in zip(batch, alone, strict=True):
-        assert torch.cosine_similarity(ours, theirs, dim=-1).min() > 0.99
+def test_the_aligner_gives_the_same_however_many_threads_torch_has(speech):
+    samples, threads, scores = sound("media/clip-02.mp4"), torch.get_num_threads(), []
+    for count in (2, 1):
+        torch.set_num_threads(count)
+        scores.append(acoustic_model.letter_scores(speech.aligners["en"], samples))
+    torch.set_num_threads(threads)
+    assert torch.equal(*scores)
 
 
-def test_a_language_with_no_aligner_gets_coarse_times(speech):
-    result = Transcriber(speech.recogniser, {}).transcribe(sound("media/sound-only.flac"), None, None)
-    assert (result["language"], result["word_times"]) == ("en", "coarse")
+def test_without_an_aligner_whispers_attention_times_a_corpus_text_across_a_pause(speech):
+    said = sound("media/sound-only.flac")
+    samples = np.concatenate(
+        [np.zeros(16_000, np.float32), said, np.zeros(24_000, np.float32), sound("media/clip-02.mp4")]
+    )
+    text = speech.transcribe(samples, None, "en")["transcript"]
+    aligned, attended = (
+        Transcriber(speech.recogniser, aligners).transcribe(samples, text, language)
+        for aligners, language in ((speech.aligners, "en"), ({}, None))
+    )
+    assert (attended["language"], attended["word_times"], aligned["word_times"]) == ("en", "attention", "aligned")
+    pairs = list(zip(aligned["words"], attended["words"], strict=True))
+    errors = [abs(one[edge] - other[edge]) for one, other in pairs for edge in ("start", "end")]
+    assert np.median(errors) < 0.08
+    assert max(errors) < 0.3
+
+
+def test_a_long_text_is_shared_out_between_the_pieces_that_were_heard():
+    words = "So I left early. It was raining, and Ann had the car.".split()
+    shares = alignment.share_out(words, ["so I left, early", "it was training and", "Anne had a car"])
+    assert shares == [words[:4], words[4:8], words[8:]]
+
+
+@pytest.mark.parametrize(
+    ("text", "language", "confidence", "doubt"),
+    [
+        ("Człowiek żyje.", "pl", -0.3, None),
+        ("我买了 iPad 和一本书。", "zh", -0.3, None),
+        ("これはペンです。", "ja", -0.3, None),
+        ("ሰላም ነው", "am", -0.3, None),
+        ("ὅ ὅ ὅ ὅ ὅ", "am", -0.3, "wrong_script"),
+        (", , , ,", "am", -0.3, "wrong_script"),
+        ("यह बात है", "ur", -0.3, "wrong_script"),
+        ("and then " * 20, "en", -0.1, "loop"),
+        ("It has never before.", "en", -1.2, "low_confidence"),
+    ],
+)
+def test_a_text_is_doubted_by_its_script_its_loops_and_its_confidence(text, language, confidence, doubt):
+    assert trust.doubt_about(text, language, confidence) == doubt
+
+
+def test_a_source_has_one_language_several_or_none():
+    urdu = [{"ur": 0.6, "hi": 0.35}] * 5 + [{"hi": 0.95, "ur": 0.01}, {"en": 0.5, "ur": 0.2}]
+    mixed = [{"de": 0.99}] * 7 + [{"fr": 0.99}] * 3
+    unknown = [{"ar": 0.4, "he": 0.3}, {"he": 0.95}, {"en": 0.3, "am": 0.2}]
+    assert [trust.shared_language(clips) for clips in (urdu, mixed, unknown, [])] == ["ur", None, None, None]
+    assert [trust.each_tells_its_language(clips) for clips in (mixed, unknown, [])] == [True, False, False]
+
+
+def test_real_speech_that_whisper_would_translate_or_misspell_gets_no_words(speech):
+    german = real("fleurs/fleurs-de-000.ogg")
+    clips = [
+        (decode_sound(german, probe(german).sound, 0, 5, 16_000), None, "en"),
+        (read_wav(real("ased/05Angry/a5-07-01-02-45.wav")), None, "am"),
+        (sound("media/sound-only.flac"), None, "Tigrinya"),
+    ]
+    results = speech.transcribe_all(clips)
+    german, amharic, tigrinya = (result["transcript_doubt"] for result in results)
+    assert (german, bool(amharic), tigrinya) == ("other_language", True, "unsupported_language")
+    assert [(result["transcript"], result["heard"], result["words"]) for result in results] == [(None, None, [])] * 3
+
+
+def test_a_sources_language_is_detected_and_recorded_and_a_source_can_do_without(bench, capsys):
+    for name in ("heard", "off"):
+        bench.add_source(name, [{"id": "a", "file": "a.flac", "emotion": "sad"}])
+        shutil.copy(SAMPLE / "media/sound-only.flac", bench.root / f"data/{name}/a.flac")
+    (bench.root / "sources/heard.yaml").write_text("reader: table\n")
+    (bench.root / "sources/off.yaml").write_text("reader: table\ntranscribe: false\n")
+    workspace = bench.add_tasks(t={}).set(speech={"model": "openai/whisper-small"}).run("segment").workspace
+    found = transcribe(workspace, tables.CLIPS.read(workspace.build), [])
+    assert found.select("source", "language", "language_origin", "word_times").rows() == [
+        ("heard", "en", "detected", "aligned")
+    ]
+    assert "heard: its language is taken to be 'en'" in capsys.readouterr().err
 
 
 def test_a_clip_of_a_few_milliseconds_does_no_harm(speech):
@@ -124,22 +193,17 @@ def test_spelling_does_not_lower_the_match(language, given, heard):
     assert text_match(given, heard, language) == 1
 
 
-def test_a_language_goes_by_its_code_or_its_name():
-    assert {language_code(name) for name in ("zh", "zh-CN", "ZH_Hans", "cmn", "Chinese", "Mandarin")} == {"zh"}
-    assert [language_code(name) for name in ("EN", "en.", "", None)] == ["en", "en", None, None]
-
-
 def test_real_mandarin_is_detected_and_timed_character_by_character(speech):
     text = "广州市房地产中介协会分析"
     result = speech.transcribe(read_wav(real("aishell1/BAC009S0724W0121.wav")), text, None)
-    assert (result["language"], result["word_times"]) == ("zh", "coarse")
+    assert (result["language"], result["word_times"]) == ("zh", "attention")
     assert result["transcript_match"] > 0.9
     assert [word["word"] for word in result["words"]] == list(text)
     assert 3 < len(text) / (result["words"][-1]["end"] - result["words"][0]["start"]) < 6
 
 
 def test_a_text_that_the_aligner_confirms_needs_no_whisper(speech, monkeypatch):
-    monkeypatch.setattr("curation.measures.speech.whisper.recognise", pytest.fail)
+    monkeypatch.setattr("curation.measures.speech.whisper.recognise_all", pytest.fail)
     assert speech.transcribe(sound("media/sound-only.flac"), TEXT, "English")["word_times"] == "aligned"
 
 

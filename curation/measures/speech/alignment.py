@@ -1,17 +1,23 @@
 """Time the words of a text against its sound."""
 
 import re
+from collections.abc import Sequence
 from itertools import islice
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+from rapidfuzz.distance import Indel
 
 from curation.core.engine.models import Checkpoint
+from curation.media.signals import runs
 from curation.media.sound import SPEECH_RATE, Samples
 
 LONGEST = 60  # seconds; the aligner's memory grows with the square of a clip's length
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # kana and Chinese characters are timed one by one
+_STEP = 0.02  # seconds
+_QUIET = 0.06  # of the power of a word's loudest moment: 12 dB below it
+_SHORTEST_PAUSE = 0.2  # seconds
 Word = dict[str, Any]
 
 
@@ -65,6 +71,31 @@ class Reading:
                 return None
             timed.append(_word(word, offset + letters[0]["start"], offset + min(letters[-1]["end"], seconds)))
         return timed
+
+
+def share_out(words: list[str], heard: Sequence[str]) -> list[list[str]]:
+    """The words of a text that fall in each piece of a clip, by what was heard in each."""
+    pieces = ["".join(split_words(text)).lower() for text in heard]
+    blocks = Indel.opcodes("".join(pieces), "".join(words).lower()).as_matching_blocks()
+    ends = np.cumsum(list(map(len, pieces)))[:-1]
+    borders = np.interp(ends, [0, *(block.a for block in blocks)], [0, *(block.b for block in blocks)])
+    lengths = np.array(list(map(len, words)))
+    falls_in = np.searchsorted(borders, np.cumsum(lengths) - lengths / 2)
+    return [[word for word, own in zip(words, falls_in, strict=True) if own == piece] for piece in range(len(pieces))]
+
+
+def without_pauses(words: list[str], times: list[tuple[float, float]], samples: Samples, offset: float) -> list[Word]:
+    """Attention gives each moment to some word. Of a word's time, this keeps the strongest run of sound."""
+    size = round(_STEP * SPEECH_RATE)
+    power = np.square(samples[: len(samples) // size * size]).reshape(-1, size).mean(axis=1)
+    timed = []
+    for word, (start, end) in zip(words, times, strict=True):
+        first = min(round(start / _STEP), len(power) - 1)
+        own = power[first : max(first + 1, round(end / _STEP))]
+        sounds = runs(own >= _QUIET * own.max(), bridge=round(_SHORTEST_PAUSE / _STEP))
+        begin, stop = sounds[int(np.argmax([own[slice(*run)].sum() for run in sounds]))]
+        timed.append(_word(word, offset + (first + begin) * _STEP, offset + (first + stop) * _STEP))
+    return timed
 
 
 def spread_words(words: list[str], start: float, end: float) -> list[Word]:

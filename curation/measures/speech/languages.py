@@ -1,22 +1,11 @@
-"""Languages by their names, and texts compared without regard to how each is spelt."""
+"""Texts compared without regard to how each language spells them."""
 
-import re
 from functools import cache
 from typing import Any
 
 from rapidfuzz.distance import Indel
-from whisperx.utils import TO_LANGUAGE_CODE
 
-# Whisper's own table has the names; these are the three-letter codes that emotion corpora use.
-_CODES = TO_LANGUAGE_CODE | {"eng": "en", "cmn": "zh", "zho": "zh", "deu": "de", "spa": "es", "fra": "fr"}
-_CODES["mandarin"] = "zh"
 _CHINESE_DIGITS = str.maketrans("零〇一二三四五六七八九", "00123456789")
-
-
-def language_code(declared: str | None) -> str | None:
-    """`zh` for zh-CN, ZH_Hans, cmn, Chinese or Mandarin. Any other code stays as it is."""
-    name = re.split("[-_]", (declared or "").strip(" .").lower())[0]
-    return _CODES.get(name, name) or None
 
 
 def text_match(given: str, heard: str, language: str | None) -> float:

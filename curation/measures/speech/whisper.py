@@ -1,9 +1,10 @@
-"""Recognise up to 30 seconds of speech with WhisperX's model."""
+"""Recognise up to 30 seconds of speech with WhisperX's model, tell its language, and time its words."""
 
 import math
 import tempfile
-import zlib
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,25 +14,45 @@ from filelock import FileLock
 from pebble import concurrent
 from platformdirs import user_cache_path
 
-from curation.core.engine.batches import batched
 from curation.core.engine.models import Checkpoint
+from curation.core.engine.processes import WORKER_CONTEXT
 from curation.core.engine.quiet import quiet_libraries
 from curation.core.errors import InputError
 from curation.core.progress import say
+from curation.corpora.languages import language_code
+from curation.measures.speech import trust
 from curation.measures.speech.device import best_device, in_groups
 from curation.media.sound import SPEECH_RATE, Samples
 
 LONGEST = 30  # seconds
 _BEAM = 5  # as in WhisperX. A first try without it costs more in second tries than it saves
 _MOST_FRAMES = 6000  # in one call of the decoder on a CPU, where each takes 0.1 MB
+_CLOSING = '.,!?;:…"”»)。，、？！：；۔،؟።।'
+_LEAD = 0.06  # seconds by which the decoder's attention runs ahead of the sound
+_FRAME = 0.02  # seconds for each of the encoder's outputs
 
 
 @dataclass(frozen=True)
 class Heard:
     text: str
-    language: str
     no_speech: float  # Whisper's own probability that nobody speaks
     confidence: float  # mean log probability of a token
+
+
+@dataclass
+class Stretch:
+    """Some sound, and what Whisper has made of it so far."""
+
+    samples: Samples
+    language: str | None  # None until it is detected, and where Whisper cannot tell it
+    doubt: str | None = None  # about the language. Such a stretch is not recognised
+    heard: Heard | None = None
+    padded: int = 0  # the seconds that `encoded` covers
+    encoded: Any = field(default=None, repr=False)
+
+    @property
+    def seconds(self) -> float:
+        return len(self.samples) / SPEECH_RATE
 
 
 def prepare_whisper(model: Checkpoint) -> Path:
@@ -51,7 +72,7 @@ def prepare_whisper(model: Checkpoint) -> Path:
     return converted
 
 
-@concurrent.process  # a process of its own gives the memory back
+@concurrent.process(context=WORKER_CONTEXT)  # a process of its own gives the memory back
 def _convert(name: str, original: Path, target: Path) -> None:
     quiet_libraries()
     from ctranslate2.converters import TransformersConverter
@@ -73,107 +94,143 @@ def _load(model: Checkpoint) -> Any:
     return WhisperModel(str(prepare_whisper(model)), device=best_device(), compute_type=numbers, cpu_threads=1)
 
 
-def recognise(model: Checkpoint, samples: Samples, language: str | None) -> Heard:
-    """The text of `samples`, in `language` where Whisper knows it, else in the one that it detects."""
+def recognise_all(model: Checkpoint, stretches: Sequence[Stretch]) -> None:
+    """Give each stretch its `heard`, or else its `doubt`. None of them bears on another's result."""
+    whisper, alike = _load(model), defaultdict(list)
+    for stretch in stretches:
+        _check_language(whisper, stretch)
+        if not stretch.doubt:
+            alike[len(stretch.encoded), _most_tokens(whisper, stretch)].append(stretch)
+    # The decoder reads all its weights for each token, so even a CPU is much faster with several clips at once.
+    for (frames, _), own in alike.items():
+        for group in in_groups(own, _MOST_FRAMES // frames):
+            for stretch, heard in zip(group, _decode(whisper, group), strict=True):
+                stretch.heard = _improved(whisper, stretch, heard)
+
+
+def language_likelihoods(model: Checkpoint, samples: Samples) -> trust.Likelihoods:
+    """With the full padding, unless less leaves no doubt."""
+    return _detect(_load(model), Stretch(samples[: LONGEST * SPEECH_RATE], None))
+
+
+def attention_times(model: Checkpoint, stretch: Stretch, words: Sequence[str]) -> list[tuple[float, float]] | None:
+    """When the decoder attends to each word, by dynamic time warping. None for more words than it can take."""
     whisper = _load(model)
-    seconds = len(samples) / SPEECH_RATE
-    # Whisper's usual 30 s of padding is most of its cost. Less depends on this clip's length alone.
-    padded = min(LONGEST, max(6, math.ceil(seconds + 3)))
-    encoded = _encode(whisper, samples, padded)
+    tokenizer, tokens, edges = _tokenizer(whisper, stretch), list[int](), []
+    for word in words:
+        # Closing punctuation gets tokens of its own, which take up the pause.
+        letters = word.rstrip(_CLOSING) or word
+        spaced = "" if tokenizer.language_code in ("zh", "yue", "ja") and not letters.isascii() else " "
+        first = len(tokens)
+        tokens += tokenizer.encode(spaced + letters)
+        edges.append((first, len(tokens)))
+        tokens += tokenizer.encode(word[len(letters) :])
+    frames = round(stretch.seconds / _FRAME)
+    if len(tokens) > whisper.max_length - 8 or frames < 8:
+        return None
+    (result,) = whisper.model.align(_stacked([stretch.encoded]), tokenizer.sot_sequence, [tokens], 2 * frames)
+    positions, times = np.array(result.alignments).T
+    begins = _LEAD + _FRAME * times[np.searchsorted(positions, np.arange(len(tokens) + 1)).clip(max=len(times) - 1)]
+    return [(begins[first], begins[last]) for first, last in edges]
+
+
+def _check_language(whisper: Any, stretch: Stretch) -> None:
+    if stretch.language is None:
+        likelihoods = _detect(whisper, stretch)
+        best = trust.likeliest(likelihoods)
+        if trust.likelihood(best, likelihoods) >= trust.SURE:
+            stretch.language = best
+        else:
+            stretch.doubt = trust.UNKNOWN_LANGUAGE
+    elif _own_code(whisper, stretch.language) is None:
+        stretch.doubt = trust.UNSUPPORTED_LANGUAGE
+    else:
+        _encode(whisper, stretch)
+        # Told that German is English, Whisper translates it fluently. Only its sense of the language gives that away.
+        if trust.is_another_language(stretch.language, _likelihoods(whisper, stretch)):
+            stretch.doubt = trust.OTHER_LANGUAGE
+
+
+def _detect(whisper: Any, stretch: Stretch) -> trust.Likelihoods:
+    _encode(whisper, stretch)
+    likelihoods = _likelihoods(whisper, stretch)
+    if max(likelihoods.values()) < trust.SURE and stretch.padded < LONGEST:
+        _encode(whisper, stretch, LONGEST)
+        likelihoods = _likelihoods(whisper, stretch)
+    return likelihoods
+
+
+def _likelihoods(whisper: Any, stretch: Stretch) -> trust.Likelihoods:
     if not whisper.model.is_multilingual:
-        language = "en"
-    elif (language := _known_language(whisper, language)) is None:
-        language, sureness = _detect(whisper, encoded)
-        if sureness < 0.9 and padded < LONGEST:
-            padded, encoded = LONGEST, _encode(whisper, samples, LONGEST)
-            language, _ = _detect(whisper, encoded)
-    heard = _decode(whisper, encoded, language, seconds)
-    # With little padding Whisper can miss that the speech has ended, and say it again.
-    if _repeats(heard.text) and padded < LONGEST:
-        encoded = _encode(whisper, samples, min(LONGEST, padded + 6))
-        heard = _decode(whisper, encoded, language, seconds)
-    if _loops(heard.text):
-        encoded = _encode(whisper, samples, LONGEST)
-        heard = _decode(whisper, encoded, language, seconds, no_repeat_ngram_size=4)
-    elif heard.confidence < -0.85 and heard.no_speech < 0.3 and seconds >= 1 and padded < LONGEST:
-        # Someone surely speaks, but unclearly: that is where the full padding, which Whisper was trained on, helps.
-        again = _decode(whisper, _encode(whisper, samples, LONGEST), language, seconds)
-        heard = max(heard, again, key=lambda attempt: attempt.confidence)
-    return heard
+        return {"en": 1.0}
+    (found,) = whisper.model.detect_language(_stacked([stretch.encoded]))
+    return {str(language_code(token.strip("<|>"))): round(share, 4) for token, share in found if share > 1e-4}
 
 
-def _known_language(whisper: Any, language: str | None) -> str | None:
-    """faster-whisper claims every language for every model, so the model's own tokens are asked."""
+@cache
+def _own_code(whisper: Any, language: str | None) -> str | None:
+    """The model's name for a language. faster-whisper claims every one for every model, so the tokens are asked."""
+    codes = {language_code(code): code for code in whisper.supported_languages}
     # Cantonese got its token with large-v3. Earlier models learnt it as Chinese.
-    for code in [language, "zh"] if language == "yue" else [language]:
+    for code in [codes.get(language), "zh"] if language == "yue" else [codes.get(language)]:
         if code in whisper.supported_languages and whisper.hf_tokenizer.token_to_id(f"<|{code}|>") is not None:
-            return code
+            return str(code)
     return None
 
 
-def _detect(whisper: Any, encoded: Any) -> tuple[str, float]:
-    token, probability = whisper.model.detect_language(_stacked([encoded]))[0][0]
-    return token.strip("<|>"), probability
+def _improved(whisper: Any, stretch: Stretch, heard: Heard) -> Heard:
+    """`heard`, or a second try where the first shows that it had too little padding."""
+    # With little padding Whisper can miss that the speech has ended, and say it again.
+    if _repeats(heard.text) and stretch.padded < LONGEST:
+        _encode(whisper, stretch, min(LONGEST, stretch.padded + 6))
+        (heard,) = _decode(whisper, [stretch])
+    unclear = heard.confidence < -0.85 and heard.no_speech < 0.3 and stretch.seconds >= 1
+    # Someone surely speaks, but unclearly: that is where the full padding, which Whisper was trained on, helps.
+    if (unclear or trust.loops(heard.text)) and stretch.padded < LONGEST:
+        _encode(whisper, stretch, LONGEST)
+        (again,) = _decode(whisper, [stretch])
+        heard = max(heard, again, key=lambda attempt: (not trust.loops(attempt.text), attempt.confidence))
+    return heard
 
 
-def _encode(whisper: Any, samples: Samples, seconds: int) -> Any:
+def _encode(whisper: Any, stretch: Stretch, seconds: int | None = None) -> None:
     from whisperx.audio import log_mel_spectrogram
 
+    # Whisper's usual 30 s of padding is most of its cost. Less depends on this clip's length alone.
+    samples, seconds = stretch.samples, seconds or min(LONGEST, max(6, math.ceil(stretch.seconds + 3)))
     level = samples * (0.5 / max(float(np.abs(samples).max()), 1e-3))
     features = log_mel_spectrogram(level, whisper.model.n_mels, padding=max(0, seconds * SPEECH_RATE - len(samples)))
-    return _encode_all((whisper, seconds), features.numpy()[:, : 100 * seconds])
+    encoded = whisper.model.encode(_stacked([features.numpy()[:, : 100 * seconds]]), to_cpu=True)
+    stretch.padded, stretch.encoded = seconds, np.array(encoded)[0]
 
 
-@batched
-def _encode_all(shared: tuple[Any, int], features: list[Any]) -> list[Any]:
-    """Only clips of one padded length go together, so none bears on another's result."""
-    whisper, _ = shared
-    groups = in_groups(features)
-    return [own for group in groups for own in np.array(whisper.model.encode(_stacked(group), to_cpu=True))]
+def _most_tokens(whisper: Any, stretch: Stretch) -> int:
+    """Nobody speaks faster than 30 tokens a second, and a loop ends sooner with this limit."""
+    return int(min(whisper.max_length, 40 + 30 * max(3, math.ceil(stretch.seconds))))
 
 
-def _decode(whisper: Any, encoded: Any, language: str, seconds: float, no_repeat_ngram_size: int = 0) -> Heard:
-    # Nobody speaks faster than 30 tokens a second, and a loop ends sooner with this limit.
-    most = min(whisper.max_length, 40 + 30 * max(3, math.ceil(seconds)))
-    return _decode_all(_Search(whisper, len(encoded), most, no_repeat_ngram_size), (encoded, language))
-
-
-@dataclass(frozen=True)
-class _Search:
-    """What the clips that are decoded together have in common."""
-
-    whisper: Any
-    frames: int
-    max_length: int
-    no_repeat_ngram_size: int
-
-
-@batched
-def _decode_all(search: _Search, clips: list[tuple[Any, str]]) -> list[Heard]:
-    """The decoder reads all its weights for each token, so even a CPU is much faster with several clips at once."""
-    return [heard for group in in_groups(clips, _MOST_FRAMES // search.frames) for heard in _generate(search, group)]
-
-
-def _generate(search: _Search, clips: list[tuple[Any, str]]) -> list[Heard]:
+def _tokenizer(whisper: Any, stretch: Stretch) -> Any:
     from faster_whisper.tokenizer import Tokenizer
 
-    whisper, languages = search.whisper, [language for _, language in clips]
-    tokenizers = [
-        Tokenizer(whisper.hf_tokenizer, whisper.model.is_multilingual, "transcribe", own) for own in languages
-    ]
+    code = _own_code(whisper, stretch.language)
+    return Tokenizer(whisper.hf_tokenizer, whisper.model.is_multilingual, "transcribe", code)
+
+
+def _decode(whisper: Any, stretches: Sequence[Stretch]) -> list[Heard]:
+    """They must be alike in their padding and in `_most_tokens`."""
+    tokenizers = [_tokenizer(whisper, stretch) for stretch in stretches]
     results = whisper.model.generate(
-        _stacked([encoded for encoded, _ in clips]),
+        _stacked([stretch.encoded for stretch in stretches]),
         [whisper.get_prompt(tokenizer, [], without_timestamps=True) for tokenizer in tokenizers],
-        max_length=search.max_length,
+        max_length=_most_tokens(whisper, stretches[0]),
         beam_size=_BEAM,
-        no_repeat_ngram_size=search.no_repeat_ngram_size,
         suppress_tokens=[-1],
         return_scores=True,
         return_no_speech_prob=True,
     )
     return [
-        Heard(tokenizer.decode(result.sequences_ids[0]).strip(), language, result.no_speech_prob, result.scores[0])
-        for tokenizer, language, result in zip(tokenizers, languages, results, strict=True)
+        Heard(tokenizer.decode(result.sequences_ids[0]).strip(), result.no_speech_prob, result.scores[0])
+        for tokenizer, result in zip(tokenizers, results, strict=True)
     ]
 
 
@@ -188,8 +245,3 @@ def _repeats(text: str) -> bool:
     letters = "".join(filter(str.isalnum, text.lower()))
     opening = letters[: max(4, min(12, len(letters) // 3))]
     return bool(opening) and letters.count(opening) > 1
-
-
-def _loops(text: str) -> bool:
-    raw = text.encode()
-    return len(raw) > 2.4 * len(zlib.compress(raw))  # Whisper's own test
