@@ -11,9 +11,9 @@ from curation.evaluation.stress.result import Gap, Outcome, StressResult, TaskRe
 _IGNORED = 0.95  # of the answers stay when a channel is swapped
 _SAME_WORDS = 0.9  # of the swaps keep the speaker and sentence, so that only the voice differs
 _NAMED = 3  # of the conditions that shake the model
-CONDITION_COLUMNS = ["Condition", "Items", "Score", "Change", "95% interval", "Unchanged", "Verdict"]
-CONFLICT_COLUMNS = ["Swapped", "Items", "Follows it", "Chance", "Stays with the rest", "Beyond chance"]
-GAP_COLUMNS = ["Attribute", "Better", "Worse", "Gap", "Interval", "Real"]
+CONDITION_COLUMNS = ["Condition", "Items", "Score", "Change", "Interval", "Unchanged", "Verdict"]
+CONFLICT_COLUMNS = ["Swapped", "Items", "Follows it", "Chance", "Keeps its own label", "Beyond chance"]
+GAP_COLUMNS = ["Attribute", "Group", "Against", "Gap", "Interval", "Real"]
 
 
 def summary(task: TaskResult) -> list[str]:
