@@ -194,10 +194,14 @@ function otherLabels(labels) {
   return labels.length > 0 && el("details", {}, el("summary", {}, "Its labels in the corpus"), el("ul", {}, labels.map(line)));
 }
 
-// The prompts that the benchmark's authors wrote for this clip, each with its choices.
+// The prompts that the benchmark's authors wrote for this clip, each with its choices unless it lists them.
 function ownPrompts(clip) {
   const choice = (use) => (text) => el("li", {}, use.answer?.includes(text) ? el("b", {}, `${text} ✓`) : text);
-  const asked = (use) => el("div.asked", {}, el("p", {}, use.asked.prompt), el("ol", {}, (use.asked.choices || []).map(choice(use))));
+  const asked = (use) => {
+    const { prompt, choices } = use.asked;
+    const unnamed = choices?.some((text) => !prompt?.includes(text));
+    return el("div.asked", {}, el("p", {}, prompt), unnamed && el("ol", {}, choices.map(choice(use))));
+  };
   return [...new Map(clip.uses.filter((use) => use.asked).map((use) => [JSON.stringify(use.asked), use])).values()].map(asked);
 }
 

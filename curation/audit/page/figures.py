@@ -112,7 +112,7 @@ def baselines(evidence: Evidence) -> list[Chart]:
         metric, about = scores["main_metric"], evidence.release.info.tasks[name]
         own = {who: scores["baselines"].get(key, {}).get(metric) for key, who in BASELINES.items()}
         for part in [] if about.rules.several_questions else about.agreement:
-            if part["human"] and part["human"].get("items") == part["human"].get("task_items"):  # it covers the task
+            if part["human"] and part["human"].get("items", 0) == part["human"].get("task_items"):  # it covers the task
                 by_metric = part["human"].get("scores") or {about.rules.main_metric: part["human"]["score"]}
                 own[_RATERS[part["origin"] != "perceived"]] = by_metric.get(metric)
         known = {who: max(score, 0) for who, score in own.items() if score is not None}
