@@ -29,12 +29,14 @@ def interrupted_build(root, stage):
 
 def test_the_app_tells_the_truth_through_builds_that_are_stopped_fail_and_succeed(bench, page):
     clips = [*labelled_clips(36), {"id": "tied", "speaker": "p0"}]
+    bench.edit("quality/gates.yaml", clip={"odd": {"where": "speaker != 'p5'", "action": "warn"}})  # for a finding
     bench.add_source("s", clips, ballots(tied="sad happy")).add_tasks(t={}).shell("dvc", "repro")
     file, notices, findings = bench.workspace.decisions_file, page.locator("#notices"), page.locator("[name=finding]")
     with served(bench.root, page=page) as address:
         page.goto(f"{address}/?clip=s/c001")
         expect(findings).to_contain_text("any or none", timeout=WAIT)
         options = findings.locator("option").count()
+        assert options > 1
         # Any text that the notices ever show, and the fewest findings ever offered.
         page.evaluate("""() => {
             window.seen = { notices: "", findings: Infinity };
@@ -74,4 +76,4 @@ def test_the_app_tells_the_truth_through_builds_that_are_stopped_fail_and_succee
         expect(page.locator(".left-out")).to_contain_text("The curator dropped it")
         expect(notices).to_be_empty()
         seen = page.evaluate("seen")
-        assert "Errno" not in seen["notices"] and seen["findings"] >= options > 1
+        assert "Errno" not in seen["notices"] and seen["findings"] >= options

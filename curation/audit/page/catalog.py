@@ -91,9 +91,7 @@ class Catalog:
 
         outcomes, all_items = tables.OUTCOMES.scan(build), tables.ITEMS.scan(build)
         measured = wanted(tables.measured_clips(build)).with_columns(is_clip=True)
-        clips = wanted(outcomes.select(pl.exclude("warnings"))).join(
-            measured, on=CLIP, how="left", maintain_order="left"
-        )
+        clips = wanted(outcomes).join(measured, on=CLIP, how="left", maintain_order="left")
         clips = _CLIPS.conform(clips).with_columns(pl.col("is_clip").fill_null(False))
         labels = tables.FILTERED_LABELS.read(build)
         items, ledger = wanted(all_items), wanted(tables.LEDGER.scan(build))
@@ -116,7 +114,7 @@ class Catalog:
         own = [name for name in items.columns if name in _CLIPS.columns or name in info.cue_columns]
         plain_first = items.sort(pl.col("variant").is_not_null(), maintain_order=True) if "variant" in items else items
         clips = _CLIPS.conform(plain_first.select(own).unique(CLIP, keep="first").sort(CLIP))
-        uses = _USES.conform(items.with_columns(usable_if_relabelled=True))
+        uses = _USES.conform(items.with_columns(usable_if_relabelled=not info.imported))  # a table takes no decisions
         copies = clips.select(*CLIP, "copy_of").drop_nulls()
         tasks = {name: task.task for name, task in info.tasks.items()}
         clips = clips.with_columns(is_clip=True)
@@ -171,9 +169,15 @@ class Catalog:
         labelled = self.labels.select("source", "question")
         return pl.concat([labelled, pl.DataFrame(asked, labelled.schema, orient="row")]).unique()
 
-    def takes_several(self, source: str, question: str) -> bool:
-        asked = questions_of(source, self.sources[source], list(self.tasks.values())) if source in self.sources else {}
-        return question in asked and asked[question].level == "multi"
+    @cached_property
+    def multi_label(self) -> set[tuple[str, str]]:
+        """Each source with each of its questions that takes several labels."""
+        return {
+            (name, question)
+            for name, source in self.sources.items()
+            for question, about in questions_of(name, source, list(self.tasks.values())).items()
+            if about.level == "multi"
+        }
 
 
 def _prospects(

@@ -100,7 +100,7 @@ def allows(options: Options, decision: Row) -> bool:
 def unknown_label(catalog: Catalog, source: str, question: str, label: str) -> str | None:
     """A sentence about a new label that would stop the build, with the nearest one that would not."""
     for task, rules in _label_rules(catalog, source, _asking(catalog, source).get(question, {})).items():
-        for part in split_labels(label) if catalog.takes_several(source, question) else [label]:
+        for part in split_labels(label) if (source, question) in catalog.multi_label else [label]:
             if fold_label(part) not in rules:
                 return f"the task {task} has no label '{part}'. {suggest(part, rules)}"
     return None
@@ -143,7 +143,7 @@ def _relabelling(catalog: Catalog, source: str, question: str, places: dict[str,
         spellings += labels[places[use.task]] if places[use.task] < len(labels) else []
     for name in rules:
         spellings += catalog.tasks[name].entry(source).map
-    several = catalog.takes_several(source, question)
+    several = (source, question) in catalog.multi_label
     by_outcome: dict[tuple[str | None, ...], str] = {}
     for value in spellings:
         folded = fold_label(value)

@@ -84,11 +84,11 @@ def _in_builds_spelling(decisions: pl.DataFrame, catalog: Catalog) -> pl.DataFra
     """Only a relabelling has a question and a label, and a set of labels is sorted."""
     decisions = decisions.with_columns(pl.when(pl.col("action") == "relabel").then(pl.col("question", "label")))
     given = decisions.select("source", "question", "label")
-    spellings = {
-        (source, question, label): ";".join(split_labels(label)) if catalog.takes_several(source, question) else label
-        for source, question, label in given.drop_nulls().unique().rows()
-    }
-    return decisions.with_columns(label=pl.Series([spellings.get(row) for row in given.iter_rows()], dtype=pl.String))
+    labels = [
+        ";".join(split_labels(label)) if (source, question) in catalog.multi_label else label
+        for source, question, label in given.iter_rows()
+    ]
+    return decisions.with_columns(label=pl.Series(labels, dtype=pl.String))
 
 
 def _mistakes(
