@@ -209,6 +209,17 @@ def test_each_stage_names_every_table_that_it_reads_among_its_deps(study, monkey
         assert read and [path for path in read if not any(map(path.is_relative_to, allowed))] == [], name
 
 
+def test_a_colleague_who_pulls_a_build_runs_no_stage_that_may_need_a_model(bench, repro, tmp_path):
+    votes = ballots(**{f"c{n:03}": "sad sad sad happy" for n in range(12)})
+    repro(bench.add_source("lab", labelled_clips(12), votes).add_tasks(t={}), "cues")
+    bench.shell("dvc", "remote", "add", "--default", "shared", tmp_path / "remote")
+    bench.shell("dvc", "push")
+    clone = shutil.copytree(bench.root, tmp_path / "clone", ignore=shutil.ignore_patterns("build", "cache", "tmp"))
+    colleague = Bench.existing(clone)
+    colleague.shell("dvc", "pull", "segment", "filter", "split", "transcribe", "cues")
+    assert repro(colleague, "cues") == ["stamp", "ingest@lab", "agree"]
+
+
 def test_a_note_in_the_ledger_stops_the_next_build_and_stays(bench, repro):
     repro(bench.add_source("lab", labelled_clips(36)).add_tasks(t={"from": {"lab": 30}}), "audit")
     ledger = bench.workspace.quality / "ledger.csv"
