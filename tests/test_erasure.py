@@ -71,9 +71,10 @@ def test_their_turns_in_others_context_and_their_replies_lose_their_text(bench):
     dialogue = {"conversation_id": 1, "speaker_profile": {"ID": "Cy"}, "listener_profile": {"ID": "Zed"}}
     turn |= {"context": WORDS, "chain_of_empathy": {"speaker_emotion": "sad"}}
     write_json(bench.root / "data/chat/test.json", [dialogue | {"turns": [turn]}])
+    soundfile.write(bench.root / "data/chat/dia00001utt1_7.wav", np.zeros(160), 16_000)
     bench.edit("sources/show.yaml", reader="mustard").edit("sources/chat.yaml", reader="avamerg")
     bench.set(sources={"show": "data/show", "chat": "data/chat"}).add_tasks(t={"from": {"chat": "all"}})
-    assert len(holders(bench.run("ingest").workspace.build, WORDS)) == 2
+    assert len(holders(bench.run("ingest").workspace.build, WORDS)) == 3
     withdraw(bench, "show", "chat")
     assert holders(bench.run("ingest").workspace.build, WORDS) == set()
     context = tables.SPANS.read(bench.workspace.build, "show")["context"][0].to_list()
