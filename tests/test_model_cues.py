@@ -1,11 +1,13 @@
 """The cues that come from an encoder or a describing model."""
 
+import json
+
 import numpy as np
 import pytest
 
 from curation.core.errors import InputError, MachineError
 from helpers import SAMPLE, ffmpeg
-from loopback_model import serving
+from loopback_model import as_another_machine, serving
 
 OFF = {"audio": False, "visual": False}
 
@@ -52,7 +54,7 @@ def test_a_description_is_label_blind_and_leaves_with_the_sound_only(study, tmp_
     with serving(lambda request: asked.append(request) or "<think>hm</think>A low, slow voice.") as server:
         study.set(cues=OFF | {"description": {"model": "listener", "endpoint": server.url}}).run("release")
         study.run(start="cues")
-    assert len(asked) == 4
+    assert len([request for request in asked if request.kinds]) == 4
     assert not any("sad" in request.text for request in asked)
     assert set(column(study, "sound_description").values()) == {"A low, slow voice."}
     assert set(column(study, "sound_description", "mute").values()) == {None}
@@ -64,12 +66,27 @@ def test_a_description_is_label_blind_and_leaves_with_the_sound_only(study, tmp_
     assert edition.items["sound_description"].count() == 0
 
 
+def test_a_description_needs_approval_takes_runs_options_and_is_not_kept_when_cut_off(study, tmp_path, monkeypatch):
+    cut_off = 200, json.dumps({"choices": [{"message": {"content": "A lo"}, "finish_reason": "length"}]}), {}
+    study.edit("sources/lab.yaml", license={"name": "mit", "share": "annotations"})
+    with serving(lambda _: cut_off) as server:
+        settings = {"model": "listener", "endpoint": as_another_machine(server, monkeypatch, tmp_path)}
+        with pytest.raises(InputError, match="approve: lab@localhost"):
+            study.set(cues=OFF | {"description": settings}).run("release")
+        assert not server.asked
+        settings |= {"approve": "lab@localhost", "options": {"max_tokens": None, "max_completion_tokens": 9}}
+        study.set(cues=OFF | {"description": settings}).run("release")
+    assert server.asked[0].body.keys() == {"model", "messages", "temperature", "max_completion_tokens"}
+    assert "A lo" not in str(study.release.items.rows())
+    assert "localhost" not in (study.release.folder / "release.json").read_text()
+
+
 @pytest.mark.slow
 def test_an_endpoint_that_is_down_is_no_fault_of_a_clip(study):
     with serving(lambda _: "") as server:
         study.set(cues=OFF | {"description": {"model": "gone", "endpoint": server.url}})
     with pytest.raises(MachineError, match="cannot be reached"):
-        study.run()
+        study.run("cues")
 
 
 @pytest.mark.slow
@@ -77,7 +94,7 @@ def test_a_model_that_is_no_encoder_is_named(study):
     (study.root / "empty").mkdir()
     (study.root / "empty/config.json").write_text("{}")
     with pytest.raises(InputError, match=r"holds no .*encoder"):
-        study.set(cues=OFF | {"embedding": {"model": "empty"}}).run()
+        study.set(cues=OFF | {"embedding": {"model": "empty"}}).run("cues")
 
 
 @pytest.mark.slow

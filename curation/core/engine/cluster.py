@@ -1,18 +1,16 @@
-"""Work on a Ray cluster. Each Ray worker keeps one local process, so a clip is treated as on one machine."""
+"""Work on a Ray cluster. Each Ray actor keeps one local process, so a clip is treated as on one machine."""
 
 import os
 import socket
 import time
 import uuid
+from collections import Counter, deque
 from collections.abc import Callable, Generator, Mapping
 from contextlib import ExitStack
-from functools import lru_cache
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import ray
-from pebble import ProcessPool
 
 from curation.core.engine.capacity import Cluster
 from curation.core.engine.jobs import Job, Lost, Step, StepResult
@@ -23,75 +21,108 @@ from curation.core.progress import say
 from curation.version import __version__
 
 _PATIENCE = 900  # seconds without any worker; an autoscaler needs minutes to bring a node
-_MOST_NODE_LOSSES = 3  # under one clip
+_MOST_LOSSES = 3  # of workers, under one clip
+Outcomes = Generator[tuple[str, StepResult | Lost], None, None]
 
 
-def run_on_cluster(
-    step: Step, jobs: Mapping[str, Job], cluster: Cluster, shared_folder: Path
-) -> Generator[tuple[str, StepResult | Lost], None, None]:
-    """Each job's key and outcome, as they finish. Ray gives a job whose node is lost to another."""
-    gpus = cluster.gpus_per_worker if step.uses_gpu else 0
+def run_on_cluster(step: Step, jobs: Mapping[str, Job], cluster: Cluster, shared_folder: Path) -> Outcomes:
+    """Each job's key and outcome, as they finish. A job whose node is lost goes to another."""
     with ExitStack() as cleanup:
         _connect(cluster.address)
         cleanup.callback(ray.shutdown)  # which ends the workers
         marker = shared_folder / f".{uuid.uuid4().hex}"
         write_text(marker, "")
         cleanup.callback(marker.unlink, missing_ok=True)
-        # With a GPU, Ray would by default end a worker after each job, and its models with it.
-        task = ray.remote(num_cpus=1, num_gpus=gpus, max_retries=_MOST_NODE_LOSSES, max_calls=0)(_run)
-        starting = ((task.remote(step.work, job, marker, __version__), key) for key, job in jobs.items())
-        running: dict[Any, str] = {}
-        last_work = time.monotonic()
-        while running := running | dict(islice(starting, cluster.workers - len(running))):
-            done, _ = ray.wait(list(running), timeout=30)
-            if not done:
-                _require_room(step.name, gpus, time.monotonic() - last_work, [jobs[key] for key in running.values()])
+        yield from _Dispatcher(step, jobs, cluster, marker).outcomes()
+
+
+class _Worker:
+    """A Ray actor. It keeps its GPU, and its process with the models, until the step ends."""
+
+    def start(self, marker: Path, version: str) -> None:
+        node = socket.gethostname()
+        if version != __version__:
+            raise MachineError(f"The node {node} has mme-emotion {__version__}, not {version}. Install the same one.")
+        if not marker.exists():
+            raise MachineError(
+                f"The node {node} cannot see {marker.parent}. Every node must have the cache and the sources "
+                "at the same paths."
+            )
+        if not ray.get_gpu_ids():  # Ray itself leaves such a worker every GPU of its node
+            os.environ["CUDA_VISIBLE_DEVICES"] = ""
+        self._pool = open_pool(1)
+
+    def run(self, work: Callable[..., StepResult], job: Job) -> StepResult | Lost:
+        return outcome_of(submit(self._pool, work, job))
+
+
+class _Dispatcher:
+    """It gives a job only to a worker that has started, since the cluster may have no room for the others."""
+
+    def __init__(self, step: Step, jobs: Mapping[str, Job], cluster: Cluster, marker: Path) -> None:
+        self._step, self._jobs, self._marker = step, jobs, marker
+        self._gpus = cluster.gpus_per_worker if step.uses_gpu else 0
+        self._actor: Any = ray.remote(num_cpus=1, num_gpus=self._gpus)(_Worker)
+        self._size = min(cluster.workers, len(jobs))
+        self._waiting = deque(jobs)
+        self._calls: dict[Any, tuple[Any, str | None]] = {}  # each with its worker, and its job's key unless it starts
+        self._losses: Counter[str | None] = Counter()
+
+    def outcomes(self) -> Outcomes:
+        for _ in range(self._size):
+            self._add_worker()
+        while self._waiting or self._is_busy:
+            call = self._next_to_finish()
+            worker, key = self._calls.pop(call)
+            try:
+                outcome = ray.get(call)
+            except ray.exceptions.RayTaskError as failure:
+                raise failure.cause from None
+            except ray.exceptions.RayError as failure:
+                self._replace_worker(key, failure)
                 continue
-            last_work = time.monotonic()
-            yield running.pop(done[0]), _outcome(done[0], step.name)
+            self._give_work(worker)
+            if key is not None:
+                yield key, outcome
 
+    @property
+    def _is_busy(self) -> bool:
+        return any(key is not None for _, key in self._calls.values())
 
-def _run(work: Callable[..., StepResult], job: Job, marker: Path, version: str) -> StepResult | Lost:
-    node = socket.gethostname()
-    if version != __version__:
-        raise MachineError(f"The node {node} has mme-emotion {__version__}, not {version}. Install the same one.")
-    if not marker.exists():
-        raise MachineError(
-            f"The node {node} cannot see {marker.parent}. Every node must have the cache and the sources "
-            "at the same paths."
-        )
-    if not ray.get_gpu_ids():  # Ray itself leaves such a worker every GPU of its node
-        os.environ["CUDA_VISIBLE_DEVICES"] = ""
-    return outcome_of(submit(_pool(os.environ.get("CUDA_VISIBLE_DEVICES")), work, job))
+    def _add_worker(self) -> None:
+        worker = self._actor.remote()
+        self._calls[worker.start.remote(self._marker, __version__)] = worker, None
 
+    def _give_work(self, worker: Any) -> None:
+        if self._waiting:
+            key = self._waiting.popleft()
+            self._calls[worker.run.remote(self._step.work, self._jobs[key])] = worker, key
+        else:
+            ray.kill(worker)
 
-@lru_cache(maxsize=1)
-def _pool(_gpus: str | None) -> ProcessPool:
-    """A process keeps the GPUs that it started with."""
-    return open_pool(1)
+    def _replace_worker(self, key: str | None, failure: Exception) -> None:
+        self._losses[key] += 1
+        if self._losses[key] > _MOST_LOSSES * (self._size if key is None else 1):
+            raise MachineError(
+                f"Ray keeps losing the {self._step.name} workers ({str(failure).strip().splitlines()[-1]}). "
+                "See that each node has mme-emotion[ray] and memory to spare; finished clips are kept."
+            ) from failure
+        if key is not None:
+            self._waiting.appendleft(key)
+        self._add_worker()
 
-
-def _outcome(call: Any, step: str) -> Any:
-    try:
-        return ray.get(call)
-    except ray.exceptions.RayTaskError as failure:
-        raise failure.cause from None
-    except ray.exceptions.RayError as failure:
-        raise MachineError(
-            f"Ray keeps losing the {step} workers ({str(failure).strip().splitlines()[-1]}). "
-            "See that each node has mme-emotion[ray] and memory to spare; finished clips are kept."
-        ) from failure
-
-
-def _require_room(step: str, gpus: float, waited: float, running: list[Job]) -> None:
-    """A job that has started ends within its own time limit. So one that takes longer has never started."""
-    has = ray.cluster_resources()
-    lack = f"{step}: no node of the cluster has a free core{f' and {gpus:g} GPU' if gpus else ''}."
-    too_small = has.get("CPU", 0) < 1 or has.get("GPU", 0) < gpus
-    if waited > _PATIENCE + (0 if too_small else min(job.timeout or float("inf") for job in running)):
-        raise MachineError(f"{lack} Add a node or change `cluster` in params.yaml; finished clips are kept.")
-    if too_small:
-        say(f"{lack} Waiting.")
+    def _next_to_finish(self) -> Any:
+        """A job that has started ends within its own time limit, so only the wait for a worker needs one."""
+        began = time.monotonic()
+        while not (done := ray.wait(list(self._calls), timeout=30)[0]):
+            if self._is_busy:
+                continue
+            gpus = f" and {self._gpus:g} GPU" if self._gpus else ""
+            lack = f"{self._step.name}: no node of the cluster has a free core{gpus}."
+            if time.monotonic() - began > _PATIENCE:
+                raise MachineError(f"{lack} Add a node or change `cluster` in params.yaml; finished clips are kept.")
+            say(f"{lack} Waiting.")
+        return done[0]
 
 
 def _connect(address: str) -> None:
