@@ -53,10 +53,14 @@ def main(other: Path) -> None:
         folder = Path(name)
         release = write_imported(folder / "release", pl.DataFrame(items), benchmark="long", kinds={"t": "single"})
         described = folder / "release" / "release.json"  # it uses nothing of the later formats
-        described.write_text(json.dumps(json.loads(described.read_text()) | {"format": 1}))
+        oldest = {"format": 1, "sources": {"table": {"reader": "table"}}}
+        described.write_text(json.dumps(json.loads(described.read_text()) | oldest))
         lines = (json.dumps({"id": id_, "response": reply(chance)}) for id_ in release.items["id"])
         (folder / "p.jsonl").write_text("\n".join(lines))
-        (ours, read), (theirs, read_there) = (timed_score(path, folder) for path in (Path(__file__).parents[1], other))
+        # Ours runs before and after, so that a change in the machine's load evens out.
+        here = Path(__file__).parents[1]
+        (before, read), (theirs, read_there), (after, _) = (timed_score(path, folder) for path in (here, other, here))
+    ours = (before + after) / 2
     same = sum(one == another for one, another in zip(read, read_there, strict=True))
     print(f"{ours:.1f} s here and {theirs:.1f} s there: {theirs / ours:.1f} times as fast. {same:,} readings agree.")
 

@@ -16,7 +16,7 @@ from curation.evaluation.leaderboard.judged import judged_columns, judged_tables
 from curation.evaluation.leaderboard.published import published_tables
 from curation.evaluation.leaderboard.scores_table import Grid, given_table, grids, rated_items_table, scores_table
 from curation.evaluation.leaderboard.standings import Column
-from curation.evaluation.leaderboard.tables import Cell, TextTable, difference_tables, gap_cell, verdict
+from curation.evaluation.leaderboard.tables import MISSED, Cell, TextTable, difference_tables, gap_cell, verdict
 from curation.evaluation.score_text import wheel_notes
 
 _OF_SHOWING = ("modalities", "words_without_media", "frames", "frame_size")  # the settings of a run
@@ -151,7 +151,8 @@ def _headline(entries: list[Entry]) -> Iterator[TextTable]:
         notes = ["A level is blank while one of its scenarios is not scored; a free-text scenario needs a judge."]
     if first["absent_tasks"]:
         notes.append(f"This does not compare with the paper's figure, as it lacks {', '.join(first['absent_tasks'])}.")
-    rows = [[Cell(name), *(Cell(percent(value)) for value in values[name])] for name in by_name]
+    marks = {e.name: MISSED if any(e.shown(task)["missed"] for task in e.scores["tasks"]) else "" for e in entries}
+    rows = [[Cell(name + marks[name]), *(Cell(percent(value)) for value in values[name])] for name in by_name]
     constant = [Cell("Best constant answer"), *(Cell(percent(value)) for value in blind)]
     yield TextTable(
         "The paper's overall score", list(map(Cell, ["Model", *titles])), rows, notes, references=[constant]

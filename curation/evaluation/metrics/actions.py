@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from rapidfuzz.distance import LCSseq
-
 from curation.evaluation.metrics.answers import Answers
 from curation.evaluation.metrics.declaration import metric
 from curation.evaluation.metrics.measures import Mean, Measure
@@ -24,6 +22,8 @@ def _overlap(gold: Answer, given: Answer) -> float:
 
 @metric(kinds=["actions"])
 def lcs(gold: Answer, given: Answer, _: Sequence[str]) -> float:
+    from rapidfuzz.distance import LCSseq
+
     return float(LCSseq.normalized_similarity(gold, given))
 
 

@@ -56,7 +56,9 @@ _COURTESY = re.compile(
 )
 _MEDIA = r"(?:audio|videos?|clips?|recordings?|files?|images?|attachments?|media|footage)"
 _REFUSAL = re.compile(
-    r"\W(?:(?:cannot|can't|unable to|not able to|won't|not possible to|impossible to|no way to) "
+    # The first line only passes quickly over the words that begin none.
+    r"\W(?=can|una|no|won|imp|ins|i[ ']|ther|ple|for|cou|with|har|dif|aud|vid|cli|rec|fil|ima|att|med|foo)"
+    r"(?:(?:cannot|can't|unable to|not able to|won't|not possible to|impossible to|no way to) "
     r"(?:\w+ )?(?:determine|tell|judge|assess|infer|identify|classify|analy[sz]e|assist|help (?:you )?with|answer)\b"
     r"(?! (?:exactly |for (?:sure|certain)|with certainty|why|what (?:he|she|they)))"
     r"|can(?:not|'t) be determined|(?:not enough|insufficient) (?:information|context)"
@@ -98,7 +100,7 @@ def sentences(text: str) -> list[str]:
 
 def refuses(text: str) -> bool:
     words = " " + plain(text)
-    return bool(_REFUSAL.search(words) or _REFUSAL_IN_CHINESE.search(words))
+    return bool(_REFUSAL.search(words) or (not words.isascii() and _REFUSAL_IN_CHINESE.search(words)))
 
 
 def own_view(text: str, choices: Sequence[str]) -> str:
