@@ -104,9 +104,11 @@ def test_every_format_gives_the_same_audit(tmp_path):
     dataset.to_parquet(tmp_path / "table.parquet")
     dataset.save_to_disk(tmp_path / "table")
     (tmp_path / "table.json").write_text(json.dumps(dict(enumerate(frame.to_dicts()))))
+    (by_column := tmp_path / "columns/table.json").parent.mkdir()
+    frame.to_pandas().to_json(by_column)
     expected = audit_benchmark(frame, answer="label")["findings"]
     assert 'always answering "sad" scores 75.0' in expected["constant_answer"][0]
-    for given in [dataset, {"test": frame.to_pandas()}, *tmp_path.iterdir()]:
+    for given in [dataset, {"test": frame.to_pandas()}, by_column, *tmp_path.glob("table*")]:
         assert audit_benchmark(given, answer="label")["findings"] == expected
 
 

@@ -102,6 +102,7 @@ def test_each_layout_is_read_alike_and_shuffled_in_its_own_form(tmp_path, name):
         ([str(n) for n in range(28)], {"kind": "regression"}, "regression", ["0"]),
         (["3,17", *map(str, range(28))], {}, "multi", ["17", "3"]),
         (["3,5", "2,25", "4", "1"], {}, "regression", ["3.5"]),
+        (["[1, 0, 1]", "[0, 0, 1]"], {"labels": "calm,sad,shy"}, "multi", ["calm", "shy"]),
         (["1", "0", "-1"], {"labels": "calm,sad"}, "single", ["sad"]),
         ([str([f"Word{n}", f"other{n % 3}"]) for n in range(70)], {}, "open", ["word0", "other0"]),
     ],
@@ -151,8 +152,9 @@ def test_turns_within_episodes_and_splits_within_one_file(tmp_path):
         ("choices,label\na|b,x\na|b,y\n", {"answer": "label"}, "most answers are not among"),
         (f"choices,label\n{'x' * 9000},x\n", {"answer": "label"}, r"such as 'x{80}…'"),
         ("a,b\n1,3\n0,2\n", {"answer": "a,b"}, "each cell is 0 or 1, and 'b' has '3'"),
+        ('label\n"[0, 0, 4]"\n"[3, 3]"\n', {"answer": "label"}, "one for each turn"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_what_could_be_misread_names_the_cause(tmp_path, content, columns, message):
     (tmp_path / "t.txt").write_text(content)

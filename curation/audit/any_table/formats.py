@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from io import StringIO
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -117,6 +118,9 @@ def _of_json(file: TableFile, name: str, answer: str | None) -> StoredTable:
     stored, wanted = JsonFile.parse(file.path, text), [answer] if answer else ANSWER_NAMES
     found = stored.nested_records(lambda fields: any(find_field(fields, column) for column in wanted))
     found = found or [record for record in stored.records(lambda _: False) if isinstance(record.fields, dict)]
+    if file.suffix == ".json" and [record.steps for record in found] == [(0,)]:
+        records = _by_column(found[0].fields)
+        return StoredTable(name, records, range(1, len(records) + 1))
     for number, record in enumerate(found, 1):
         if not isinstance(record.fields, dict):
             raise InputError(f"{stored.place(record, number)}: an item must be an object. Fix or remove it.")
@@ -130,6 +134,14 @@ def _of_json(file: TableFile, name: str, answer: str | None) -> StoredTable:
         keys=[key if isinstance(key := record.steps[-1], str) else None for record in found],
         within=["/".join(step for step in record.steps[:-1] if isinstance(step, str)) for record in found],
     )
+
+
+def _by_column(columns: Fields) -> list[Fields]:
+    """An object with a list for each column, or with each column's values by row, as pandas writes by default."""
+    values = [list(own.values()) if isinstance(own, dict) else own for own in columns.values()]
+    if not all(isinstance(own, list) and len(own) == len(values[0]) for own in values):
+        return []
+    return [dict(zip(columns, row, strict=True)) for row in zip(*values, strict=True)]
 
 
 def _write_json(stored: JsonFile, found: list[JsonRecord], indent: str | None, kept: Sequence[int], path: Path) -> None:
@@ -205,7 +217,8 @@ def _write_arrow(
 def of_parallel_files(files: dict[str, Path], name: str) -> StoredTable:
     """Text files with a line for each item, by the column that each holds."""
     texts = {column: as_text(path, TableFile.read(path).content) for column, path in files.items()}
-    lines = {column: re.split(r"\r?\n", text.removesuffix("\n").removesuffix("\r")) for column, text in texts.items()}
+    # Not splitlines(), which also breaks at signs that stand within tweets.
+    lines = {column: [line.rstrip("\r\n") for line in StringIO(text, newline="\n")] for column, text in texts.items()}
     if len({*map(len, lines.values())}) > 1:
         counts = ", ".join(f"{files[column]} has {len(own):,}" for column, own in lines.items())
         raise InputError(f"Each of these files needs a line for every item, but {counts}.")

@@ -116,18 +116,17 @@ def read_benchmark(
         raise InputError(f"--kind: there is no kind '{shortened(kind)}'. {suggest(kind, KINDS)}")
     if named.get("count_from") not in (None, 0, 1):
         raise InputError("--count-from: places count from 0 or from 1.")
-    found, name = (
-        find_tables(benchmark, names_for(named, "answer")[0], bool(named.get("media")), scratch),
-        _name(benchmark),
-    )
+    name = _name(benchmark)
+    found = find_tables(benchmark, names_for(named, "answer")[0], bool(named.get("media")), scratch)
     if not any(table.records for table in found.tables):
         raise InputError(f"{found.root or 'The table'} has no items. Save a row or an object for each.")
     if like:
         folders = {table.name: table.folders for table in like.found.tables}
         found = replace(found, tables=[replace(table, folders=folders[table.name]) for table in found.tables])
     read = [(table, roles_in(table, named, _place(found, table))) for table in found.tables if table.records]
-    stored, roles = map(list, zip(*_without_twins(read), strict=True))
-    found, names = Found(stored, found.root, found.others), task_names([table.name for table in stored], name)
+    read = list(_without_twins(read))
+    stored, roles = [table for table, _ in read], [own for _, own in read]
+    found, names = replace(found, tables=stored), task_names([table.name for table in stored], name)
     by_task = defaultdict(list)
     for number, table in enumerate(stored):
         by_task[names[table.name]].append(number)
@@ -184,14 +183,12 @@ def _rows(table: StoredTable, roles: Roles) -> pl.DataFrame:
     columns = {column: texts(role) for role, column in {**_AS_TEXT, "language": "language"}.items()}
     if any(table.keys) and not roles.fields["id"]:
         columns["own_id"] = list(table.keys)
-    within = {keys: split_of(keys) for keys in {*table.within, ""}}
+    of_file = split_of(table.name) or "test"
+    splits = [split_of(keys) or of_file for keys in table.within] or [of_file] * len(table.records)
     return pl.DataFrame(columns, dict.fromkeys(columns, pl.String)).with_columns(
         record=pl.int_range(pl.len()),
         place=pl.Series([f"{table.name}:{line}" if table.name else f"row {line}" for line in table.lines]),
-        file_split=pl.Series(
-            [within[keys] or split_of(table.name) or "test" for keys in table.within]
-            or [split_of(table.name) or "test"] * len(table.records)
-        ),
+        file_split=pl.Series(splits),
         has_split=pl.lit(bool(roles.fields["split"])),
         is_fold=pl.lit(is_fold(table.name)),
     )

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from curation.audit.any_table import choices
-from curation.audit.any_table.answers import TaskAnswers, among_choices, of_label_columns, without_choices
+from curation.audit.any_table.answers import TaskAnswers, among_choices
 from curation.audit.any_table.choices import SEPARATORS, Offer, parsed
+from curation.audit.any_table.classes import of_label_columns, without_choices
 from curation.audit.any_table.columns import Columns, Roles, is_mark
 from curation.audit.any_table.fields import title_of, value_at
 from curation.audit.any_table.files import CLASS_NAMES

@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from curation.audit.any_table import choices
-from curation.audit.any_table.answers import NOTATIONS, WORDS, moved_answer, named_choices
+from curation.audit.any_table.answers import NOTATIONS, WORDS, Notation, moved_answer, named_choices
 from curation.audit.any_table.choices import Offer, Order, parsed, written_like
 from curation.audit.any_table.columns import Roles, choice_groups
 from curation.audit.any_table.fields import Field, Fields, languages_of, put, title_of, value_at
@@ -122,5 +122,5 @@ def _move_columns(group: list[Field], record: Fields, _: Offer, order: Order) ->
             _change(record, field, value)
 
 
-def _move_answer(field: Field, notation: Any, record: Fields, offer: Offer, order: Order) -> None:
+def _move_answer(field: Field, notation: Notation, record: Fields, offer: Offer, order: Order) -> None:
     _change(record, field, moved_answer(value_at(record, field), offer, notation, order))

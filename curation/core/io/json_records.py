@@ -86,11 +86,11 @@ def _search(node: Any, steps: Steps, is_record: Callable[[dict[str, Any]], bool]
     if not isinstance(node, list | dict) or len(steps) > _DEEPEST:
         return
     children = list(node.items() if isinstance(node, dict) else enumerate(node))
-    if any(isinstance(child, dict) and is_record(child) for _, child in children):
-        # Beside records under their ids, a text or a number is a note about the file.
-        yield from (
-            ((*steps, key), child) for key, child in children if isinstance(child, dict) or isinstance(key, int)
-        )
+    holding = sum(isinstance(child, dict) and is_record(child) for _, child in children)
+    if isinstance(node, list) and holding:
+        yield from (((*steps, key), child) for key, child in children)
+    elif 2 * holding > len(children):  # beside records under their ids, a text or a number is a note about the file
+        yield from (((*steps, key), child) for key, child in children if isinstance(child, dict))
     else:
         for key, child in children:
             yield from _search(child, (*steps, key), is_record)
