@@ -3,7 +3,23 @@
 #          (intent_class: emotion), and inform, advise, arrange, introduce, comfort, leave, prevent, greet, ask for help
 #          (intent_class: goal).
 # Defects: Apologise is spelt in two ways. The tables hold unmatched quotation marks. Speakers are not given.
-reader: mintrec
+reader: table
+table: [train, dev, test]
+columns:
+  id: "{season}_{episode}_{clip}"
+  file: "{season}/{episode}/{clip}"
+  group: "{season}_{episode}"
+  episode: "{season}_{episode}"
+  split: "{table}"
+  intent: label
+  intent_class: label
+values:
+  intent: {apologize: apologise}
+  intent_class: {complain: emotion, praise: emotion, apologise: emotion, apologize: emotion, thank: emotion,
+                 criticize: emotion, care: emotion, agree: emotion, taunt: emotion, flaunt: emotion, joke: emotion,
+                 oppose: emotion, inform: goal, advise: goal, arrange: goal, introduce: goal, comfort: goal,
+                 leave: goal, prevent: goal, greet: goal, ask for help: goal}
+origin: perceived
 title: MIntRec
 description: 2,224 lines from the series Superstore, each with one of twenty intents.
 labelled_by: five annotators; a line was kept where three agreed, and their votes are not published

@@ -15,11 +15,9 @@ UNEDITED = "Use the authors' own, unedited file."
 T = TypeVar("T")
 
 
-def read_rows(
-    path: Path, keys: Sequence[str], others: Sequence[str] = (), numbers: Iterable[str] = (), quoted: bool = True
-) -> list[Row]:
+def read_rows(path: Path, keys: Sequence[str], others: Sequence[str] = (), numbers: Iterable[str] = ()) -> list[Row]:
     """A table's rows. It must have the `others`, and the `keys` filled in. `numbers` are parsed where it has them."""
-    table = read_table(path, [*keys, *others], quoted=quoted)
+    table = read_table(path, [*keys, *others])
     require_filled(path, table, keys)
     return parse_numbers(path, table, [name for name in numbers if name in table.columns]).to_dicts()
 

@@ -18,7 +18,6 @@ from curation.core.workspace.sources import Source
 from curation.corpora.consent import REFUSALS, Consent
 from curation.corpora.folder import MEDIA_SUFFIXES, File, Folder
 from curation.corpora.values import Values
-from curation.corpora.values import official_split as official_split
 from curation.media.originals import holder_of, media_digest
 
 READERS: "Registry[Callable[[Corpus], None]]" = registry("reader")

@@ -3,6 +3,7 @@
 pooch would not do: it discards a broken download, and RAVDESS's archives are half a gigabyte each.
 """
 
+import filecmp
 import re
 import shutil
 import zipfile
@@ -63,22 +64,20 @@ OPEN_CORPORA: Mapping[str, OpenCorpus] = {
 
 def fetch_dataset(name: str, folder: Path) -> None:
     """The Parquet files of `org/name[/folder][@revision]` on the Hub."""
-    from huggingface_hub import snapshot_download
-    from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError, RevisionNotFoundError
+    from curation.core.hub import download
 
     path, _, revision = name.removeprefix("hf://datasets/").partition("@")
     parts = PurePosixPath(path).parts
-    wanted = "/".join([*parts[2:], "*.parquet"])
-    try:
-        snapshot_download(
-            "/".join(parts[:2]), repo_type="dataset", revision=revision or None, local_dir=folder, allow_patterns=wanted
-        )
-    except (HFValidationError, RepositoryNotFoundError, RevisionNotFoundError) as error:
-        raise InputError(f"The Hub has no dataset '{name}' that you may read. A gated one needs HF_TOKEN.") from error
-    except OSError as error:
-        raise MachineError(f"{name} could not be downloaded: {error}") from error
-    if not any(folder.rglob("*.parquet")):
+    snapshot = download("/".join(parts[:2]), revision=revision or None, only=["/".join([*parts[2:], "*.parquet"])])
+    if not (shards := sorted(snapshot.joinpath(*parts[2:]).rglob("*.parquet"))):
         raise InputError(f"'{name}' has no Parquet files. The Hub's own copy may: add `@refs/convert/parquet`.")
+    for shard in shards:
+        target = folder / shard.relative_to(snapshot)
+        if not target.exists():
+            with replacing(target) as scratch:
+                shutil.copyfile(shard, scratch)
+        elif not filecmp.cmp(shard, target, shallow=False):
+            raise InputError(f"{target} differs from the Hub's file, and is left as it is. Fetch into an empty folder.")
 
 
 def fetch_corpus(reader: str, folder: Path, sound_only: bool = False) -> None:

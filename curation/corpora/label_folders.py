@@ -1,14 +1,13 @@
 """Media sorted into folders that are named after their labels, as in train/happy/001.mp4."""
 
-from curation.agreement.ballots import split_labels
 from curation.core.errors import InputError, some
 from curation.core.io.user_files import column_name
-from curation.core.tables import Row
 from curation.corpora.corpus import Corpus
 from curation.corpora.folder import File
+from curation.corpora.rows import ClipRow
 from curation.corpora.values import SPLIT_NAMES
 
-_DETAILS = {name: name for name in ("speaker", "language", "sex", "corpus", "split", "consent")} | {"group": "dialogue"}
+_DETAILS = {"speaker", "group", "language", "sex", "corpus", "split", "consent"}
 
 
 def read(corpus: Corpus) -> None:
@@ -27,11 +26,8 @@ def read(corpus: Corpus) -> None:
                 f"folders above them name in sources/{corpus.name}.yaml, as in `folders: [speaker, emotion]`."
             )
         values = {key: folder.lower() for key, folder in _named_folders(corpus, files[0]) if key}
-        details: Row = {column: values.pop(key) for key, column in _DETAILS.items() if key in values}
-        corpus.add_clip(name, files, place=str(corpus.folder.root / files[0]), **details)
-        for question, label in values.items():
-            answer = split_labels(label.replace("+", ";")) if question in corpus.multi_label else label
-            corpus.add_label(name, question, answer, corpus.source.origin)
+        sets = {key: value.replace("+", ";") for key, value in values.items() if key in corpus.multi_label}
+        ClipRow.of(values | sets, str(corpus.folder.root / files[0]), _DETAILS).add_to(corpus, name, files)
 
 
 def _named_folders(corpus: Corpus, file: File) -> list[tuple[str, str]]:

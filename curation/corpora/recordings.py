@@ -10,7 +10,6 @@ from curation.core.errors import InputError, some, suggest
 from curation.core.io.user_files import LINE, in_one_spelling, place, read_table, require_filled
 from curation.core.progress import say
 from curation.core.tables import Row
-from curation.corpora.consent import NO_CONSENT as NO_CONSENT
 from curation.corpora.consent import Consent, require_no_misspelling
 from curation.corpora.corpus import Corpus
 from curation.corpora.folder import File, MediaNames

@@ -220,7 +220,7 @@ def test_avamerg_with_splits_reply_media_and_a_submission(built, bench, tmp_path
     for index, clip in enumerate(["clip-01", "clip-02"]):
         shutil.copy(SAMPLE / f"media/{clip}.mp4", folder / f"dia00003utt{index}_3.mp4")
     release = build(bench.set(cues={"faces": False}, speech={"model": None}), "avamerg", folder, "audit").release
-    assert bench.metrics["sources"]["avamerg"] == {"ingested": 9, "released": 9, "left_out": 0}
+    assert bench.metrics["sources"]["avamerg"] == {"ingested": 16, "released": 9, "left_out": 7}
     assert {split: part.items for split, part in release.info.tasks["reply"].splits.items()} == {
         "train": 2,
         "validation": 2,

@@ -154,7 +154,7 @@ def test_the_manifests_ask_what_the_corpora_answer_and_know_all_their_labels(tmp
 def test_media_that_no_row_names_are_shown_beside_the_name_that_was_looked_for(tmp_path, capsys):
     Miniature("mintrec", MINIATURES["mintrec"].files, {"clips/take17.mp4": ""}, {}).write(tmp_path / "corpus")
     Reading("mintrec", tmp_path / "corpus").corpus.finish(Cache(tmp_path / "cache"))
-    assert "no file like S04/E02/17.*). Found clips/take17.mp4" in capsys.readouterr().err
+    assert "S04/E02/17 was not found). Found clips/take17.mp4" in capsys.readouterr().err
 
 
 def test_iemocap_keeps_the_actors_own_ratings_out(tmp_path):

@@ -15,6 +15,7 @@ from curation.core.errors import InputError, MachineError
 from curation.corpora import downloads
 from curation.corpora.downloads import fetch_corpus
 from curation.corpora.folder import Folder
+from loopback_hub import TOKEN, Hub, Repository
 
 WAV, FLV = "AudioWAV/1001_DFA_ANG_XX.wav", "VideoFlash/1001_DFA_ANG_XX.flv"
 MEDIA = {name: random.Random(name).randbytes(300_000) for name in (WAV, FLV)}
@@ -144,3 +145,22 @@ def test_no_path_in_an_archive_leads_outside(server, tmp_path, name):
     with pytest.raises(InputError, match="leads outside"):
         fetch_corpus("ravdess", tmp_path / "corpus")
     assert contents(tmp_path) == {}
+
+
+def test_a_hub_datasets_parquet_files_are_fetched_and_nothing_is_overwritten(tmp_path, monkeypatch):
+    with Hub() as hub:
+        monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", hub.url)
+        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "cache"))
+        template = hub.url + "/{repo_id}/resolve/{revision}/{filename}"
+        for module in ("file_download", "constants"):  # the client fixes this at import
+            monkeypatch.setattr(f"huggingface_hub.{module}.HUGGINGFACE_CO_URL_TEMPLATE", template, raising=False)
+        monkeypatch.setenv("HF_TOKEN", TOKEN)
+        hub.repositories["lab/speech"] = Repository(private=False)
+        hub.repositories["lab/speech"].commit({"de/train.parquet": b"de", "fr/train.parquet": b"fr", "de/a.py": b"x"})
+        downloads.fetch_dataset("lab/speech/de", tmp_path / "copy")
+        assert list(map(str, Folder(tmp_path / "copy").files)) == ["de/train.parquet"]
+        (tmp_path / "copy/de/train.parquet").write_text("edited")
+        for name, message in {"lab/speech": "is left as it is", "lab/other": "no such name"}.items():
+            with pytest.raises(InputError, match=message):
+                downloads.fetch_dataset(name, tmp_path / "copy")
+        hub.shutdown()

@@ -90,12 +90,6 @@ def test_ravdess_takes_each_take_once(bench):
     ]
 
 
-@pytest.mark.parametrize("name", ["crema-d", "meld", "ravdess"])
-def test_a_wrong_folder_says_what_was_looked_for_and_found(bench, name):
-    with pytest.raises(InputError, match=r"looked for .* but found archive\.zip"):
-        ingest(bench, name, {"archive.zip": None})
-
-
 def test_the_table_reader_finds_files_as_people_name_them(bench):
     names = {"007": "media\\A.WAV", "b": "b.wav", "c": "./media/c", "d": "gone.wav"}
     votes = [*ballots(b="sad"), *ballots(nobody="sad"), *ballots(**{"talk@500-2000": "sad"})]

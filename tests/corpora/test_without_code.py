@@ -82,7 +82,7 @@ def test_a_language_goes_by_its_code_or_its_name():
     assert list(map(language_code, written)) == ["en", "en", "de", "pl", "tl", "yue", "two of them", None, None]
 
 
-@pytest.mark.parametrize("name", ["ravdess", "mer2023", "mer2024"])
+@pytest.mark.parametrize("name", ["ravdess", "mer2023", "mer2024", "mintrec"])
 def test_a_source_file_of_0_4_0_reads_the_same(tmp_path, name):
     folder = MINIATURES[name].write(tmp_path)
     old, new = Read(folder, reader=name, language=shipped(name)["language"]), Read(folder, **shipped(name))

@@ -89,8 +89,8 @@ def _add_dialogue(corpus: Corpus, path: Path, split: str, dialogue: dict[str, An
             "chain_of_empathy": chain,
         }
         if turn.get("response"):
-            reply_index = len(earlier) + 1
-            reply = add_utterance(reply_index, "listener", turn["response"]) if reply_index in media else None
+            # Even without media it is a clip, so that the listener's withdrawal reaches their words.
+            reply = add_utterance(len(earlier) + 1, "listener", turn["response"])
             corpus.add_label(clip_id, "reply", turn["response"], "acted", extra, answer_clip=reply)
         if turn is turns[-1] and chain.get("speaker_emotion"):  # one emotion for each dialogue, asked at its end
             word = shaped(path, chain["speaker_emotion"], str).strip().lower()
