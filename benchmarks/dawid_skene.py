@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from curation.agreement.labels import label_clips
+from curation.agreement.consensus import label_clips
 from curation.agreement.thresholds import apply_thresholds
 from curation.core.workspace.settings import AgreementSettings
 from curation.core.workspace.sources import Method, Question

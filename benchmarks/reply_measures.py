@@ -20,7 +20,9 @@ from curation.generation.reply_media.measures import measures
 from curation.generation.reply_media.playback import read_speech
 from curation.generation.reply_media.replies import Reply
 from curation.measures.cues.face_model import face_model_path, fetch_face_model
-from curation.media.sound import SPEECH_RATE, add_noise, write_wav
+from curation.media.conditions.declaration import Stimulus
+from curation.media.conditions.sound import noise
+from curation.media.sound import SPEECH_RATE, as_wav, write_wav
 from curation.tasks.kinds.responses import read_text_answer
 
 SHIFT = round(0.3 * SPEECH_RATE)
@@ -30,7 +32,7 @@ SPOILT_BY = {"says_the_text": "words", "dnsmos": "noise", "lip_sync": "late", "c
 def spoilt(video: Path, text: str, how: str, folder: Path) -> Reply:
     name, samples = f"{video.stem}-{how}", read_speech(video)
     files = {"audio": folder / f"{name}.wav", "video": video}
-    changed = {"noise": add_noise(samples, 10, seed=0), "late": np.pad(samples, (SHIFT, 0))}
+    changed = {"noise": noise(Stimulus(as_wav(samples)), 10).samples, "late": np.pad(samples, (SHIFT, 0))}
     write_wav(files["audio"], changed.get(how, samples))
     if how == "blur":
         files["video"] = folder / f"{name}.mp4"

@@ -7,7 +7,7 @@ from typing import Any, TypedDict, cast
 import polars as pl
 
 from curation.agreement.ballots import JOINER
-from curation.agreement.labels import label_clips
+from curation.agreement.consensus import label_clips
 from curation.agreement.panels import describe_panel
 from curation.agreement.table_layouts import Layout
 from curation.agreement.table_votes import find_votes

@@ -10,7 +10,7 @@ from typing import Any
 
 from curation.core.io.frames import as_cell
 from curation.core.io.numbers import NO_NUMBER, read_number
-from curation.core.labels import as_vote, fold_label
+from curation.core.spelling import as_vote, fold_label
 
 JOINER = ";"  # between the labels of one multi-label vote
 # What R, pandas, NumPy, JavaScript, spreadsheets, SPSS and people write in a gap.

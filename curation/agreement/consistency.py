@@ -10,7 +10,7 @@ from curation.agreement import vote_store
 from curation.agreement.ballots import JOINER
 from curation.agreement.vote_store import KNOWN, REPEAT
 from curation.core.io.numbers import read_number
-from curation.core.labels import as_vote
+from curation.core.spelling import as_vote
 from curation.core.workspace.layout import Workspace
 from curation.core.workspace.sources import Question
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from curation.agreement.ballots import JOINER
-from curation.agreement.labels import label_clips
+from curation.agreement.consensus import label_clips
 from curation.agreement.scales import as_label, with_numbers
 from curation.agreement.statistics import concordance, correlation, moments
 from curation.agreement.thresholds import apply_thresholds

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import polars as pl
 
 from curation.agreement.ballots import JOINER
-from curation.agreement.labels import jaccard
+from curation.agreement.consensus import jaccard
 from curation.agreement.scales import scale_width
 from curation.agreement.ticks import TICKS, by_tick, has_shared
 from curation.agreement.units import Votes, in_parts, tally

@@ -7,7 +7,7 @@ import polars as pl
 from curation.core import tables
 from curation.core.errors import InputError, suggest
 from curation.core.io.numbers import read_number
-from curation.core.labels import as_vote, as_votes
+from curation.core.spelling import as_vote, as_votes
 from curation.core.workspace.sources import Question
 
 

@@ -11,7 +11,7 @@ from curation.agreement.votes import as_ballots, once_each
 from curation.core.errors import InputError, counted, some
 from curation.core.io.numbers import read_number
 from curation.core.io.user_files import LINE, TableSource, column_name, first_row, parse_numbers, require_filled
-from curation.core.labels import as_vote
+from curation.core.spelling import as_vote
 from curation.core.workspace.sources import Question
 
 

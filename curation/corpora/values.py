@@ -11,7 +11,7 @@ from curation.core import tables
 from curation.core.errors import InputError, suggest
 from curation.core.io.numbers import NO_NUMBER, read_number
 from curation.core.io.user_files import column_name
-from curation.core.labels import fold_label
+from curation.core.spelling import fold_label
 from curation.core.tables import Row
 from curation.corpora.languages import language_code
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from curation.core.errors import InputError
-from curation.core.labels import fold_label
+from curation.core.spelling import fold_label
 from curation.core.tables import Row
 from curation.measures.clients.approval import unshared
 from curation.measures.clients.exchange import NoReplyError, Request

@@ -132,14 +132,6 @@ def _mix(channels: Samples, layout: str) -> Samples:
     return channels[:, levels.argmax()] if mixed.std() < 0.3 * levels.max() else mixed
 
 
-def add_noise(samples: Samples, snr_db: float, seed: int) -> Samples:
-    """White noise at a signal-to-noise ratio over the whole clip."""
-    # NumPy promises that RandomState's stream never changes; it does not for its newer generators.
-    noise = np.random.RandomState(seed).standard_normal(len(samples)) * samples.std() / 10 ** (snr_db / 20)
-    noisy = samples + noise
-    return np.asarray(noisy / max(1.0, np.abs(noisy).max()), np.float32)
-
-
 def read_wav(wav: Path | bytes) -> Samples:
     """The samples of a clip's own 16 kHz mono file."""
     try:

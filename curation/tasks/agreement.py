@@ -23,7 +23,7 @@ from curation.tasks.recount import OUTVOTED
 # Clips that the task would take but for their votes or a quota. The released ones alone would be a pool that the
 # held-out vote had helped to choose.
 _ELIGIBLE = CANDIDATE | pl.col("reason").is_in([*thresholds.REASONS, OUTVOTED, "label_dropped"])
-STANDING = ["source", "clip_id", "modality", "label_origin", "answer", "reason"]  # what is read of a task's rows
+TASK_COLUMNS = ["source", "clip_id", "modality", "label_origin", "answer", "reason"]  # what is read of a task's rows
 
 
 class Certainty(TypedDict):

@@ -18,7 +18,7 @@ from curation.tasks.exclusions import rule_out
 from curation.tasks.kinds.base import KINDS
 from curation.tasks.label_maps import add_own_choices, map_labels
 from curation.tasks.recount import released_votes
-from curation.tasks.screening.labels import CURATOR
+from curation.tasks.screening.decided_labels import CURATOR
 from curation.tasks.screening.outcomes import DROPPED
 
 _FIXED = [

@@ -10,7 +10,7 @@ from curation.core.workspace.layout import Workspace
 from curation.core.workspace.manifest import Task
 from curation.tasks.exclusions import USABLE
 from curation.tasks.items import task_rows
-from curation.tasks.pools import Supply
+from curation.tasks.pools import ScreenedClips
 from curation.tasks.previous import PreviousVersion
 from curation.tasks.splits import divided_as_a_whole
 
@@ -19,20 +19,20 @@ class DryRun:
     """It reads the build's tables once, for any number of trials."""
 
     def __init__(self, workspace: Workspace, previous: PreviousVersion | None) -> None:
-        self._supply = Supply.read(workspace, previous)
+        self._supply = ScreenedClips.read(workspace, previous)
 
     def items(self, changed: Mapping[str, Task], min_share: float | None = None) -> pl.DataFrame:
         """The items of these tasks, perhaps under a stricter `agreement.min_share`.
 
         Raises InputError where the build would.
         """
-        supply = self._supply
+        screened = self._supply
         if min_share is not None:
-            supply = replace(supply, answers=self._stricter(min_share))
-        every = supply.answered({**supply.workspace.tasks, **changed})
+            screened = replace(screened, answers=self._stricter(min_share))
+        every = screened.answered({**screened.workspace.tasks, **changed})
         tasks = {name: task for name, task in every.items() if name in changed}
-        pools = supply.pools(every if divided_as_a_whole(every) else tasks)
-        chosen = (task_rows(supply, name, task, pools[name]).filter(USABLE) for name, task in tasks.items())
+        pools = screened.pools(every if divided_as_a_whole(every) else tasks)
+        chosen = (task_rows(screened, name, task, pools[name]).filter(USABLE) for name, task in tasks.items())
         return pl.concat([tables.ITEMS.of(), *map(tables.ITEMS.conform, chosen)])
 
     def _stricter(self, min_share: float) -> pl.DataFrame:

@@ -8,32 +8,32 @@ from curation.core.errors import InputError
 from curation.core.workspace.manifest import SourceEntry, Task
 from curation.tasks.exclusions import USABLE, rule_out
 from curation.tasks.ids import item_ids
-from curation.tasks.pools import Supply
+from curation.tasks.pools import ScreenedClips
 from curation.tasks.prompts import with_prompts
 from curation.tasks.selection import select, select_with_reserve
 from curation.tasks.shortlist import require_reserve
 from curation.tasks.splits import divided_as_a_whole, require_parts
 
 
-def task_rows(supply: Supply, name: str, task: Task, pool: pl.DataFrame) -> pl.DataFrame:
+def task_rows(screened: ScreenedClips, name: str, task: Task, pool: pl.DataFrame) -> pl.DataFrame:
     """A row for every clip of the task's sources: an item, or the reason why not."""
-    rows = select(supply.workspace, name, task, pool)
-    rows = require_reserve(rows, supply.workspace.settings.shortlist.reserve, supply.place(name))
+    rows = select(screened.workspace, name, task, pool)
+    rows = require_reserve(rows, screened.workspace.settings.shortlist.reserve, screened.place(name))
     entries = {source: task.entry(source) for source in task.entries}
-    _require_items(rows, supply.place(name))
+    _require_items(rows, screened.place(name))
     if any(entry.numeric for entry in entries.values()):
-        require_one_scale(rows.filter(USABLE), supply.place(name))
-    require_parts(rows.filter(USABLE), entries.values(), supply.place(name))
+        require_one_scale(rows.filter(USABLE), screened.place(name))
+    require_parts(rows.filter(USABLE), entries.values(), screened.place(name))
     return pl.concat(_as_items(rows.filter(source=source), name, task, entry) for source, entry in entries.items())
 
 
-def shortlisted(supply: Supply, reserve: float) -> pl.DataFrame:
+def shortlisted(screened: ScreenedClips, reserve: float) -> pl.DataFrame:
     """The clips that some task would take, or give as a reply, if every quota were larger by the share `reserve`."""
-    tasks = supply.answered(supply.workspace.tasks)  # a question that nobody has answered is for `split` to report
-    wanted = [supply.clips.filter("withdrawn").select(tables.CLIP)]  # or their copies could not be found
+    tasks = screened.answered(screened.workspace.tasks)  # a question that nobody has answered is for `split` to report
+    wanted = [screened.clips.filter("withdrawn").select(tables.CLIP)]  # or their copies could not be found
     undivided = pl.col("source").is_in(divided_as_a_whole(tasks))
-    for name, pool in supply.pools(tasks).items():
-        wanted.append(tables.clips_in(select_with_reserve(supply.workspace, name, tasks[name], pool, reserve)))
+    for name, pool in screened.pools(tasks).items():
+        wanted.append(tables.clips_in(select_with_reserve(screened.workspace, name, tasks[name], pool, reserve)))
         wanted.append(tables.clips_in(pool.filter(USABLE, undivided)))
     return pl.concat(wanted)
 

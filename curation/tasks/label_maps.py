@@ -7,10 +7,10 @@ import polars as pl
 from curation.agreement.ticks import TICKS
 from curation.core import tables
 from curation.core.errors import InputError, suggest
-from curation.core.labels import as_vote, fold_label
+from curation.core.spelling import as_vote, fold_label
 from curation.tasks.exclusions import rule_out
 from curation.tasks.recount import recount
-from curation.tasks.screening.labels import CURATOR
+from curation.tasks.screening.decided_labels import CURATOR
 
 
 def label_rules(labels: list[str], mapping: Mapping[str, str | None]) -> dict[str, str | None]:

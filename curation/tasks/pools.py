@@ -28,8 +28,8 @@ _READ = """source clip_id recording path sha256 corpus language speaker dialogue
 
 
 @dataclass(frozen=True)
-class Supply:
-    """All that tasks draw on."""
+class ScreenedClips:
+    """The clips and labels after the gates and thresholds: all that tasks draw on."""
 
     workspace: Workspace
     clips: pl.DataFrame  # with their outcomes
@@ -37,7 +37,7 @@ class Supply:
     redactions: pl.DataFrame
     clip_rows: pl.LazyFrame  # what rules read
     previous: PreviousVersion | None
-    measured: bool = True  # not yet at the stage `shortlist`
+    measured: bool = True  # False while a shortlist is chosen, before any clip is cut
 
     @classmethod
     def read(cls, workspace: Workspace, previous: PreviousVersion | None, rows: pl.LazyFrame | None = None) -> Self:

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 import polars as pl
 
 from curation.agreement.ballots import JOINER
-from curation.agreement.labels import with_difficulty
+from curation.agreement.consensus import with_difficulty
 from curation.agreement.thresholds import BESIDE_FEW_VOTES, VOTES_IN_WORDS
 from curation.agreement.ticks import TICKS, has_shared, renamed
 from curation.tasks.exclusions import rule_out
-from curation.tasks.screening.labels import CURATOR
+from curation.tasks.screening.decided_labels import CURATOR
 
 OUTVOTED = "outvoted"
 _LABEL, _COUNT, _SHARE = pl.col("label"), pl.col("count"), pl.col("share")

@@ -6,7 +6,7 @@ from curation.agreement.ballots import split_labels
 from curation.agreement.ticks import TICKS
 from curation.core import tables
 from curation.core.io.user_files import column_name
-from curation.core.labels import fold_label
+from curation.core.spelling import fold_label
 from curation.core.workspace.layout import Workspace
 from curation.core.workspace.merged_questions import counted_question
 from curation.tasks.kinds.base import KINDS

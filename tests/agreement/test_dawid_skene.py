@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from curation.agreement.labels import label_clips
+from curation.agreement.consensus import label_clips
 from curation.agreement.thresholds import apply_thresholds
 from curation.core.workspace.settings import AgreementSettings
 from curation.core.workspace.sources import Question

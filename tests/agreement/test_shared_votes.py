@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from curation.agreement.alpha import alpha_of
-from curation.agreement.labels import label_clips
+from curation.agreement.consensus import label_clips
 from curation.agreement.panels import describe_panel
 from curation.agreement.thresholds import apply_thresholds
 from curation.agreement.ticks import TICKS

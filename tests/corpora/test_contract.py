@@ -11,7 +11,7 @@ import polars as pl
 import pytest
 
 from corpora.miniatures import CREMA_D, IEMOCAP, MINIATURES, Miniature
-from curation.agreement.labels import consensus_labels
+from curation.agreement.consensus import consensus_labels
 from curation.agreement.ticks import TICKS
 from curation.core import tables
 from curation.core.engine.cache import Cache

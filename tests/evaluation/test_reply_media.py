@@ -17,7 +17,9 @@ from curation.core.errors import InputError
 from curation.evaluation.reply_media.text import format_reply_media
 from curation.generation.reply_media import lip_sync, picture, speech
 from curation.generation.reply_media.playback import read_speech
-from curation.media.sound import SPEECH_RATE, add_noise, write_wav
+from curation.media.conditions.declaration import Stimulus
+from curation.media.conditions.sound import noise
+from curation.media.sound import SPEECH_RATE, as_wav, write_wav
 from curation.release.shards import read_rows, write_shards
 from helpers import SAMPLE, Bench, cli, ffmpeg, labelled_clips, real, write_json
 from loopback_model import write_lines
@@ -126,7 +128,7 @@ def test_late_sound_lowers_the_drawn_avatars_lip_sync(made, tmp_path):
 
 @pytest.mark.slow
 def test_other_words_and_noise_lower_the_scores_of_speech(made):
-    write_wav(Path("noisy.wav"), add_noise(read_speech(CLIP), 10, seed=0))
+    Path("noisy.wav").write_bytes(noise(Stimulus(as_wav(read_speech(CLIP))), 10).audio)
     write_wav(Path("silent.wav"), np.zeros(SPEECH_RATE))
     other = {"audio": "good.wav", "response": "Nine ships sail at night."}
     files = {"audio": "good.wav"}, other, {"audio": "noisy.wav"}, {"audio": "silent.wav"}

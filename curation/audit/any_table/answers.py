@@ -10,7 +10,7 @@ from curation.core.errors import InputError, some
 from curation.core.io.frames import as_cell
 from curation.core.io.numbers import read_number
 from curation.core.io.text_files import shortened
-from curation.core.labels import as_vote
+from curation.core.spelling import as_vote
 
 Answer = list[str] | None  # None where it is withheld
 

@@ -12,7 +12,7 @@ from curation.core.errors import InputError, some
 from curation.core.io.frames import as_cell
 from curation.core.io.numbers import read_number
 from curation.core.io.text_files import shortened
-from curation.core.labels import as_vote
+from curation.core.spelling import as_vote
 
 NO_LABEL = "none"  # the answer of an item that has none of the labels
 _MOST_CLASSES = 60

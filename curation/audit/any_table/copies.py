@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from curation.audit.luck import is_luck
-from curation.core.labels import as_votes
+from curation.core.spelling import as_votes
 
 _LEAST_BYTES = 30  # many people say "What?", and are no copies of each other
 _LEAST_WORDINGS = 30

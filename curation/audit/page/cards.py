@@ -10,8 +10,8 @@ from curation.audit.page.catalog import Catalog
 from curation.audit.page.options import Clip, Options, options_for
 from curation.audit.page.reasons import in_words, plain_detail
 from curation.core.tables import CLIP, NOT_MEASURED, Row
+from curation.tasks.screening.decided_labels import CURATOR
 from curation.tasks.screening.gates import GATES
-from curation.tasks.screening.labels import CURATOR
 
 _TIMED = re.compile(r"(.+) (?:at|from) (\d+\.\d) s(?: to (\d+\.\d) s)?")
 DECIDED = [*CLIP, "action", "question", "label"]

@@ -21,7 +21,7 @@ from curation.tasks.candidates import candidates
 from curation.tasks.exclusions import USABLE
 from curation.tasks.rules import apply_rule
 from curation.tasks.screening.clip_rows import clip_rows
-from curation.tasks.screening.labels import CURATOR
+from curation.tasks.screening.decided_labels import CURATOR
 from curation.tasks.screening.outcomes import DROPPED
 from curation.tasks.shortlist import presume_sound
 

@@ -10,7 +10,7 @@ from curation.agreement.ballots import split_labels
 from curation.audit.page.catalog import Catalog
 from curation.core.errors import suggest
 from curation.core.io.user_files import column_name
-from curation.core.labels import fold_label
+from curation.core.spelling import fold_label
 from curation.core.tables import CLIP, Row
 from curation.tasks.kinds.base import KINDS
 from curation.tasks.label_maps import label_rules

@@ -11,15 +11,15 @@ from curation.release.versions import previous_lock
 from curation.tasks.stray_labels import may_have_stray_labels
 
 if TYPE_CHECKING:
-    from curation.tasks.pools import Supply
+    from curation.tasks.pools import ScreenedClips
 
 
 def spared_clips(workspace: Workspace) -> pl.DataFrame:
     """None without `shortlist.reserve`. No clip is cut yet, so this also refuses a label that a task does not know."""
     reserve = workspace.settings.shortlist.reserve
     if reserve is None and may_have_stray_labels(workspace):
-        supply, _ = _before_cutting(workspace)
-        supply.pools(supply.answered(workspace.tasks))  # raises as `split` would
+        screened, _ = _before_cutting(workspace)
+        screened.pools(screened.answered(workspace.tasks))  # raises as `split` would
     return tables.PASSED_OVER.of() if reserve is None else _not_needed(workspace, reserve)
 
 
@@ -27,18 +27,18 @@ def _not_needed(workspace: Workspace, reserve: float) -> pl.DataFrame:
     """Select as `split` will, with larger quotas."""
     from curation.tasks.items import shortlisted
 
-    supply, uncut = _before_cutting(workspace)
-    wanted = shortlisted(supply, reserve)
+    screened, uncut = _before_cutting(workspace)
+    wanted = shortlisted(screened, reserve)
     spared = uncut.join(wanted, on=tables.CLIP, how="anti")
     say(f"shortlist: {len(uncut) - len(spared):,} of {len(uncut):,} labelled clips go on")
     return spared
 
 
-def _before_cutting(workspace: Workspace) -> tuple["Supply", pl.DataFrame]:
+def _before_cutting(workspace: Workspace) -> tuple["ScreenedClips", pl.DataFrame]:
     """What tasks would draw on if every clip that has a file turned out sound, and those clips."""
-    from curation.tasks.pools import Supply
+    from curation.tasks.pools import ScreenedClips
+    from curation.tasks.screening.decided_labels import screen_labels
     from curation.tasks.screening.gates import NONE_TRIPPED  # most builds have no shortlist, and need not load these
-    from curation.tasks.screening.labels import screen_labels
     from curation.tasks.screening.outcomes import clip_outcomes, decisions_on
     from curation.tasks.screening.withdrawal import REDACTIONS
     from curation.tasks.shortlist import NOT_SHORTLISTED
@@ -57,5 +57,7 @@ def _before_cutting(workspace: Workspace) -> tuple["Supply", pl.DataFrame]:
     clips = clips.drop("copy_of")
     rows = clips.lazy().with_columns(corpus=pl.coalesce("corpus", "source"), transcript="text")
     clips = clips.join(outcomes, on=tables.CLIP)
-    supply = Supply(workspace, clips, filtered, REDACTIONS.of(), rows, previous_lock(workspace), measured=False)
-    return supply, uncut
+    screened = ScreenedClips(
+        workspace, clips, filtered, REDACTIONS.of(), rows, previous_lock(workspace), measured=False
+    )
+    return screened, uncut

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from curation.agreement.labels import consensus_labels
+from curation.agreement.consensus import consensus_labels
 from curation.agreement.panels import describe_panel
 from curation.agreement.raters import with_codes
 from curation.agreement.thresholds import apply_thresholds

@@ -15,6 +15,7 @@ from curation.release.raters import left_out_raters
 from curation.review.annotation.recall import recall_clips
 from curation.tasks.screening import withdrawal
 from curation.tasks.screening.clip_rows import note_model_columns
+from curation.tasks.screening.decided_labels import screen_labels
 from curation.tasks.screening.decisions import (
     COLUMNS,
     decisions_digest,
@@ -23,7 +24,6 @@ from curation.tasks.screening.decisions import (
 )
 from curation.tasks.screening.erasure import erased_labels
 from curation.tasks.screening.gates import place_of_gate
-from curation.tasks.screening.labels import screen_labels
 from curation.tasks.screening.outcomes import DECIDED_BY, clip_outcomes, decisions_on
 from curation.tasks.screening.verdicts import tripped_by
 

@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping
 from curation.core.digests import digest
 from curation.core.errors import InputError
 from curation.core.io.user_files import column_name
-from curation.core.labels import as_vote
+from curation.core.spelling import as_vote
 from curation.core.workspace.manifest import SourceEntry, Task
 from curation.core.workspace.mean_questions import mean_question, mean_questions
 from curation.core.workspace.sources import Question

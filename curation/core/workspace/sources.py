@@ -15,7 +15,7 @@ from pydantic import (
 
 from curation.core.io.user_files import column_name
 from curation.core.io.yaml_files import Label, Section
-from curation.core.labels import as_vote
+from curation.core.spelling import as_vote
 
 Origin = Literal["perceived", "given", "simulated", "model", "acted"]  # in order of preference
 GroupBy = Literal["speaker", "dialogue", "recording"]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from curation.agreement.labels import consensus_labels
+from curation.agreement.consensus import consensus_labels
 from curation.core import tables
 from curation.core.progress import bar
 from curation.core.workspace.layout import questions_of
@@ -22,7 +22,7 @@ from curation.release.raters import recorded_rules
 from curation.tasks import ids
 from curation.tasks.candidates import candidates
 from curation.tasks.prompts import with_prompts
-from curation.tasks.screening.labels import screen_labels
+from curation.tasks.screening.decided_labels import screen_labels
 from curation.tasks.screening.withdrawal import REDACTIONS, redact
 
 HashOf = Callable[[str], str]  # of a path in the copy

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from curation.agreement.fields import Field
 from curation.core.errors import InputError, suggest
 from curation.core.io.user_files import column_name
-from curation.core.labels import fold_label
+from curation.core.spelling import fold_label
 from curation.core.workspace.layout import Workspace
 from curation.core.workspace.manifest import SourceEntry, Task
 from curation.core.workspace.sources import Question

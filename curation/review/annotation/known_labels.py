@@ -9,8 +9,8 @@ from curation.core.digests import seeded_rank
 from curation.core.errors import InputError, counted, some, suggest
 from curation.core.io.numbers import read_number
 from curation.core.io.user_files import place, read_table
-from curation.core.labels import as_vote, fold_label
 from curation.core.progress import say
+from curation.core.spelling import as_vote, fold_label
 from curation.core.tables import Row
 from curation.core.workspace.layout import Workspace
 from curation.review.annotation.forms import rated_entries, voted_question

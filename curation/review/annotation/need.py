@@ -5,7 +5,7 @@ from typing import get_args
 
 import polars as pl
 
-from curation.agreement.labels import consensus_labels
+from curation.agreement.consensus import consensus_labels
 from curation.agreement.thresholds import REASONS
 from curation.core import tables
 from curation.core.io.user_files import column_name
@@ -17,7 +17,7 @@ from curation.corpora.corpus import Corpus
 from curation.review.annotation.forms import rated_entries, voted_question
 from curation.tasks.candidates import SHOWN_MODALITY, candidates
 from curation.tasks.exclusions import USABLE, rule_out
-from curation.tasks.screening.labels import CURATOR, screen_labels
+from curation.tasks.screening.decided_labels import CURATOR, screen_labels
 from curation.tasks.screening.outcomes import decisions_on
 
 NEEDS = ["no votes yet", "too few votes", "split votes", "settled"]  # the most pressing first

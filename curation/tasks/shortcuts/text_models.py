@@ -76,11 +76,11 @@ def _least_squares(features: Any, answers: AnswerMatrix) -> Integers:
     weights, given = answers.evening_weights[:, None], answers.given.astype(np.int64)
     features = features.astype(np.int64)
     targets = _ONE * given - _ONE * (weights * given).sum(0) // weights.sum()
-    # With this step for each feature, descent cannot overshoot.
-    caution = features.T @ (weights * features.sum(1)[:, None]) + 20_000
+    # With this learning rate for each feature, descent cannot overshoot.
+    inverse_rate = features.T @ (weights * features.sum(1)[:, None]) + 20_000
     model = step = np.zeros((features.shape[1], given.shape[1]), np.int64)
     for _ in range(_ROUNDS):
         gradient = features.T @ (weights * (targets - features @ model))
-        step = step * 4 // 5 + (2 * gradient + caution) // (2 * caution)
+        step = step * 4 // 5 + (2 * gradient + inverse_rate) // (2 * inverse_rate)
         model = model + step
     return model
