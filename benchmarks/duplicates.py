@@ -7,6 +7,7 @@ import sys
 import tempfile
 from itertools import combinations
 from pathlib import Path
+from typing import Any
 
 import ffmpeg
 import polars as pl
@@ -57,7 +58,7 @@ def main(root: Path, each: int) -> None:
     workspace = Workspace(root)
     store = ClipStore.of(workspace)
     clips = tables.CLIPS.read(workspace.build).filter(pl.col("duration").is_not_null()).with_columns(name=QUALIFIED)
-    signatures = list(measure_levels(workspace, clips, []).signatures.values())
+    signatures: list[Any] = list(measure_levels(workspace, clips, []).signatures.values())
     plants: list[StepResult] = []
     jobs = []
     for (source,), own in sorted(clips.filter(pl.col("duration") >= 1).partition_by("source", as_dict=True).items()):

@@ -75,7 +75,8 @@ def check_transcripts(speech: Transcriber, name: str, clips: list[Clip]) -> list
             good[doubt is None] += 1
         if text and heard and not doubt:
             kept.append([normalise(words, language).replace(" ", "") for words in (text, heard.text)])
-    rate = f"; character error rate of those kept {jiwer.cer(*map(list, zip(*kept, strict=True))):.1%}" if kept else ""
+    said, written = [pair[0] for pair in kept], [pair[1] for pair in kept]
+    rate = f"; character error rate of those kept {jiwer.cer(said, written):.1%}" if kept else ""
     print(
         f"{name}: {len(clips)} clips, {dict(doubts)}; good ones kept {good[True]}, lost {good[False]}{rate}", flush=True
     )

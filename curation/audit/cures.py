@@ -118,7 +118,8 @@ def with_cures(findings: list[Finding], evidence: Evidence, gates: Gates, trials
 
 def _definitions(evidence: Evidence, edits: Sequence[Edit]) -> dict[str, Definition]:
     """Of the tasks that the edits change."""
-    before, after = {name: task.definition for name, task in evidence.release.info.tasks.items()}, {}
+    before = {name: task.definition for name, task in evidence.release.info.tasks.items()}
+    after: dict[str, Definition] = {}
     for edit in edits:
         for name, keys in edit.items():
             after[name] = _edited(after.get(name, before[name]), keys)

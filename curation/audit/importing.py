@@ -82,7 +82,7 @@ def _with_files(read: TableBenchmark, rows: pl.DataFrame, is_named: bool) -> pl.
     if not read.media.files:
         if is_named:
             raise InputError(
-                f"--media: none of the files is beside the table, such as {rows['media'].drop_nulls().first()}. Put "
+                f"--media: none of the files is beside the table, such as {rows['media'].drop_nulls()[0]}. Put "
                 "them there, or write --media '' to import the words alone."
             )
         if rows["media"].count():

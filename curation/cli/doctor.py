@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 
-from curation.core.engine.processes import WORKER_CONTEXT, start_worker
+from curation.core.engine.processes import in_own_process, start_worker
 from curation.core.errors import InputError, MachineError, counted
 from curation.core.workspace.layout import Workspace
 from curation.corpora.folder import VIDEO_SUFFIXES, File, Folder
@@ -132,10 +132,8 @@ def _faces(workspace: Workspace, media: dict[str, list[File]]) -> str:
     has_video = any(file.suffix.lower() in VIDEO_SUFFIXES for file in files)
     if not has_video or not chosen_cues(workspace).get("visual", {}).get("faces"):
         return "not needed"
-    from pebble import concurrent
-
     fetch_face_model(workspace.models_folder)
-    concurrent.process(context=WORKER_CONTEXT)(_start_landmarker)(workspace).result()
+    in_own_process(_start_landmarker)(workspace).result()
     return str(face_model_path(workspace.models_folder))
 
 

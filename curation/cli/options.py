@@ -37,7 +37,7 @@ def _flag(name: str, field: FieldInfo) -> Callable[[Any], Any]:
         return click.option(spelling, name, is_flag=True, default=field.default, show_default=True, help=meaning)
     container = get_origin(field.annotation)
     if container in (tuple, Mapping):
-        form = {"multiple": True, "help": f"{meaning} Can be repeated."}
+        form: dict[str, Any] = {"multiple": True, "help": f"{meaning} Can be repeated."}
     else:
         form = {"default": field.default, "show_default": True, "help": meaning}
     callback = _key_values if container is Mapping else None

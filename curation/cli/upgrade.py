@@ -95,7 +95,9 @@ def _gates(workspace: Workspace, backup: _Backup) -> Iterator[str]:
         return
     gates = _load(path)
     gate = (gates.get("release") or {}).get("constant_answer")
-    limit = gate.get("limit") if isinstance(gate, dict) else None
+    if not isinstance(gate, dict):
+        return
+    limit = gate.get("limit")
     if limit == 0.6:
         del gate["limit"]
     elif isinstance(limit, int | float) and limit > 0.6 and "max_lead" not in gate:

@@ -13,7 +13,7 @@ _said: set[str] = set()
 _collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
 
 
-class _Bar(tqdm):  # type: ignore[misc]
+class _Bar(tqdm):
     """It gives no time left until `warm_up` updates have come, and then leaves their time out of the estimate."""
 
     def __init__(self, warm_up: int, **options: Any) -> None:

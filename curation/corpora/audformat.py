@@ -161,5 +161,5 @@ class _Database:
 def _seconds(time: str | None) -> float | None:
     import pandas
 
-    span = pandas.to_timedelta(time)
+    span = pandas.to_timedelta(time or "NaT")
     return None if pandas.isna(span) else round(span.total_seconds(), 6)

@@ -47,7 +47,7 @@ class Values:
 
     def details(self, fields: Row, place: str) -> Row:
         """Columns of the spans table or of the recordings table."""
-        cleaned = {
+        cleaned: Row = {
             name: self._detail(name, value, place) if isinstance(value, str) else value
             for name, value in fields.items()
         }

@@ -82,8 +82,10 @@ def score(
     load_files(plugins)
     listed = as_listed(predictions)
     files = [Path(entry) for entry in listed if isinstance(entry, str | Path)]
-    outputs = [path and OutputFile(Path(path), "score", force=force, inputs=files) for path in (out, eval_results)]
-    for output in filter(None, outputs):
+    result_file, hub_file = (
+        OutputFile(Path(path), "score", force=force, inputs=files) if path else None for path in (out, eval_results)
+    )
+    for output in filter(None, [result_file, hub_file]):
         output.check()
     chosen = matching.split, matching.tasks, matching.made_on, matching.only_answered
     submission = match_responses(release, listed, *chosen, column=column, media=False)
@@ -100,10 +102,10 @@ def score(
         result = score_responses(submission, bertscore, reader)
     if media:
         result["reply_media"] = media
-    if outputs[0]:
-        outputs[0].write_json(result)
-    if outputs[1]:
-        outputs[1].write_text(hub_results.eval_results(result, info))
+    if result_file:
+        result_file.write_json(result)
+    if hub_file:
+        hub_file.write_text(hub_results.eval_results(result, info))
     return result
 
 

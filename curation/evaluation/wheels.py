@@ -44,7 +44,8 @@ class Wheels:
         if not wheels:
             raise InputError(f"--wheels: {folder} has no wheel. {_LAYOUT}")
         synonyms = _synonyms(tables.get("synonym"))
-        forms = _forms(tables.get("format")) or {word: {word} for words in (*wheels, synonyms) for word in words}
+        known = [*(word for wheel in wheels for word in wheel), *synonyms]
+        forms = _forms(tables.get("format")) or {word: {word} for word in known}
         meanings = {
             word: sorted({meaning for form in own for meaning in synonyms.get(form, {form})})
             for word, own in forms.items()

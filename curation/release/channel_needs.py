@@ -52,7 +52,7 @@ def stress_files(workspace_root: Path) -> list[Path]:
 
 def read_stress_results(paths: Iterable[str | Path], fingerprint: str, skip_others: bool = False) -> list[Result]:
     """Those of the release with this fingerprint. A workspace keeps those of earlier builds, and skips them."""
-    results = []
+    results: list[Mapping[str, Any]] = []
     for path in map(Path, paths):
         result = read_json_file(path)
         if not isinstance(result, dict) or result.get("command") != "stress":

@@ -125,8 +125,8 @@ def _divide(draws: list[_Draw], seed: int) -> list[pl.DataFrame]:
         return [_officially_split(draw) for draw in draws]
     if splits.folds == "official":
         return [_officially_folded(draw) for draw in draws]
-    if splits.fold_by:
-        return _folded_by(splits.fold_by, draws, seed)
+    if splits.folds == "corpus" or splits.folds == "language":
+        return _folded_by(splits.folds, draws, seed)
     if splits.folds:
         folds = _fold_for_each(draws) if splits.folds == "each" else _even_folds(draws, splits.folds, seed)
         fold = pl.col("group").replace_strict(folds, default=None, return_dtype=tables.Count)
@@ -198,12 +198,12 @@ def _folded_by(column: str, draws: list[_Draw], seed: int) -> list[pl.DataFrame]
     for draw in draws:
         if len(unknown := draw.rows.filter(USABLE, value.is_null())):
             raise InputError(
-                f"{draw.where}: `folds: {column}` needs each clip's {column}, and {unknown['clip_id'].min()} has none. "
+                f"{draw.where}: `folds: {column}` needs each clip's {column}, and {min(unknown['clip_id'])} has none. "
                 f"Set `{column}` in sources/{draw.source}.yaml, or give its table of clips that column."
             )
     sizes = pl.concat(draw.rows.filter(USABLE).select("group", value=value) for draw in draws).group_by(pl.all()).len()
-    ties = pl.Series([seeded_rank(seed, "fold", *pair) for pair in sizes.select("group", "value").rows()], dtype=float)
-    homes = sizes.with_columns(tie=ties).sort("len", "tie").unique("group", keep="last")
+    ties = [seeded_rank(seed, "fold", *pair) for pair in sizes.select("group", "value").rows()]
+    homes = sizes.with_columns(tie=pl.Series(ties, dtype=pl.Float64)).sort("len", "tie").unique("group", keep="last")
     home = pl.col("group").replace_strict(homes["group"], homes["value"], default=None, return_dtype=pl.String)
     numbers = {name: number for number, name in enumerate(homes["value"].unique().sort(), 1)}
     fold = home.replace_strict(numbers, default=None, return_dtype=tables.Count)

@@ -52,7 +52,9 @@ def _by_letter(answer: str, offer: Offer) -> int | None:
 def _by_place(first: int) -> Notation:
     def place(answer: str, offer: Offer) -> int | None:
         number = read_number(answer)
-        return int(number) - first if number in range(first, len(offer.texts) + first) else None
+        if number is None or number not in range(first, len(offer.texts) + first):
+            return None
+        return int(number) - first
 
     return Notation(f"as places among the choices, from {first}", place, first)
 

@@ -32,7 +32,8 @@ _TITLES = {
 
 def table_findings(evidence: Evidence, gates: Gates) -> list[Finding]:
     """Without the gates that only a build can trip. One that lacks a column says which option names it."""
-    items, needs = evidence.items, {}
+    items = evidence.items
+    needs: dict[str, str] = {}
     if all(scores["without_words"] == scores["items"] for scores in evidence.scores.values()):
         needs |= dict.fromkeys(["text_shortcut", "answer_in_prompt"], "add --text or --prompt")
     if not items["speaker"].count():

@@ -70,8 +70,8 @@ def _sheets(file: TableFile, answer: str | None) -> dict[str, Sheet]:
         first = [cell or "" for cell in numbered.rows.drop(LINE).row(0)] if len(numbered.rows) else []
         if [cell for cell in first if cell] == [str(number) for number in range(sum(map(bool, first)))]:
             return {"": read_top(file)}  # as pandas names columns that have no names
-        for cell, column in zip(first, numbered.rows, strict=False):
-            if column_name(cell) in ANSWER_NAMES and column.eq(cell).sum() == 1:
+        for cell, cells in zip(first, numbered.rows, strict=False):
+            if column_name(cell) in ANSWER_NAMES and cells.eq(cell).sum() == 1:
                 raise InputError(f"{file.path} has a header. Name its columns by their titles, as in '{cell}'.")
         return {"": numbered}
     try:

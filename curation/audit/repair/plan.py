@@ -7,7 +7,7 @@ import polars as pl
 
 from curation.audit.any_table.items import TableBenchmark
 from curation.audit.finding import Finding
-from curation.audit.repair.selection import among_classes, among_own_choices
+from curation.audit.repair.selection import Reason, among_classes, among_own_choices
 from curation.audit.repair.shuffle import can_shuffle, new_orders
 from curation.core import tables
 from curation.evaluation.parts import has_own_choices
@@ -82,7 +82,7 @@ class Planner:
         in_order = pl.col("choices").list.gather(pl.col("order").fill_null([]))
         scored = kept.with_columns(choices=pl.when(pl.col("order").is_null()).then("choices").otherwise(in_order))
         scored, kind = scored.drop_nulls("answer").with_columns(corpus=pl.lit("")), KINDS[task.answers.kind]
-        reasons = [None] * len(scored)
+        reasons: list[Reason] = [None] * len(scored)
         if len(scored) and kind.has_labels and not has_own_choices(scored, kind):
             reasons = among_classes(scored, task.answers.kind, cures, self.max_lead, self.seed)
         elif len(scored) and kind.has_one_label:

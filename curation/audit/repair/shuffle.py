@@ -60,8 +60,9 @@ def reorder_records(read: TableBenchmark, shuffled: pl.DataFrame) -> list[str]:
         offers = [task.offers[at] for at in rows["in_task"]]
         companions = dict(_companions(table.records, offers, rows["answer"].to_list(), read.roles[number]))
         further |= dict.fromkeys(companions)
+        moves: list[Move] = [*companions.values(), partial(_move_own, task, read.roles[number])]
         for record, in_task, order in own.select("record", "in_task", "order").iter_rows():
-            for move in (*companions.values(), partial(_move_own, task, read.roles[number])):
+            for move in moves:
                 move(table.records[record], task.offers[in_task], order)
     return list(further)
 
@@ -89,7 +90,7 @@ def _companions(
 ) -> Iterator[tuple[str, Move]]:
     """The choices in other languages, lists with an entry for each choice, and other columns that hold the answer."""
     own = [*roles.fields["choices"], *roles.fields["answer"], *roles.fields["prompt"]]
-    free = [field for key in records[0] if (field := (key,)) not in own]
+    free: list[Field] = [field for key in records[0] if (field := (key,)) not in own]
     lists = [field for field in free if not re.search("choice|option", field[0], re.IGNORECASE)]
     for field in roles.fields["choices"]:
         lists += [

@@ -28,7 +28,7 @@ class Step:
 
     name: str
     settings: Mapping[str, Any]
-    work: Callable[..., StepResult]
+    work: Callable[..., Any]  # gives a StepResult
     prepare: Callable[[], object] | None = None  # called only when some job is not cached, after the models are fetched
     uses_gpu: bool = False
     version: int | str = 1  # raised when the results change

@@ -16,7 +16,7 @@ from multiprocessing.context import SpawnContext, SpawnProcess
 from typing import Any
 
 import psutil
-from pebble import ProcessExpired, ProcessPool
+from pebble import ProcessExpired, ProcessPool, concurrent
 
 from curation.core.engine.batches import together
 from curation.core.engine.capacity import visible_gpus
@@ -81,7 +81,9 @@ class _WorkerContext(SpawnContext):
     Process = _WorkerProcess
 
 
-WORKER_CONTEXT: Any = _WorkerContext()  # for pebble's `context`
+WORKER_CONTEXT: Any = _WorkerContext()
+# A decorator. pebble's type hints call this keyword `mp_context`, which its code does not read.
+in_own_process: Any = concurrent.process(context=WORKER_CONTEXT)  # type: ignore[call-overload]
 
 
 def open_pool(size: int, gpus: Sequence[str] = ()) -> ProcessPool:

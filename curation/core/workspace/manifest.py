@@ -126,7 +126,7 @@ class SourceEntry(Section):
     def roles(self) -> frozenset[str]:
         """Which of train and test the source is for."""
         if self.splits is None:
-            sides = {*(self.within or ["train", "test"])}
+            sides: set[str] = {*(self.within or ["train", "test"])}
         else:
             sides = {"train", "test"} if self.splits.folds else {*self.splits.shares, *self.splits.speakers}
         return frozenset(sides - {"validation"})

@@ -11,6 +11,7 @@ import polars as pl
 
 from curation.core.tables import Row
 from curation.evaluation.examples import save_media
+from curation.evaluation.metrics.answers import Answers
 from curation.evaluation.run.questions import Showing
 from curation.evaluation.scored import Scored
 from curation.measures.clients.exchange import Request
@@ -44,7 +45,8 @@ class TaskExport:
 
     @cached_property
     def gold(self) -> Scored:
-        return Scored.of_answers(self.release.info.tasks[self.task], self.items, self.items["answer"].to_list())
+        answers = Answers.of(self.release.info.tasks[self.task], self.items, self.items["answer"].to_list())
+        return Scored(answers, self.items["group"])
 
     @property
     def metrics(self) -> dict[str, bool]:

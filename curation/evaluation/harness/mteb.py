@@ -23,8 +23,8 @@ def write_task(export: TaskExport) -> int:
     if why := _why_not(export, rounds, inputs):
         say(f"{export.task} is left out: {why}.")
         return 0
-    for kind in set(showing.media_in(items)) - set(inputs):
-        say(f"{export.task} goes without {kind}: only some of its items have that, and MTEB needs it of all.")
+    for medium in set(showing.media_in(items)) - set(inputs):
+        say(f"{export.task} goes without {medium}: only some of its items have that, and MTEB needs it of all.")
     kind, rows = release.info.tasks[export.task].rules, {}
     for item in release.with_media(items, showing.media):
         request = replace(showing.request(item, kind, inputs), times=(), joined=False)

@@ -101,7 +101,8 @@ def _pooled_interval(items: list[Row], column: Column) -> Interval:
     """Student's, from a jackknife over the groups, for item scores that are no shares."""
     scores, names = aligned({"score": items}, column.tasks)
     interval = Mean(scores["score"].to_numpy()).interval(Groups(names), (None, None))
-    return interval and np.clip(interval, *column.about["bounds"]).tolist()
+    lowest, highest = column.about["bounds"]
+    return interval and np.array(interval).clip(lowest, highest).tolist()
 
 
 def _beats_constant(column: Column, name: str, items: list[Row], constant: list[Row]) -> bool:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 from typing import get_args
 
 import numpy as np
@@ -66,7 +67,7 @@ class TaskProbe:
         balanced = in_folds or main_metric(self.task) in _CLASS_AVERAGES
         probe = LinearProbe(self.task.rules, train, self._matrix(train), balanced)
         if in_folds and self.task.rules.numeric:
-            probe.centre(self._matrix(self.tested), np.mean([float(answer[0]) for answer in self.tested["answer"]]))
+            probe.centre(self._matrix(self.tested), fmean(float(answer[0]) for answer in self.tested["answer"]))
         return probe
 
     def predict(self, rows: Sequence[Row], vectors: Sequence[Floats]) -> list[Response]:

@@ -86,7 +86,7 @@ class Analysis:
             chance=self._chance(),
             beats_guess=beats_guess,
             has_media=bool(self.experiment.items.select(pl.col("has_audio") | pl.col("has_video")).to_series().any()),
-            channels=channels,
+            channels=list(channels),
             relies_on=list(used) if beats_guess else [],
             follows={conflict["channel"]: conflict["follows"] for conflict in reversed(conflicts.values())},
             conflicts=conflicts,

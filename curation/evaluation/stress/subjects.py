@@ -92,7 +92,7 @@ class TrainedProbe:
         return self.probe.unseen(item["id"], other["id"])
 
     def answer(self, rows: Iterable[Row], total: int, kind: TaskKind) -> dict[str, Response]:
-        on_disk = [row | {name: self._stored(row[name]) for name in ("audio", "video")} for row in rows]
+        on_disk: list[Row] = [row | {name: self._stored(row[name]) for name in ("audio", "video")} for row in rows]
         responses = zip(on_disk, self.probe.predict(on_disk), strict=True)
         return {row["key"]: response for row, response in responses if response is not None}
 

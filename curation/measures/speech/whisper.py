@@ -11,11 +11,10 @@ from typing import Any
 
 import numpy as np
 from filelock import FileLock
-from pebble import concurrent
 from platformdirs import user_cache_path
 
 from curation.core.engine.models import Checkpoint
-from curation.core.engine.processes import WORKER_CONTEXT
+from curation.core.engine.processes import in_own_process
 from curation.core.engine.quiet import quiet_libraries
 from curation.core.errors import InputError
 from curation.core.progress import say
@@ -72,7 +71,7 @@ def prepare_whisper(model: Checkpoint) -> Path:
     return converted
 
 
-@concurrent.process(context=WORKER_CONTEXT)  # a process of its own gives the memory back
+@in_own_process  # which gives the memory back
 def _convert(name: str, original: Path, target: Path) -> None:
     quiet_libraries()
     from ctranslate2.converters import TransformersConverter

@@ -59,7 +59,8 @@ def measure_levels(workspace: Workspace, clips: pl.DataFrame, problems: list[Row
 
 
 def _measure(frames_per_second: float | None, store: ClipStore, recipe: Recipe, _: Row) -> StepResult:
-    files, levels, decoded, thumbnails = store.files(recipe), {}, {}, None
+    levels: Row = {}
+    files, decoded, thumbnails = store.files(recipe), {}, None
     if files.audio:
         samples = read_wav(files.audio)
         levels |= sound_levels(samples).measures

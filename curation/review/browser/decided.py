@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import polars as pl
 
@@ -19,7 +20,7 @@ from curation.tasks.screening import withdrawal
 from curation.tasks.screening.decisions import COLUMNS, in_sources_spelling, match_decisions, read_decisions
 from curation.tasks.screening.outcomes import DECIDED_BY, decisions_on
 
-_SCHEMA = {
+_SCHEMA: dict[str, Any] = {
     **dict.fromkeys([*DECIDED, "speaker", "reason"], pl.String),
     "row": pl.Struct(dict.fromkeys(COLUMNS, pl.String)),  # of the file; a speaker's row reaches many clips
     "built": pl.Boolean,

@@ -55,7 +55,7 @@ class Result:
 def _judged_again(detail: Row, gold: list[str], kind: TaskKind) -> Row:
     if detail["gold"] in (gold, None):  # a result of 0.3.0 holds neither the label nor the answer
         return detail
-    changed = detail | {"gold": gold, "scores": {}, "judge": None}
+    changed: Row = detail | {"gold": gold, "scores": {}, "judge": None}
     if not kind.has_labels:  # only `score` can tell
         return changed | {"score": None, "wrong": None}
     read = detail["read"] or []

@@ -42,7 +42,8 @@ def browse(
 ) -> None:
     """Until it is interrupted."""
     if release and Path(release).is_file():  # `browse scores.json`, in a workspace
-        release, results = None, [release, *results]
+        results = [release, *results]
+        release = None
     # Other users of the machine can read the command that starts a browser, so its token works only once.
     token, single_use_token = token_urlsafe(24), token_urlsafe(24)
     server = open_server(make_app(Library(release, results), token, single_use_token if open_page else None), port)
