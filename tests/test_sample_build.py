@@ -11,7 +11,7 @@ import pytest
 import soundfile
 
 from curation.core import tables
-from curation.measures.steps.measuring import transcribe
+from curation.measures.steps.transcription import transcribe
 from helpers import SAMPLE, cli, ffmpeg
 
 TASKS = ["ER-Lab", "ER-Wild", "Noise-ER", "FG-ER", "ML-ER", "SA", "FG-SA", "IR"]

@@ -90,7 +90,7 @@ def _companions(
 ) -> Iterator[tuple[str, Move]]:
     """The choices in other languages, lists with an entry for each choice, and other columns that hold the answer."""
     own = [*roles.fields["choices"], *roles.fields["answer"], *roles.fields["prompt"]]
-    free: list[Field] = [field for key in records[0] if (field := (key,)) not in own]
+    free: list[Field] = [(key,) for key in records[0] if (key,) not in own]
     lists = [field for field in free if not re.search("choice|option", field[0], re.IGNORECASE)]
     for field in roles.fields["choices"]:
         lists += [

@@ -5,8 +5,9 @@ import polars as pl
 from curation.core import tables
 from curation.core.tables import Row
 from curation.core.workspace.layout import Workspace
-from curation.measures.steps.measuring import built_clips, transcribe
+from curation.measures.steps.measuring import built_clips
 from curation.measures.steps.needs import Needs
+from curation.measures.steps.transcription import transcribe
 
 
 def run(workspace: Workspace) -> None:

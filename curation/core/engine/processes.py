@@ -10,7 +10,6 @@ import threading
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
-from functools import partial
 from importlib.machinery import ModuleSpec
 from multiprocessing.context import SpawnContext, SpawnProcess
 from typing import Any
@@ -18,7 +17,6 @@ from typing import Any
 import psutil
 from pebble import ProcessExpired, ProcessPool, concurrent
 
-from curation.core.engine.batches import together
 from curation.core.engine.capacity import visible_gpus
 from curation.core.engine.jobs import Job, Lost, Step, StepResult
 from curation.core.engine.quiet import collect_garbage_rarely, quiet_libraries
@@ -136,11 +134,6 @@ def _leave(*_: object) -> None:
         with suppress(psutil.NoSuchProcess):
             child.kill()
     os._exit(128 + signal.SIGTERM)
-
-
-def work_together(work: Callable[..., StepResult], *jobs: tuple[Any, ...]) -> Any:
-    """Each job's outcome, given its arguments."""
-    return together([partial(_work, work, arguments) for arguments in jobs])
 
 
 def work_on_list(work: Callable[..., Any], *jobs: tuple[Any, ...]) -> Any:

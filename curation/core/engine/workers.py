@@ -12,7 +12,7 @@ from curation.core.engine.cache import Cache
 from curation.core.engine.capacity import Workers
 from curation.core.engine.claims import claim
 from curation.core.engine.jobs import Job, Lost, Step, StepResult
-from curation.core.engine.processes import run_locally, work_on_list, work_together
+from curation.core.engine.processes import run_locally, work_on_list
 from curation.core.errors import ClipError, MachineError
 from curation.core.progress import bar, say, say_once
 
@@ -67,8 +67,7 @@ def _attempt(step: Step, jobs: Mapping[str, Job], cache: Cache, workers: Workers
     lost: dict[str, Lost] = {}
     if not jobs:
         return lost
-    in_batches = step.takes_list or step.batch_size > 1
-    finishing = (_in_batches if in_batches else _one_by_one)(step, jobs, cache, workers)
+    finishing = (_in_batches if step.takes_list else _one_by_one)(step, jobs, cache, workers)
     # Each worker's first call also loads the models.
     with closing(finishing), bar(step.name, len(jobs), warm_up=_count(workers)) as progress:
         for finished in finishing:
@@ -106,7 +105,7 @@ def _in_batches(step: Step, jobs: Mapping[str, Job], cache: Cache, workers: Work
         size = min(step.batch_size, math.ceil((len(keys) - start) / (2 * count - 1)))
         members[keys[start]], start = keys[start : start + size], start + size
     batches = {first: _as_one([jobs[key] for key in own]) for first, own in members.items()}
-    work = partial(work_on_list if step.takes_list else work_together, step.work)
+    work = partial(work_on_list, step.work)
     with closing(_run(replace(step, work=work), batches, cache, workers)) as outcomes:
         for first, outcome in outcomes:
             own = members[first]

@@ -1,7 +1,7 @@
 """Choose the metric of each task, and make its column from the results."""
 
 from dataclasses import replace
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -101,8 +101,8 @@ def _pooled_interval(items: list[Row], column: Column) -> Interval:
     """Student's, from a jackknife over the groups, for item scores that are no shares."""
     scores, names = aligned({"score": items}, column.tasks)
     interval = Mean(scores["score"].to_numpy()).interval(Groups(names), (None, None))
-    lowest, highest = column.about["bounds"]
-    return interval and np.array(interval).clip(lowest, highest).tolist()
+    bounds: Any = column.about["bounds"]  # an open end is None
+    return interval and np.clip(interval, *bounds).tolist()
 
 
 def _beats_constant(column: Column, name: str, items: list[Row], constant: list[Row]) -> bool:

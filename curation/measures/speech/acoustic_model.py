@@ -87,14 +87,5 @@ def letter_scores(model: Checkpoint, samples: Samples) -> Any:
         torch.set_num_threads(threads)
 
 
-def encode(base: Any, features: list[Any]) -> list[Any]:
-    """The transformer's output for each clip. A mask keeps the padding from bearing on it."""
-    lengths = torch.tensor([len(own) for own in features], device=features[0].device)
-    hidden, _ = base.feature_projection(torch.nn.utils.rnn.pad_sequence(features, batch_first=True))
-    mask = torch.arange(hidden.shape[1], device=hidden.device) < lengths[:, None]
-    encoded = base.encoder(hidden, attention_mask=None if mask.all() else mask).last_hidden_state
-    return [own[None, :length] for own, length in zip(encoded, lengths.tolist(), strict=True)]
-
-
 def _normalised(samples: Samples) -> Any:
     return torch.from_numpy((samples - samples.mean()) / (samples.std() + 1e-7))[None]  # as wav2vec2 was trained

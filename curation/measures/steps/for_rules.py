@@ -17,7 +17,8 @@ def measured_for_rules(
     if not needs:
         no_transcripts, no_columns = tables.TRANSCRIPTS.of().lazy(), tables.CUE_COLUMNS.of().lazy()
         return tables.with_measures(clips, no_transcripts, _levels_as_cues(workspace), no_columns)
-    from curation.measures.steps.measuring import measure, playable_clips, transcribe  # slow to import
+    from curation.measures.steps.measuring import measure, playable_clips  # slow to import
+    from curation.measures.steps.transcription import transcribe
 
     playable = playable_clips(workspace, dropped)
     unheard = playable.filter(needs.transcribed, ~pl.col("dropped"))

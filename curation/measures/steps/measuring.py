@@ -1,4 +1,4 @@
-"""Run the transcription and the cues on some clips, and make their tables."""
+"""Run the cues on some clips, and make their tables."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,17 +7,14 @@ from functools import partial
 import polars as pl
 
 from curation.core import tables
-from curation.core.progress import say_once
 from curation.core.tables import Row
 from curation.core.workspace.layout import Workspace
 from curation.measures.cues.columns import ByClip, measures_table, own_columns
 from curation.measures.cues.declaration import CUES
 from curation.measures.cues.speakers import with_usual_voice
-from curation.measures.steps.clip_jobs import key_of, run_on_clips, successes
+from curation.measures.steps.clip_jobs import run_on_clips, successes
 from curation.measures.steps.cues import MEASURING, chosen_cues, cue_steps, facts_for
-from curation.measures.steps.transcription import transcription_step
 
-_PATIENCE = 900  # seconds; a worker's first clip also loads the models
 _HAS = {"sound": pl.col("has_audio"), "picture": pl.col("has_video"), "transcript": pl.col("transcript").is_not_null()}
 
 
@@ -42,22 +39,6 @@ def built_clips(workspace: Workspace) -> pl.DataFrame:
     items = tables.ITEMS.read(workspace.build, columns=[*tables.CLIP, "answer_clip"])
     dropped = tables.OUTCOMES.scan(workspace.build).filter("withdrawn").select(tables.CLIP).collect()
     return playable_clips(workspace, dropped).with_columns(released=tables.among(tables.clips_in(items)))
-
-
-def transcribe(workspace: Workspace, clips: pl.DataFrame, problems: list[Row]) -> pl.DataFrame:
-    rows = clips.filter("has_audio").sort("duration", descending=True).to_dicts()  # like lengths make a batch
-    if not rows or not (step := transcription_step(workspace)):
-        return tables.TRANSCRIPTS.of()
-
-    def facts(row: Row) -> Row:
-        return {"text": row["text"] if workspace.settings.speech.use_corpus_text else None, "language": row["language"]}
-
-    done = successes("transcribe", rows, run_on_clips(workspace, step, rows, facts, _PATIENCE), problems)
-    transcripts = tables.TRANSCRIPTS.of(key_of(row) | result for row, result in done)
-    coarse = transcripts.filter(word_times="coarse")["language"].drop_nulls().unique()
-    if unaligned := ", ".join(sorted(set(coarse) - step.models.keys())):
-        say_once(f"Word times are coarse in: {unaligned}. For exact ones, add to speech.aligners in params.yaml.")
-    return transcripts
 
 
 def measure(
