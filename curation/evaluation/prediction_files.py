@@ -1,6 +1,7 @@
 """The records of a file of predictions: ours, the benchmark authors', a log of inspect-ai, or a column of a table."""
 
 import json
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from curation.core.io.frames import as_cell
 from curation.core.io.records import Record, read_records
 from curation.core.io.text_files import read_json_file, read_text
 from curation.core.io.user_files import Header, column_name
+from curation.core.progress import say
 from curation.evaluation.inspect_log import is_inspect_log, read_eval_file, sample_records
 from curation.release.conventions import RESPONSE_KEYS
 
@@ -55,7 +57,8 @@ def as_predictions(
     if naming:
         rows = [row | {"id": row.get(naming)} for row in rows]
     elif imported and others != keys:
-        rows = [row | {"id": id_} for row, id_ in zip(rows, _ids_by_place(records, items, scored), strict=True)]
+        ids = _ids_in_table(records, _ids_by_words(rows, others, items), items, scored)
+        rows = [row | {"id": id_} for row, id_ in zip(rows, ids, strict=True)]
     return [Record(place, row) for (place, _), row in zip(records, rows, strict=True)]
 
 
@@ -91,11 +94,35 @@ def _has_rows(items: pl.DataFrame) -> bool:
     return len(items) > 0 and not _rows_of(items).has_nulls()
 
 
-def _ids_by_place(records: list[Record], items: pl.DataFrame, scored: pl.DataFrame) -> list[str]:
-    """A line too many or too few would shift every later answer, so the numbers must agree."""
+def _ids_by_words(rows: list[dict[str, Any]], keys: list[str], items: pl.DataFrame) -> list[str | None]:
+    """Each row's item, where a column repeats most items' question, text or choices. Else the list is empty."""
+    having = defaultdict(set)
+    for id_, prompt, transcript, choices in items.select("id", "prompt", "transcript", "choices").iter_rows():
+        lines = (prompt or "").splitlines()
+        for text in (*lines, *(line.partition(": ")[2] for line in lines), transcript, "".join(choices or [])):
+            having[_letters(text)].add(id_)
+    owners = {text: ids.pop() for text, ids in having.items() if text and len(ids) == 1}
+    by_column = ([owners.get(_letters(row.get(key))) for row in rows] for key in keys)
+    best = max(by_column, key=lambda ids: len(set(ids)), default=[])
+    return best if 2 * len(set(best) - {None}) > len(rows) else []
+
+
+def _letters(cell: Any) -> str:
+    return "".join(filter(str.isalnum, as_cell(cell).casefold()))
+
+
+def _ids_in_table(
+    records: list[Record], by_words: list[str | None], items: pl.DataFrame, scored: pl.DataFrame
+) -> list[str]:
+    """By their places, unless their words show another order. A line too many would shift every later answer."""
     for table in (scored, items):
         if _has_rows(table) and sorted(_rows_of(table)) == list(range(len(records))):
-            return table.sort(_rows_of(table))["id"].to_list()
+            by_place = table.sort(_rows_of(table))["id"].to_list()
+            if all(id_ in (None, at) for id_, at in zip(by_words, by_place, strict=False)):
+                return by_place
+    if by_words:
+        say("The predictions are not in the table's order, so they are matched by the items' words.")
+        return [id_ or place for id_, (place, _) in zip(by_words, records, strict=True)]
     sizes = [f"{task} has {count:,}" for task, count in scored["task"].value_counts().sort("task").rows()]
     raise InputError(
         f"{records[-1].place}: these {counted(len(records), 'prediction')} have no ids, so there must be one for each "

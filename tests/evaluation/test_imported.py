@@ -57,6 +57,14 @@ def test_predictions_may_have_the_tables_ids_or_its_order_or_be_its_column(quiz,
     assert [result["overall"]["accuracy"] for result in results] == [0.75] * len(results)
 
 
+def test_predictions_in_another_order_are_matched_by_the_words_that_they_repeat(quiz, here):
+    rows = [{"Choices": str(choices(n)), "Res 1": f"({'abc'[n % 3]})"} for n in reversed(range(COUNT))]
+    rows[0]["Choices"] = "['reworded', 'since']"
+    result = score(quiz, write_rows(here / "order.csv", rows), column="Res 1")
+    assert result["overall"]["accuracy"] == pytest.approx(23 / 24, abs=1e-4)
+    assert [len(result["problems"][name]) for name in ("missing", "unknown")] == [1, 1]
+
+
 def test_predictions_that_could_be_shifted_are_refused(quiz, here):
     (here / "p.txt").write_text("label\n" + "0\n" * COUNT)
     with pytest.raises(InputError, match=r"25 predictions have no ids.*quiz has 24"):
