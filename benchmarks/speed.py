@@ -1,9 +1,9 @@
-"""The headline figures of a build's speed and memory, beside an earlier version and the plain script.
+"""The headline figures of speed and memory, beside an earlier version and the plain script.
 
 python benchmarks/speed.py DATA WORK EARLIER [--only default --only meld --sample 60]
 
-DATA holds crema-d/, meld/, ravdess/ and models/face_landmarker.task. EARLIER is a checkout of version 0.4.0, whose
-manifest both versions build. Run it on a machine that does nothing else.
+DATA holds crema-d/, meld/, ravdess/, tables/tombench/ and models/face_landmarker.task. EARLIER is a checkout of version
+0.4.0, whose manifest both versions build. Run it on a machine that does nothing else.
 """
 
 import json
@@ -17,13 +17,14 @@ import click
 import polars as pl
 import soundfile
 from builds import THIS_VERSION, Build
-from cue_quality import word_error_rate
+from commands import time_audit, time_score
+from speech import word_error_rate
 
 from curation.core import tables
 from curation.core.digests import seeded_rank
 from curation.measures.speech.alignment import split_words
 
-PARTS = ["default", "crema-d", "meld", "few-of-many"]
+PARTS = ["default", "crema-d", "meld", "few-of-many", "score", "audit"]
 MANIFEST = "manifests/mme-emotion.yaml"
 SPEEDS = [0.91 + 0.02 * step for step in range(10)]
 TASK = """tasks:
@@ -172,6 +173,10 @@ def main(data: Path, work: Path, earlier: Path, sample: int | None, parts: list[
     for part in parts:
         if part == "default":
             default_build(data, work, earlier)
+        elif part == "score":
+            time_score(earlier)
+        elif part == "audit":
+            time_audit(data / "meld", data / "tables/tombench/data", earlier)
         elif part == "few-of-many":
             few_of_many(data, work, earlier)
         else:

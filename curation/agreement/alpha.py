@@ -18,7 +18,7 @@ from curation.agreement.statistics import clopper_pearson
 from curation.agreement.ticks import by_tick, has_shared
 
 ROUNDS = 200
-FEWEST_CLIPS = 15  # with fewer, the interval covers too seldom; see benchmarks/alpha_coverage.py
+FEWEST_CLIPS = 15  # with fewer, the interval covers too seldom; see benchmarks/votes.py
 NO_INTERVAL = f"no interval, as fewer than {FEWEST_CLIPS} clips have a vote other than the commonest"
 MOST_LABELS = 200
 MOST_SETS = 10_000

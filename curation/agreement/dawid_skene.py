@@ -8,7 +8,7 @@ The plain model is far too sure. These changes make its probabilities ones that 
 - Where raters err together, each further vote on a clip counts for less.
 - The model is believed only if it finds clearly more in the votes than in the same votes shuffled.
 
-benchmarks/dawid_skene.py measures the result; docs/measurements.md says on which data the constants were set.
+benchmarks/votes.py measures the result; docs/measurements.md says on which data the constants were set.
 """
 
 from dataclasses import dataclass, replace

@@ -1,7 +1,4 @@
-"""The processor time of `score` on 1,500 made-up replies of 500 words, beside that of another checkout.
-
-python benchmarks/answer_speed.py OTHER_CHECKOUT
-"""
+"""The processor time of whole commands, here and in a checkout of an earlier version."""
 
 import json
 import os
@@ -10,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -27,6 +25,10 @@ SENTENCES = [
 ]
 FORMS = ["{0}\nAnswer: {1}", "{0} Therefore the speaker is {1}.", "{0} She sounds **{1}**.", "<think>{0}</think>{1}"]
 REPLIES, WORDS = 1500, 500
+HERE = Path(__file__).parents[1]
+MELD = ["--answer", "Emotion", "--text", "Utterance", "--speaker", "Speaker"]
+TOMBENCH = ["--answer", "答案 ANSWER", "--prompt", "QUESTION", "--text", "STORY"]
+TOMBENCH += ["--choices", "OPTION-A,OPTION-B,OPTION-C,OPTION-D"]
 
 
 def reply(chance: random.Random) -> str:
@@ -36,16 +38,17 @@ def reply(chance: random.Random) -> str:
     return chance.choice(FORMS).format(" ".join(words), chance.choice(LABELS))
 
 
-def timed_score(checkout: Path, folder: Path) -> tuple[float, list[list[str] | None]]:
-    before = os.times()
-    command = [sys.executable, "-c", "from curation.cli import main; main()", "score", "release", "p.jsonl", "--json"]
-    printed = subprocess.check_output(command, cwd=folder, env=os.environ | {"PYTHONPATH": str(checkout.resolve())})
+def timed(checkout: Path, folder: Path, *arguments: str) -> tuple[float, Any]:
+    """A command's processor seconds, with its imports, and what it prints as JSON."""
+    command = [sys.executable, "-c", "from curation.cli import main; main()", *arguments, "--json"]
+    environment, before = os.environ | {"PYTHONPATH": str(checkout.resolve())}, os.times()
+    printed = subprocess.run(command, cwd=folder, env=environment, stdout=subprocess.PIPE).stdout
     after = os.times()
     seconds = after.children_user + after.children_system - before.children_user - before.children_system
-    return seconds, [item["answer"] for item in json.loads(printed)["items"]]
+    return seconds, json.loads(printed)
 
 
-def main(other: Path) -> None:
+def time_score(other: Path) -> None:
     chance = random.Random(0)
     about = {"task": "t", "split": "test", "prompt": "Which emotion?", "choices": LABELS}
     items = [about | {"clip_id": str(n), "group": str(n % 30), "answer": [LABELS[n % 7]]} for n in range(REPLIES)]
@@ -58,12 +61,19 @@ def main(other: Path) -> None:
         lines = (json.dumps({"id": id_, "response": reply(chance)}) for id_ in release.items["id"])
         (folder / "p.jsonl").write_text("\n".join(lines))
         # Ours runs before and after, so that a change in the machine's load evens out.
-        here = Path(__file__).parents[1]
-        (before, read), (theirs, read_there), (after, _) = (timed_score(path, folder) for path in (here, other, here))
+        runs = [timed(path, folder, "score", "release", "p.jsonl") for path in (HERE, other, HERE)]
+    (before, read), (theirs, read_there), (after, _) = runs
     ours = (before + after) / 2
-    same = sum(one == another for one, another in zip(read, read_there, strict=True))
-    print(f"{ours:.1f} s here and {theirs:.1f} s there: {theirs / ours:.1f} times as fast. {same:,} readings agree.")
+    same = sum(one["answer"] == two["answer"] for one, two in zip(read["items"], read_there["items"], strict=True))
+    print(f"score: {ours:.1f} s against {theirs:.1f} s, {theirs / ours:.1f} times the speed; {same:,} readings agree")
 
 
-if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+def time_audit(meld: Path, tombench: Path, other: Path) -> None:
+    for table, columns in ((meld, MELD), (tombench, TOMBENCH)):
+        with tempfile.TemporaryDirectory() as folder:
+            runs = [timed(path, Path(folder), "audit", str(table), *columns, "--force") for path in (HERE, other)]
+        (ours, read), (theirs, read_there) = runs
+        assert read["items"] == read_there["items"], "the two versions read different items"
+        print(
+            f"audit, {read['items']:,} items: {ours:.1f} s against {theirs:.1f} s, {theirs / ours:.1f} times the speed"
+        )

@@ -1,21 +1,14 @@
-"""What `without_shortcuts` leaves for guessers that it never saw, and what it costs in time and memory.
+"""How well items are selected and divided, on the corpora's full labels. No clip is cut."""
 
-    python benchmarks/shortcuts.py meld DATA/meld [SEED...]
-    python benchmarks/shortcuts.py mustard DATA/mustard [SEED...]
-    python benchmarks/shortcuts.py votes DATA/crema-d
-    python benchmarks/shortcuts.py scale [CANDIDATES]
-
-Labels are enough: no clip is cut.
-"""
-
+import json
 import resource
-import sys
 import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import click
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -32,6 +25,9 @@ from curation.cli.stages import run_stage
 from curation.core import tables
 from curation.core.workspace.layout import Workspace
 from curation.core.workspace.scaffold import make_workspace
+
+main = click.Group(help=__doc__)
+
 
 EMOTIONS = ["anger", "disgust", "fear", "joy", "neutral", "sadness", "surprise"]
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -169,8 +165,75 @@ def scale(root: Path, candidates: str = "100000") -> None:
         )
 
 
-if __name__ == "__main__":
+SEEDS = 3
+ACTED = "angry disgusted fearful happy neutral sad".split()
+MELD = "anger disgust fear joy neutral sadness surprise".split()
+TASKS = {
+    "crema-d-acted": {"labels": ACTED, "from": {"crema-d": {"origin": "acted"}}},
+    "crema-d-votes": {"labels": ACTED, "from": {"crema-d": "all"}},
+    "meld": {"labels": MELD, "from": {"meld": "all"}},
+    "meld-by-speaker": {"labels": MELD, "from": {"meld": {"group_by": "speaker"}}},
+}
+SHARES = {"train": 0.6, "validation": 0.2, "test": 0.2}
+
+
+def configure(folder: Path, seed: int, **division: object) -> Workspace:
+    sources = {name: f"data/{name}" for name in ("crema-d", "meld")}
+    (folder / "params.yaml").write_text(json.dumps({"benchmark": "even", "seed": seed, "sources": sources}))
+    tasks = {name: {"question": "emotion", "media": "optional", **task, **division} for name, task in TASKS.items()}
+    (folder / "manifests" / "even.yaml").write_text(json.dumps({"tasks": tasks}))
+    return Workspace(folder)
+
+
+def gaps(items: pl.DataFrame) -> tuple[float, float]:
+    """In points: the furthest that a part is from its share, and a class's share in a part from that in the whole."""
+    labelled = items.select(part=tables.PART, label=pl.col("answer").list.first())
+    counts = labelled.pivot("label", index="part", values="label", aggregate_function="len").fill_null(0)
+    table, due = counts.drop("part").to_numpy(), [SHARES.get(part, 0.2) for part in counts["part"]]
+    classes = table / table.sum(1, keepdims=True) - table.sum(0) / table.sum()
+    return 100 * abs(table.sum(1) / table.sum() - due).max(), 100 * abs(classes).max()
+
+
+@main.command()
+@click.argument("folder", type=Path)
+@click.argument("crema_d", type=Path)
+@click.argument("meld", type=Path)
+def splits(folder: Path, crema_d: Path, meld: Path) -> None:
+    """How evenly CREMA-D and MELD are divided, with and without `stratify`. FOLDER must be new."""
+    make_workspace(folder)
+    for name, corpus in {"crema-d": crema_d, "meld": meld}.items():
+        (folder / "data" / name).mkdir(parents=True)
+        for table in corpus.rglob("*.csv"):
+            (folder / "data" / name / table.name).symlink_to(table.absolute())
+    for name in ("crema-d", "meld"):
+        run_stage(configure(folder, 0), "ingest", name)
+    for stage in ["agree", "segment", "filter"]:
+        run_stage(configure(folder, 0), stage)
+    for splits in (SHARES, {"folds": 5}):
+        for stratify in (False, True):
+            builds = []
+            for seed in range(SEEDS):
+                run_stage(configure(folder, seed, splits=splits, stratify=stratify), "split")
+                builds.append(tables.ITEMS.read(folder / "build"))
+            for task in TASKS:
+                size, classes = map(max, zip(*(gaps(items.filter(task=task)) for items in builds), strict=True))
+                count = len(builds[0].filter(task=task))
+                print(f"{task}, {count:,} items, {splits}, stratify {stratify}: size {size:.2f}, class {classes:.2f}")
+
+
+@main.command()
+@click.argument("trial", type=click.Choice(["meld", "mustard", "votes", "scale"]))
+@click.argument("arguments", nargs=-1)
+def shortcuts(trial: str, arguments: list[str]) -> None:
+    """What `without_shortcuts` leaves for guessers that it never saw.
+
+    ARGUMENTS are the corpus's folder (CREMA-D for `votes`) and any seeds, or for `scale` the number of candidates.
+    """
+    trials: dict[str, Callable[..., None]] = {"meld": meld, "mustard": mustard, "votes": votes, "scale": scale}
     with tempfile.TemporaryDirectory() as scratch:
         make_workspace(Path(scratch) / "workspace")
-        trials: dict[str, Callable[..., None]] = {"meld": meld, "mustard": mustard, "votes": votes, "scale": scale}
-        trials[sys.argv[1]](Path(scratch) / "workspace", *sys.argv[2:])
+        trials[trial](Path(scratch) / "workspace", *arguments)
+
+
+if __name__ == "__main__":
+    main()
