@@ -132,10 +132,12 @@ def constant_answer(evidence: Evidence, limit: float, max_lead: float = 0.1) -> 
 
 
 def _level(evidence: Evidence, lead: _Lead) -> float:
-    """Only a whole split or fold can fail. A benchmark that is rebuilt as its authors gave it only warns."""
-    is_given = not evidence.is_table and evidence.release.info.tasks[lead.scope.task].select == "given"
+    """Only a whole split or fold can fail. The authors' own items, and a made-up demonstration, only warn."""
+    info = evidence.release.info
+    is_given = not evidence.is_table and info.tasks[lead.scope.task].select == "given"
+    is_made_up = all(source.demonstration for source in info.sources.values())
     is_one_of_several = lead.scope.is_corpus and len(evidence.scores[lead.scope.task]["corpora"]) > 1
-    return 0 if is_given or is_one_of_several else lead.level
+    return 0 if is_given or is_made_up or is_one_of_several else lead.level
 
 
 def _above_published(evidence: Evidence) -> Iterator[Fault]:
