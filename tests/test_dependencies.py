@@ -20,7 +20,9 @@ GROUPS = {
     for group, lines in {"": PROJECT["dependencies"], **PROJECT["optional-dependencies"]}.items()
 }
 FOR_USERS = ["", "eval", "build", "generate", "ray"]
-NEVER_IMPORTED = {"dvc", "librosa", "onnxruntime"}  # a command, and what speechmos forgets to declare
+# A command, what speechmos forgets to declare, and what transformers needs for some models.
+NEVER_IMPORTED = {"dvc", "librosa", "onnxruntime", "accelerate", "mistral-common", "peft", "timm"}
+HARNESSES = {"inspect_ai", "mteb"}  # the files that import these are copied into a harness's own environment
 
 
 def declared(*groups):
@@ -54,7 +56,7 @@ def undeclared(modules, names):
 
 
 def test_what_the_package_imports_is_declared_for_its_users():
-    assert undeclared(imported("curation"), declared(*FOR_USERS)) == set()
+    assert undeclared(imported("curation"), declared(*FOR_USERS)) == HARNESSES
 
 
 def test_what_tests_and_scripts_import_is_declared():

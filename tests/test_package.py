@@ -14,7 +14,7 @@ OWNERS = {"ffmpeg": "media", "decord": "media", "whisperx": "speech", "pyannote"
 
 def imports():
     for path in (ROOT / "curation").rglob("*.py"):
-        owner = path.parent.name
+        owner = "media" if path.is_relative_to(ROOT / "curation/media") else path.parent.name
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.ImportFrom):
                 yield from ((owner, f"{node.module}.{name.name}") for name in node.names)

@@ -6,7 +6,7 @@ import pytest
 from dvc.exceptions import ReproductionError
 from ruamel.yaml import YAML
 
-from curation.cli.stages import stamp
+from curation.cli.stages import run_stage, stamp
 from curation.core import code, tables
 from curation.core.errors import InputError, MachineError
 from curation.core.io.yaml_files import Section
@@ -204,7 +204,7 @@ def test_each_stage_names_every_table_that_it_reads_among_its_deps(study, monkey
     study.run("ingest")
     for name in STAGES[1:-1]:
         read.clear()
-        study.run(name, start=name)
+        run_stage(study.workspace, name)
         allowed = [*stages[name]["deps"], f"build/{name}"]
         assert read and [path for path in read if not any(map(path.is_relative_to, allowed))] == [], name
 

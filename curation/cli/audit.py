@@ -73,7 +73,7 @@ def audit(release: str, out: Path, as_json: bool, **options: Any) -> None:
 @force_option
 @as_json_option
 def import_(table: str, as_json: bool, **options: Any) -> None:
-    """Make a release of anybody's benchmark, to run and score models on it.
+    """Make a release of anybody's table, to score models on it.
 
     \b
       mme-emotion import questions.jsonl --answer label --out questions
@@ -106,7 +106,7 @@ def import_(table: str, as_json: bool, **options: Any) -> None:
 @force_option
 @as_json_option
 def repair(table: str, as_json: bool, **options: Any) -> None:
-    """Write a benchmark's table without its flaws, in its own format.
+    """Write a benchmark's table again, without its flaws.
 
     Without --out, it only shows what each cure would cost.
 

@@ -16,7 +16,7 @@ _SHOWN = 10
 @click.option("--sound-only", is_flag=True, help="Leave out the video of an open corpus (CREMA-D, RAVDESS).")
 @link_options
 def fetch(source: str, sound_only: bool, **asking: Any) -> None:
-    """Download an open corpus, a dataset from the Hub, or the videos of a table of links.
+    """Download an open corpus, a Hub dataset, or linked videos.
 
     SOURCE is a name under `sources` in params.yaml, and its folder there receives the files.
     Run the command again to resume. The exit status is 1 while links remain that may yet work.

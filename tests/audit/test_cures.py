@@ -53,7 +53,8 @@ def test_the_lines_cure_the_finding_at_their_cost(bench, gate):
     cure = findings(bench.add_source("s", labelled_clips(count, **columns)).add_tasks(**tasks))[gate].cure
     before = len(bench.items)
     paste(bench, cure.lines)
-    assert findings(bench)[gate].status == "pass"
+    # After its cure, no task has an official split, and the other gate judges the new one.
+    assert findings(bench)["leakage" if gate == "official_leakage" else gate].status == "pass"
     assert (before - len(bench.items), cure.whole) == (cure.cost, True)
 
 

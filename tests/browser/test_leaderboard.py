@@ -59,6 +59,8 @@ def test_a_task_shows_its_own_ranks_and_a_doubted_label_leads_to_its_clip(releas
     assert page.locator("polygon.shape").count() == 3
     assert page.locator(".heat tr").nth(1).locator("td").all_inner_texts() == ["95%\n19", "", "5%\n1"]
 
+    rank_models({name: result(release, ["a"]) for name in ("one", "two")}, out=tmp_path / "alike.html")
+    page.goto((tmp_path / "alike.html").as_uri())
     link = page.locator("a[target=browse]").first
     with served(release.folder, page=page) as address:
         item = release.items.filter(id=link.inner_text().removeprefix("▶ ")).row(0, named=True)

@@ -17,6 +17,7 @@ from curation.core import tables
 from curation.core.engine.cache import Cache
 from curation.core.errors import InputError
 from curation.core.io.yaml_files import read_yaml
+from curation.core.spelling import fold_label
 from curation.core.workspace.layout import questions_of
 from curation.core.workspace.manifest import Manifest
 from curation.core.workspace.settings import AgreementSettings
@@ -148,7 +149,10 @@ def test_the_manifests_ask_what_the_corpora_answer_and_know_all_their_labels(tmp
                 assert given, (name, question)
                 bins = read.questions[question].bins
                 given |= {*documented.get(f"{name} {question}", []), *(bins.labels if bins else [])}
-                assert not labels or given <= label_rules(labels, entry.map).keys(), (name, question)
+                assert not labels or {*map(fold_label, given)} <= label_rules(labels, entry.map).keys(), (
+                    name,
+                    question,
+                )
 
 
 def test_media_that_no_row_names_are_shown_beside_the_name_that_was_looked_for(tmp_path, capsys):

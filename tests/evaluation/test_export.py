@@ -25,7 +25,7 @@ def test_each_fold_is_written_as_plain_text_and_none_outlives_its_release(bench,
     assert reply["content"] in ("angry", "happy", "sad")
 
     items, result = export(2, "--fold", 1)
-    assert result["files"] == ["train-fold-1.jsonl", "test-fold-1.jsonl"]
+    assert result["files"] == ["test-fold-1.jsonl", "train-fold-1.jsonl"]
     assert isinstance(read_lines(Path("out/test-fold-1.jsonl"))[0]["messages"][0]["content"], str)  # it has no media
     assert sorted(path.name for path in Path("out").glob("[!.]*")) == sorted(result["files"])
     assert result["removed"] == ["test-fold-2.jsonl", "test-fold-3.jsonl", "train-fold-2.jsonl", "train-fold-3.jsonl"]

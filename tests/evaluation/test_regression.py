@@ -45,7 +45,9 @@ def rated(tmp_path_factory, cache):
 
 def test_raters_are_asked_for_a_number_and_their_mean_is_the_answer(rated):
     assert rated.waited == {"no_label"}
-    assert any("A number from 0 to 10" in page.read_text() for page in (rated.root / "round").rglob("*.html"))
+    assert any(
+        '"scale":[0.0,10.0]' in page.read_text().replace(" ", "") for page in (rated.root / "round").rglob("*.html")
+    )
     assert rated.answers == {f"c{n}": f"{n}.666667" for n in range(CLIPS)}
     assert rated.items["prompt"][0].endswith("on a scale from 0 to 10. Answer with one number.")
     (part,) = rated.release.info.tasks["t"].agreement

@@ -73,7 +73,8 @@ def test_bad_files_are_counted_and_blur_lowers_the_pictures_scores(made, monkeyp
     assert result["measures"]["cpbd"]["mean"] == pytest.approx((good["cpbd"] + blurred["cpbd"]) / 2)
     text = format_reply_media(result)
     assert "Left out of cpbd, ssim: 4 items, as it has no video that plays." in text
-    assert "Not computed: says_the_text, dnsmos, lip_sync; it needs the `generate` extra." in text
+    assert "Not computed: says_the_text, lip_sync; it needs the `generate` extra." in text
+    assert "not-installed is missing" in result["not_computed"]["dnsmos"]
 
 
 def test_the_base_install_counts_the_files_and_says_what_it_lacks(made, monkeypatch):

@@ -9,7 +9,6 @@ import numpy as np
 import parselmouth
 import pytest
 
-from curation.core.engine.cache import Cache
 from curation.core.errors import ClipError, InputError, MachineError
 from curation.core.io.yaml_files import read_yaml
 from curation.core.workspace.manifest import Manifest
@@ -18,6 +17,8 @@ from curation.generation.avatar.avatar import Avatar
 from curation.generation.avatar.manner import EMOTIONS, manner_named_in
 from curation.generation.avatar.person import Person
 from curation.generation.avatar.voices import PiperVoice, Speech
+from curation.generation.options import AvatarOptions
+from curation.measures.clients.options import EndpointOptions
 from curation.media.sound import read_wav
 from helpers import ROOT, SAMPLE, ffmpeg
 
@@ -25,7 +26,8 @@ ANN = Person("ann")
 
 
 def avatar(voice="tone.py:speak", face="none", voice_model=None):
-    return Avatar.of(voice, voice_model, face, 60, 0, Cache(Path("cache")))
+    asking = EndpointOptions(timeout=60, retries=0, cache=Path("cache"))
+    return Avatar.of(AvatarOptions(voice=voice, voice_model=voice_model, face=face), asking, unshared=[])
 
 
 def test_piper_carries_the_emotion_and_the_person_and_times_its_sounds(tmp_path):

@@ -82,10 +82,11 @@ def test_subtitles_and_turns_beside_the_recording_are_used(talk, voices):
 def test_with_nothing_to_tell_speakers_by_the_recording_is_the_unit_and_the_audit_says_so(talk, voices):
     clips = talk(voices.sum(axis=1))
     assert clips["found"].sum() == 3
-    items = clips.filter(~pl.col("found")).with_columns(group=group_of("speaker"))
+    as_items = {"id": "clip_id", "task": pl.lit("t"), "group": group_of("speaker")}
+    items = clips.filter(~pl.col("found")).with_columns(**as_items)
     (fault,) = CHECKS["unknown_speakers"].look(SimpleNamespace(items=items), 0)
     assert "the recording is the unit for splits" in fault.text
-    named = talk(voices.sum(axis=1), participant="p1").with_columns(group=group_of("speaker"))
+    named = talk(voices.sum(axis=1), participant="p1").with_columns(**as_items)
     assert CHECKS["unknown_speakers"].look(SimpleNamespace(items=named), 0) == []
     assert "nothing tells the participant's voice from others" in talk.entry["detail"]
 

@@ -138,5 +138,5 @@ def test_a_published_version_never_changes(small, capsys):
 def test_a_failed_gate_stops_publishing_and_the_report_is_still_written(small):
     with pytest.raises(InputError, match=r"failed its audit \(few_items\)"):
         publish(small.edit("quality/gates.yaml", release={"few_items": {"action": "fail", "limit": 99}}), "1.0.0")
-    assert "Not fit to publish" in (small.workspace.quality / "audit.html").read_text()
+    assert "Failed 1 of" in (small.workspace.quality / "audit.html").read_text()
     assert not (small.root / "published").exists()

@@ -11,8 +11,8 @@ from curation.evaluation.report.latex import escape_latex
 
 # "Cao, Cooper and Verma. Title. Venue 5(4), 2014. doi:...", as the shipped sources have it.
 _CITATION = re.compile(
-    r"(?P<authors>[^.]+ and [^.]{2,})\. (?P<title>[^.].*)\. (?P<venue>(?:arXiv [\d.]+|[^.]+?)),? (?P<year>\d{4})\."
-    r"(?: doi:(?P<doi>\S+))?"
+    r"(?P<authors>[^.]+ and [^.]{2,}|[\w-]{2,}(?: et al)?)\. (?P<title>[^.].*)\. "
+    r"(?P<venue>(?:arXiv [\d.]+|[^.]+?)),? (?P<year>\d{4})\.(?: doi:(?P<doi>\S+))?"
 )
 _ARTICLE = re.compile(r"(?P<journal>.+?) (?P<volume>\d+)(?:\((?P<number>\d+)\))?(?:: (?P<pages>\S+))?")
 _ADDRESSES = ("url", "doi")  # styles set these letter for letter
@@ -58,7 +58,7 @@ def _venue(venue: str) -> tuple[str, dict[str, str | None]]:
 
 
 def _surnames(authors: str) -> str:
-    names = re.split(r",? and |, ", authors)
+    names = re.split(r",? and |, ", authors.replace(" et al", " and others"))
     return " and ".join(name if name == "others" else f"{{{escape_latex(name)}}}" for name in names)
 
 

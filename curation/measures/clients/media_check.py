@@ -3,16 +3,11 @@
 import threading
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
-
-import ffmpeg
 
 from curation.core.errors import InputError
 from curation.measures.clients.exchange import LacksMediaError, NoReplyError, Reply, Request
 from curation.measures.clients.refusals import BusyError
-from curation.media.programs import address, run_ffmpeg
-from curation.media.sound import SPEECH_RATE
+from curation.media.mux import plain_clip
 
 _PADDING = "\n\nPlease answer the question above, and keep your answer as short as you can."
 
@@ -91,9 +86,5 @@ class MediaCheck:
 
 
 def _with_plain_media(request: Request) -> Request:
-    """Three seconds of a test picture and a tone in place of its own. Some services take nothing shorter than two."""
-    with TemporaryDirectory() as folder:
-        video, audio = Path(folder, "plain.mp4"), Path(folder, "plain.wav")
-        run_ffmpeg(ffmpeg.input("testsrc=d=3:r=5", f="lavfi").output(address(video), pix_fmt="yuv420p"))
-        run_ffmpeg(ffmpeg.input(f"sine=d=3:r={SPEECH_RATE}", f="lavfi").output(address(audio)))
-        return replace(request, video=request.video and video.read_bytes(), audio=request.audio and audio.read_bytes())
+    video, audio = plain_clip(seconds=3)  # some services take nothing shorter than two
+    return replace(request, video=request.video and video, audio=request.audio and audio)
