@@ -71,15 +71,17 @@ class Build:
         YAML().dump(self.settings, self.workspace / "params.yaml")
         return self._run("dvc", "repro")
 
-    def rebuilds(self, clips: pl.DataFrame) -> dict[str, float]:
+    def rebuilds(self) -> dict[str, float]:
         """The median of three for each kind of change, since runs of a few seconds vary by a third."""
-        runs = {"nothing changed": [self.repro() for _ in range(3)], "a new threshold": [], "new votes": []}
-        for share in (0.5, 0.65, 0.7):
+        runs = {"nothing changed": [self.repro() for _ in range(3)], "a new threshold": [], "one decision": []}
+        for share in (0.65, 0.7, 0.8):
             self.settings = {**self.settings, "agreement": {"min_share": share}}
             runs["a new threshold"].append(self.repro())
-        for third in range(3):
-            self._add_votes(clips.gather_every(3, third))
-            runs["new votes"].append(self.repro())
+        released = pl.read_parquet(tables.ITEMS.path(self.workspace / "build")).unique(tables.CLIP).sort(tables.CLIP)
+        for count in (1, 2, 3):
+            dropped = released.head(count).select(*tables.CLIP, action=pl.lit("drop"), reason=pl.lit("a trial"))
+            dropped.write_csv(self.workspace / "quality" / "decisions.csv")
+            runs["one decision"].append(self.repro())
         return {change: statistics.median(cost.seconds for cost in costs) for change, costs in runs.items()}
 
     @property
@@ -88,13 +90,6 @@ class Build:
         parts = [tables.CLIPS, tables.TRANSCRIPTS, tables.CUES, tables.CUE_COLUMNS]
         frames = [pl.scan_parquet(table.path(self.workspace / "build")) for table in parts]
         return tables.with_measures(*frames).drop_nulls("duration").collect()
-
-    def _add_votes(self, clips: pl.DataFrame) -> None:
-        """Three simulated raters call these clips sad. Only the time that this costs is of interest."""
-        raters = pl.DataFrame({"rater": [f"simulated-{number}" for number in range(3)]})
-        votes = clips.select(clip="clip_id", emotion=pl.lit("sad")).join(raters, how="cross")
-        votes.write_csv(self.workspace / "new.csv")
-        self._run("mme-emotion", "annotate", "import", "new.csv")
 
     def _run(self, *command: str) -> Cost:
         environment = {**os.environ, "PYTHONPATH": str(self.code)}

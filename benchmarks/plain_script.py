@@ -73,11 +73,8 @@ def main(clips: list[dict[str, Any]], face_model: Path, out: Path) -> None:
         with timed("recognise"):
             segments = recogniser.transcribe(samples)["segments"]
             clip["heard"] = " ".join(segment["text"].strip() for segment in segments)
-        with timed("align heard"):
-            whisperx.align(segments, *aligner, samples, "cpu")
-        with timed("align given"):
-            given = [{"text": clip["text"], "start": 0.0, "end": len(samples) / 16_000}]
-            clip["words"] = whisperx.align(given, *aligner, samples, "cpu")["word_segments"]
+        with timed("align"):
+            clip["words"] = whisperx.align(segments, *aligner, samples, "cpu")["word_segments"]
         with timed("praat"):
             clip["audio_cues"] = measure_audio(samples)
         if clip["has_video"]:

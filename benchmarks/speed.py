@@ -11,6 +11,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import click
@@ -45,11 +46,11 @@ def plain_script(clips: pl.DataFrame, corpus: Path, models: Path, out: Path) -> 
 
 
 def near_starts(ours: pl.DataFrame, theirs: list[dict[str, Any]]) -> float:
-    """The share of the corpus's words that both time, and start within 40 ms of each other."""
+    """The share of words that start within 40 ms of each other, in the clips where both hear as many."""
     near = []
     for words, clip in zip(ours["words"].to_list(), theirs, strict=True):
         spoken = [word for word in clip["words"] if split_words(word["word"])]
-        if len(words) == len(spoken):
+        if len(words or []) == len(spoken) > 0:
             near += [abs(a["start"] - b["start"]) <= 0.0405 for a, b in zip(words, spoken, strict=True) if "start" in b]
     return sum(near) / len(near)
 
@@ -65,63 +66,43 @@ def default_build(data: Path, work: Path, earlier: Path) -> None:
     files = {MANIFEST: (earlier / MANIFEST).read_text()}
     now, then = Build(THIS_VERSION, work / "now", settings, files), Build(earlier, work / "earlier", settings, files)
     print(f"The default build, cold: {ratio(now.cold(), then.cold())}")
-    clips = now.clips.filter(source="crema-d")
-    rebuilt, earlier_rebuilt = now.rebuilds(clips), then.rebuilds(clips)
+    rebuilt, earlier_rebuilt = now.rebuilds(), then.rebuilds()
     for change, seconds in rebuilt.items():
         print(f"  {change}: {ratio(seconds, earlier_rebuilt[change])}", flush=True)
 
 
 def every_clip(name: str, data: Path, work: Path, earlier: Path, sample: int | None) -> None:
-    def build(code: Path, use_corpus_text: bool) -> Build:
-        settings = {
-            "benchmark": "mme-emotion",
-            "sources": {name: str(data / name)},
-            "models": {"folder": str(data / "models")},
-            "speech": {"use_corpus_text": use_corpus_text},
-            "measure": "all",
-        }
-        folder = "-".join([name, "earlier" if code == earlier else "now", "given" if use_corpus_text else "withheld"])
-        return Build(code, work / folder, settings, {MANIFEST: (earlier / MANIFEST).read_text()})
-
-    withheld, given, earlier_given = build(THIS_VERSION, False), build(THIS_VERSION, True), build(earlier, True)
-    earlier_withheld = build(earlier, False)
-    cold_withheld, earlier_cold_withheld = withheld.cold(), earlier_withheld.cold()
-    cold, earlier_cold = given.cold(), earlier_given.cold()
-    heard, timed = withheld.clips, given.clips
-    print(f"{name}, {len(heard)} clips, against the earlier version:")
-    print(f"  cold, transcripts withheld: {ratio(cold_withheld, earlier_cold_withheld)}")
-    print(f"  cold, with transcripts: {ratio(cold, earlier_cold)}")
+    """A cold build that measures every clip, with the corpus's transcripts withheld."""
+    settings = {
+        "benchmark": "mme-emotion",
+        "sources": {name: str(data / name)},
+        "models": {"folder": str(data / "models")},
+        "speech": {"use_corpus_text": False},
+        "measure": "all",
+    }
+    files = {MANIFEST: (earlier / MANIFEST).read_text()}
+    now = Build(THIS_VERSION, work / f"{name}-now", settings, files)
+    then = Build(earlier, work / f"{name}-earlier", settings, files)
+    seconds = now.cold()
+    print(f"{name}, against the earlier version: {ratio(seconds, then.cold())}")
 
     # The first half in this order is for reports. Tune on the second half.
+    heard = now.clips
     half = sorted(heard["clip_id"], key=lambda clip: seeded_rank("speed", clip))[: len(heard) // 2]
-    rates = [word_error_rate(own.filter(pl.col("clip_id").is_in(half))) for own in (heard, earlier_withheld.clips)]
-    print(f"  word error rate on {len(half)} clips: {rates[0]:.1%} against {rates[1]:.1%}", flush=True)
-    chosen = half[:sample]
-    heard_sample, timed = (clips.filter(pl.col("clip_id").is_in(chosen)) for clips in (heard, timed))
-    plain = plain_script(heard_sample, data / name, data / "models", work / f"{name}-plain")
+    rates = [word_error_rate(own.filter(pl.col("clip_id").is_in(half))) for own in (heard, then.clips)]
+    print(f"  word error rate on {len(half)} of {len(heard)} clips: {rates[0]:.1%} against {rates[1]:.1%}", flush=True)
 
-    def plain_seconds(*skipped: str) -> float:
-        """Its cost is that of loading, and then the same for every clip."""
-        per_clip = sum(seconds for step, seconds in plain["seconds"].items() if step not in ("load", *skipped))
-        return float(plain["seconds"]["load"] + per_clip * len(heard) / len(chosen))
-
-    print(f"Against the plain script, which ran on {len(chosen)} clips:")
-    for what, ours, theirs in [
-        ("transcripts withheld", cold_withheld, plain_seconds("align given")),
-        ("with transcripts", cold, plain_seconds("align heard")),
-        ("with transcripts, which the script does not check", cold, plain_seconds("align heard", "recognise")),
-    ]:
-        print(f"  cold, {what}: {ratio(ours, theirs)}")
-    plain_heard = heard_sample.with_columns(heard=pl.Series([clip["heard"] for clip in plain["clips"]]))
-    print(
-        f"  word error rate {word_error_rate(heard_sample):.1%} against {word_error_rate(plain_heard):.1%}; "
-        f"ours on all clips {word_error_rate(heard):.1%}"
-    )
-    print(f"  word starts within 40 ms of the script's: {near_starts(timed, plain['clips']):.1%}")
+    chosen = heard.filter(pl.col("clip_id").is_in(half[:sample]))
+    plain = plain_script(chosen, data / name, data / "models", work / f"{name}-plain")
+    loading = plain["seconds"].pop("load")  # the other costs are the same for every clip
+    scaled = loading + sum(plain["seconds"].values()) * len(heard) / len(chosen)
+    print(f"Against the plain script, which ran on {len(chosen)} clips: {ratio(seconds, scaled)}")
+    theirs = chosen.with_columns(heard=pl.Series([clip["heard"] for clip in plain["clips"]]))
+    print(f"  word error rate {word_error_rate(chosen):.1%} against {word_error_rate(theirs):.1%}")
+    print(f"  word starts within 40 ms of the script's: {near_starts(chosen, plain['clips']):.1%}")
     if shares := [clip["face_share"] for clip in plain["clips"] if clip["has_video"]]:
-        found = heard_sample["visual_measures"].struct.field("face_share").drop_nulls().to_list()
-        ours, theirs = (sum(part) / len(part) for part in (found, shares))
-        print(f"  frames with a face: {ours:.1%} against {theirs:.1%}")
+        found = chosen["visual_measures"].struct.field("face_share").drop_nulls().to_list()
+        print(f"  frames with a face: {fmean(found):.1%} against {fmean(shares):.1%}")
 
 
 def replay(clips: pl.DataFrame, votes: pl.DataFrame, corpus: Path, folder: Path) -> None:

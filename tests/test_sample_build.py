@@ -31,7 +31,7 @@ def test_it_fills_all_eight_tasks_and_says_where_to_look(built):
     assert "quality/mme-emotion/audit.html" in built.output
     assert "Warning" not in built.output
     assert "demonstration, not the published MME-Emotion" in (built.release.folder / "README.md").read_text()
-    assert "altered: noise at a signal-to-noise ratio of 5 dB, a" in (built.release.folder / "README.md").read_text()
+    assert "altered: noise is 5 dB below the sound, the picture" in (built.release.folder / "README.md").read_text()
 
 
 def test_the_cards_own_example_runs(built, monkeypatch, tmp_path):
@@ -133,7 +133,7 @@ def test_rebuilds_do_only_what_changed(rebuilt, monkeypatch, tmp_path):
     ffmpeg("-i", folder / "media/bad-no-row.mp4", "-af", "atempo=0.8", folder / "media/extra.mp4")
     with (folder / "clips.csv").open("a") as clips:
         clips.write("extra,media/extra.mp4,voice-a,female,\n")
-    steps = ["segment", "levels"]  # it has no label, so its levels alone are measured
+    steps = ["segment", "levels", "audio-cues"]  # it has no label, but tells of its speaker's usual voice
     assert processed(rebuilt.shell("dvc", "repro", "cues")) == dict.fromkeys(steps, 1)
 
 

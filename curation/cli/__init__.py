@@ -1,33 +1,16 @@
-"""The `mme-emotion` command. Each command imports what it needs when it runs, so that `--help` is instant."""
+"""The `mme-emotion` command. A build starts it once for each stage, so it imports only the command that runs."""
 
 import errno
 import io
 import os
 import sys
+from collections.abc import Iterator, Mapping
+from functools import cache
+from importlib import import_module
 from typing import Any
 
 import click
 
-from curation.cli import (
-    agreement,
-    annotate,
-    audit,
-    baseline,
-    browse,
-    check,
-    diff,
-    export,
-    fetch,
-    generate,
-    hydrate,
-    judge,
-    leaderboard,
-    report,
-    run,
-    score,
-    stress,
-    workspace,
-)
 from curation.core import plugins
 from curation.core.engine.quiet import quiet_libraries
 from curation.core.errors import ClipError, InputError, MachineError
@@ -85,36 +68,33 @@ def _take_plugins(command: click.Command) -> click.Command:
     )(command)
 
 
-_COMMANDS = [
-    workspace.init,
-    workspace.upgrade,
-    workspace.doctor,
-    workspace.explain,
-    workspace.cache,
-    workspace.stage,
-    fetch.fetch,
-    annotate.annotate,
-    agreement.agreement,
-    audit.audit,
-    audit.import_,
-    audit.repair,
-    check.check,
-    diff.diff,
-    hydrate.hydrate,
-    export.export,
-    run.run,
-    score.score,
-    stress.stress,
-    judge.judge,
-    leaderboard.leaderboard,
-    browse.browse,
-    generate.generate,
-    report.report,
-    baseline.baseline,
-]
+_COMMANDS_BY_MODULE = {
+    "workspace": ["init", "upgrade", "doctor", "explain", "cache", "stage"],
+    "audit": ["audit", "import", "repair"],
+    **{name: [name] for name in "fetch annotate agreement check diff hydrate export baseline generate".split()},
+    **{name: [name] for name in "run score stress judge leaderboard browse report".split()},
+}
+_MODULES = {name: module for module, names in _COMMANDS_BY_MODULE.items() for name in names}
 
 
-@click.group(cls=_Commands, commands=[*map(_take_plugins, _COMMANDS)])
+@cache
+def _command(name: str) -> click.Command:
+    module = import_module(f"curation.cli.{_MODULES[name]}")
+    return _take_plugins(getattr(module, "import_" if name == "import" else name))
+
+
+class _LazyCommands(Mapping[str, click.Command]):
+    def __getitem__(self, name: str) -> click.Command:
+        return _command(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_MODULES)
+
+    def __len__(self) -> int:
+        return len(_MODULES)
+
+
+@click.group(cls=_Commands, commands=_LazyCommands())
 @click.version_option(__version__, prog_name="mme-emotion")
 def main() -> None:
     """Build an emotion benchmark from your corpora, and score answers to it.

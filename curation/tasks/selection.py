@@ -18,7 +18,7 @@ CONFLICT = "duplicate_other_label"
 def select(workspace: Workspace, name: str, task: Task, pool: pl.DataFrame, reserve: float = 0) -> pl.DataFrame:
     """The pool, with a reason on each clip that is not chosen. `reserve` is the share by which quotas are raised."""
     seed = workspace.settings.seed
-    if task.select == "gated" and workspace.gates.clip["duplicate"].action == "drop":
+    if task.select == "gated" and workspace.clip_gates["duplicate"].action == "drop":
         pool = drop_copies(pool)
     if task.without_shortcuts:
         from curation.tasks.shortcuts.choice import without_shortcuts  # scipy is slow to import

@@ -81,7 +81,7 @@ def test_no_published_byte_holds_a_planted_secret(study):
 
 def test_a_withheld_answer_cannot_be_guessed_from_the_lock(study):
     item = study.release.items.filter(source="closed").row(0, named=True)
-    locked = Lock.read(study.workspace.lock_file("1.0.0")).items.filter(id=item["id"])["label"][0]
+    locked = Lock.read(study.workspace.lock_file("1.0.0")).items.filter(digest=item["digest"])["label"][0]
     assert digest(item["id"], item["media_sha256"], item["answer"]).startswith(locked)
     assert not digest(item["id"], None, item["answer"]).startswith(locked)
 

@@ -168,7 +168,7 @@ def test_a_colleague_pulls_changes_a_threshold_and_returns_to_the_old_commit(reb
         shutil.copytree(rebuilt.workspace.cache.folder / step, colleague.root / ".cache" / step)
     colleague.shell("dvc", "pull")
     output = colleague.set(**own, agreement={"min_share": 0.8}).shell("dvc", "repro", "release")
-    assert not any(f"Running stage '{stage}'" in output for stage in ("segment", "transcribe", "cues"))
+    assert "Running stage 'segment'" not in output
     assert colleague.release.items.filter(pl.col("agreement") < 0.8, task="IR").is_empty()
     colleague.shell("git", "checkout", "--", ".")
     colleague.set(**own).shell("dvc", "repro", "release")

@@ -134,7 +134,7 @@ def test_a_long_table_goes_on_in_another_float():
 def test_every_shipped_citation_becomes_bibtex(path):
     citation = YAML(typ="safe").load(path).get("citation")
     (entry,) = bibtexparser.parse_string(reference(path.stem, "T", citation, None).bibtex).entries
-    names_authors_and_year = re.search(r"^[^.:\d]+\. .+\. [^.]+(\.\d+)?,? \d{4}\.", citation or "")
+    names_authors_and_year = re.search(r"^[^.:\d]+\. .+\. [^.]+(\.\d+)?,? \d{4}\.(?!\d)", citation or "")
     assert ("author" in entry) == bool(names_authors_and_year)
 
 

@@ -22,7 +22,7 @@ def run(workspace: Workspace) -> None:
         say(f"cues: a step failed on {count:,} of the released clips. They stay in, with nulls and a warning.")
     parts = tables.CLIPS.scan(build), transcripts.lazy(), cues.measures.lazy(), cues.columns.lazy()
     # A gate that drops is a warning too, for the clips that the curator keeps all the same.
-    notes = pl.concat([tripped_by(workspace.gates.clip, tables.with_measures(*parts)), failed], how="diagonal")
+    notes = pl.concat([tripped_by(workspace.clip_gates, tables.with_measures(*parts)), failed], how="diagonal")
     warnings = notes.group_by(tables.CLIP).agg(warnings=pl.struct(name="reason", detail="detail"))
     tables.CUES.write(build, cues.measures.drop("warnings").join(warnings, on=tables.CLIP, how="left"))
     tables.CUE_COLUMNS.write(build, cues.columns)

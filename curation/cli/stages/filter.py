@@ -57,7 +57,7 @@ def _write_verdicts(workspace: Workspace) -> pl.DataFrame:
     clips = tables.CLIPS.scan(build).join(tables.COPIES.scan(build), on=tables.CLIP, how="left", maintain_order="left")
     known = clips.select(DECIDED_BY).collect()
     decided = decisions_on(workspace, known, tables.CONSENSUS.read(build))
-    dropping = {name: gate for name, gate in workspace.gates.clip.items() if gate.action == "drop"}
+    dropping = {name: gate for name, gate in workspace.clip_gates.items() if gate.action == "drop"}
     needs = Needs.of_gates(workspace)
     measured = measured_for_rules(workspace, "filter", needs, decided.filter(action="drop"), failures)
     tripped = tripped_by(dropping, measured)
@@ -68,7 +68,7 @@ def _write_verdicts(workspace: Workspace) -> pl.DataFrame:
     unjudged = tables.LEDGER.of(failures).with_columns(stage=pl.lit("filter"))
     earlier = [table.read(build) for table in (tables.INGEST_PROBLEMS, tables.SEGMENT_PROBLEMS, tables.PASSED_OVER)]
     outcomes = clip_outcomes(known, pl.concat([*earlier, unjudged]), tripped, decided)
-    finds_copies = workspace.gates.clip["duplicate"].action != "off"
+    finds_copies = workspace.clip_gates["duplicate"].action != "off"
     tables.OUTCOMES.write(build, outcomes if finds_copies else outcomes.drop("copy_of"))
     return decided
 

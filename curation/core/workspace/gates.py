@@ -42,6 +42,15 @@ class Gates(Section):
         return {name: _over_default(given.get(name, {}), gate.default) for name, gate in declared.items()} | own
 
 
+class ClipGates(Gates):
+    """The same file, with `release` left unread. The checks take long to import, and most stages need none."""
+
+    @field_validator("release", mode="wrap")
+    @classmethod
+    def _unread(cls, _given: Any, _validate: Any) -> dict[str, ReleaseGate]:
+        return {}
+
+
 def _own_gates(given: dict[str, Any]) -> dict[str, Any]:
     """`noisy: {where: RULE}`, or just `where: RULE`."""
     if isinstance(given.get("where"), str):

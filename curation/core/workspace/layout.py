@@ -13,7 +13,7 @@ from curation.core.io.user_files import column_name
 from curation.core.io.yaml_files import read_yaml
 from curation.core.plugins import load_files
 from curation.core.registry import registry
-from curation.core.workspace.gates import Gates
+from curation.core.workspace.gates import ClipGate, ClipGates, Gates
 from curation.core.workspace.manifest import Manifest, Task
 from curation.core.workspace.merged_questions import with_merged_questions
 from curation.core.workspace.settings import PluginSettings, Settings
@@ -78,9 +78,16 @@ class Workspace:
 
     @cached_property
     def gates(self) -> Gates:
+        return self._read_gates(Gates)
+
+    @cached_property
+    def clip_gates(self) -> dict[str, ClipGate]:
+        return self._read_gates(ClipGates).clip
+
+    def _read_gates(self, model: type[Gates]) -> Gates:
         _ = self.settings  # which loads the plug-ins
         path = self.root / "quality" / "gates.yaml"
-        return read_yaml(path, Gates) if path.exists() else Gates()
+        return read_yaml(path, model) if path.exists() else model()
 
     @cached_property
     def tasks(self) -> dict[str, Task]:

@@ -1,5 +1,6 @@
 """The reference evaluator: load a release as an outsider would, and see that it holds together."""
 
+import re
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -48,17 +49,19 @@ def check_release(
 ) -> Check:
     """A broken release raises `InputError`. Shards that `cache` has seen pass are only compared with their digests."""
     info, keys = release.info, _keys(release)
-    claim(_STEP, keys.values())
     passed: dict[str, _Passed] = {task: known for task, key in keys.items() if (known := cache.get(_STEP, key))}
     unchecked = release.only(keys.keys() - passed.keys())
     require_intact(release, lock, unchecked)
+    claim(_STEP, [*keys.values(), listing := _listing_key(release)])
     if passed:
         say(f"check: {len(unchecked.info.tasks):,} of {len(keys):,} tasks to check; the rest are unchanged")
-        require_none(release, listing_faults(release))
+        if not cache.get(_STEP, listing):
+            require_none(release, listing_faults(release))
     if unchecked.info.tasks:
         for task, outcome in _check_tasks(unchecked, not passed, cache, workers, decoded).items():
             cache.put(_STEP, keys[task], outcome)
             passed[task] = outcome
+    cache.put(_STEP, listing, {"passed": True})
     return Check(
         fingerprint=info.fingerprint,
         items=sum(part.items for task in info.tasks.values() for part in task.splits.values()),
@@ -81,6 +84,15 @@ def _keys(release: Release) -> dict[str, str]:
         )
         for name, task in info.tasks.items()
     }
+
+
+def _listing_key(release: Release) -> str:
+    """A digest of all that leads `datasets` to the shards: the card's header, and the files that are there."""
+    card = (release.folder / "README.md").read_text(encoding="utf-8", errors="replace")
+    header = card.split("\n---\n")[0].replace(release.info.fingerprint, "")
+    header = re.sub(r", files [0-9a-f]{16}\n", "\n", header)  # these digests change with any item
+    files = sorted(str(path) for path in release.folder.absolute().rglob("*.parquet"))
+    return digest(code_digest(*_LIBRARIES), header, files, sorted(release.info.files))
 
 
 def _check_tasks(

@@ -30,8 +30,10 @@ def load(model: Checkpoint) -> tuple[Any, dict[str, Any]]:
     if best_device() == "cuda":
         return network.half().eval(), metadata
     if has_fast_bfloat16():
-        for convolutions in (network.wav2vec2.feature_extractor, network.wav2vec2.encoder.pos_conv_embed):
-            _use_bfloat16(convolutions)
+        encoder = network.wav2vec2.encoder
+        convolutions = [network.wav2vec2.feature_extractor, encoder.pos_conv_embed]
+        for part in [*convolutions, *(layer.feed_forward.output_dense for layer in encoder.layers)]:
+            _use_bfloat16(part)
     if torch.backends.quantized.engine == "x86":
         _use_eight_bits(network.wav2vec2.encoder)  # in the convolutions, they would move too many words
     return network.eval(), metadata

@@ -78,7 +78,7 @@ def _from(sources: list[str]) -> pl.Expr:
 
 def _read_by_gates(workspace: Workspace) -> Iterator[str]:
     """A gate that only warns decides nothing."""
-    for name, gate in workspace.gates.clip.items():
+    for name, gate in workspace.clip_gates.items():
         if gate.action == "drop":
             read = gate_of(name, gate).columns
             yield from [_EVERYTHING] if read is None else read

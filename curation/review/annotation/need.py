@@ -69,7 +69,7 @@ def clips_by_need(workspace: Workspace, corpus: Corpus, questions: Collection[st
             needs.append(rows.select("clip_id", need=need, raters=pl.col("raters").fill_null(0)))
     pressing = pl.concat(needs).sort("need", "raters").unique("clip_id", keep="first")
     clips = clips.join(pressing, on="clip_id").join(_sure_labels(clips, answers), on="clip_id", how="left")
-    if workspace.gates.clip["duplicate"].action != "drop":
+    if workspace.clip_gates["duplicate"].action != "drop":
         return clips
     # A task keeps one of several copies, so only the one that is furthest along is worth more votes.
     furthest = clips.sort("need", "raters", "duration", "clip_id", descending=[True, True, True, False])
