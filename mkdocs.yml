@@ -22,22 +22,19 @@ markdown_extensions:
 
 nav:
   - Home: README.md
-  - Audit a benchmark: [audit.md]
-  - Build a benchmark: [build.md, corpora.md, links.md, footage.md, benchmarks.md, splits.md, clips.md, generate.md]
-  - Repair it: [repair.md, browse.md]
+  - Audit and repair a benchmark: [audit.md, repair.md, tables.md]
+  - Evaluate a model:
+      [running.md, evaluation.md, stress.md, leaderboard.md, baseline.md, judging.md, open-vocabulary.md, replies.md,
+       harnesses.md]
+  - Build a benchmark:
+      [build.md, corpora.md, benchmarks.md, splits.md, multilingual.md, links.md, footage.md, clips.md, browse.md,
+       generate.md, scaling.md]
   - Collect ratings: [tutorial.md, raters.md, agreement.md, vote-tables.md]
-  - Publish: [releases.md, report.md]
-  - Evaluate a model: [running.md, evaluation.md, stress.md, judging.md, baseline.md, leaderboard.md, replies.md]
+  - Publish: [releases.md, consent.md, report.md]
   - Extend the toolkit: [python.md, plugins.md, architecture.md, CONTRIBUTING.md]
-  - Reference:
-      - glossary.md
-      - commands.md
-      - settings.md
-      - source-keys.md
-      - manifest-keys.md
-      - gates.md
-      - columns.md
-      - files.md
-      - performance.md
-      - measurements.md
-      - CHANGELOG.md
+  - "Reference: what you write": [commands.md, settings.md, source-keys.md, manifest-keys.md, gates.md, conditions.md]
+  - "Reference: what is read and written":
+      [known-corpora.md, files.md, rating-files.md, columns.md, transcripts.md, cues.md, ledger.md, results.md]
+  - "Reference: methods and figures": [checks.md, metrics.md, statistics.md, measurements.md, performance.md]
+  - glossary.md
+  - CHANGELOG.md

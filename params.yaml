@@ -38,7 +38,7 @@ segment:
 
 speech:
   model: openai/whisper-small     # any Whisper: `org/name[@revision]` on the Hub, or a folder. `null` turns it off
-  aligners:                       # a wav2vec2 model for each language. Other languages get coarse word times
+  aligners:                       # a wav2vec2 model for each language. Whisper times the words of the others
     en: facebook/wav2vec2-base-960h
   use_corpus_text: true           # `false` uses Whisper's text, even where the corpus has its own
   batch_size: 16                  # the clips that a worker transcribes at once. Lower it if memory runs out

@@ -1,4 +1,4 @@
-"""What `score` returns. docs/evaluation.md says what each field means."""
+"""What `score` returns. docs/results.md says what each field means."""
 
 from collections.abc import Mapping
 from typing import Any, NotRequired, TypedDict

@@ -73,7 +73,7 @@ def score(
         plugins: Files of plug-ins to load first.
 
     Returns:
-        A dictionary with `overall`, `tasks` and `problems`; docs/evaluation.md lists its fields. Shares run from
+        A dictionary with `overall`, `tasks` and `problems`; docs/results.md lists its fields. Shares run from
         0 to 1.
 
     Raises:

@@ -123,7 +123,7 @@ def test_every_corpus_has_a_miniature_and_a_line_in_the_docs():
     others = {"links", "dataset", "audformat", "mme-emotion", "emobench-m", "avamerg", "empathyagent"}
     assert {described(name).reader for name in names} == set(READERS) - others
     assert {source for task in TASKS for source in task.entries} <= names | {"sample"}
-    docs = (ROOT / "docs/corpora.md").read_text()
+    docs = (ROOT / "docs/known-corpora.md").read_text()
     assert [name for name in names if f"| `{name}` |" not in docs] == []
 
 

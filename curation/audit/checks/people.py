@@ -34,7 +34,7 @@ def consent(evidence: Evidence, _: float) -> Outcome:
 
 @check(
     title="A published version holds clips that you have dropped",
-    advice="If consent was withdrawn, take those versions down; docs/releases.md says how.",
+    advice="If consent was withdrawn, take those versions down; docs/consent.md says how.",
     harms="people",
 )
 def still_published(evidence: Evidence, _: float) -> Outcome:

@@ -1,4 +1,4 @@
-"""What `score` says of replies' media. docs/replies.md says what each field means."""
+"""What `score` says of replies' media. docs/results.md says what each field means."""
 
 from typing import Any, NotRequired, TypedDict
 
