@@ -19,6 +19,7 @@ Frame = TypeVar("Frame", pl.DataFrame, pl.LazyFrame)
 CLIP = ["source", "clip_id"]
 QUALIFIED = pl.format("{}/{}", "source", "clip_id")  # a clip's name among all sources
 PART = pl.coalesce(pl.format("fold {}", "fold"), "split")  # where an item is: its fold, or else its split
+IN_ORDER = pl.element().sort()  # for `list.eval`, which is twenty times as fast as `list.sort` on texts
 FRAMING = ["crop", "channel"]
 RECIPE = ["source", "path", "sha256", "start", "end", *FRAMING]  # all that it takes to cut a clip
 STAGES = ["ingest", "agree", "shortlist", "segment", "filter", "split"]  # where the ledger says that a clip ended

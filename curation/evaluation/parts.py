@@ -36,5 +36,5 @@ def has_own_choices(items: pl.DataFrame, kind: TaskKind) -> bool:
     """Whether choices are written or drawn for each item, and are no list of classes that a corpus's items share."""
     if not kind.has_labels or kind.several_questions:
         return False
-    sets = items["choices"].list.sort().n_unique()
+    sets = items["choices"].unique().list.sort().n_unique()
     return sets > max(3, items["corpus"].n_unique()) and (sets > _MOST_LABEL_SETS or 3 * sets > len(items))

@@ -10,6 +10,7 @@ from typing import Any, TypedDict
 import numpy as np
 import polars as pl
 
+from curation.core import tables
 from curation.core.progress import bar
 from curation.evaluation import classifiers
 from curation.evaluation.baselines import blind_baselines
@@ -25,7 +26,7 @@ _LEAST_IN_CLASS = 10  # on fewer, a class's recall is luck
 _QUICK_ITEMS = 500  # with more, the guessers take long enough for a progress bar
 _SMALL_PART = 200  # items
 _STEPS = 3
-_OFFER = pl.col("choices").list.sort().list.join("\n")
+_OFFER = pl.col("choices").list.eval(tables.IN_ORDER).list.join("\n")
 Baselines = dict[str, dict[str, Any]]  # by guesser, and then by metric
 
 

@@ -10,6 +10,7 @@ from curation.agreement.ballots import JOINER
 from curation.agreement.human import human_score
 from curation.agreement.panels import counted_votes
 from curation.agreement.units import Votes, in_panel, panels
+from curation.core import tables
 from curation.core.io.user_files import column_name
 from curation.core.tables import Row
 from curation.core.workspace.layout import Workspace
@@ -96,7 +97,11 @@ def _trials_on(clips: pl.DataFrame, trials: pl.DataFrame, entry: SourceEntry, as
     respelt = pl.element().str.to_lowercase().replace({old: new for old, new in spelling.items() if new})
     dropped = [old for old, new in spelling.items() if new is None]
     own = _on_items(trials.filter(question=counted_question(entry, asked)), clips).with_columns(
-        pl.col("answer", "given").list.eval(respelt).list.unique().list.set_difference(dropped).list.sort()
+        pl.col("answer", "given")
+        .list.eval(respelt)
+        .list.unique()
+        .list.set_difference(dropped)
+        .list.eval(tables.IN_ORDER)
     )
     return own.filter(pl.col("answer").list.len() > 0)
 

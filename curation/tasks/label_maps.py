@@ -44,7 +44,7 @@ def map_labels(rows: pl.DataFrame, labels: list[str], mapping: Mapping[str, str 
         translation[label] = rules[fold_label(label)]
 
     translated = pl.element().replace_strict(translation, default=None, return_dtype=pl.String)
-    answer = pl.col("answer").list.eval(translated).list.drop_nulls().list.unique().list.sort()
+    answer = pl.col("answer").list.eval(translated).list.drop_nulls().list.unique().list.eval(tables.IN_ORDER)
     detail = pl.format("{} is mapped to null", pl.col("answer").list.join(", "))
     rows = rule_out(rows, answer.list.len() == 0, "split", "label_dropped", detail)
     # Dawid-Skene's soft label also names labels that nobody gave to any of these clips.

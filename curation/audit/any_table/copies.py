@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from curation.audit.luck import is_luck
+from curation.core import tables
 from curation.core.spelling import as_votes
 
 _LEAST_BYTES = 30  # many people say "What?", and are no copies of each other
@@ -22,7 +23,7 @@ class Copies:
 
 
 def find_copies(rows: pl.DataFrame) -> Copies:
-    offer = pl.col("choices").list.sort().list.join("\n")
+    offer = pl.col("choices").list.eval(tables.IN_ORDER).list.join("\n")
     if rows["media_sha256"].count():
         # Rows that name one file with different words are different stretches of it.
         stretch = pl.when(pl.len().over("task", "split", "media") > 1).then("transcript")

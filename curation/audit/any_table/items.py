@@ -9,7 +9,6 @@ from string import ascii_uppercase
 from typing import Any
 
 import polars as pl
-import pyarrow as pa
 
 from curation.audit.any_table.columns import KINDS, Columns, Roles, names_for, roles_in
 from curation.audit.any_table.copies import Copies, find_copies
@@ -205,14 +204,9 @@ def _with_answers(rows: pl.DataFrame, name: str, task: TableTask) -> pl.DataFram
         in_task=pl.int_range(pl.len()),
         question=pl.Series(task.questions, dtype=pl.String),
         prompt=pl.Series(prompts, dtype=pl.String),
-        answer=_lists(read.answers),
-        choices=_lists(read.choices),
+        answer=pl.Series(read.answers, dtype=tables.Texts),
+        choices=pl.Series(read.choices, dtype=tables.Texts),
     )
-
-
-def _lists(values: Sequence[list[str] | None]) -> pl.Series:
-    """polars would make a Series of each list on the way."""
-    return pl.Series(pa.array(values, pa.list_(pa.string())))
 
 
 def _prompt(question: str | None, choices: Sequence[str] | None, kind: str, lettered: bool) -> str:

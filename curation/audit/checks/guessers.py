@@ -11,6 +11,7 @@ import polars as pl
 from curation.audit.evidence import Evidence
 from curation.audit.finding import Edit, Fault, Outcome, Skipped, check, noted
 from curation.audit.luck import is_luck, is_lucky_deviation
+from curation.core import tables
 from curation.core.errors import counted, some
 from curation.core.terminal import percent
 from curation.evaluation.headline import blind_headline
@@ -173,7 +174,7 @@ def _answered_by_constant(items: pl.DataFrame, found: PartScores) -> pl.DataFram
     if found["place"] is not None:
         right = pl.col("choices").list.get(found["place"], null_on_oob=True) == label
     else:
-        offer = pl.col("choices").list.sort().list.join("\n")
+        offer = pl.col("choices").list.eval(tables.IN_ORDER).list.join("\n")
         items = items.with_columns(alike=pl.len().over(offer, label))
         constants = {", ".join(answer) for answer in found["answers"]}
         right = label.is_in(constants) & (pl.col("alike") == pl.max("alike").over(offer))

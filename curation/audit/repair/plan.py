@@ -95,7 +95,7 @@ class Planner:
         rows = rows.update(left, on="in_task").join(
             kept.select("in_task", "order"), on="in_task", how="left", maintain_order="left"
         )
-        is_moved = pl.col("order") != pl.col("order").list.sort()
+        is_moved = pl.col("order") != pl.col("order").list.eval(tables.IN_ORDER)
         return rows.with_columns(order=pl.when(KEPT, is_moved).then("order"))
 
 

@@ -106,7 +106,7 @@ def redact(rows: pl.DataFrame, redactions: pl.DataFrame) -> pl.DataFrame:
     rows = rows.join(redactions, on=tables.CLIP, how="left", maintain_order="left")
     if rows["lost_turns"].list.len().sum():
         positions = pl.int_ranges(pl.col("context").list.len())
-        left = positions.list.set_difference(pl.col("lost_turns").fill_null([])).list.sort()
+        left = positions.list.set_difference(pl.col("lost_turns").fill_null([])).list.eval(tables.IN_ORDER)
         rows = rows.with_columns(pl.col("context").list.gather(left))
     return rows.with_columns(
         pl.when(~pl.col("lost_notes").fill_null(False)).then(pl.col("profile", "extra", "prompt")),

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from curation.core import tables
 from curation.tasks.kinds.base import TaskKind
 from curation.tasks.shortcuts.limits import Integers, Mask
 
@@ -21,7 +22,7 @@ class AnswerMatrix:
 
     @classmethod
     def of(cls, rows: pl.DataFrame, kind: TaskKind) -> Self:
-        choices, label_set = _distinct(rows["choices"].list.sort())
+        choices, label_set = _distinct(rows["choices"].list.eval(tables.IN_ORDER))
         answers, answer = _distinct(rows["answer"])
         if kind.several_questions:  # their order matters
             choices, label_set = _distinct(rows["choices"])
