@@ -253,3 +253,16 @@ def test_an_answer_is_read_back_whatever_was_thought(data, choices, thought):
     answer = data.draw(st.lists(st.sampled_from(choices), min_size=1, max_size=3, unique=True))
     for kind, labels in (("single", answer[:1]), ("multi", answer)):
         assert read_answer(f"<think>{thought}</think>{KINDS[kind].write(labels, choices)}", kind, choices) == labels
+
+
+@pytest.mark.parametrize(
+    "response",
+    [
+        "It is neutral. The line doesn't convey any strong emotions such as anger, sadness,",
+        "It is neutral. The line doesn't convey any strong emotions such as anger, sadness",
+        "It is neutral. It is not an expression of anger, sadness, joy,",
+        "The speaker expresses a neutral emotion. The exact emotion can't be determined from one line.",
+    ],
+)
+def test_an_answer_stands_before_a_denial_that_was_cut_off_or_a_reservation(response):
+    assert read_labels(response, ["angry", "happy", "neutral", "sad"]) == ["neutral"]

@@ -31,9 +31,11 @@ _REST_OF_LIST = (
     rf"(?:, ++{_PHRASE}){{0,20}}+,? ++n?or\b{_CLAUSE}|(?:, ++{_PHRASE}){{1,20}}+,? ++and ++{_PHRASE}"
     r"(?= *+(?:[.,;!\n]|$))"
     rf"|(?:, ++{_ITEM}){{2,20}}+(?= *+(?:[.;!\n]|$))|(?<=§ )and §++"
+    r"|(?:, ++§++){1,20}+,$"  # the limit on tokens has cut the list short
 )
+_EXAMPLES = rf"(?:(?!{_CLAUSE_END}).){{0,80}}? such as §++(?:, ++§++){{1,20}}+$"
 # The first group passes quickly over the inside of a word.
-_DENIAL = re.compile(rf"(?:(?<![a-z])|(?=n't)|(?![a-z]))(?:{_DENIES}){_CLAUSE}(?:{_REST_OF_LIST})?")
+_DENIAL = re.compile(rf"(?:(?<![a-z])|(?=n't)|(?![a-z]))(?:{_DENIES})(?:{_EXAMPLES}|{_CLAUSE}(?:{_REST_OF_LIST})?)")
 # A condition, an example, or a transcript with no quotation marks: each lasts to the end of its sentence.
 _SUPPOSED = re.compile(
     r"(?:(?:^|(?<=[.!?\n])) *+(?:if (?!i\b|we\b|anything|forced|pressed)|"
@@ -78,7 +80,8 @@ _IN_GENERAL = re.compile(
 _COMMITS = re.compile(
     r"\b(?:based on|going by|judging|from the (?:text|transcript|words|context)|guess|likely|probably|answer is|"
     r"i(?: would|'d| will|'ll)? (?:say|choose|pick|go with|lean)|(?:speaker|person|she|he|they|it|words|text|"
-    r"transcript|face|tone|voice|emotion) (?:is|are|sounds?|seems?|looks?|appears?|suggests?))\b|根据|推测|从.{1,8}看"
+    r"transcript|face|tone|voice|emotion) (?:is|are|sounds?|seems?|looks?|appears?|suggests?|expresses))\b"
+    r"|根据|推测|从.{1,8}看"
 )
 _CONTRAST = re.compile(r"\b(?:but|however|while|although|though|still|overall|therefore)\b|但|不过")
 _MODAL = re.compile(r"\b(?:can(?!'t)|could|may|might|would|if)\b|可以|会")
