@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from curation.tasks.kinds.base import KINDS
-from curation.tasks.kinds.responses import LONGEST, choices_by_question
+from curation.tasks.kinds.responses import LONGEST, choices_by_question, read_labels
 from helpers import real
 from made_up_answers import ANSWERS, CHINESE, SCALE, SIGNED
 
