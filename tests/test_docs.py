@@ -21,6 +21,7 @@ from helpers import ROOT, SAMPLE, cli, labelled_clips, write_json, write_rows
 from loopback_model import read_lines, serving, small_release, write_lines
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+EXAMPLE = {"examples/questions.csv": ROOT / "examples/questions.csv"}
 
 
 def commands(page):
@@ -69,6 +70,7 @@ def test_the_reference_can_be_searched(site):
     assert "license.share ids What a published edition may hold" in text["source-keys.html"]
     assert "from required The sources" in text["manifest-keys.html"]
     assert "silent action: drop limit: -60" in text["gates.html"]
+    assert "Cross-corpus" in text["multilingual.html"]
     assert "--revert" in text["commands.html#annotate-import"]
 
 
@@ -104,6 +106,7 @@ def test_the_first_build_is_as_shown(built, monkeypatch, tmp_path):
     monkeypatch.chdir(built.root)
     monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "datasets")
     assert_shown("build.md", built.output)
+    assert_shown("../README.md", built.output, 2)
     assert_shown("build.md", run_page("build.md", {"my-benchmark": tmp_path / "new"})[1], 1)
     exec(python_block("build.md"), names := {})
     assert len(names["items"]) == len(built.items.filter(task="ER-Lab"))
@@ -117,11 +120,24 @@ def test_the_plugin_gives_the_output_that_is_shown(bench, monkeypatch):
     assert_shown("plugins.md", run_page("plugins.md", {})[0])
 
 
+def test_the_readmes_audit_and_repair_print_what_is_shown(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    outputs = run_page("../README.md", EXAMPLE, skipped=["mme-emotion", "leaderboard"])
+    assert_shown("../README.md", "".join(outputs))
+
+
+@pytest.mark.slow
+def test_the_readmes_stress_prints_what_is_shown(rebuilt, monkeypatch):
+    monkeypatch.chdir(rebuilt.root)
+    (output,) = run_page("../README.md", {}, skipped=["--answer", "run", "score", "leaderboard"])
+    assert_shown("../README.md", output, 1)
+
+
 def test_the_readmes_evaluation_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.move(small_release(tmp_path), "mme-emotion")
     with serving(lambda _: "sad") as server:
-        outputs = run_page("../README.md", {"http://localhost:8000/v1": server.url}, skipped=["audit"])
+        outputs = run_page("../README.md", {"http://localhost:8000/v1": server.url}, skipped=["--answer", "stress"])
     assert "33.3" in outputs[-1]
     assert "MODEL" in (tmp_path / "leaderboard.html").read_text()
 
@@ -164,10 +180,11 @@ def test_the_pages_on_evaluating_run(study):
         # Each way of running has predictions of its own. Local models and ranked replies have their own tests.
         run_page("running.md", names, skipped=["--local", "--endpoint"])
         (study.root / "predictions.jsonl").unlink()
-        run_page("running.md", names, skipped=["--local", "--function", "export"])
+        run_page("running.md", names, skipped=["--local", "--function"])
         assert len(read_lines(study.root / "predictions.jsonl")) == len(answers)
         run_page("judging.md", names)
-        run_page("evaluation.md", names, skipped=["preferences"])
+        run_page("evaluation.md", names)
+        run_page("harnesses.md", names, skipped=["--format"])
         run_page("leaderboard.md", names)
     assert "My name" in (study.root / "leaderboard.html").read_text()
     assert len(read_lines(study.root / "out/train.jsonl")) == 36 - len(answers)
@@ -177,12 +194,11 @@ def test_the_pages_on_releases_the_audit_and_the_cache_run(study):
     names = {"org/name@1.0.0": "published/mme-emotion/1.0.0", "meld=/data/MELD.Raw": "meld=data/meld"}
     assert "The items are the same" in run_page("releases.md", names)[1]
     assert Release.open("mme-emotion-hydrated").items["answer"].null_count() == 0
-    write_json(study.root / "ER_Lab.json", [{"label": "sad", "label_set": ["sad", "calm"]}] * 9)
-    of_table, of_release = run_page("audit.md", {})[:2]
-    assert "constant_answer" in of_table
+    of_table, of_release = run_page("audit.md", EXAMPLE)
+    assert_shown("audit.md", of_table)
     assert "few_items" in of_release
     study.set(cache={"folder": "own-cache"})
-    assert "removed MB" in run_page("performance.md", {})[1]
+    assert "removed MB" in run_page("scaling.md", {})[1]
 
 
 def test_the_raters_page_runs(rebuilt, monkeypatch):
