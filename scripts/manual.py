@@ -92,9 +92,8 @@ def conditions() -> str:
         usual = "yes" if declared.name in USUAL else ""
         return [f"`{declared.name}`", _sentence(declared.title.replace("{level}", "N")), levels, mark, usual]
 
-    return _table(
-        ["Condition", "What changes", "Levels (N)", "Pass mark", "By default"], [*map(row, CONDITIONS.values())]
-    )
+    rows = [row(CONDITIONS[name]) for name in sorted(CONDITIONS)]  # the registry's order follows the imports
+    return _table(["Condition", "What changes", "Levels (N)", "Pass mark", "By default"], rows)
 
 
 SECTIONS: dict[str, Callable[[], str]] = {

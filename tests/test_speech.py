@@ -147,7 +147,7 @@ def test_a_source_has_one_language_several_or_none():
 def test_real_speech_that_whisper_would_translate_or_misspell_gets_no_words(speech):
     german = real("fleurs/fleurs-de-000.ogg")
     clips = [
-        (decode_sound(german, probe(german).sound, 0, 5, 16_000), None, "en"),
+        (decode_sound(german, probe(german).sound, 0, None, 16_000), None, "en"),
         (read_wav(real("ased/05Angry/a5-07-01-02-45.wav")), None, "am"),
         (sound("media/sound-only.flac"), None, "Tigrinya"),
     ]

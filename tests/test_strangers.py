@@ -49,7 +49,7 @@ MANY_FILES = {  # of the files that have this in common, one stands for all
     "init": lambda path: (path.parent, path.suffix),
     "report": lambda path: path.parent,  # every try draws all the figures, and one call moves all the files in
 }
-ONLY_PRINT = {"doctor", "explain", "check", "diff"}
+ONLY_PRINT = {"doctor", "explain", "check", "diff", "annotate raters"}
 OWN_TEST = {"cache", "baseline", "browse", "upgrade"}  # these need a build, a model, a browser or an old workspace
 INPUTS = {"--cookies", "--gates", "--instruction", "--ratings", "--lock", "--function", "--rubric", "--source"}
 INPUTS |= {"--people", "--voice", "--face", "--known-from", "--models-folder", "--instructions", "--published"}

@@ -18,9 +18,7 @@ def read(tmp_path, model, text):
 
 
 def test_the_shipped_files_are_valid_and_state_the_defaults(bench):
-    shipped = bench.workspace.gates.model_dump()
-    shipped["release"]["constant_answer"]["max_lead"] = None  # where it is not stated, it follows from `limit`
-    assert shipped == Gates().model_dump()
+    assert bench.workspace.gates.model_dump() == Gates().model_dump()
     assert set(read_yaml(ROOT / "params.yaml", Settings).model_fields_set) == set(Settings.model_fields)
     for path in (ROOT / "manifests").glob("*.yaml"):
         for task in read_yaml(path, Manifest).tasks.values():

@@ -30,10 +30,8 @@ def load(model: Checkpoint) -> tuple[Any, dict[str, Any]]:
     if best_device() == "cuda":
         return network.half().eval(), metadata
     if has_fast_bfloat16():
-        encoder = network.wav2vec2.encoder
-        convolutions = [network.wav2vec2.feature_extractor, encoder.pos_conv_embed]
-        for part in [*convolutions, *(layer.feed_forward.output_dense for layer in encoder.layers)]:
-            _use_bfloat16(part)
+        for convolutions in (network.wav2vec2.feature_extractor, network.wav2vec2.encoder.pos_conv_embed):
+            _use_bfloat16(convolutions)
     if torch.backends.quantized.engine == "x86":
         _use_eight_bits(network.wav2vec2.encoder)  # in the convolutions, they would move too many words
     return network.eval(), metadata
@@ -48,7 +46,7 @@ def _use_bfloat16(part: Any) -> None:
 def _use_eight_bits(encoder: Any) -> None:
     for parent in list(encoder.modules()):
         for name, layer in parent.named_children():
-            # The input of `output_dense` has the largest outliers, and rounding it moves the most words.
+            # The input of `output_dense` has the largest outliers, and rounding it, even to bfloat16, moves words.
             if isinstance(layer, torch.nn.Linear) and name != "output_dense":
                 setattr(parent, name, _EightBitLinear(layer))
 
