@@ -12,11 +12,13 @@ PYTEST = pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder
 release: setup
 	dvc repro
 
+# The tests start the command hundreds of times, so its byte code is written also where Python would keep none.
 test: setup-all
 	ruff check .
 	ruff format --check .
 	lint-imports
 	mypy
+	python -m compileall -q curation
 	$(PYTEST) --durations 15
 
 # The tests of scoring and tables that tests/quick.txt lists. They need no torch and no model.

@@ -5,11 +5,10 @@ from contextlib import suppress
 
 import pytest
 
-from curation.cli.stages import run_stage
 from curation.core import plugins
 from curation.core.engine.quiet import NO_TELEMETRY
 from curation.core.registry import REGISTRIES
-from helpers import Bench
+from helpers import Bench, run_stage_here
 
 os.environ.update(NO_TELEMETRY)  # before any test imports datasets
 with suppress(ModuleNotFoundError):
@@ -73,7 +72,7 @@ def repro(monkeypatch):
 
         def in_process(stage, **_):
             ran.append(stage.name)
-            run_stage(bench.workspace, *shlex.split(stage.cmd)[2:])
+            run_stage_here(bench.workspace, *shlex.split(stage.cmd)[2:])
 
         monkeypatch.setattr(dvc.stage.run, "cmd_run", in_process)
         monkeypatch.chdir(bench.root)

@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest import mock
 
 import polars as pl
 import pytest
@@ -20,6 +21,7 @@ from ruamel.yaml import YAML
 from curation.cli import main
 from curation.cli.stages import NAMES, audit, run_stage, stamp
 from curation.core import tables
+from curation.core.engine import processes, workers
 from curation.core.workspace.layout import Workspace
 from curation.core.workspace.scaffold import make_workspace
 from curation.release.reader import Release
@@ -79,13 +81,26 @@ def _new_workspace():
     return Bench.existing(folder).set().root
 
 
+def run_here(step, jobs, _workers):
+    yield from ((key, processes._work(step.work, job.arguments)) for key, job in jobs.items())
+
+
+def run_stage_here(workspace, name, *arguments):
+    """A single worker's jobs run in this process too, since each new worker spends seconds on imports.
+
+    With more workers, and through `Bench.shell` or `cli`, the workers are real.
+    """
+    with mock.patch.object(workers, "run_locally", run_here if workspace.workers == 1 else workers.run_locally):
+        run_stage(workspace, name, *arguments)
+
+
 class Bench:
     """A workspace whose stages run in this process, or through DVC."""
 
     def __init__(self, root, cache):
         shutil.copytree(_new_workspace(), root, dirs_exist_ok=True)
         self.root = root
-        self.set(cache={"folder": str(cache)}, workers=1)  # each worker spends seconds on imports
+        self.set(cache={"folder": str(cache)}, workers=1)
 
     @classmethod
     def existing(cls, root):
@@ -133,7 +148,7 @@ class Bench:
         stamp.remove_disabled_sources(workspace)
         for stage in STAGES[STAGES.index(start) : STAGES.index(until) + 1]:
             for arguments in [[name] for name in workspace.sources] if stage == "ingest" else [[]]:
-                run_stage(workspace, stage, *arguments)
+                run_stage_here(workspace, stage, *arguments)
         if until == "split" and (not workspace.settings.speech.model or tables.LEVELS.read(workspace.build).is_empty()):
             return self.run("cues", start="transcribe")
         return self

@@ -7,7 +7,7 @@ from curation.measures.speech.numerals import spell_numerals
 from curation.measures.steps.transcription import transcriber
 from curation.media.probe import probe
 from curation.media.sound import decode_sound
-from helpers import Bench, real
+from helpers import Bench, ffmpeg
 
 
 @pytest.mark.parametrize(
@@ -33,8 +33,14 @@ def speech(tmp_path_factory, cache):
 
 
 @pytest.fixture(scope="module")
-def price():
-    path = real("../faults/media/numerals/price.wav")
+def price(tmp_path_factory):
+    path, said = (
+        tmp_path_factory.mktemp("price") / "price.wav",
+        "It cost forty three thousand dollars in twenty fourteen.",
+    )
+    if b"flite" not in ffmpeg("-filters"):
+        pytest.skip("this ffmpeg cannot speak")
+    ffmpeg("-f", "lavfi", "-i", f"flite=text={said}:voice=slt", path)
     return decode_sound(path, probe(path).sound, 0, None, 16_000)
 
 

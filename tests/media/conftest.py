@@ -1,6 +1,7 @@
 import pytest
 
-from curation.core.engine import processes, workers
+import helpers
+from curation.core.engine import workers
 from curation.core.workspace.settings import SegmentSettings
 from curation.media.cut import cut
 
@@ -16,12 +17,13 @@ def make(tmp_path):
 
 @pytest.fixture
 def in_this_process(monkeypatch):
-    """Steps run here, since each new worker takes ten seconds to import pyannote. Gives the names of those that ran."""
-    ran = []
+    """Every step runs here, also outside a stage. Gives the names of those that ran."""
+    ran, run_here = [], helpers.run_here
 
-    def run_here(step, jobs, _):
+    def noted(step, *arguments):
         ran.append(step.name)
-        yield from ((key, processes._work(step.work, job.arguments)) for key, job in jobs.items())
+        return run_here(step, *arguments)
 
-    monkeypatch.setattr(workers, "run_locally", run_here)
+    monkeypatch.setattr(workers, "run_locally", noted)
+    monkeypatch.setattr(helpers, "run_here", noted)
     return ran
