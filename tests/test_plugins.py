@@ -42,7 +42,7 @@ def write_plugin(bench, text):
 
 def test_the_manuals_cue_is_cached_gated_released_and_redone_after_an_edit(study, capsys):
     example = re.search(r"```python\n(.*?)```", (ROOT / "docs/plugins.md").read_text(), re.S)[1]
-    write_plugin(study, example).run("release")
+    write_plugin(study, example).set(workers=2).run("release")  # real workers, which must load the file too
     assert study.reasons == {"c": "faint"}
     assert sorted(study.release.items["peak_level"]) == pytest.approx([0.25, 0.5], abs=0.001)
     assert study.release.info.plugins["my_lab"].adds == {"cue": ["peak"], "gate": ["faint"]}
