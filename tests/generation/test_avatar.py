@@ -16,7 +16,7 @@ from curation.generation.avatar import drawing
 from curation.generation.avatar.avatar import Avatar
 from curation.generation.avatar.manner import EMOTIONS, manner_named_in
 from curation.generation.avatar.person import Person
-from curation.generation.avatar.voices import PiperVoice, Speech
+from curation.generation.avatar.voices import PiperVoice, Speech, reshaped
 from curation.generation.options import AvatarOptions
 from curation.measures.clients.options import EndpointOptions
 from curation.media.sound import read_wav
@@ -28,6 +28,15 @@ ANN = Person("ann")
 def avatar(voice="tone.py:speak", face="none", voice_model=None):
     asking = EndpointOptions(timeout=60, retries=0, cache=Path("cache"))
     return Avatar.of(AvatarOptions(voice=voice, voice_model=voice_model, face=face), asking, unshared=[])
+
+
+def test_a_creak_in_a_lively_voice_does_not_stop_praat():
+    hertz = np.concatenate([np.full(12_000, 220), np.geomspace(220, 80, 6_000), np.full(3_000, 80)])
+    phase = 2 * np.pi * np.cumsum(hertz) / 16_000
+    voice = sum(np.sin(harmonic * phase) / harmonic for harmonic in range(1, 6)).astype(np.float32) / 3
+    shaped = reshaped(voice, 16_000, formants=1, median_pitch=260, pitch_range=2)
+    pitch = parselmouth.Sound(shaped, 16_000).to_pitch()
+    assert pitch.get_value_at_time(0.4) == pytest.approx(260, rel=0.02) and 75 < pitch.get_value_at_time(1.2) < 140
 
 
 def test_piper_carries_the_emotion_and_the_person_and_times_its_sounds(tmp_path):

@@ -64,7 +64,6 @@ class PiperVoice:
         self.about: dict[str, Any] = {"model": "Piper", "revision": version("piper-tts")}
 
     def speak(self, text: str, person: Person, emotion: str, scratch: Path) -> Speech:
-        import parselmouth
         from piper import SynthesisConfig
 
         manner, own = MANNERS[emotion], person.chance("voice")
@@ -86,10 +85,23 @@ class PiperVoice:
         usual = _PITCH["child" if person.age == "child" else person.gender]
         pitch = usual * 2 ** ((_SEMITONES[person.timbre] + apart + manner.semitones) / 12)
         formants = _FORMANTS[person.age] + 0.03 * apart
-        plain = parselmouth.Sound(np.concatenate([*parts, pause]), rate)
-        shaped = parselmouth.praat.call(plain, "Change gender", 75, 500, formants, pitch, manner.pitch_range, 1)
-        samples = to_speech_rate(shaped.values[0].astype(np.float32), rate)
+        shaped = reshaped(np.concatenate([*parts, pause], dtype=np.float32), rate, formants, pitch, manner.pitch_range)
+        samples = to_speech_rate(shaped, rate)
         return Speech(samples * np.float32(manner.volume / np.abs(samples).max()), tuple(phonemes))
+
+
+def reshaped(samples: Samples, rate: int, formants: float, median_pitch: float, pitch_range: float) -> Samples:
+    """The same speech at another pitch. `formants` and `pitch_range` are factors."""
+    import parselmouth
+
+    sound = parselmouth.Sound(samples, rate)
+    pitch = sound.to_pitch(time_step=0.01, pitch_floor=75, pitch_ceiling=500)
+    if pitch.count_voiced_frames():
+        # A wider range would take a creak to 0 Hz, where Praat fails or never ends. So aim an octave down at most.
+        lowest = parselmouth.praat.call(pitch, "Get quantile", 0, 0, 0.5, "Hertz") * (1 - 0.5 / pitch_range)
+        pitch.formula(f"if self > 0 then max(self, {lowest}) else 0 fi")
+    shaped = parselmouth.praat.call([sound, pitch], "Change gender", formants, median_pitch, pitch_range, 1)
+    return np.asarray(shaped.values[0], np.float32)
 
 
 def stock_voice(person: Person) -> str:
