@@ -32,6 +32,11 @@ def speech(tmp_path_factory, cache):
     return transcriber(Bench(tmp_path_factory.mktemp("speech") / "w", cache).workspace)
 
 
+def test_a_small_whisper_does_not_say_the_sentence_twice(tmp_path):
+    tiny = Transcriber(find_model("openai/whisper-tiny", tmp_path, None, Cache(tmp_path)), {})
+    assert tiny.transcribe(sound("media/clip-01.mp4"), None, "en")["transcript"].count("garden") == 1
+
+
 def test_words_are_timed_and_quiet_speech_is_not_lost(speech):
     samples = np.pad(sound("media/sound-only.flac"), (16_000, 0)) * 0.02
     result = speech.transcribe(samples, None, "en")

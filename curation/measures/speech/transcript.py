@@ -23,7 +23,7 @@ from curation.measures.speech.vad import (
 from curation.measures.speech.whisper import Stretch
 from curation.media.sound import SPEECH_RATE, Samples
 
-VERSION = 6
+VERSION = 7
 LIBRARIES = ["whisperx", "faster-whisper", "ctranslate2", "pyannote.audio", "torch", "num2words"]
 _CONFIRMED = 0.85  # a match between the corpus's text and a model's own spelling that needs no second opinion
 _TIMINGS = ["aligned", "attention", "coarse"]  # best first

@@ -178,11 +178,12 @@ def _own_code(whisper: Any, language: str | None) -> str | None:
 
 
 def _improved(whisper: Any, stretch: Stretch, heard: Heard) -> Heard:
-    """`heard`, or a second try where the first shows that it had too little padding."""
+    """`heard`, or another try where it shows that it had too little padding."""
     # With little padding Whisper can miss that the speech has ended, and say it again.
-    if _repeats(heard.text) and stretch.padded < LONGEST:
-        _encode(whisper, stretch, min(LONGEST, stretch.padded + 6))
-        (heard,) = _decode(whisper, [stretch])
+    for seconds in (min(LONGEST, stretch.padded + 6), LONGEST):
+        if _repeats(heard.text) and stretch.padded < seconds:
+            _encode(whisper, stretch, seconds)
+            (heard,) = _decode(whisper, [stretch])
     unclear = heard.confidence < -0.85 and heard.no_speech < 0.3 and stretch.seconds >= 1
     # Someone surely speaks, but unclearly: that is where the full padding, which Whisper was trained on, helps.
     if (unclear or trust.loops(heard.text)) and stretch.padded < LONGEST:
