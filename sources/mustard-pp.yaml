@@ -17,3 +17,6 @@ license:
 language: en
 group_by: speaker
 public_ids: true
+questions:
+  valence: &dimension {level: interval, scale: [1, 9]}
+  arousal: *dimension
