@@ -99,7 +99,7 @@ def test_a_model_that_is_no_encoder_is_named(study):
 
 @pytest.mark.slow
 def test_a_local_model_describes_the_picture(study):
-    settings = {"model": "HuggingFaceTB/SmolVLM2-256M-Video-Instruct", "of": "picture", "frames": 1, "max_tokens": 24}
+    settings = {"model": "HuggingFaceTB/SmolVLM2-256M-Video-Instruct", "of": "picture", "frames": 1}
     described = column(study.set(cues=OFF | {"description": settings}).run("release"), "picture_description")
     assert described["sound"] is None
     assert len(described["a"].split()) > 3
