@@ -20,6 +20,7 @@ CLIP = ["source", "clip_id"]
 QUALIFIED = pl.format("{}/{}", "source", "clip_id")  # a clip's name among all sources
 PART = pl.coalesce(pl.format("fold {}", "fold"), "split")  # where an item is: its fold, or else its split
 IN_ORDER = pl.element().sort()  # for `list.eval`, which is twenty times as fast as `list.sort` on texts
+OFFER = pl.col("choices").list.eval(IN_ORDER).list.join("\n")  # an item's choices, whatever their order
 FRAMING = ["crop", "channel"]
 RECIPE = ["source", "path", "sha256", "start", "end", *FRAMING]  # all that it takes to cut a clip
 STAGES = ["ingest", "agree", "shortlist", "segment", "filter", "split"]  # where the ledger says that a clip ended

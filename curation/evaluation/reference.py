@@ -26,7 +26,6 @@ _LEAST_IN_CLASS = 10  # on fewer, a class's recall is luck
 _QUICK_ITEMS = 500  # with more, the guessers take long enough for a progress bar
 _SMALL_PART = 200  # items
 _STEPS = 3
-_OFFER = pl.col("choices").list.eval(tables.IN_ORDER).list.join("\n")
 Baselines = dict[str, dict[str, Any]]  # by guesser, and then by metric
 
 
@@ -119,7 +118,8 @@ def _predictions(items: pl.DataFrame, task: TaskInfo, by_group: bool) -> dict[st
         "text": classifiers.predict_from_text(items, target),
         "metadata": classifiers.predict_from_metadata(items, target, by_group),
     }
-    if kind.has_one_label and items["choices"].n_unique() >= 2 * items.select(_OFFER.n_unique()).item():  # shuffled
+    # Choices that come in several orders were shuffled.
+    if kind.has_one_label and items["choices"].n_unique() >= 2 * items.select(tables.OFFER.n_unique()).item():
         best = np.bincount([place for place in _places(items) if place is not None] or [0]).argmax()
         predicted["position"] = best_choices(items, [np.arange(size) == best for size in items["choices"].list.len()])
     return predicted
@@ -192,7 +192,7 @@ def _even_score(items: pl.DataFrame, given: list[list[str]]) -> EvenScore | None
     """The mean of the classes' recalls, where a class is an answer to one set of choices."""
     said = pl.Series(["\n".join(answer) for answer in given])
     classes = (
-        items.select("unit", answer=pl.col("answer").list.join("\n"), given=said, offer=_OFFER)
+        items.select("unit", answer=pl.col("answer").list.join("\n"), given=said, offer=tables.OFFER)
         .group_by("offer", "answer")
         .agg(len=pl.n_unique("unit"), recall=(pl.col("given") == pl.col("answer")).mean())
         .filter(pl.col("len") >= _LEAST_IN_CLASS)

@@ -23,19 +23,18 @@ class Copies:
 
 
 def find_copies(rows: pl.DataFrame) -> Copies:
-    offer = pl.col("choices").list.eval(tables.IN_ORDER).list.join("\n")
     if rows["media_sha256"].count():
         # Rows that name one file with different words are different stretches of it.
         stretch = pl.when(pl.len().over("task", "split", "media") > 1).then("transcript")
-        asked = pl.concat_str("media_sha256", "question", stretch, offer, separator="\n", ignore_nulls=True)
+        asked = pl.concat_str("media_sha256", "question", stretch, tables.OFFER, separator="\n", ignore_nulls=True)
         rows = rows.with_columns(asked=asked, comparable=pl.col("media_sha256").is_not_null())
         return Copies(_with_copies(rows, pl.col("media_sha256")))
 
     words = as_votes(pl.concat_str("question", "transcript", separator=" ", ignore_nulls=True))
     # Choices that were written for an item are part of its words.
-    own_choices = pl.when(offer.n_unique().over("task") > _LEAST_WORDINGS).then(offer)
+    own_choices = pl.when(tables.OFFER.n_unique().over("task") > _LEAST_WORDINGS).then(tables.OFFER)
     rows = rows.with_columns(
-        asked=pl.concat_str(words, offer, separator="\n", ignore_nulls=True),
+        asked=pl.concat_str(words, tables.OFFER, separator="\n", ignore_nulls=True),
         length=pl.concat_str(words, own_choices, ignore_nulls=True).str.len_bytes(),
     )
     # Actors speak the same few lines with every emotion. Copies keep their answer.

@@ -174,10 +174,9 @@ def _answered_by_constant(items: pl.DataFrame, found: PartScores) -> pl.DataFram
     if found["place"] is not None:
         right = pl.col("choices").list.get(found["place"], null_on_oob=True) == label
     else:
-        offer = pl.col("choices").list.eval(tables.IN_ORDER).list.join("\n")
-        items = items.with_columns(alike=pl.len().over(offer, label))
+        items = items.with_columns(alike=pl.len().over(tables.OFFER, label))
         constants = {", ".join(answer) for answer in found["answers"]}
-        right = label.is_in(constants) & (pl.col("alike") == pl.max("alike").over(offer))
+        right = label.is_in(constants) & (pl.col("alike") == pl.max("alike").over(tables.OFFER))
     return noted(items.filter(right), pl.format("the constant answer is right: {}", label))
 
 
