@@ -18,11 +18,6 @@ _SEARCHED, _SEARCHED_TEXTS = 5000, 200  # items on which the constant answer is 
 _SEARCHED_WORDS = 30  # the commonest of an open vocabulary
 
 
-def task_scores(items: pl.DataFrame, given: Sequence[Answer | None], task: TaskInfo) -> dict[str, float]:
-    """By metric, with the main one first."""
-    return score_answers(Answers.of(task, items, given)).values
-
-
 def chance(task: TaskInfo, items: pl.DataFrame) -> dict[str, float]:
     """The expected score of a blind guess, by metric. Every command and page shows this one figure."""
     return _chance(Answers.of(task, items, [None] * len(items)))

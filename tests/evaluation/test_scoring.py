@@ -9,7 +9,8 @@ from sklearn.preprocessing import MultiLabelBinarizer
 
 from curation import InputError, score
 from curation.core.workspace.manifest import BertScore, Scoring
-from curation.evaluation.baselines import task_scores
+from curation.evaluation.metrics.answers import Answers
+from curation.evaluation.metrics.declaration import score_answers
 from curation.evaluation.metrics.texts import bertscores
 from curation.release.info import TaskInfo
 from helpers import cli
@@ -103,7 +104,7 @@ def test_the_rate_of_neutral_and_the_constant_baseline(built):
 
 def scores(kind, gold, given, choices=None):
     task = TaskInfo.model_construct(kind=kind, scoring=Scoring())
-    return task_scores(pl.DataFrame({"answer": [gold], "choices": [choices]}), [given], task)
+    return score_answers(Answers.of(task, pl.DataFrame({"answer": [gold], "choices": [choices]}), [given])).values
 
 
 def test_action_metrics_by_hand():
