@@ -34,10 +34,8 @@ def speech(tmp_path_factory, cache):
 
 @pytest.fixture(scope="module")
 def price(tmp_path_factory):
-    path, said = (
-        tmp_path_factory.mktemp("price") / "price.wav",
-        "It cost forty three thousand dollars in twenty fourteen.",
-    )
+    path = tmp_path_factory.mktemp("price") / "price.wav"
+    said = "It cost forty three thousand dollars in twenty fourteen."
     if b"flite" not in ffmpeg("-filters"):
         pytest.skip("this ffmpeg cannot speak")
     ffmpeg("-f", "lavfi", "-i", f"flite=text={said}:voice=slt", path)
